@@ -1,0 +1,1 @@
+"""The contract between software and hardware: each fact about the lane is defined here once."""

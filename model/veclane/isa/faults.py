@@ -1,0 +1,24 @@
+"""Why the lane stops."""
+
+from enum import IntEnum
+
+
+class Fault(IntEnum):
+    """The value of the FAULT_CAUSE register."""
+
+    NONE = 0
+    MALFORMED = 1
+    UB_RANGE = 2
+    GM_RANGE = 3
+    BUS_READ = 4
+    BUS_WRITE = 5
+
+
+FAULT_MEANINGS = {
+    Fault.NONE: "no fault",
+    Fault.MALFORMED: "the command is malformed",
+    Fault.UB_RANGE: "an operand reaches past the end of the unified buffer",
+    Fault.GM_RANGE: "an active, in-bounds element lies outside the GM allocation",
+    Fault.BUS_READ: "a read got an AXI error response",
+    Fault.BUS_WRITE: "a write got an AXI error response",
+}

@@ -1,0 +1,100 @@
+"""The AXI4-Lite register map. Every register is 32 bits wide."""
+
+from dataclasses import dataclass, fields
+from enum import IntFlag
+from typing import Literal
+
+from .config import Config
+
+ADDRESS_BITS = 12
+REGISTER_BITS = 32
+#: "VLN", then the version of the command encoding and of this map.
+IDENTITY = int.from_bytes(b"VLN\x01", "big")
+
+
+class Status(IntFlag):
+    """The bits of STATUS."""
+
+    BUSY = 1 << 0
+    """A command has been accepted and has not completed."""
+    FAULT = 1 << 1
+    """The lane has stopped at a fault. This bit drives ``irq``."""
+    VECTOR = 1 << 2
+    """The vector unit is running a command."""
+    READER = 1 << 3
+    """The reader is running a command."""
+    WRITER = 1 << 4
+    """The writer is running a command."""
+    HAZARD = 1 << 5
+    """The next command is waiting for an earlier one whose ranges it overlaps."""
+    PARTIAL = 1 << 6
+    """The lane is waiting for the rest of a command."""
+
+
+class Control(IntFlag):
+    """The bits of CONTROL."""
+
+    CLEAR_FAULT = 1 << 0
+    """Leave the fault state and number commands from 0 again. Ignored unless FAULT is set."""
+    CLEAR_COUNTERS = 1 << 1
+    """Set every counter to 0."""
+
+
+@dataclass(frozen=True)
+class Register:
+    offset: int
+    access: Literal["r", "w"]
+    doc: str
+
+
+#: Each cycle of ``cycles`` counts in exactly one of these: the first that applies.
+CYCLE_CLASSES = {
+    "working": "Cycles in which a unit moved a piece of its tile.",
+    "stall_bank": "Cycles lost to a bank conflict, in the buffer or the write combiner.",
+    "stall_queue": "Cycles lost to the limit on transactions in flight.",
+    "stall_memory": "Cycles spent waiting for the bus or for the memory behind it.",
+    "stall_hazard": "Other cycles in which the next command waited for an earlier one.",
+    "stall_setup": "The remaining cycles: decoding commands, and filling and draining pipelines.",
+}
+
+#: Counters run while STATUS.BUSY is set, and wrap at 2^32.
+COUNTERS = {
+    "cycles": "Cycles in which the lane was busy.",
+    "commands": "Commands completed.",
+    **CYCLE_CLASSES,
+    "read_hits": "Elements read one by one that needed no beat of their own.",
+    "read_misses": "Elements read one by one that needed a beat.",
+    "write_hits": "Elements written one by one that joined an open line.",
+    "write_misses": "Elements written one by one that opened a line.",
+    "read_beats": "Beats on the read data channel.",
+    "write_beats": "Beats on the write data channel.",
+}
+
+
+def config_register(field: str) -> str:
+    return f"CONFIG_{field.upper()}"
+
+
+def counter_register(counter: str) -> str:
+    return f"COUNT_{counter.upper()}"
+
+
+REGISTERS = {
+    "ID": Register(0x00, "r", f"Always {IDENTITY:#010x}."),
+    "STATUS": Register(0x04, "r", "What the lane is doing."),
+    "CONTROL": Register(0x08, "w", "Each bit written as 1 acts once."),
+    "FAULT_CAUSE": Register(0x10, "r", "Cause of the earliest faulting command."),
+    "FAULT_COMMAND": Register(0x14, "r", "Its number, from 0 at reset or the last CLEAR_FAULT."),
+    "FAULT_ADDRESS_LOW": Register(0x18, "r", "For GM_RANGE, an offending address: bits 31:0."),
+    "FAULT_ADDRESS_HIGH": Register(0x1C, "r", "Its higher bits."),
+    "COMMAND_DATA": Register(0x20, "w", "Pushes the next four bytes of a command."),
+    "COMMAND_LAST": Register(0x24, "w", "Pushes the last four bytes of a command."),
+    **{
+        config_register(field.name): Register(0x40 + 4 * n, "r", f"`Config.{field.name}`.")
+        for n, field in enumerate(fields(Config))
+    },
+    **{
+        counter_register(name): Register(0x80 + 4 * n, "r", doc)
+        for n, (name, doc) in enumerate(COUNTERS.items())
+    },
+}
