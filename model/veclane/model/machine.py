@@ -1,0 +1,56 @@
+"""Running commands, one at a time and in order."""
+
+from veclane.isa.command import Command, Opcode, Unit, VectorBody
+from veclane.isa.config import Config
+from veclane.isa.program import FaultRecord, Image, Program
+
+from . import indexed, vector
+from .form import accept
+from .state import CommandFault, State
+
+_VECTOR_OPS = {
+    Opcode.COMPARES: vector.compares,
+    Opcode.SELECT: vector.select,
+    Opcode.SELECT_BITS: vector.select_bits,
+    Opcode.COMPRESS: vector.compress,
+    Opcode.SET_MASK: vector.set_mask,
+}
+_MEMORY_OPS = {Unit.READER: indexed.read_tile, Unit.WRITER: indexed.write_tile}
+
+
+class Machine:
+    """A lane just out of reset, whose memories start as copies of ``image``."""
+
+    def __init__(self, image: Image, config: Config) -> None:
+        self.state = State(image, config)
+        self._ub_extent = len(image.ub)
+        self._completed = 0
+
+    def step(self, command: Command) -> FaultRecord | None:
+        """Run one command as the lane receives it, encoded. One that faults changes nothing."""
+        try:
+            self._run(accept(command.encode(), self.state.config))
+        except CommandFault as fault:
+            return FaultRecord(fault.cause, self._completed, fault.address)
+        self._completed += 1
+        return None
+
+    def image(self) -> Image:
+        """A copy of GM, and of as much of UB as the first image held."""
+        return Image(self.state.ub.bytes[: self._ub_extent].tobytes(), self.state.gm.contents())
+
+    def _run(self, command: Command) -> None:
+        head, body = command.head, command.body
+        if isinstance(body, VectorBody):
+            _VECTOR_OPS[head.opcode](self.state, head, body)
+        else:
+            _MEMORY_OPS[head.opcode.unit](self.state, head, body, command.axes)
+
+
+def execute(program: Program, config: Config) -> tuple[Image, FaultRecord | None]:
+    """Both memories after the last command, or else just before the first one that faults."""
+    machine = Machine(program.image, config)
+    for command in program.commands:
+        if fault := machine.step(command):
+            return machine.image(), fault
+    return machine.image(), None
