@@ -1,0 +1,1 @@
+"""The lane in Amaranth, and its Verilog."""

@@ -1,0 +1,73 @@
+"""What the front end gives a unit, and what the unit reports."""
+
+from amaranth.lib import data, stream, wiring
+from amaranth.lib.wiring import In, Out
+
+from veclane.isa.command import CmpMode, Form, Opcode, VectorBody
+from veclane.isa.config import Config
+from veclane.isa.faults import Fault
+from veclane.isa.types import MASK_BITS, DType
+
+from . import buffer
+
+#: Commands that the vector unit holds: one running, and one ready to follow it.
+VECTOR_JOBS = 2
+
+
+def count_bits(config: Config) -> int:
+    """Width of a count of bytes or elements that fit the buffer."""
+    return config.ub_bytes.bit_length()
+
+
+def vector_job(config: Config) -> data.StructLayout:
+    """A well-formed vector command. Fields not described here are the command's own.
+
+    Its operands lie inside the buffer, except that the unit must check the source blocks of a
+    repeat form. In an empty op, ``elements`` is 0 and the other counts mean nothing.
+    """
+    address, count = buffer.address_bits(config), count_bits(config)
+    body = VectorBody.layout()
+    return data.StructLayout(
+        {
+            "opcode": Opcode,
+            "dtype": DType,
+            "aux_size": 2,
+            "mode": CmpMode,
+            "form": Form,
+            "dst": address,
+            "aux": address,
+            # A source is a tensor at its address or a scalar, repeated to fill 64 bits.
+            "src0": address,
+            "src1": address,
+            "src0_is_scalar": 1,
+            "src1_is_scalar": 1,
+            "scalar0": 64,
+            "scalar1": 64,
+            # Elements of each source tensor; in a repeat form, bits of the result.
+            "elements": count + 3,
+            "count": count,
+            "rows": count,
+            "pitch": count,
+            "block_stride": body["block_stride"].width,
+            "repeat_stride": body["repeat_stride"].width,
+            "mask": MASK_BITS,
+        }
+    )
+
+
+def unit_port(job: data.Layout) -> wiring.Signature:
+    """The front end's view of a unit, which completes its jobs in the order given.
+
+    ``done`` is high for one cycle when all of a job's writes have taken effect, and ``fault`` is
+    valid with it. ``failing`` may rise earlier, to stop new commands from starting. ``working``
+    is high in a cycle in which the unit moves a piece of its tile.
+    """
+    return wiring.Signature(
+        {
+            "job": Out(stream.Signature(job)),
+            "done": In(1),
+            "fault": In(Fault),
+            "failing": In(1),
+            "working": In(1),
+        }
+    )

@@ -1,0 +1,1 @@
+"""Building blocks that know nothing about the lane's ops."""

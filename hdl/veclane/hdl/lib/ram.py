@@ -1,0 +1,51 @@
+"""The one RAM that the lane is built from."""
+
+from amaranth import ClockSignal, Instance, Signal
+from amaranth.lib import wiring
+from amaranth.lib.wiring import In, Out
+from amaranth.utils import ceil_log2
+
+
+class Ram(wiring.Component):
+    """An instance of ``veclane_ram``, whose Verilog states its rules. Latency is one cycle.
+
+    ``depth`` is rounded up to a power of two. ``wr_en`` has a bit for each ``grain`` bits.
+    """
+
+    wr_en: Signal
+    wr_addr: Signal
+    wr_data: Signal
+    rd_en: Signal
+    rd_addr: Signal
+    rd_data: Signal
+
+    def __init__(self, *, width: int, depth: int, grain: int | None = None) -> None:
+        self._grain = grain or width
+        if width % self._grain:
+            raise ValueError(f"width {width} must be a multiple of grain {grain}")
+        address = max(1, ceil_log2(depth))
+        super().__init__(
+            {
+                "wr_en": In(width // self._grain),
+                "wr_addr": In(address),
+                "wr_data": In(width),
+                "rd_en": In(1),
+                "rd_addr": In(address),
+                "rd_data": Out(width),
+            }
+        )
+
+    def elaborate(self, platform: object) -> Instance:
+        return Instance(
+            "veclane_ram",
+            p_WIDTH=len(self.wr_data),
+            p_GRAIN=self._grain,
+            p_ADDR_BITS=len(self.wr_addr),
+            i_clk=ClockSignal(),
+            i_wr_en=self.wr_en,
+            i_wr_addr=self.wr_addr,
+            i_wr_data=self.wr_data,
+            i_rd_en=self.rd_en,
+            i_rd_addr=self.rd_addr,
+            o_rd_data=self.rd_data,
+        )
