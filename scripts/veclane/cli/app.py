@@ -1,0 +1,47 @@
+"""The list of commands, and the entry point."""
+
+import signal
+import sys
+from typing import Annotated
+
+import typer
+
+from .errors import reported
+from .synth import synth
+
+app = typer.Typer(
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+for command in (synth,):
+    app.command()(reported(command))
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print(f"veclane {version('veclane')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _veclane(
+    version: Annotated[
+        bool,
+        typer.Option("--version", help="Show the version.", callback=_show_version, is_eager=True),
+    ] = False,
+) -> None:
+    """A synthesizable vector lane for compare, select, gather and scatter.
+
+    Exit status: 0 success, 1 a check failed, 2 bad input.
+    """
+
+
+def main() -> None:
+    # Unwinding, as after Ctrl-C, stops the simulators and removes the scratch files.
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    app(prog_name="veclane")

@@ -1,0 +1,20 @@
+"""Looking up a name that a person typed."""
+
+import difflib
+from collections.abc import Collection
+
+
+def choose(kind: str, typed: str, names: Collection[str]) -> str:
+    """The one of ``names`` that is meant, whatever its case and its dashes or underscores."""
+    if typed in names:
+        return typed
+    by_key = {_key(name): name for name in names}
+    if (name := by_key.get(_key(typed))) is not None:
+        return name
+    close = difflib.get_close_matches(_key(typed), by_key, n=1)
+    hint = f"did you mean {by_key[close[0]]!r}? Choose" if close else "choose"
+    raise ValueError(f"unknown {kind} {typed!r}: {hint} from {', '.join(names)}")
+
+
+def _key(name: str) -> str:
+    return name.strip().casefold().replace("-", "_").replace(" ", "_")

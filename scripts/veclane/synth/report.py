@@ -1,0 +1,65 @@
+"""What synthesis finds out."""
+
+from dataclasses import astuple, dataclass, fields
+
+
+@dataclass(frozen=True)
+class Area:
+    """ECP5 resources."""
+
+    luts: int = 0
+    """LUT4 sites: logic, carry cells and distributed RAM."""
+    flip_flops: int = 0
+    rams: int = 0
+    """Block RAMs of 18 kbit."""
+    multipliers: int = 0
+    """Multipliers of 18 by 18 bits."""
+
+    def __add__(self, other: "Area") -> "Area":
+        return Area(*(a + b for a, b in zip(astuple(self), astuple(other), strict=True)))
+
+    def __sub__(self, other: "Area") -> "Area":
+        return self + other * -1
+
+    def __mul__(self, count: int) -> "Area":
+        return Area(*(amount * count for amount in astuple(self)))
+
+
+RESOURCES = tuple(field.name for field in fields(Area))
+
+
+@dataclass(frozen=True)
+class Step:
+    """A named signal on the critical path."""
+
+    signal: str
+    arrival_ns: float
+    cells: int
+    """Cells passed since the step before."""
+
+
+@dataclass(frozen=True)
+class Timing:
+    """The routed design's slowest path from one register to another."""
+
+    fmax_mhz: float
+    logic_ns: float
+    routing_ns: float
+    critical_path: tuple[Step, ...]
+
+
+@dataclass(frozen=True)
+class Report:
+    total: Area
+    """nextpnr's own count of the packed netlist."""
+    capacity: Area
+    blocks: dict[str, Area]
+    """By dotted name. A block includes those inside it, and the outermost add up to ``total``."""
+    timing: Timing | None = None
+
+    @property
+    def excess(self) -> list[str]:
+        """The resources of which the device has too few."""
+        return [
+            name for name in RESOURCES if getattr(self.total, name) > getattr(self.capacity, name)
+        ]

@@ -1,0 +1,79 @@
+import json
+import re
+
+import pytest
+from amaranth import Module, Mux, Signal
+from amaranth.back import verilog
+from amaranth.lib import data, memory
+
+from veclane.synth.flow import PACKING, SynthesisError, synthesize
+from veclane.synth.netlist import TOP_LEVEL
+from veclane.synth.report import Area
+
+
+def small_design():
+    """A multiplier that feeds an accumulator in one cycle, a block RAM and a distributed RAM."""
+    top, arith, multiply, accumulate, store = (Module() for _ in range(5))
+    top.submodules.arith, top.submodules.store = arith, store
+    arith.submodules.multiply, arith.submodules.accumulate = multiply, accumulate
+    a, b, write, result = Signal(16), Signal(16), Signal(), Signal(32)
+    pair = Signal(data.StructLayout({"left": 16, "right": 16}))
+    product, total = Signal(32, name="product"), Signal(32, name="total")
+
+    multiply.d.sync += [pair.left.eq(a), pair.right.eq(b)]
+    multiply.d.comb += product.eq(pair.left * pair.right)
+    accumulate.d.sync += total.eq(Mux(total > product, total + product, total ^ product))
+    reads = []
+    for name, depth, domain in (("big", 512, "sync"), ("small", 16, "comb")):
+        store.submodules[name] = ram = memory.Memory(shape=32, depth=depth, init=[])
+        port, read = ram.write_port(), ram.read_port(domain=domain)
+        store.d.comb += [port.addr.eq(a), port.data.eq(total), port.en.eq(write), read.addr.eq(b)]
+        reads.append(read.data)
+    top.d.sync += result.eq(reads[0] ^ reads[1])
+    ports = {"a": (a, None), "b": (b, None), "write": (write, None), "result": (result, None)}
+    return verilog.convert(top, name="veclane", ports=ports, emit_src=False)
+
+
+def test_area_by_block_and_critical_path(tmp_path):
+    work, stages = tmp_path / "a folder", []
+    report = synthesize(small_design(), work, route=True, progress=lambda s, _: stages.append(s))
+
+    routed = json.loads((work / "route.json").read_text())["utilization"]
+    assert report.total == Area(routed["TRELLIS_COMB"]["used"], routed["TRELLIS_FF"]["used"], 1, 1)
+    assert report.excess == []
+    assert list(dict.fromkeys(stages)) == ["map", "pack", "route"]
+
+    blocks = report.blocks
+    assert blocks["arith.multiply"] == Area(flip_flops=32, multipliers=1)
+    assert blocks["arith.accumulate"].flip_flops == 32
+    assert blocks[TOP_LEVEL].flip_flops >= 32
+    assert blocks["arith"] == blocks["arith.multiply"] + blocks["arith.accumulate"]
+    assert blocks["store"].rams == 1
+    assert blocks["store"].luts >= 8 * 6
+    before_packing = re.search(r"Total LUT4s: +(\d+)", (work / "pack.log").read_text())
+    assert report.total - blocks[PACKING] == Area(
+        int(before_packing[1]), report.total.flip_flops, 1, 1
+    )
+
+    timing = report.timing
+    first, *_, last = path = timing.critical_path
+    assert re.fullmatch(r"arith\.multiply\.pair\.(left|right)\[\d+\]", first.signal)
+    assert any(step.signal.startswith("arith.multiply.product[") for step in path)
+    assert last.signal.startswith("arith.accumulate.total[")
+    assert 1000 / last.arrival_ns == pytest.approx(timing.fmax_mhz, rel=0.01)
+
+
+def test_a_design_that_does_not_fit_is_counted_but_not_routed(tmp_path):
+    source = """
+        module veclane(input [160*16-1:0] a, b, output [160*32-1:0] y);
+          genvar n;
+          for (n = 0; n < 160; n = n + 1) assign y[32*n +: 32] = a[16*n +: 16] * b[16*n +: 16];
+        endmodule
+    """
+    report = synthesize(source, tmp_path, route=True)
+    assert (report.total.multipliers, report.excess, report.timing) == (160, ["multipliers"], None)
+
+
+def test_an_error_of_yosys_is_passed_on(tmp_path):
+    with pytest.raises(SynthesisError, match=r"failed to map.*syntax error"):
+        synthesize("module veclane(;", tmp_path)
