@@ -1,0 +1,54 @@
+"""How wide a GM address has to be for a command to mean what it says."""
+
+import numpy as np
+
+from veclane.isa.command import Axis, Command, Dialect, Head, MemoryBody, Opcode
+from veclane.isa.types import DType, Family
+
+#: The widest address that a lane can be built with.
+MAX_ADDRESS_BITS = 63
+
+
+def address_bits(command: Command) -> int:
+    """The fewest address bits with which no element can wrap around into the allocation.
+
+    The lane computes an address modulo ``2 ** address_bits`` before it checks the range. An
+    address that lies outside the allocation by less than that still faults, as it should.
+    """
+    body = command.body
+    if not isinstance(body, MemoryBody):
+        return 0
+    needs = [body.allocation_end]
+    if reach := _reach(command.head, body, command.axes):
+        lowest, highest = reach
+        needs += [highest - body.allocation_start, body.allocation_end - 1 - lowest]
+    return max(needs).bit_length()
+
+
+def _reach(head: Head, body: MemoryBody, axes: tuple[Axis, ...]) -> tuple[int, int] | None:
+    """The lowest and highest exact address of an active, in-bounds element, if there can be one."""
+    lowest = highest = body.pointer
+    for number, axis in enumerate(axes):
+        coordinates = range(axis.start, min(axis.start + axis.size, axis.end))
+        if coordinates and number == head.dim and head.opcode not in (Opcode.LOAD, Opcode.STORE):
+            coordinates = _indexed_coordinates(head, body.boundary, axis.start)
+        if not coordinates:
+            return None
+        step = axis.stride * head.dtype.itemsize
+        ends = coordinates[0] * step, coordinates[-1] * step
+        lowest += min(ends)
+        highest += max(ends)
+    return lowest, highest
+
+
+def _indexed_coordinates(head: Head, boundary: int, start: int) -> range:
+    is_device = head.dialect is Dialect.DEVICE
+    wraps = is_device and head.aux_dtype.family is Family.SIGNED
+    count = boundary if wraps else min(boundary, _index_values(head.aux_dtype))
+    adds_start = not is_device and head.opcode in (Opcode.GATHER, Opcode.SCATTER)
+    return range(start, start + count) if adds_start else range(count)
+
+
+def _index_values(dtype: DType) -> int:
+    """How many values that are not negative an index can take. Other types are malformed."""
+    return np.iinfo(dtype.numpy).max + 1 if dtype.is_integer else 0

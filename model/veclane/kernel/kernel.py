@@ -1,0 +1,238 @@
+"""The `Kernel`: each method checks its arguments and records at most one command."""
+
+import os
+from typing import Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from veclane.isa.command import CmpMode, Dialect
+
+from . import compare, dma, file, indexed, selection
+from .compare import RepeatParams
+from .contents import write_array
+from .indexed import Arguments
+from .integers import UINT64_MAX, Integer, Integers, integer
+from .recording import MAX_UB_BYTES, Recording, Rules
+from .scalars import Scalar
+from .tensor import GmTensor, Tensor, UbTensor, element_type
+
+_DIALECTS = {dialect.name.lower(): dialect for dialect in Dialect}
+
+
+class Kernel:
+    """Tensors, and the commands to run on them in order.
+
+    A call that breaks a rule raises `ValueError` or `TypeError` and leaves the kernel as it was.
+    ``strict`` enforces the vendor's restrictions even where the lane does not need them.
+    ``dialect`` is ``"documented"`` or ``"device"``. ``ub_bytes`` is how much UB may be allocated.
+    """
+
+    def __init__(
+        self, *, strict: bool = True, dialect: str = "documented", ub_bytes: Integer = 256 * 1024
+    ) -> None:
+        if not isinstance(strict, bool | np.bool_):
+            raise TypeError(f"strict must be True or False, not {strict!r}")
+        if not isinstance(dialect, str) or dialect not in _DIALECTS:
+            choices = " or ".join(map(repr, _DIALECTS))
+            raise ValueError(f"dialect must be {choices}, not {dialect!r}")
+        rules = Rules(bool(strict), _DIALECTS[dialect])
+        self._recording = Recording(self, rules, integer("ub_bytes", ub_bytes, 1, MAX_UB_BYTES))
+
+    @property
+    def tensors(self) -> tuple[GmTensor | UbTensor, ...]:
+        """The tensors, in the order made. Views are not listed."""
+        return tuple(self._recording.tensors)
+
+    def gm(self, array: ArrayLike) -> GmTensor:
+        """A GM tensor that holds a copy of ``array``. Pages of zeros cost no memory."""
+        with self._recording.call("gm") as recording:
+            array = _host_array(array)
+            tensor = recording.new_gm(array.shape, element_type(array.dtype))
+            write_array(recording.gm, tensor.address, array)
+            return tensor
+
+    def ub(self, array: ArrayLike) -> UbTensor:
+        """A UB tensor that holds ``array`` when the first command starts."""
+        with self._recording.call("ub") as recording:
+            array = _host_array(array)
+            tensor = recording.new_ub(array.shape, element_type(array.dtype))
+            write_array(recording.ub, tensor.address, array)
+            return tensor
+
+    def load(self, src: GmTensor, *, dst: UbTensor | None = None) -> UbTensor:
+        """Copy a GM tensor, or a view of one, into UB."""
+        with self._recording.call("load") as recording:
+            return dma.load(recording, src, dst)
+
+    def store(self, dst: GmTensor, src: UbTensor) -> None:
+        """Copy a UB tensor into a GM tensor, or a view of one."""
+        with self._recording.call("store") as recording:
+            dma.store(recording, dst, src)
+
+    def compares(
+        self,
+        src0: UbTensor | Scalar,
+        src1: UbTensor | Scalar,
+        mode: str | CmpMode,
+        *,
+        count: Integer | None = None,
+        mask: Integer | Integers | None = None,
+        repeat_time: Integer | None = None,
+        repeat_params: RepeatParams | None = None,
+        dst: UbTensor | None = None,
+    ) -> UbTensor:
+        """Pack ``src0[n] MODE src1[n]`` into bit ``n`` of a ``uint8`` tensor, low bit first.
+
+        It takes the first ``count`` elements, or else ``repeat_time`` repeats of 256 bytes,
+        in each of which ``mask`` picks the elements.
+        """
+        with self._recording.call("compares") as recording:
+            return compare.compares(
+                recording, src0, src1, mode, count, mask, repeat_time, repeat_params, dst
+            )
+
+    def set_vector_mask(self, high: Integer, low: Integer) -> None:
+        """Load the mask register, which ``compares`` uses with ``mask=None``, from two words."""
+        with self._recording.call("set_vector_mask") as recording:
+            compare.set_vector_mask(recording, high, low)
+
+    def reset_mask(self) -> None:
+        """Set every bit of the mask register."""
+        with self._recording.call("reset_mask") as recording:
+            compare.set_vector_mask(recording, UINT64_MAX, UINT64_MAX)
+
+    def select(
+        self,
+        src0: UbTensor | Scalar,
+        src1: UbTensor | Scalar,
+        mask: UbTensor,
+        *,
+        dst: UbTensor | None = None,
+    ) -> UbTensor:
+        """``src0`` where ``mask`` is 0, and ``src1`` elsewhere. Mask rows may be longer."""
+        with self._recording.call("select") as recording:
+            return selection.select(recording, src0, src1, mask, dst)
+
+    def select_bits(
+        self,
+        src0: UbTensor | Scalar,
+        src1: UbTensor | Scalar,
+        bits: UbTensor,
+        *,
+        dst: UbTensor | None = None,
+    ) -> UbTensor:
+        """``src0`` where the packed bit is 1, and ``src1`` where it is 0."""
+        with self._recording.call("select_bits") as recording:
+            return selection.select_bits(recording, src0, src1, bits, dst)
+
+    def compress(
+        self,
+        src: UbTensor,
+        bits: UbTensor,
+        *,
+        fill: Scalar = 0,
+        dst: UbTensor | None = None,
+        count_dst: UbTensor | None = None,
+    ) -> tuple[UbTensor, UbTensor]:
+        """The elements whose packed bit is 1, followed by ``fill``; and how many they are."""
+        with self._recording.call("compress") as recording:
+            return selection.compress(recording, src, bits, fill, dst, count_dst)
+
+    def gather_out_to_ub(
+        self,
+        src: GmTensor,
+        index: UbTensor,
+        index_boundary: Integer,
+        dim: Integer,
+        src_stride: Integers | None = None,
+        end_offset: Integers | None = None,
+        start_offset: Integers | None = None,
+        other: Scalar | None = None,
+        *,
+        dst: UbTensor | None = None,
+    ) -> UbTensor:
+        """Read an element of ``src`` for each index, which gives its coordinate on ``dim``.
+
+        An element that is inactive or out of bounds is ``other``, or 0.
+        """
+        arguments = Arguments(src, index, index_boundary, dim, src_stride, end_offset, start_offset)
+        with self._recording.call("gather_out_to_ub") as recording:
+            return indexed.gather(recording, arguments, other, dst)
+
+    def scatter_ub_to_out(
+        self,
+        ptr: GmTensor,
+        value: UbTensor | Scalar,
+        index: UbTensor,
+        index_boundary: Integer,
+        dim: Integer,
+        dst_stride: Integers | None = None,
+        end_offset: Integers | None = None,
+        start_offset: Integers | None = None,
+    ) -> None:
+        """Write an element of ``ptr`` for each index, which gives its coordinate on ``dim``.
+
+        An element that is inactive or out of bounds is not written. The last write wins.
+        """
+        arguments = Arguments(ptr, index, index_boundary, dim, dst_stride, end_offset, start_offset)
+        with self._recording.call("scatter_ub_to_out") as recording:
+            indexed.scatter(recording, arguments, value)
+
+    def index_put(
+        self,
+        ptr: GmTensor,
+        index: UbTensor,
+        value: UbTensor,
+        dim: Integer,
+        index_boundary: Integer,
+        end_offset: Integers | None = None,
+        start_offset: Integers | None = None,
+        dst_stride: Integers | None = None,
+    ) -> None:
+        """Write slice ``i`` of ``value``, along ``dim``, to slice ``index[i]`` of ``ptr``."""
+        arguments = Arguments(ptr, index, index_boundary, dim, dst_stride, end_offset, start_offset)
+        with self._recording.call("index_put") as recording:
+            indexed.index_put(recording, arguments, value)
+
+    def index_select(
+        self,
+        src: GmTensor,
+        index: UbTensor,
+        dim: Integer,
+        index_boundary: Integer,
+        end_offset: Integers | None = None,
+        start_offset: Integers | None = None,
+        src_stride: Integers | None = None,
+        other: Scalar | None = None,
+        *,
+        dst: UbTensor | None = None,
+    ) -> UbTensor:
+        """Read slice ``index[i]`` of ``src``, along ``dim``, into slice ``i`` of the result."""
+        arguments = Arguments(src, index, index_boundary, dim, src_stride, end_offset, start_offset)
+        with self._recording.call("index_select") as recording:
+            return indexed.index_select(recording, arguments, other, dst)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the kernel to one self-contained file, completely or not at all."""
+        file.write(self._recording, path)
+
+    @classmethod
+    def open(cls, path: str | os.PathLike[str]) -> Self:
+        """The kernel that `save` wrote. No code is run, and a bad file raises `ValueError`."""
+        kernel = cls()
+        kernel._recording = file.read(kernel, path)
+        return kernel
+
+
+def recording_of(kernel: Kernel) -> Recording:
+    """The state of a kernel, for the rest of veclane."""
+    if not isinstance(kernel, Kernel):
+        raise TypeError(f"the first argument must be a Kernel, not {kernel!r}")
+    return kernel._recording
+
+
+def _host_array(array: ArrayLike) -> np.ndarray:
+    if isinstance(array, Tensor):
+        raise TypeError(f"array must be a NumPy array, not {array}: use load or store to copy it")
+    return np.asarray(array)
