@@ -1,0 +1,1 @@
+"""Verification of the lane: stimulus and benches."""

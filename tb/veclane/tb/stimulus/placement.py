@@ -1,0 +1,72 @@
+"""Where a tile lies in GM: views, strides and offsets under which no in-bounds index faults."""
+
+from dataclasses import dataclass
+from math import prod
+
+import numpy as np
+
+from veclane.kernel.tensor import GmTensor
+
+from .dice import Dice
+from .operands import Operands
+
+#: Large enough for several lines in each set of a preset's cache.
+MOST_TABLE_BYTES = 128 * 1024
+
+Ints = tuple[int, ...]
+
+
+@dataclass(frozen=True)
+class Placement:
+    """The GM arguments of an indexed op."""
+
+    tensor: GmTensor
+    strides: Ints | None
+
+
+def view(operands: Operands, shape: Ints, dtype: np.dtype) -> GmTensor:
+    """A GM tensor whose axes may be cut from longer ones, stepped through or reversed."""
+    dice = operands.dice
+    parent, slices = list(shape), [slice(None)] * len(shape)
+    for d in dice.sample(range(len(shape)), dice.randint(0, min(3, len(shape)))):
+        step = dice.choice([1, 1, 1, 1, 2, 3, -1, -2])
+        before, after = dice.choice([0, 1, 3]), dice.choice([0, 1, 2, 5])
+        parent[d] = before + abs(step) * shape[d] + after
+        first = before if step > 0 else parent[d] - 1 - after
+        stop = first + step * shape[d]
+        slices[d] = slice(first, stop if stop >= 0 else None, step) if shape[d] else slice(0, 0)
+    return operands.gm(prod(parent), dtype).reshape(tuple(parent))[tuple(slices)]
+
+
+def place(operands: Operands, coordinates: list[range], dtype: np.dtype, moving: int) -> Placement:
+    """A tensor and strides that keep all of ``coordinates`` inside one allocation.
+
+    Axis ``moving``, if there is one of that number, gets a stride other than 0.
+    """
+    dice = operands.dice
+    if all(0 <= axis.start <= 8 for axis in coordinates) and dice.chance(0.5):
+        shape = tuple(max(axis.stop, 1) for axis in coordinates)
+        if prod(shape) * dtype.itemsize <= MOST_TABLE_BYTES:
+            return Placement(view(operands, shape, dtype), None)
+
+    strides = _strides(dice, [max(len(axis), 1) for axis in coordinates], moving)
+    reach = [
+        (axis[0] * stride, axis[-1] * stride) if axis else (0, 0)
+        for axis, stride in zip(coordinates, strides, strict=True)
+    ]
+    low, high = min(0, sum(map(min, reach))), max(0, sum(map(max, reach)))
+    origin = operands.gm(high - low + 1, dtype)[-low : 1 - low]
+    return Placement(origin.reshape((1,) * len(strides)), strides)
+
+
+def _strides(dice: Dice, extents: list[int], moving: int) -> Ints:
+    """Mostly dense, in row-major or any other order; else gapped, reversed, overlapping or 0."""
+    order = list(reversed(range(len(extents))))
+    if dice.chance(0.2):
+        dice.shuffle(order)
+    strides, dense = [0] * len(extents), 1
+    for d in order:
+        odd = [-dense, 2 * dense, dense + dice.randint(1, 9), dice.choice([-3, -1, 1, 2])]
+        strides[d] = dice.choice(odd if d == moving else [*odd, 0]) if dice.chance(0.35) else dense
+        dense = max(dense, abs(strides[d]) * extents[d])
+    return tuple(strides)

@@ -1,0 +1,120 @@
+"""The random kernels are repeatable, fault only on request, and reach what they are meant to."""
+
+from itertools import pairwise, product
+from math import prod
+
+import pytest
+
+from veclane.isa.command import CmpMode, Dialect, Form, Opcode, Source, Unit
+from veclane.isa.config import Config
+from veclane.isa.faults import Fault
+from veclane.isa.types import DType
+from veclane.kernel.lowering import lower, require_fit
+from veclane.model import execute
+from veclane.tb.stimulus import OPS, random_kernel
+
+INDEXED = [Opcode.GATHER, Opcode.INDEX_SELECT, Opcode.SCATTER, Opcode.INDEX_PUT]
+
+
+@pytest.fixture(scope="module")
+def commands():
+    kernels = (random_kernel(seed, ub_bytes=16384, commands=50) for seed in range(40))
+    return [command for kernel in kernels for command in lower(kernel).commands]
+
+
+def seen(commands, opcode, *fields):
+    heads = (command.head for command in commands if command.head.opcode is opcode)
+    return {tuple(getattr(head, field) for field in fields) for head in heads}
+
+
+def test_a_seed_names_one_kernel():
+    first, again, other = (lower(random_kernel(seed, ub_bytes=4096)) for seed in (1, 1, 2))
+    assert (first.commands, first.image.ub) == (again.commands, again.image.ub)
+    assert first.image.gm.pages == again.image.gm.pages
+    assert first.commands != other.commands
+
+
+@pytest.mark.parametrize("faults", [False, True])
+@pytest.mark.parametrize("ub_bytes", [1024, 262144])
+def test_kernels_fit_and_fault_only_on_request(ub_bytes, faults):
+    config = Config(ub_bytes=ub_bytes, address_bits=24)
+    for seed in range(20):
+        kernel = random_kernel(seed, ub_bytes=ub_bytes, faults=faults)
+        require_fit(kernel, config)
+        _, fault = execute(lower(kernel), config)
+        assert (fault and fault.cause) == (Fault.GM_RANGE if faults else None)
+
+
+@pytest.mark.parametrize("op", OPS)
+def test_ops_restricts_what_is_drawn(op):
+    program = lower(random_kernel(0, ub_bytes=4096, commands=9, ops=[op]))
+    assert len(program.commands) == 9
+    assert {origin.op for origin in program.origins} - {"reset_mask"} == {op}
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ({"ops": ["gather"]}, "unknown op 'gather'"),
+        ({"ops": []}, "at least one op"),
+        ({"commands": 0}, "at least one command"),
+        ({"ops": ["load"], "faults": True}, "needs an indexed op"),
+        ({"ub_bytes": 512}, "ub_bytes=512 must be at least 1024"),
+    ],
+)
+def test_impossible_requests_are_refused(arguments, message):
+    with pytest.raises(ValueError, match=message):
+        random_kernel(0, **{"ub_bytes": 4096, **arguments})
+
+
+@pytest.mark.parametrize("opcode", sorted(set(Opcode) - {Opcode.SET_MASK}), ids=lambda op: op.name)
+def test_every_op_meets_every_type(commands, opcode):
+    assert seen(commands, opcode, "dtype") == set(product(DType))
+
+
+def test_compares_meets_every_form_mode_and_kind_of_source(commands):
+    kinds = {pair for pair in product(Source, Source) if Source.TENSOR in pair}
+    assert seen(commands, Opcode.COMPARES, "form", "mode") == set(product(Form, CmpMode))
+    assert seen(commands, Opcode.COMPARES, "src0_kind", "src1_kind") == kinds
+
+
+@pytest.mark.parametrize("opcode", INDEXED, ids=lambda op: op.name)
+def test_indexed_ops_meet_every_kind_of_tile(commands, opcode):
+    integers = [dtype for dtype in DType if dtype.is_integer]
+    assert seen(commands, opcode, "aux_dtype", "dialect") == set(product(integers, Dialect))
+    assert seen(commands, opcode, "rank") == set(product(range(1, 6)))
+    assert seen(commands, opcode, "dim") == set(product(range(5)))
+
+    tiles = [command.axes for command in commands if command.head.opcode is opcode]
+    assert {max(-1, min(2, axes[-1].stride)) for axes in tiles} == {-1, 0, 1, 2}
+    assert any(axis.start < 0 for axes in tiles for axis in axes)
+    assert any(0 < axis.end - axis.start < axis.size for axes in tiles for axis in axes)
+    assert 0 < sum(prod(axis.size for axis in axes) == 0 for axes in tiles) < len(tiles) / 10
+
+
+def test_neighbouring_commands_depend_on_each_other_across_units(commands):
+    def reads(head):
+        return {head.src0, head.src1, head.aux} - {0}
+
+    def writes(head):
+        return set() if head.opcode.unit is Unit.WRITER else {head.dst} - {0}
+
+    hazards = set()
+    for first, second in pairwise(commands):
+        a, b = first.head, second.head
+        units = a.opcode.unit, b.opcode.unit
+        shared = {
+            "RAW": writes(a) & reads(b),
+            "WAR": reads(a) & writes(b),
+            "WAW": writes(a) & writes(b),
+            "GM": Unit.VECTOR not in units and first.body.pointer == second.body.pointer,
+        }
+        hazards |= {(kind, *units) for kind in shared if shared[kind]}
+
+    ub_writers, gm_users = [Unit.VECTOR, Unit.READER], [Unit.READER, Unit.WRITER]
+    assert hazards == {
+        *product(["RAW"], ub_writers, Unit),
+        *product(["WAR"], Unit, ub_writers),
+        *product(["WAW"], ub_writers, ub_writers),
+        *product(["GM"], gm_users, gm_users),
+    }
