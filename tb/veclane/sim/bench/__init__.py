@@ -1,0 +1,1 @@
+"""The cocotb bench, which runs inside Icarus. ``../harness`` is its twin for Verilator."""

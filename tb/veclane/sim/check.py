@@ -1,0 +1,140 @@
+"""Comparing what the hardware left with what the golden model left, and saying how they differ."""
+
+from bisect import bisect_right
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from veclane.isa.command import MemoryBody, Opcode, Unit, VectorBody
+from veclane.isa.faults import FAULT_MEANINGS
+from veclane.isa.program import FaultRecord, Program
+from veclane.isa.sparse import PAGE_BYTES, SparseMemory
+from veclane.kernel import Kernel
+from veclane.kernel.tensor import GmTensor, UbTensor
+
+from .result import Outcome
+
+_ZEROS = bytes(PAGE_BYTES)
+
+
+def with_guards(program: Program, kernel: Kernel, garbage: bytes) -> Program:
+    """The program with garbage between its UB tensors, so that a stray write of zeros shows."""
+    ub = bytearray(garbage[: len(program.image.ub)])
+    for tensor in kernel.tensors:
+        if isinstance(tensor, UbTensor):
+            place = slice(tensor.address, tensor.address + tensor.nbytes)
+            ub[place] = program.image.ub[place]
+    return replace(program, image=replace(program.image, ub=bytes(ub)))
+
+
+def describe_fault(program: Program, fault: FaultRecord) -> str:
+    origin = program.origins[fault.command]
+    text = (
+        f"{fault.cause.name} in {origin.op} at {origin.file}:{origin.line} "
+        f"(command {fault.command}): {FAULT_MEANINGS[fault.cause]}"
+    )
+    body = program.commands[fault.command].body
+    if fault.address is not None and isinstance(body, MemoryBody):
+        text += (
+            f": address {fault.address:#x} is not within "
+            f"[{body.allocation_start:#x}, {body.allocation_end:#x})"
+        )
+    return text
+
+
+def find_difference(
+    kernel: Kernel, program: Program, expected: Outcome, actual: Outcome
+) -> str | None:
+    """The first way in which two outcomes differ, in words."""
+    if _which(expected.fault) != _which(actual.fault):
+        model, lane = (
+            describe_fault(program, fault) if fault else "no fault"
+            for fault in (expected.fault, actual.fault)
+        )
+        return f"the lane and the model fault differently\n  expected {model}\n  actual   {lane}"
+
+    first_open = expected.fault.command if expected.fault else len(program.commands)
+    open_ub, open_gm = _unspecified(kernel, program, first_open)
+    for kind, unspecified, memories in (
+        (UbTensor, open_ub, (_buffer(expected), _buffer(actual))),
+        (GmTensor, open_gm, (expected.image.gm, actual.image.gm)),
+    ):
+        for addresses in _differing_bytes(*memories):
+            for place in unspecified:
+                addresses = addresses[(addresses < place.start) | (addresses >= place.stop)]
+            if addresses.size:
+                return _describe(kernel, kind, int(addresses[0]), *memories)
+    return None
+
+
+def _which(fault: FaultRecord | None) -> tuple[int, int] | None:
+    """The address is left out: of several offending elements, the lane may name any."""
+    return None if fault is None else (fault.cause, fault.command)
+
+
+def _unspecified(kernel: Kernel, program: Program, first: int) -> tuple[set[range], set[range]]:
+    """The bytes of UB, and of GM, that the commands from ``first`` on may have changed."""
+    tensors = [tensor for tensor in kernel.tensors if isinstance(tensor, UbTensor)]
+    edges = {tensor.address + offset for tensor in tensors for offset in (0, tensor.nbytes)}
+    ends = sorted({*edges, len(program.image.ub)})
+    starts, gm = set(), set()
+    for command in program.commands[first:]:
+        head, body = command.head, command.body
+        if isinstance(body, MemoryBody) and head.opcode.unit is Unit.WRITER:
+            gm.add(range(body.allocation_start, body.allocation_end))
+        elif head.opcode is not Opcode.SET_MASK:
+            starts.add(head.dst)
+        if isinstance(body, VectorBody) and head.opcode is Opcode.COMPRESS:
+            starts.add(body.pitch)
+    return {range(at, ends[bisect_right(ends, at)]) for at in starts if at < ends[-1]}, gm
+
+
+def _buffer(outcome: Outcome) -> SparseMemory:
+    memory = SparseMemory()
+    memory.write(0, np.frombuffer(outcome.image.ub + outcome.spare_ub, np.uint8))
+    return memory
+
+
+def _differing_bytes(
+    expected: SparseMemory, actual: SparseMemory, within: range | None = None
+) -> Iterator[np.ndarray]:
+    """Their addresses, a page at a time and in order."""
+    for number in sorted(expected.pages.keys() | actual.pages.keys()):
+        one, other = expected.pages.get(number, _ZEROS), actual.pages.get(number, _ZEROS)
+        if one != other:
+            offsets = np.flatnonzero(np.frombuffer(one, np.uint8) != np.frombuffer(other, np.uint8))
+            addresses = number * PAGE_BYTES + offsets
+            if within is not None:
+                addresses = addresses[(addresses >= within.start) & (addresses < within.stop)]
+            yield addresses
+
+
+def _describe(
+    kernel: Kernel, kind: type, address: int, expected: SparseMemory, actual: SparseMemory
+) -> str:
+    for number, tensor in enumerate(kernel.tensors):
+        place = range(tensor.address, tensor.address + tensor.nbytes)
+        if isinstance(tensor, kind) and address in place:
+            size = tensor.dtype.itemsize
+            wrong = sum(
+                np.unique(addresses // size).size
+                for addresses in _differing_bytes(expected, actual, place)
+            )
+            position = np.unravel_index((address - place.start) // size, tensor.shape)
+            title = (
+                f"kernel.tensors[{number}], {tensor}, differs from the model in {wrong} of "
+                f"{tensor.size} elements, first at {list(map(int, position))}"
+            )
+            return title + _values(address - address % size, tensor.dtype, expected, actual)
+    memory = "UB" if kind is UbTensor else "GM"
+    title = f"{memory} byte {address:#x}, which is in no tensor, differs from the model"
+    return title + _values(address, np.dtype(np.uint8), expected, actual)
+
+
+def _values(address: int, dtype: np.dtype, expected: SparseMemory, actual: SparseMemory) -> str:
+    text = ""
+    for label, memory in (("expected", expected), ("actual  ", actual)):
+        data = memory.read(address, dtype.itemsize)
+        text += f"\n  {label} {data.view(dtype)[0]!s} (bits 0x{data[::-1].tobytes().hex()})"
+    return text

@@ -1,0 +1,33 @@
+"""Install conda packages: ``python conda.py CHANNEL PREFIX DOWNLOADS PACKAGE...``.
+
+This is a process of its own, so that it can be interrupted and needs no event loop of the caller.
+"""
+
+import asyncio
+import sys
+from pathlib import Path
+
+import rattler
+
+
+async def install(channel: str, prefix: str, downloads: str, *packages: str) -> None:
+    records = await rattler.solve(
+        [channel],
+        packages,
+        gateway=rattler.Gateway(cache_dir=Path(downloads, "index")),
+        virtual_packages=rattler.VirtualPackage.detect(),
+    )
+    await rattler.install(
+        records,
+        prefix,
+        alternative_target_prefix=prefix,
+        cache_dir=Path(downloads, "packages"),
+        show_progress=False,
+    )
+
+
+if __name__ == "__main__":
+    try:
+        asyncio.run(install(*sys.argv[1:]))
+    except Exception as error:  # rattler's errors share no other base class.
+        sys.exit(str(error))

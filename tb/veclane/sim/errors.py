@@ -1,0 +1,31 @@
+"""How a run can fail."""
+
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from .result import Result
+
+
+class ToolError(RuntimeError):
+    """A simulator is missing and could not be installed."""
+
+
+class SimulationError(RuntimeError):
+    """The design did not build, hung, drove an X or broke a bus rule."""
+
+
+class _FinishedRun(Exception):
+    def __init__(self, message: str, result: "Result") -> None:
+        super().__init__(message, result)
+        self.result = result
+
+    def __str__(self) -> str:
+        return self.args[0]
+
+
+class Mismatch(_FinishedRun):
+    """The hardware and the golden model disagree. ``result`` holds what the hardware left."""
+
+
+class LaneFault(_FinishedRun):
+    """The lane stopped at a faulting command. ``result`` holds the state at the fault."""

@@ -1,0 +1,243 @@
+// The timed memory on the AXI4 port. bench/axi.py does the same, cycle for cycle.
+//
+// sample() takes the transfers of a rising edge, just before it. drive() sets the inputs for
+// the next edge, just after it. Both say what the cycle was spent on.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <cstring>
+#include <deque>
+#include <memory>
+#include <sstream>
+#include <stdexcept>
+#include <unordered_map>
+
+#include "Vveclane.h"
+
+static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "ports are copied as bytes");
+
+constexpr size_t PAGE_BYTES = 4096;
+constexpr size_t BUS_BYTES = sizeof(Vveclane::m_axi_rdata);
+
+using Page = std::array<uint8_t, PAGE_BYTES>;
+using Pages = std::unordered_map<uint64_t, Page>;
+using Word = std::array<uint8_t, BUS_BYTES>;
+
+enum Channel : unsigned { AR = 1, R = 2, AW = 4, W = 8, B = 16 };
+enum Spent : unsigned {
+    MOVED = 1,  // A transfer took place.
+    OWING = 2,  // The memory is keeping the lane waiting, by its latency or by a pause.
+};
+
+// The design did something that the harness cannot go on from.
+struct Violation : std::runtime_error {
+    template <typename... Parts>
+    static Violation of(const Parts&... parts) {
+        std::ostringstream text;
+        (text << ... << parts);
+        return Violation{std::runtime_error(text.str())};
+    }
+};
+
+template <typename Port>
+uint8_t* bytes_of(Port& port) {
+    return reinterpret_cast<uint8_t*>(std::addressof(port));
+}
+
+// Which channels pause in each cycle: five draws of SplitMix64, as in bench/pauses.py.
+class Pauses {
+public:
+    Pauses(uint64_t seed, uint64_t threshold) : state(seed), threshold(threshold) {}
+
+    unsigned next() {
+        unsigned paused = 0;
+        for (unsigned channel = AR; threshold && channel <= B; channel <<= 1) {
+            uint64_t draw = state += 0x9E3779B97F4A7C15;
+            draw = (draw ^ draw >> 30) * 0xBF58476D1CE4E5B9;
+            draw = (draw ^ draw >> 27) * 0x94D049BB133111EB;
+            if ((draw ^ draw >> 31) >> 32 < threshold) paused |= channel;
+        }
+        return paused;
+    }
+
+private:
+    uint64_t state, threshold;
+};
+
+struct Burst {
+    uint64_t address;
+    size_t beats;
+
+    static Burst checked(const char* port, uint64_t address, size_t len, int size, int kind) {
+        constexpr int INCR = 1;
+        const char* problem;
+        if (kind != INCR || size_t{1} << size != BUS_BYTES || address % BUS_BYTES)
+            problem = " is not an aligned INCR burst of full beats";
+        else if (address % PAGE_BYTES + (len + 1) * BUS_BYTES > PAGE_BYTES)
+            problem = " crosses a 4 KiB boundary";
+        else
+            return {address, len + 1};
+        throw Violation::of("the burst at ", port, "=0x", std::hex, address, problem);
+    }
+};
+
+// A read takes its data when its address is accepted: the earliest that AXI allows.
+class ReadPort {
+public:
+    ReadPort(Vveclane& lane, const Pages& gm, uint64_t latency)
+        : lane(lane), gm(gm), latency(latency) {}
+
+    uint64_t open = 0, beats = 0;
+
+    unsigned sample(uint64_t now) {
+        unsigned spent = 0;
+        if (lane.m_axi_arvalid) {
+            spent = lane.m_axi_arready ? MOVED : OWING;
+            if (lane.m_axi_arready) accept(now);
+        }
+        held = lane.m_axi_rvalid && !lane.m_axi_rready;
+        if (lane.m_axi_rvalid && lane.m_axi_rready) {
+            spent |= MOVED;
+            ++beats;
+            open -= queue.front().last;
+            queue.pop_front();
+        }
+        return spent;
+    }
+
+    unsigned drive(uint64_t now, unsigned paused) {
+        lane.m_axi_arready = !(paused & AR);
+        if (held) return 0;
+        lane.m_axi_rvalid = !queue.empty() && queue.front().due <= now + 1 && !(paused & R);
+        if (lane.m_axi_rvalid) {
+            std::memcpy(bytes_of(lane.m_axi_rdata), queue.front().data.data(), BUS_BYTES);
+            lane.m_axi_rlast = queue.front().last;
+        }
+        return queue.empty() ? 0 : OWING;
+    }
+
+private:
+    struct Beat {
+        uint64_t due;
+        bool last;
+        Word data;
+    };
+
+    void accept(uint64_t now) {
+        static const Page zeros{};
+        const Burst burst = Burst::checked("m_axi_araddr", lane.m_axi_araddr, lane.m_axi_arlen,
+                                           lane.m_axi_arsize, lane.m_axi_arburst);
+        const auto found = gm.find(burst.address / PAGE_BYTES);
+        const Page& page = found == gm.end() ? zeros : found->second;
+        for (size_t n = 0; n < burst.beats; ++n) {
+            Beat& beat = queue.emplace_back(Beat{now + latency, n + 1 == burst.beats, {}});
+            const size_t offset = burst.address % PAGE_BYTES + n * BUS_BYTES;
+            std::memcpy(beat.data.data(), &page[offset], BUS_BYTES);
+        }
+        ++open;
+    }
+
+    Vveclane& lane;
+    const Pages& gm;
+    const uint64_t latency;
+    std::deque<Beat> queue;
+    bool held = false;
+};
+
+// A write lands when its response is taken: the latest that AXI allows.
+class WritePort {
+public:
+    WritePort(Vveclane& lane, Pages& gm, uint64_t latency)
+        : lane(lane), gm(gm), latency(latency) {}
+
+    uint64_t beats = 0;
+
+    uint64_t open() const { return addresses.size() + complete.size(); }
+    uint64_t beats_without_address() const { return loose.size(); }
+
+    unsigned sample(uint64_t now) {
+        unsigned spent = 0;
+        if (lane.m_axi_awvalid) {
+            spent = lane.m_axi_awready ? MOVED : OWING;
+            if (lane.m_axi_awready)
+                addresses.push_back(Burst::checked("m_axi_awaddr", lane.m_axi_awaddr,
+                                                   lane.m_axi_awlen, lane.m_axi_awsize,
+                                                   lane.m_axi_awburst));
+        }
+        if (lane.m_axi_wvalid) {
+            spent |= lane.m_axi_wready ? MOVED : OWING;
+            if (lane.m_axi_wready) take_beat();
+        }
+        while (!addresses.empty() && !loose.empty()) join(now);
+        held = lane.m_axi_bvalid && !lane.m_axi_bready;
+        if (lane.m_axi_bvalid && lane.m_axi_bready) {
+            spent |= MOVED;
+            land();
+        }
+        return spent;
+    }
+
+    unsigned drive(uint64_t now, unsigned paused) {
+        lane.m_axi_awready = !(paused & AW);
+        lane.m_axi_wready = !(paused & W);
+        if (held) return 0;
+        lane.m_axi_bvalid = !complete.empty() && complete.front().due <= now + 1 && !(paused & B);
+        return complete.empty() ? 0 : OWING;
+    }
+
+private:
+    struct Beat {
+        Word data;
+        std::array<uint8_t, BUS_BYTES / 8> strobes;
+        bool last;
+    };
+    struct Write {
+        uint64_t due;
+        Burst burst;
+    };
+
+    void take_beat() {
+        Beat& beat = loose.emplace_back();
+        std::memcpy(beat.data.data(), bytes_of(lane.m_axi_wdata), beat.data.size());
+        std::memcpy(beat.strobes.data(), bytes_of(lane.m_axi_wstrb), beat.strobes.size());
+        beat.last = lane.m_axi_wlast;
+        ++beats;
+    }
+
+    void join(uint64_t now) {
+        const Burst burst = addresses.front();
+        const bool last = joined.emplace_back(loose.front()).last;
+        loose.pop_front();
+        if (last != (++beats_joined == burst.beats))
+            throw Violation::of("m_axi_wlast is ", last, " on beat ", beats_joined, " of ",
+                                burst.beats, " at 0x", std::hex, burst.address);
+        if (last) {
+            complete.push_back({now + latency, burst});
+            addresses.pop_front();
+            beats_joined = 0;
+        }
+    }
+
+    void land() {
+        const Burst burst = complete.front().burst;
+        complete.pop_front();
+        uint8_t* word = &gm[burst.address / PAGE_BYTES][burst.address % PAGE_BYTES];
+        for (size_t n = 0; n < burst.beats; ++n, word += BUS_BYTES) {
+            const Beat& beat = joined.front();
+            for (size_t byte = 0; byte < BUS_BYTES; ++byte)
+                if (beat.strobes[byte / 8] >> byte % 8 & 1) word[byte] = beat.data[byte];
+            joined.pop_front();
+        }
+    }
+
+    Vveclane& lane;
+    Pages& gm;
+    const uint64_t latency;
+    std::deque<Burst> addresses;
+    std::deque<Beat> loose;  // Beats may come before their address.
+    std::deque<Beat> joined;
+    std::deque<Write> complete;
+    size_t beats_joined = 0;
+    bool held = false;
+};

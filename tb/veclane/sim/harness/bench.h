@@ -1,0 +1,204 @@
+// Clock, reset and the three buses. Each request of protocol.py is the method of its name.
+#pragma once
+
+#include <fstream>
+#include <string>
+#include <vector>
+
+#include "axi.h"
+#include "protocol.h"
+#include "verilated_syms.h"
+
+#if VM_TRACE_FST
+#include "verilated_fst_c.h"
+using Waves = VerilatedFstC;
+#elif VM_TRACE
+#include "verilated_vcd_c.h"
+using Waves = VerilatedVcdC;
+#endif
+
+using Numbers = std::vector<uint64_t>;
+
+// Offers the beats of the commands back to back.
+class CommandSource {
+public:
+    explicit CommandSource(Vveclane& lane) : lane(lane) {}
+
+    std::ifstream beats;
+    uint64_t sent = 0, first_cycle = 0;
+
+    unsigned sample(uint64_t now) {
+        held = lane.s_axis_cmd_tvalid && !lane.s_axis_cmd_tready;
+        if (held || !lane.s_axis_cmd_tvalid) return 0;
+        sent += lane.s_axis_cmd_tlast;
+        if (!first_cycle) first_cycle = now;
+        return MOVED;
+    }
+
+    void drive() {
+        if (held) return;
+        char beat[1 + sizeof lane.s_axis_cmd_tdata];
+        lane.s_axis_cmd_tvalid = beats.is_open() && beats.read(beat, sizeof beat);
+        if (!lane.s_axis_cmd_tvalid) return;
+        lane.s_axis_cmd_tlast = beat[0];
+        std::memcpy(bytes_of(lane.s_axis_cmd_tdata), beat + 1, sizeof beat - 1);
+    }
+
+private:
+    Vveclane& lane;
+    bool held = false;
+};
+
+class Bench {
+public:
+    uint64_t now = 0;
+
+    // The `start` request.
+    Bench(VerilatedContext& context, uint64_t latency, uint64_t threshold, uint64_t seed,
+          [[maybe_unused]] const char* waves_file)
+        : context(context),
+          lane(&context, ""),
+          commands(lane),
+          reads(lane, gm, latency),
+          writes(lane, gm, latency),
+          pauses(seed, threshold) {
+#if VM_TRACE
+        lane.trace(&waves, 99);
+        waves.open(waves_file);
+#endif
+        clear(lane.m_axi_arready, lane.m_axi_rvalid, lane.m_axi_rdata, lane.m_axi_rlast,
+              lane.m_axi_rid, lane.m_axi_rresp, lane.m_axi_awready, lane.m_axi_wready,
+              lane.m_axi_bvalid, lane.m_axi_bid, lane.m_axi_bresp, lane.s_axis_cmd_tvalid,
+              lane.s_axis_cmd_tdata, lane.s_axis_cmd_tlast, lane.s_axil_arvalid,
+              lane.s_axil_araddr, lane.s_axil_arprot, lane.s_axil_rready, lane.s_axil_awvalid,
+              lane.s_axil_awaddr, lane.s_axil_awprot, lane.s_axil_wvalid, lane.s_axil_wdata,
+              lane.s_axil_wstrb, lane.s_axil_bready);
+        lane.rst = 1;
+        for (int cycle = 0; cycle < RESET_CYCLES; ++cycle) {
+            clock(0);
+            clock(1);
+        }
+        lane.rst = 0;
+        lane.s_axil_rready = 1;
+    }
+
+    ~Bench() {
+        clock(0);
+        lane.final();
+    }
+
+    Numbers load(size_t rams, size_t ram_row_bytes) {
+        std::ifstream ub(UB_FILE, std::ios::binary | std::ios::ate);
+        const size_t ram_bytes = static_cast<size_t>(ub.tellg()) / rams;
+        row_bytes = ram_row_bytes;
+        std::vector<char*> arrays;
+        for (size_t n = 0; n < rams; ++n) arrays.push_back(ram_array(n, ram_bytes));
+        for (size_t offset = 0; offset < ram_bytes; offset += row_bytes)
+            for (char* array : arrays) rows.push_back(array + offset);
+        ub.seekg(0);
+        for (char* row : rows) ub.read(row, row_bytes);
+
+        std::ifstream pages(GM_FILE, std::ios::binary);
+        for (uint64_t number; pages.read(reinterpret_cast<char*>(&number), sizeof number);)
+            pages.read(reinterpret_cast<char*>(gm[number].data()), PAGE_BYTES);
+        commands.beats.open(COMMANDS_FILE, std::ios::binary);
+        return {};
+    }
+
+    Numbers advance(uint64_t cycles, uint64_t patience) {
+        for (uint64_t done = 1; done <= cycles; ++done) {
+            clock(0);
+            rising_edge();
+            if (quiet >= patience && done >= patience) break;
+        }
+        return {now, quiet, effort, commands.sent, commands.first_cycle, last_transfer,
+                reads.open, writes.open(), writes.beats_without_address(), reads.beats,
+                writes.beats, WATCHED_LEVELS(lane)};
+    }
+
+    Numbers read(uint64_t offset) {
+        lane.s_axil_araddr = offset;
+        lane.s_axil_arvalid = 1;
+        for (int cycle = 0; cycle < REGISTER_PATIENCE; ++cycle) {
+            clock(0);
+            const bool taken = lane.s_axil_arready;
+            const bool answered = !lane.s_axil_arvalid && lane.s_axil_rvalid;
+            const Numbers answer{lane.s_axil_rdata, lane.s_axil_rresp};
+            rising_edge();
+            if (answered) return answer;
+            if (taken) lane.s_axil_arvalid = 0;
+        }
+        throw Violation::of("no answer to an AXI4-Lite read of offset 0x", std::hex, offset);
+    }
+
+    Numbers save() {
+        std::ofstream ub(UB_FILE, std::ios::binary), pages(GM_FILE, std::ios::binary);
+        for (const char* row : rows) ub.write(row, row_bytes);
+        for (const auto& [number, page] : gm) {
+            pages.write(reinterpret_cast<const char*>(&number), sizeof number);
+            pages.write(reinterpret_cast<const char*>(page.data()), PAGE_BYTES);
+        }
+        if (!ub.flush() || !pages.flush()) throw Violation::of("could not write the memories out");
+        return {};
+    }
+
+private:
+    template <typename... Ports>
+    static void clear(Ports&... ports) {
+        (std::memset(bytes_of(ports), 0, sizeof ports), ...);
+    }
+
+    char* ram_array(size_t n, size_t bytes) const {
+        const std::string name = "veclane.buffer.ram_" + std::to_string(n);
+        const VerilatedScope* scope = context.scopeFind(name.c_str());
+        const VerilatedVar* array = scope ? scope->varFind("mem") : nullptr;
+        if (!array) throw Violation::of("the design has no ", name, ".mem");
+        if (array->totalSize() != bytes || array->entSize() != row_bytes)
+            throw Violation::of("the buffer's RAMs do not have the size that the Config gives");
+        return static_cast<char*>(array->datap());
+    }
+
+    void clock(bool level) {
+#if VM_TRACE
+        // Inputs change just after the rising edge, so that is where the waves show them.
+        if (!level && context.time()) {
+            lane.eval();
+            waves.dump(context.time() - PERIOD_NS / 2);
+        }
+#endif
+        lane.clk = level;
+        lane.eval();
+#if VM_TRACE
+        if (!level) waves.dump(context.time());
+        context.timeInc(PERIOD_NS / 2);
+#endif
+    }
+
+    void rising_edge() {
+        ++now;
+        unsigned spent = commands.sample(now);
+        spent |= reads.sample(now);  // Before a write of this same edge lands.
+        spent |= writes.sample(now);
+        clock(1);
+        const unsigned paused = pauses.next();
+        commands.drive();
+        spent |= reads.drive(now, paused) | writes.drive(now, paused);
+        quiet = spent ? 0 : quiet + 1;
+        effort += spent != OWING;
+        if (spent & MOVED) last_transfer = now;
+    }
+
+    VerilatedContext& context;
+    Vveclane lane;
+#if VM_TRACE
+    Waves waves;
+#endif
+    Pages gm;
+    CommandSource commands;
+    ReadPort reads;
+    WritePort writes;
+    Pauses pauses;
+    std::vector<char*> rows;  // Of the buffer's RAMs, in address order.
+    size_t row_bytes = 0;
+    uint64_t quiet = 0, effort = 0, last_transfer = 0;
+};

@@ -1,0 +1,140 @@
+"""What a driver does with the lane: check it, feed it, wait for it and read its registers."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import asdict
+from math import prod
+
+from veclane.isa.command import Command, Form, Opcode, VectorBody
+from veclane.isa.config import Config
+from veclane.isa.faults import Fault
+from veclane.isa.program import FaultRecord
+from veclane.isa.registers import (
+    COUNTERS,
+    IDENTITY,
+    REGISTER_BITS,
+    REGISTERS,
+    Status,
+    config_register,
+    counter_register,
+)
+from veclane.isa.types import REPEAT_BYTES
+
+from .errors import SimulationError
+from .protocol import WATCHED, Activity, Ask
+
+#: The quiet cycles after which to look at STATUS: an eighth of the run so far, within these.
+_LEAST_PATIENCE, _MOST_PATIENCE = 16, 1024
+
+#: Far more cycles than the lane spends on a command, besides sweeping its cache, or an element.
+_COMMAND_CYCLES = 2000
+_ELEMENT_CYCLES = 32
+
+
+class Host:
+    """Drives a lane that is out of reset, through a bench."""
+
+    def __init__(self, ask: Ask, config: Config) -> None:
+        self._ask = ask
+        self._config = config
+        self._command_cycles = _COMMAND_CYCLES + 2 * config.cache_lines
+
+    def read(self, register: str) -> int:
+        value, response = self._ask("read", REGISTERS[register].offset)
+        if response:
+            raise SimulationError(f"reading {register} got the AXI error response {response}")
+        return value
+
+    def require_config(self) -> None:
+        """Refuse a design that is not the lane that the configuration describes."""
+        fields = {config_register(name): value for name, value in asdict(self._config).items()}
+        for register, expected in {"ID": IDENTITY, **fields}.items():
+            if (actual := self.read(register)) != expected:
+                raise SimulationError(
+                    f"the design's {register} register holds {actual}, not {expected}: "
+                    "it was not generated from this Config by this release"
+                )
+
+    def wait(
+        self, commands: Sequence[Command], cycles_a_request: int, show: Callable[[Activity], None]
+    ) -> Activity:
+        """Run until the lane has taken every command and is idle, or else say why it is not."""
+        most_effort = self._command_cycles + sum(map(self._most_cycles, commands))
+        work, worked_at, patience = None, 0, _LEAST_PATIENCE
+        while True:
+            seen = Activity(*self._ask("advance", cycles_a_request, patience))
+            show(seen)
+            if seen.quiet >= patience:
+                status = Status(self.read("STATUS"))
+                if seen.commands_sent == len(commands) and Status.BUSY not in status:
+                    if seen.open_reads or seen.open_writes or seen.beats_without_address:
+                        raise self._stuck("went idle in mid-transaction", seen, len(commands))
+                    return seen
+                # Work inside UB shows on no port, but it does in these counters.
+                if work != (work := (self._count("working"), self._count("commands"))):
+                    worked_at = seen.cycle
+                if (still := min(seen.quiet, seen.cycle - worked_at)) > self._command_cycles:
+                    raise self._stuck(f"hung: nothing moved in {still} cycles", seen, len(commands))
+            if seen.effort > most_effort:
+                problem = "is livelocked: it has run far longer than its commands can take"
+                raise self._stuck(problem, seen, len(commands))
+            patience = min(max(seen.cycle // 8, _LEAST_PATIENCE), _MOST_PATIENCE)
+
+    def counters(self) -> dict[str, int]:
+        return {name: self._count(name) for name in COUNTERS}
+
+    def fault(self, commands: int) -> FaultRecord | None:
+        """The fault that an idle lane has stopped at, if any."""
+        faulted = Status.FAULT in Status(self.read("STATUS"))
+        if (irq := Activity(*self._ask("advance", 1, 1)).level("irq")) != faulted:
+            raise SimulationError(f"irq is {irq}, but STATUS.FAULT is {faulted:d}")
+        if not faulted:
+            return None
+        cause, command = self.read("FAULT_CAUSE"), self.read("FAULT_COMMAND")
+        if cause == Fault.NONE or cause not in list(Fault) or command >= commands:
+            raise SimulationError(
+                f"the lane reports an impossible fault: cause {cause}, "
+                f"in command {command} of {commands}"
+            )
+        address = self.read("FAULT_ADDRESS_HIGH") << REGISTER_BITS | self.read("FAULT_ADDRESS_LOW")
+        return FaultRecord(Fault(cause), command, address if cause == Fault.GM_RANGE else None)
+
+    def _count(self, counter: str) -> int:
+        return self.read(counter_register(counter))
+
+    def _most_cycles(self, command: Command) -> int:
+        head, body = command.head, command.body
+        if not isinstance(body, VectorBody):
+            elements = prod(axis.size for axis in command.axes)
+        elif head.opcode == Opcode.COMPARES and head.form != Form.COUNT:
+            elements = body.rows * REPEAT_BYTES
+        else:
+            elements = max(body.rows, 1) * max(body.count, 1)
+        # A command that is larger than one bit for each element of UB faults at once.
+        return self._command_cycles + _ELEMENT_CYCLES * min(elements, 8 * self._config.ub_bytes)
+
+    def _stuck(self, problem: str, seen: Activity, commands: int) -> SimulationError:
+        status = Status(self.read("STATUS"))
+        return SimulationError(
+            f"by cycle {seen.cycle}, the lane {problem}\n"
+            f"  waiting for: {_awaited(status, seen, commands)}\n"
+            f"  STATUS: {status.name or 0}\n"
+            f"  commands: {seen.commands_sent} of {commands} sent, "
+            f"{self._count('commands')} completed\n"
+            f"  open AXI transactions: {seen.open_reads} reads, {seen.open_writes} writes, "
+            f"{seen.beats_without_address} write beats without an address\n"
+            f"  ports: {' '.join(f'{port}={seen.level(port)}' for port in WATCHED)}"
+        )
+
+
+def _awaited(status: Status, seen: Activity, commands: int) -> str:
+    if seen.open_reads and not seen.level("m_axi_rready"):
+        return "the lane to take read data"
+    if seen.open_writes:
+        return "the lane to send write data, or to take a write response"
+    if seen.beats_without_address:
+        return "the lane to send a write address"
+    if units := status & (Status.VECTOR | Status.READER | Status.WRITER):
+        return f"a command to complete in {units.name}"
+    if seen.commands_sent < commands:
+        return f"the lane to accept command {seen.commands_sent}"
+    return "STATUS.BUSY to fall"

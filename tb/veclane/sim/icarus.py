@@ -1,0 +1,99 @@
+"""Compiling the design with Icarus, and running cocotb tests on it.
+
+cocotb's own runner is not used: it cannot stop its simulator, it takes tools and options from
+the environment, and under pytest it exits the process.
+"""
+
+import shutil
+import sys
+from collections.abc import Mapping
+from pathlib import Path
+
+from . import cache, process, tools
+from .design import RAM_CHECKS, TOP
+from .errors import SimulationError, ToolError
+from .protocol import Launch
+from .waves import waves_kept
+
+_OPTIONS = ("-g2012", f"-D{RAM_CHECKS}", "-s", TOP, "-s", "veclane_waves")
+_DUMPER = Path(__file__).with_name("waves.v")
+_COMPILED = "design.vvp"
+_RESULTS = "results.xml"
+
+#: A user's settings for their own cocotb benches must not reach ours.
+_COCOTB_SETTINGS = ("COCOTB_", "GPI_", "PYGPI_", "IVERILOG_DUMPER")
+
+
+def launch(verilog: Path, waves: str | None) -> Launch:
+    """The bench of `run`. ``waves`` names an ``.fst`` or ``.vcd`` file in its folder."""
+    return _cocotb("veclane.sim.bench.server", verilog, waves)
+
+
+def run_tests(
+    module: str,
+    verilog: Path,
+    *,
+    settings: Mapping[str, str] | None = None,
+    waves: Path | None = None,
+) -> None:
+    """Run the cocotb tests of an importable module. Raises unless some ran and all passed.
+
+    ``settings`` are added to the tests' environment.
+    """
+    from cocotb_tools.check_results import get_results
+
+    with cache.scratch() as folder, waves_kept(waves, folder) as waves_name:
+        bench = _cocotb(module, verilog, waves_name)
+        environment = {**bench.environment, **(settings or {})}
+        log = process.call(bench.arguments, failure=f"{module} failed", cwd=folder, env=environment)
+        ran, failed = get_results(folder / _RESULTS) if (folder / _RESULTS).exists() else (0, 0)
+    if failed or not ran:
+        raise SimulationError(f"{module} ran {ran} tests, and {failed} failed:\n{log}")
+
+
+def _compile(tool: tools.Tool, verilog: Path) -> Path:
+    # The dumper comes first, so that its timescale holds for the design.
+    sources = {_DUMPER.name: _DUMPER.read_bytes(), f"{TOP}.v": verilog.read_bytes()}
+
+    def build(entry: Path) -> None:
+        with cache.scratch() as folder:
+            for name, text in sources.items():
+                (folder / name).write_bytes(text)
+            process.call(
+                [tool.path, *_OPTIONS, "-o", _COMPILED, *sources],
+                failure=f"Icarus could not compile {verilog}",
+                cwd=folder,
+                env={**tool.environment(), "TMP": str(folder), "TMPDIR": str(folder)},
+            )
+            shutil.move(folder / _COMPILED, entry)
+
+    key = cache.digest(tool, _OPTIONS, *sources.values())
+    return cache.cached("icarus", key, build) / _COMPILED
+
+
+def _cocotb(module: str, verilog: Path, waves: str | None) -> Launch:
+    from cocotb_tools import config as cocotb_config
+    from find_libpython import find_libpython
+
+    tool = tools.find("icarus")
+    inherited = tool.environment()
+    libpython = inherited.get("LIBPYTHON_LOC") or find_libpython()
+    if libpython is None:
+        raise ToolError(
+            "cocotb needs Python's shared library, which was not found: install it (on Debian, "
+            "the package libpython3-dev), or set LIBPYTHON_LOC to its path"
+        )
+    environment = {
+        **{key: value for key, value in inherited.items() if not key.startswith(_COCOTB_SETTINGS)},
+        **process.python_path(),
+        "GPI_USERS": f"{libpython};{cocotb_config.pygpi_entry_point()}",
+        "PYGPI_PYTHON_BIN": sys.executable,
+        "COCOTB_TOPLEVEL": TOP,
+        "COCOTB_TEST_MODULES": module,
+        "COCOTB_RESULTS_FILE": _RESULTS,
+        "COCOTB_REWRITE_ASSERTION_FILES": "",
+        "COCOTB_ANSI_OUTPUT": "0",
+    }
+    vvp = [tool.path.with_name("vvp"), "-n", "-m", cocotb_config.lib_entry("vpi", "icarus")]
+    dump = [f"-{Path(waves).suffix[1:]}", f"+waves={waves}"] if waves else ["-none"]
+    return Launch([*vvp, _compile(tool, verilog), *dump], environment, cycles_a_request=2048)

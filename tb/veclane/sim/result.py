@@ -1,0 +1,70 @@
+"""What a run leaves behind."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from veclane.isa.program import FaultRecord, Image
+from veclane.kernel import Kernel
+from veclane.kernel.lowering import owns, read_tensor
+from veclane.kernel.tensor import GmTensor, UbTensor
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """What a back end reports of a program."""
+
+    image: Image
+    fault: FaultRecord | None
+    counters: dict[str, int] = field(default_factory=dict)
+    observed: dict[str, int] = field(default_factory=dict)
+    """The bench's own count, at the ports, of ``read_beats``, ``write_beats`` and ``cycles``
+    from the first command beat to the last transfer on any channel."""
+    spare_ub: bytes = field(default=b"", repr=False)
+    """The buffer past the end of ``image.ub``."""
+
+    @property
+    def cycles(self) -> int | None:
+        return self.counters.get("cycles")
+
+
+class Result:
+    """The state after a run. ``result[tensor]`` is a NumPy array of a tensor's final contents."""
+
+    cycles: int | None
+    """From accepting the first command to completing the last. None on the model."""
+    counters: dict[str, int]
+    """The hardware's performance counters, by name. Empty on the model."""
+
+    def __init__(self, kernel: Kernel, outcome: Outcome) -> None:
+        self.cycles = outcome.cycles
+        self.counters = outcome.counters
+        self._image = outcome.image
+        self._kernel: Kernel | None = kernel
+        self._layout = _layout(kernel)
+        self._allocations = {t.allocation for t in kernel.tensors if isinstance(t, GmTensor)}
+
+    def __getitem__(self, tensor: GmTensor | UbTensor) -> np.ndarray:
+        if not isinstance(tensor, GmTensor | UbTensor):
+            raise TypeError(f"a result is indexed by a tensor, not by {type(tensor).__name__}")
+        if not self._knows(tensor):
+            raise ValueError(f"{tensor} belongs to another kernel than the one that was run")
+        if isinstance(tensor, GmTensor) and tensor.allocation not in self._allocations:
+            raise ValueError(f"{tensor} was made after the kernel was run")
+        return read_tensor(tensor, self._image)
+
+    def __repr__(self) -> str:
+        return f"Result(cycles={self.cycles})"
+
+    def __getstate__(self) -> dict[str, object]:
+        return {**vars(self), "_kernel": None}
+
+    def _knows(self, tensor: GmTensor | UbTensor) -> bool:
+        if self._kernel is not None:
+            return owns(self._kernel, tensor)
+        # A result from another process can tell its kernel only by the tensors that it has.
+        return _layout(tensor.owner)[: len(self._layout)] == self._layout
+
+
+def _layout(kernel: Kernel) -> list[tuple[object, ...]]:
+    return [(type(tensor), tensor.address, tensor.shape, tensor.dtype) for tensor in kernel.tensors]

@@ -1,0 +1,98 @@
+"""Compiling the design with Verilator, together with the C++ harness."""
+
+import os
+import re
+import shutil
+from pathlib import Path
+
+from . import cache, process, protocol, tools
+from .design import RAM_CHECKS, TOP
+from .errors import SimulationError
+
+_HARNESS = Path(__file__).with_name("harness")
+_PROGRAM = "harness"
+
+_OPTIONS = (
+    *("--cc", "--exe", "--top-module", TOP, "-o", _PROGRAM, f"-D{RAM_CHECKS}"),
+    *("--timescale", "1ns/1ns", "--no-timing", "--x-initial", "unique"),
+    *("-Wno-fatal", "-Wno-lint", "-Wno-style", "-O3", "-CFLAGS", "-std=gnu++17"),
+)
+_TRACE_OPTIONS = {None: (), ".fst": ("--trace-fst",), ".vcd": ("--trace",)}
+_OPTIMIZATION = ("OPT_FAST=-O1", "OPT_GLOBAL=-O0")
+
+
+def launch(verilog: Path, waves: str | None) -> protocol.Launch:
+    """The bench of `run`. ``waves`` names an ``.fst`` or ``.vcd`` file in its folder."""
+    options = (*_OPTIONS, *_TRACE_OPTIONS[Path(waves).suffix if waves else None])
+    tool = tools.find("verilator")
+    try:
+        program = _compile(tool, verilog, options)
+    except SimulationError as error:
+        lacking = re.search(r"\b(lz4\.h|zlib\.h)\W.*(No such file|not found)", str(error))
+        if not lacking or tool.source != "PATH":
+            raise
+        tool = tools.from_conda("verilator", because=f"{tool.path} lacks {lacking[1]} for FST")
+        program = _compile(tool, verilog, options)
+    arguments = [program, waves] if waves else [program]
+    return protocol.Launch(arguments, tool.environment(), cycles_a_request=1 << 17)
+
+
+def _compile(tool: tools.Tool, verilog: Path, options: tuple[str, ...]) -> Path:
+    harness = [path for path in _HARNESS.iterdir() if path.suffix in (".cpp", ".h", ".vlt")]
+    sources = {path.name: path.read_bytes() for path in sorted(harness)}
+    sources |= {"protocol.h": _protocol_header().encode(), f"{TOP}.v": verilog.read_bytes()}
+
+    def build(entry: Path) -> None:
+        # In a scratch folder, because make cannot work under a path with a space in it.
+        with cache.scratch() as folder:
+            for name, text in sources.items():
+                (folder / name).write_bytes(text)
+            inputs = [name for name in sources if not name.endswith(".h")]
+            verilate = [tool.path, *options, *_library_options(tool), "--Mdir", ".", *inputs]
+            make = ["make", "-s", f"-j{_cores()}", "-f", f"V{TOP}.mk", *_OPTIMIZATION]
+            for step in (verilate, make):
+                process.call(
+                    step,
+                    failure=f"Verilator could not compile {verilog}",
+                    cwd=folder,
+                    env={**_build_environment(tool), "TMPDIR": str(folder)},
+                )
+            shutil.move(folder / _PROGRAM, entry)
+
+    key = cache.digest(tool, options, _OPTIMIZATION, *sources.values())
+    return cache.cached("verilator", key, build) / _PROGRAM
+
+
+def _protocol_header() -> str:
+    """The facts of `protocol`, for C++."""
+    levels = " | ".join(
+        f"uint64_t{{lane.{port}}} << {n}" for n, port in enumerate(protocol.WATCHED)
+    )
+    numbers = ("PERIOD_NS", "RESET_CYCLES", "REGISTER_PATIENCE")
+    texts = ("REPLY_SETTING", "UB_FILE", "GM_FILE", "COMMANDS_FILE")
+    return "".join(
+        [
+            f"#define WATCHED_LEVELS(lane) ({levels})\n",
+            *(f"#define {name} {getattr(protocol, name)}\n" for name in numbers),
+            *(f'#define {name} "{getattr(protocol, name)}"\n' for name in texts),
+        ]
+    )
+
+
+def _library_options(tool: tools.Tool) -> list[str]:
+    """A conda environment's compiler has to be shown that environment's libraries."""
+    if not (tool.prefix / "conda-meta").is_dir():
+        return []
+    lib = tool.prefix / "lib"
+    return ["-CFLAGS", f"-I{tool.prefix / 'include'}", "-LDFLAGS", f"-L{lib} -Wl,-rpath,{lib}"]
+
+
+def _build_environment(tool: tools.Tool) -> dict[str, str]:
+    """Without the flags of an enclosing make or build, which are no part of the cache's key."""
+    foreign = ("MAKEFLAGS", "MFLAGS", "CXXFLAGS", "CPPFLAGS", "LDFLAGS", "OPT")
+    settings = {key: value for key, value in tool.environment().items() if key not in foreign}
+    return {**settings, "LC_ALL": "C"}
+
+
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
