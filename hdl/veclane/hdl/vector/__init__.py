@@ -1,0 +1,1 @@
+"""The vector unit: the ops that stay inside the buffer."""

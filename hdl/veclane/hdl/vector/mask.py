@@ -1,0 +1,40 @@
+"""The mask register of the repeat forms."""
+
+from amaranth import Cat, Module, Mux, Signal
+from amaranth.lib.wiring import Out
+
+from veclane.isa.command import Form, Opcode
+from veclane.isa.config import Config
+from veclane.isa.types import MASK_BITS, REPEAT_BLOCKS
+
+from ..lib.logic import named, ones_below
+from .plan import Part
+
+
+class MaskRegister(Part):
+    """Loads as a job starts. ``active`` follows a cycle later: the blocks with an element in use."""
+
+    mask: Signal
+    active: Signal
+
+    def __init__(self, config: Config) -> None:
+        super().__init__(config, mask=Out(MASK_BITS, init=-1), active=Out(REPEAT_BLOCKS))
+
+    def elaborate(self, platform: object) -> Module:
+        m = Module()
+        upcoming = self.brief.upcoming
+        job = upcoming.job
+        loads = (job.opcode == Opcode.SET_MASK) | upcoming.repeats & (
+            job.form != Form.MASK_REGISTER
+        )
+        counted = upcoming.repeats & (job.form == Form.MASK_COUNT)
+        with m.If(self.brief.start & loads):
+            m.d.sync += self.mask.eq(Mux(counted, ones_below(job.mask, MASK_BITS), job.mask))
+
+        # A block has sixteen 16-bit elements, or eight of 32 bits.
+        used = named(
+            m, "used", Cat(self.mask.word_select(n, 8).any() for n in range(MASK_BITS // 8))
+        )
+        is_16_bit = self.brief.plan.size[0]
+        m.d.sync += self.active.eq(Mux(is_16_bit, used[0::2] | used[1::2], used))
+        return m

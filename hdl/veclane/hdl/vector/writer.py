@@ -1,0 +1,73 @@
+"""Writing results to the buffer."""
+
+from amaranth import Cat, Module, Mux, Signal
+from amaranth.lib import data, stream
+from amaranth.lib.wiring import In, Out
+from amaranth.utils import exact_log2
+
+from veclane.isa.config import Config
+
+from ..buffer import address_bits, write_port
+from ..lib.logic import choose, ones_below
+from ..lib.streams import Skid, Stream, fires
+from .plan import Part, Target, narrow_bytes, register, result_layout
+
+
+class ResultWriter(Part):
+    """Gives each result its address and strobes. Latency is one cycle; ``i.ready`` is a register.
+
+    ``finished`` is high as the job's last write is accepted.
+    """
+
+    i: Stream
+    port: Stream
+    finished: Signal
+
+    def __init__(self, config: Config) -> None:
+        super().__init__(
+            config,
+            i=In(stream.Signature(result_layout(config))),
+            port=Out(write_port(config, config.width)),
+            finished=Out(1),
+        )
+
+    def elaborate(self, platform: object) -> Module:
+        m = Module()
+        config, plan, upcoming, result = (
+            self._config,
+            self.brief.plan,
+            self.brief.upcoming,
+            self.i.p,
+        )
+        grain = exact_log2(narrow_bytes(config))
+        bits = address_bits(config) - grain
+
+        front, back = register(bits, "front"), register(bits, "back")
+        with m.If(fires(self.i) & (result.target == Target.FRONT)):
+            m.d.sync += front.eq(front + Mux(plan.compresses, 1, config.width >> grain))
+        with m.If(fires(self.i) & (result.target == Target.BACK)):
+            m.d.sync += back.eq(back - 1)
+        with m.If(self.brief.start):
+            first = upcoming.job.dst[grain:]
+            m.d.sync += [front.eq(first), back.eq(first + upcoming.extent[grain:])]
+
+        layout = {"data": len(result.data), "top": len(result.top), "last": 1, "place": bits}
+        m.submodules.skid = skid = Skid(data.StructLayout(layout))
+        places = [front, back, plan.job.pitch[grain:]]
+        m.d.comb += [
+            skid.i.valid.eq(self.i.valid),
+            skid.i.p.data.eq(result.data),
+            skid.i.p.top.eq(result.top),
+            skid.i.p.last.eq(result.last),
+            skid.i.p.place.eq(choose(result.target.as_value(), places)),
+            self.i.ready.eq(skid.i.ready),
+        ]
+        m.d.comb += [
+            self.port.valid.eq(skid.o.valid),
+            self.port.p.address.eq(skid.o.p.place.shift_left(grain)),
+            self.port.p.data.eq(skid.o.p.data),
+            self.port.p.strobe.eq(Cat(1, ones_below(skid.o.p.top, config.width))),
+            skid.o.ready.eq(self.port.ready),
+            self.finished.eq(fires(skid.o) & skid.o.p.last),
+        ]
+        return m
