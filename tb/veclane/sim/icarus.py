@@ -93,6 +93,7 @@ def _cocotb(module: str, verilog: Path, waves: str | None) -> Launch:
         "COCOTB_RESULTS_FILE": _RESULTS,
         "COCOTB_REWRITE_ASSERTION_FILES": "",
         "COCOTB_ANSI_OUTPUT": "0",
+        "OPENBLAS_NUM_THREADS": "1",
     }
     vvp = [tool.path.with_name("vvp"), "-n", "-m", cocotb_config.lib_entry("vpi", "icarus")]
     dump = [f"-{Path(waves).suffix[1:]}", f"+waves={waves}"] if waves else ["-none"]

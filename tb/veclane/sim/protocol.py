@@ -24,7 +24,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
-from veclane.isa.command import Command
 from veclane.isa.sparse import PAGE_BYTES, SparseMemory
 
 from . import process
@@ -138,11 +137,10 @@ def connect(launch: Launch, folder: Path) -> Iterator[Ask]:
         child.wait()
 
 
-def write_commands(path: Path, commands: Iterable[Command], beat_bytes: int) -> None:
+def write_commands(path: Path, packets: Iterable[bytes], beat_bytes: int) -> None:
     """Each beat is one byte of ``tlast``, then ``tdata``."""
     with path.open("wb") as file:
-        for command in commands:
-            packet = command.encode()
+        for packet in packets:
             for end in range(beat_bytes, len(packet) + 1, beat_bytes):
                 file.write(bytes([end == len(packet)]) + packet[end - beat_bytes : end])
 

@@ -117,7 +117,8 @@ def _simulate(
     commands, used = program.commands, len(program.image.ub)
     (folder / protocol.UB_FILE).write_bytes(program.image.ub + garbage(config, memory)[used:])
     protocol.write_pages(folder / protocol.GM_FILE, program.image.gm)
-    protocol.write_commands(folder / protocol.COMMANDS_FILE, commands, command_bus_bytes(config))
+    packets = (command.encode() for command in commands)
+    protocol.write_commands(folder / protocol.COMMANDS_FILE, packets, command_bus_bytes(config))
 
     with protocol.connect(launch, folder) as ask, progress_bar(label, len(commands)) as show:
         host = Host(ask, config)

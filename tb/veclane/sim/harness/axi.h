@@ -32,11 +32,13 @@ enum Spent : unsigned {
 
 // The design did something that the harness cannot go on from.
 struct Violation : std::runtime_error {
+    using runtime_error::runtime_error;
+
     template <typename... Parts>
     static Violation of(const Parts&... parts) {
         std::ostringstream text;
         (text << ... << parts);
-        return Violation{std::runtime_error(text.str())};
+        return Violation(text.str());
     }
 };
 

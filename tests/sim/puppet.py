@@ -1,0 +1,60 @@
+"""Commands for puppet.v, a mock lane that misuses its buses on request."""
+
+from dataclasses import asdict
+from enum import IntFlag, auto
+from functools import cache as memoize
+from pathlib import Path
+
+from veclane.isa.command import Command, Head, VectorBody
+from veclane.isa.program import Image, Origin, Program
+from veclane.isa.registers import IDENTITY, REGISTERS, config_register
+from veclane.isa.sparse import SparseMemory
+from veclane.sim import Config, Memory, cache
+from veclane.sim.runner import run_program
+
+TINY = Config.preset("tiny")
+#: Cycles that the puppet takes for a command besides the time of its transfers.
+OVERHEAD = 9
+
+
+class Trick(IntFlag):
+    READ = auto()
+    WRITE = auto()
+    LOW_STROBES = auto()
+    WRONG_LAST = auto()
+    DEAF = auto()
+    MUTE = auto()
+    HANG = auto()
+    FOREVER = auto()
+    X_DATA = auto()
+    X_READY = auto()
+    X_UB = auto()
+
+
+@memoize
+def verilog():
+    values = {config_register(name): value for name, value in asdict(TINY).items()}
+    values |= {"ID": IDENTITY, "STATUS": "busy", "COUNT_CYCLES": "cycles"}
+    cases = (f"{REGISTERS[name].offset}: s_axil_rdata <= {v};" for name, v in values.items())
+    tricks = (f"localparam {trick.name} = {n};" for n, trick in enumerate(Trick))
+    text = Path(__file__).with_suffix(".v").read_text()
+    text = text.replace("/*REGISTERS*/", "\n".join(cases)).replace("/*TRICKS*/", "\n".join(tricks))
+    folder = cache.cached("puppet", cache.digest(text), lambda new: (new / "p.v").write_text(text))
+    return folder / "p.v"
+
+
+def command(tricks, address=0x1000, *, beats=1, read_delay=0):
+    return Command(Head(src0=tricks, src1=address), VectorBody(count=beats - 1, rows=read_delay))
+
+
+def play(backend, *commands, gm=None, config=TINY, waves=None, **memory):
+    origins = (Origin("trick", __file__, 0),) * len(commands)
+    program = Program(commands, origins, Image(bytes(8), gm or SparseMemory()))
+    return run_program(
+        program,
+        backend=backend,
+        config=config,
+        memory=Memory(**memory),
+        waves=waves,
+        verilog=verilog(),
+    )

@@ -1,0 +1,112 @@
+// A mock with the ports of the `tiny` lane, which misuses its buses on request. It tests the
+// benches, not the lane. puppet.py fills in the register map, and the codes of the tricks.
+//
+// Words 2 to 4 of a command are: tricks; a GM address; beats less one, and the read's delay.
+// Beat n of a write holds 0x0101010101010101 * (n + 1). The last beat read goes to UB byte 0.
+
+module veclane_ram;
+  reg [63:0] mem[0:511];
+  wire [63:0] used = mem[0];  // Icarus drops an array that nothing reads.
+endmodule
+
+module puppet_buffer;
+  veclane_ram ram_0 ();
+  veclane_ram ram_1 ();
+  veclane_ram ram_2 ();
+  veclane_ram ram_3 ();
+endmodule
+
+module veclane (
+    input clk, rst,
+    output irq,
+    output m_axi_awid, m_axi_awlock, m_axi_arid, m_axi_arlock,
+    output [39:0] m_axi_awaddr, m_axi_araddr,
+    output [7:0] m_axi_awlen, m_axi_arlen, m_axi_wstrb,
+    output [2:0] m_axi_awsize, m_axi_arsize, m_axi_awprot, m_axi_arprot,
+    output [1:0] m_axi_awburst, m_axi_arburst,
+    output [3:0] m_axi_awcache, m_axi_arcache,
+    output [63:0] m_axi_wdata,
+    output reg m_axi_awvalid, m_axi_wvalid, m_axi_arvalid,
+    output m_axi_wlast, m_axi_bready, m_axi_rready,
+    input m_axi_awready, m_axi_wready, m_axi_bid, m_axi_bvalid,
+    input m_axi_arready, m_axi_rid, m_axi_rlast, m_axi_rvalid,
+    input [1:0] m_axi_bresp, m_axi_rresp,
+    input [63:0] m_axi_rdata, s_axis_cmd_tdata,
+    input s_axis_cmd_tlast, s_axis_cmd_tvalid,
+    output s_axis_cmd_tready,
+    input [11:0] s_axil_awaddr, s_axil_araddr,
+    input [2:0] s_axil_awprot, s_axil_arprot,
+    input [31:0] s_axil_wdata,
+    input [3:0] s_axil_wstrb,
+    input s_axil_awvalid, s_axil_wvalid, s_axil_bready, s_axil_arvalid, s_axil_rready,
+    output s_axil_awready, s_axil_wready, s_axil_bvalid, s_axil_arready,
+    output [1:0] s_axil_bresp, s_axil_rresp,
+    output reg s_axil_rvalid,
+    output reg [31:0] s_axil_rdata
+);
+  /*TRICKS*/
+
+  puppet_buffer buffer ();
+
+  reg [63:0] words[0:7];
+  reg [2:0] word;
+  reg [7:0] beat;
+  reg [31:0] delay, cycles;
+  reg running, reading, writing;
+
+  wire [63:0] tricks = running ? words[2] : 0;
+  wire [7:0] len = words[4][7:0];
+  wire busy = running || word != 0;
+
+  assign {irq, s_axil_awready, s_axil_wready, s_axil_bvalid, s_axil_bresp, s_axil_rresp} = 0;
+  assign {m_axi_awid, m_axi_awlock, m_axi_awprot, m_axi_awcache} = 0;
+  assign {m_axi_arid, m_axi_arlock, m_axi_arprot, m_axi_arcache} = 0;
+  assign {m_axi_awaddr, m_axi_awlen, m_axi_awsize, m_axi_awburst} = {words[3][39:0], len, 5'b011_01};
+  assign {m_axi_araddr, m_axi_arlen, m_axi_arsize, m_axi_arburst} = {words[3][39:0], len, 5'b011_01};
+  assign m_axi_wdata = {tricks[X_DATA] ? 8'hxx : beat + 8'd1, {7{beat + 8'd1}}};
+  assign m_axi_wstrb = tricks[LOW_STROBES] ? 8'h0f : 8'hff;
+  assign m_axi_wlast = (beat == len) ^ tricks[WRONG_LAST];
+  assign m_axi_rready = !tricks[DEAF];
+  assign m_axi_bready = tricks[X_READY] ? 1'bx : !tricks[DEAF];
+  assign s_axis_cmd_tready = !running;
+  assign s_axil_arready = !s_axil_rvalid && !tricks[MUTE];
+
+  always @(posedge clk) begin
+    cycles <= cycles + busy;
+    if (s_axis_cmd_tvalid && s_axis_cmd_tready) begin
+      words[word] <= s_axis_cmd_tdata;
+      word <= word + 1;
+      if (s_axis_cmd_tlast) begin
+        {running, reading, beat, delay} <= {1'b1, words[2][READ], 8'd0, words[4][63:32]};
+        {writing, m_axi_awvalid, m_axi_wvalid} <= {3{words[2][WRITE]}};
+        m_axi_arvalid <= words[2][READ] && words[4][63:32] == 0;
+      end
+    end
+
+    if (delay != 0) delay <= delay - 1;
+    if (m_axi_arvalid && m_axi_arready) m_axi_arvalid <= 0;
+    if (delay == 1) m_axi_arvalid <= reading;
+    if (m_axi_rvalid && m_axi_rready) begin
+      buffer.ram_0.mem[0] <= m_axi_rdata;
+      if (m_axi_rlast) {reading, m_axi_arvalid} <= {2{tricks[FOREVER]}};
+    end
+
+    if (m_axi_awvalid && m_axi_awready) m_axi_awvalid <= 0;
+    if (m_axi_wvalid && m_axi_wready) {beat, m_axi_wvalid} <= {beat + 8'd1, beat != len};
+    if (m_axi_bvalid && m_axi_bready) writing <= 0;
+
+    if (tricks[X_UB]) buffer.ram_1.mem[2][23:16] <= 8'hxx;
+    if (running && !reading && !writing && !tricks[HANG]) running <= 0;
+
+    s_axil_rvalid <= s_axil_arvalid && s_axil_arready;
+    case (s_axil_araddr)
+      /*REGISTERS*/
+      default: s_axil_rdata <= 0;
+    endcase
+
+    if (rst) begin
+      {word, running, reading, writing, delay, cycles, s_axil_rvalid} <= 0;
+      {m_axi_awvalid, m_axi_wvalid, m_axi_arvalid} <= 0;
+    end
+  end
+endmodule
