@@ -14,5 +14,5 @@ def pytest_addoption(parser):
     parser.addoption(
         "--backend",
         choices=["icarus", "verilator", "model"],
-        help="run all of tests/rtl on this back end; on the model, tests of timing fail",
+        help="run kernels of tests/rtl on this back end; the model has no cycles or counters",
     )

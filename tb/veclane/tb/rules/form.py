@@ -1,0 +1,154 @@
+"""Commands that break one rule of form each, and their nearest legal neighbours."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
+
+from veclane.isa.command import Axis, Command, Form, Head, Opcode, Source
+from veclane.isa.config import Config
+from veclane.isa.faults import Fault
+from veclane.isa.record import RECORD_BYTES
+from veclane.isa.types import DType
+
+from .cases import (
+    INDEXED,
+    READERS,
+    SCALARS,
+    SPARE,
+    TABLE,
+    TENSORS,
+    WRITERS,
+    Case,
+    Packet,
+    example,
+    scalar,
+)
+
+REPEAT_FORMS = [form for form in Form if form is not Form.COUNT]
+
+
+def form_cases(config: Config) -> Iterator[Case]:
+    yield from _encoding()
+    yield from _operands()
+    yield from _vector_arguments()
+    yield from _memory_arguments(config)
+
+
+def _case(rule: str, command: Command, *, legal: bool = False) -> Case:
+    return Case(rule, command, Fault.NONE if legal else Fault.MALFORMED)
+
+
+def _encoding() -> Iterator[Case]:
+    for command in example(Opcode.SELECT), example(Opcode.GATHER, (2, 2)):
+        data = command.encode()
+        for records in range(1, 11):
+            resized = (data + Axis().encode() * 8)[: records * RECORD_BYTES]
+            yield _case("length", Packet.of(resized), legal=resized == data)
+    yield _case("length", Packet.of(example(Opcode.SET_MASK).encode() * 9))
+
+    command = example(Opcode.SCATTER, (2, 1, 2))
+    for number, record in enumerate((command.head, command.body, *command.axes)):
+        reserved = [bit for bit in range(8 * RECORD_BYTES) if record.reserved() >> bit & 1]
+        for bit in reserved if number < 3 else (reserved[0], reserved[-1]):
+            data = bytearray(command.encode())
+            data[number * RECORD_BYTES + bit // 8] |= 1 << bit % 8
+            yield _case("reserved bit", Packet.of(bytes(data)))
+
+    for command in example(Opcode.SET_MASK), example(Opcode.STORE):
+        for name, place in Head.layout().items():
+            if place.enum:
+                codes = range(place.ones + 1) if name != "opcode" else _near_opcodes(command)
+                for code in sorted(set(codes) - set(place.enum)):
+                    head = replace(command.head, **{name: code})
+                    yield _case("unknown code", replace(command, head=head))
+
+    for rank in range(8):
+        yield _case("rank", example(Opcode.LOAD, (1,) * rank), legal=1 <= rank <= 5)
+        yield _case("rank", example(Opcode.SCATTER, (1,) * rank), legal=1 <= rank <= 5)
+        ranked = replace(example(Opcode.SET_MASK, rank=rank), axes=(Axis(),) * rank)
+        yield _case("rank", ranked, legal=rank == 0)
+
+
+def _near_opcodes(command: Command) -> list[int]:
+    opcode = command.head.opcode
+    return [0, 0xFF, opcode + 1, opcode + 3, *(opcode ^ 1 << bit for bit in range(8))]
+
+
+def _operands() -> Iterator[Case]:
+    for kind in Source.IMMEDIATE, Source.ELEMENT:
+        both: dict[str, Any] = {"src0_kind": kind, "src1_kind": Source.ELEMENT}
+        for op in Opcode.COMPARES, Opcode.SELECT, Opcode.SELECT_BITS, Opcode.COMPRESS:
+            yield _case("kind of source", example(op, **both), legal=op is Opcode.SELECT_BITS)
+        for op in WRITERS:
+            yield _case("kind of source", example(op, **both), legal=True)
+    for op in Opcode.COMPRESS, *READERS:
+        yield _case("kind of source", example(op, src1_kind=Source.TENSOR))
+
+    for op, operands in TENSORS.items():
+        for operand in operands:
+            for shape, offset in ((8,), 16), ((8,), 1), ((0,), 4):
+                fields: dict[str, Any] = {operand: SPARE + 128 + offset}
+                yield _case("tensor alignment", example(op, shape, **fields))
+
+    sizes = [DType.UINT8, DType.INT16, DType.FLOAT32, DType.UINT64]
+    for op, operands in SCALARS.items():
+        for operand in operands:
+            for dtype in sizes:
+                for offset in {dtype.itemsize, dtype.itemsize // 2 or 3}:
+                    element = scalar(operand, Source.ELEMENT, SPARE + 128 + offset)
+                    command = example(op, dtype=dtype, **element)
+                    yield _case("element alignment", command, legal=offset % dtype.itemsize == 0)
+
+    wild = 2**32 - 1
+    for op in Opcode:
+        unused = {"dst", "aux", "src0", "src1"} - {*TENSORS.get(op, ()), *SCALARS.get(op, ())}
+        fields = {**dict.fromkeys(unused, wild), "dim": 0 if op in INDEXED else 7}
+        if op is not Opcode.SELECT and op not in INDEXED:
+            fields["aux_dtype"] = DType.FLOAT64
+        if op is not Opcode.COMPARES:
+            fields |= {"form": Form.MASK_COUNT, "dtype": DType.INT8}
+        if op in (Opcode.COMPARES, Opcode.SELECT_BITS, Opcode.COMPRESS):
+            fields |= {"rows": wild, "mask_low": wild, "block_stride": 999}
+        if op in (Opcode.LOAD, Opcode.STORE):
+            fields["boundary"] = 2**33 - 1
+        yield _case("unused fields", example(op, **fields), legal=True)
+
+
+def _vector_arguments() -> Iterator[Case]:
+    for dtype in DType:
+        legal = dtype.is_integer and dtype.itemsize < 8
+        yield _case("type of mask", example(Opcode.SELECT, aux_dtype=dtype), legal=legal)
+    for count, pitch in (8, 7), (8, 8), (8, 9), (1, 0), (2**31, 8), (2**24 + 8, 2**24):
+        command = example(Opcode.SELECT, (count,), pitch=pitch)
+        yield _case("pitch", command, legal=pitch >= count)
+
+    for form in REPEAT_FORMS:
+        for dtype in DType:
+            command = example(Opcode.COMPARES, form=form, dtype=dtype, mask_low=5)
+            yield _case("type of repeats", command, legal=dtype.itemsize in (2, 4))
+        for rows in 255, 256, 2**16, 2**31 + 1:
+            command = example(Opcode.COMPARES, (rows, 8), form=form, mask_low=5, dst=4096)
+            yield _case("number of repeats", command, legal=rows <= 255)
+    for ones in 0, 65, 128, 129, 256, 2**32, 2**63:
+        command = example(Opcode.COMPARES, form=Form.MASK_COUNT, mask_low=ones, block_stride=1)
+        yield _case("mask count", command, legal=ones <= 128)
+
+
+def _memory_arguments(config: Config) -> Iterator[Case]:
+    for op in INDEXED:
+        for dtype in DType:
+            yield _case("type of index", example(op, aux_dtype=dtype), legal=dtype.is_integer)
+        for rank, dim in (1, 1), (2, 1), (2, 2), (5, 4), (5, 5), (3, 7):
+            yield _case("dim", example(op, (2,) * rank, dim=dim), legal=dim < rank)
+        for boundary in 2**32, 2**32 + 1, 2**33 - 1:
+            yield _case("boundary", example(op, boundary=boundary), legal=boundary <= 2**32)
+
+    top = 1 << config.address_bits
+    for op in Opcode.GATHER, Opcode.STORE:
+        for dtype, offset in (DType.INT16, 1), (DType.INT16, 2), (DType.INT32, 2), (DType.INT64, 4):
+            command = example(op, dtype=dtype, pointer=TABLE.start + offset)
+            yield _case("pointer alignment", command, legal=offset % dtype.itemsize == 0)
+        for name in "pointer", "allocation_start", "allocation_end":
+            for address in top - 4, top, 2**63 + TABLE.start:
+                fields: dict[str, Any] = {name: address}
+                yield _case("address width", example(op, (0,), **fields), legal=address < top)

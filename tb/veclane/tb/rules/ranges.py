@@ -1,0 +1,128 @@
+"""Commands whose operands end exactly at the end of the buffer, just past it, and far past it."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from veclane.isa.command import Command, Form, Opcode, Source
+from veclane.isa.config import Config
+from veclane.isa.faults import Fault
+from veclane.isa.types import BLOCK_BYTES, DType
+
+from .cases import READERS, SCALARS, TENSORS, WRITERS, Case, example, scalar
+
+_PACKED = [(Opcode.COMPARES, "dst"), (Opcode.SELECT_BITS, "aux"), (Opcode.COMPRESS, "aux")]
+
+
+def range_cases(config: Config) -> Iterator[Case]:
+    yield from _tensors(config.ub_bytes)
+    yield from _scalars(config.ub_bytes)
+    yield from _repeats(config.ub_bytes)
+    yield from _huge(config.ub_bytes)
+
+
+def _case(rule: str, command: Command, *, legal: bool = False) -> Case:
+    return Case(rule, command, Fault.NONE if legal else Fault.UB_RANGE)
+
+
+def _tensors(end: int) -> Iterator[Case]:
+    last = end - BLOCK_BYTES
+    for op, operands in TENSORS.items():
+        for operand in operands:
+            fields: dict[str, Any] = {operand: last}
+            fitting = 8
+            if (op, operand) in _PACKED:
+                fields["dtype"], fitting = DType.UINT8, 8 * BLOCK_BYTES
+            for count in fitting, fitting + 1:
+                legal = count == fitting or operand == "pitch"
+                yield _case("end of a tensor", example(op, (count,), **fields), legal=legal)
+
+            far = [end, 2 * end, 2**32 - BLOCK_BYTES]
+            for address in [*far, 2**32, 2**63] if operand.startswith("src") else far:
+                fields = {operand: address}
+                yield _case("start of a tensor", example(op, **fields))
+            yield _case("empty op", example(op, (0,), **fields), legal=operand != "pitch")
+
+    for pitch in 4, 5:
+        command = example(Opcode.SELECT, (2, 1), aux=last, pitch=pitch)
+        yield _case("rows of a mask", command, legal=pitch == 4)
+    for shape in (0, 8), (8, 0):
+        yield _case("empty op", example(Opcode.SELECT, shape, aux=end, pitch=8), legal=True)
+
+    for op in Opcode.GATHER, Opcode.SCATTER, Opcode.INDEX_SELECT, Opcode.INDEX_PUT:
+        for shape in (2, 2, 1), (2, 4, 2), (1, 5, 1):
+            command = example(op, shape, aux=last, aux_dtype=DType.INT64, dim=1)
+            each_element = op in (Opcode.GATHER, Opcode.SCATTER)
+            indices = shape[0] * shape[1] * shape[2] if each_element else shape[1]
+            yield _case("length of an index", command, legal=indices <= 4)
+
+
+def _scalars(end: int) -> Iterator[Case]:
+    for op, operands in SCALARS.items():
+        for operand in operands:
+            for address in end - 4, end, 2**32, 2**64 - 4:
+                element = scalar(operand, Source.ELEMENT, address)
+                yield _case("element", example(op, **element), legal=address < end)
+            yield _case("empty op", example(op, (0,), **element), legal=True)
+            immediate = scalar(operand, Source.IMMEDIATE, 2**64 - 1)
+            yield _case("element", example(op, **immediate), legal=True)
+
+    for op in WRITERS:
+        for rows in 2, 3:
+            fields = {"dtype": DType.UINT64, "aux_dtype": DType.UINT8, "aux": 0}
+            command = example(
+                op, (rows, end // 16), **fields, **scalar("src0", Source.IMMEDIATE, 7)
+            )
+            yield _case("tile of a scalar", command, legal=rows == 2)
+
+
+def _repeats(end: int) -> Iterator[Case]:
+    def repeats(rows: int, blocks_left: int, mask: int, **fields: Any) -> Command:
+        high, low = divmod(mask, 2**64)
+        defaults = {"form": Form.MASK_BITS, "block_stride": 1, "repeat_stride": 8}
+        fields = {**defaults, "src0": end - blocks_left * BLOCK_BYTES, **fields}
+        immediate = scalar("src1", Source.IMMEDIATE, 0)
+        return example(
+            Opcode.COMPARES, (rows, 0), mask_low=low, mask_high=high, **immediate, **fields
+        )
+
+    for command, legal in [
+        (repeats(1, 8, 2**64 - 1), True),
+        (repeats(1, 7, 2**64 - 1), False),
+        (repeats(1, 7, 2**56 - 1), True),
+        (repeats(1, 7, 1 << 56), False),
+        (repeats(1, 1, 1 << 64 | 1), True),
+        (repeats(1, 4, 1 << 64, dtype=DType.INT16), False),
+        (repeats(1, 5, 1 << 64, dtype=DType.INT16), True),
+        (repeats(1, 2, 16, form=Form.MASK_COUNT), True),
+        (repeats(1, 2, 17, form=Form.MASK_COUNT), False),
+        (repeats(1, 7, 1, form=Form.MASK_REGISTER), False),
+        (repeats(3, 17, 0xFF), True),
+        (repeats(3, 16, 0xFF), False),
+        (repeats(3, 11, 1 << 16, block_stride=3, repeat_stride=2), True),
+        (repeats(3, 10, 1 << 16, block_stride=3, repeat_stride=2), False),
+        (repeats(9, 1, 2**64 - 1, block_stride=0, repeat_stride=0), True),
+        (repeats(1, 1, 0xFF, block_stride=2**16 - 1, repeat_stride=2**16 - 1), True),
+        (repeats(1, 1, 1 << 32, block_stride=2**15), False),
+        (repeats(129, 1, 1, repeat_stride=2**15), False),
+        (repeats(2, -1, 0), True),
+        (repeats(0, -1, 1, dst=2 * end), True),
+        (repeats(4, 64, 1, dst=end - BLOCK_BYTES), True),
+        (repeats(5, 64, 1, dst=end - BLOCK_BYTES), False),
+        (repeats(3, 64, 0, dst=end - BLOCK_BYTES, dtype=DType.INT16), False),
+    ]:
+        yield _case("repeats", command, legal=legal)
+
+
+def _huge(end: int) -> Iterator[Case]:
+    """Sizes that look small once they, or their products, have wrapped around."""
+    for op in TENSORS:
+        for count in 2 * end + 1, 2**30, 2**31 + 1, 2**32 - 1:
+            yield _case("huge size", example(op, (count,)))
+    for op in Opcode.SELECT, Opcode.LOAD, Opcode.SCATTER:
+        for shape in (2**16, 2**16), (2**31, 2), (end, end), (2**32 - 1, 2**32 - 1):
+            yield _case("huge size", example(op, shape))
+    yield _case("huge size", example(Opcode.SELECT, (4, 1), pitch=2**30))
+    for op in READERS + WRITERS:
+        yield _case("huge size", example(op, (2**13,) * 5))
+        yield _case("huge size", example(op, (16,) * 5))
+        yield _case("empty op", example(op, (2**32 - 1, 2**31, 0, 2**20)), legal=True)
