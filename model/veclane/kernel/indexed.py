@@ -21,9 +21,9 @@ class Arguments:
     index: object
     index_boundary: object
     dim: object
-    stride: object
-    end_offset: object
-    start_offset: object
+    stride: object = None
+    end_offset: object = None
+    start_offset: object = None
 
 
 def gather(recording: Recording, arguments: Arguments, other: object, dst: object) -> UbTensor:
@@ -67,6 +67,11 @@ def index_put(recording: Recording, arguments: Arguments, value: object) -> None
             f"but it must have value.shape[{dim}] = {value.shape[dim]}"
         )
     access.write(value.shape, value)
+
+
+def index_put_tile(recording: Recording, arguments: Arguments, shape: Shape, value: object) -> None:
+    """`index_put` for a caller that knows the tile's shape, so that ``value`` may be a scalar."""
+    _Access(recording, Opcode.INDEX_PUT, arguments).write(shape, value)
 
 
 class _Access:

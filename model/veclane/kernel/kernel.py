@@ -6,18 +6,16 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from veclane.isa.command import CmpMode, Dialect
+from veclane.isa.command import CmpMode
 
 from . import compare, dma, file, indexed, selection
 from .compare import RepeatParams
 from .contents import write_array
 from .indexed import Arguments
 from .integers import UINT64_MAX, Integer, Integers, integer
-from .recording import MAX_UB_BYTES, Recording, Rules
+from .recording import DIALECTS, MAX_UB_BYTES, Recording, Rules
 from .scalars import Scalar
 from .tensor import GmTensor, Tensor, UbTensor, element_type
-
-_DIALECTS = {dialect.name.lower(): dialect for dialect in Dialect}
 
 
 class Kernel:
@@ -33,10 +31,10 @@ class Kernel:
     ) -> None:
         if not isinstance(strict, bool | np.bool_):
             raise TypeError(f"strict must be True or False, not {strict!r}")
-        if not isinstance(dialect, str) or dialect not in _DIALECTS:
-            choices = " or ".join(map(repr, _DIALECTS))
+        if not isinstance(dialect, str) or dialect not in DIALECTS:
+            choices = " or ".join(map(repr, DIALECTS))
             raise ValueError(f"dialect must be {choices}, not {dialect!r}")
-        rules = Rules(bool(strict), _DIALECTS[dialect])
+        rules = Rules(bool(strict), DIALECTS[dialect])
         self._recording = Recording(self, rules, integer("ub_bytes", ub_bytes, 1, MAX_UB_BYTES))
 
     @property

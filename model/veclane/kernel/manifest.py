@@ -7,13 +7,20 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from veclane.isa.command import Dialect
 from veclane.isa.program import Origin
 from veclane.isa.sparse import PAGE_BYTES
 from veclane.isa.types import BLOCK_BYTES, DType
 
 from .integers import integer, integers, round_up
-from .recording import FULL_MASK, MAX_UB_BYTES, Progress, Recording, Rules
+from .recording import (
+    DIALECTS,
+    FULL_MASK,
+    MAX_UB_BYTES,
+    MIN_SCRATCH_BYTES,
+    Progress,
+    Recording,
+    Rules,
+)
 from .tensor import GmTensor, UbTensor, dense_strides
 
 if TYPE_CHECKING:
@@ -22,7 +29,6 @@ if TYPE_CHECKING:
 #: NumPy's own limit.
 _MAX_AXES = 64
 _DTYPES = {dtype.name: dtype for dtype in (np.dtype(np.bool_), *(type.numpy for type in DType))}
-_DIALECTS = {dialect.name.lower(): dialect for dialect in Dialect}
 
 
 @dataclass(frozen=True)
@@ -72,7 +78,7 @@ def decode(owner: "Kernel", text: bytes) -> Manifest:
         document = json.loads(text)
     except RecursionError:
         raise ValueError("its manifest is nested too deeply") from None
-    rules = Rules(_field(document, "strict", bool), _choice(document, "dialect", _DIALECTS))
+    rules = Rules(_field(document, "strict", bool), _choice(document, "dialect", DIALECTS))
     recording = Recording(owner, rules, _number(document, "ub_bytes", 1, MAX_UB_BYTES))
     recording.progress = _progress(document, recording.ub_bytes)
     recording.tensors = [_tensor(recording, entry) for entry in _field(document, "tensors", list)]
@@ -92,8 +98,8 @@ def _progress(document: object, ub_bytes: int) -> Progress:
     )
     if (scratch := _field(document, "scratch", list | None)) is not None:
         ends = integers("scratch", scratch, 0, progress.ub_end)
-        if len(ends) != 2 or ends[0] % BLOCK_BYTES or ends[0] >= ends[1]:
-            raise ValueError(f"scratch={list(ends)} is not an aligned range")
+        if len(ends) != 2 or ends[0] % BLOCK_BYTES or ends[1] - ends[0] < MIN_SCRATCH_BYTES:
+            raise ValueError(f"scratch={list(ends)} is misaligned or too small")
         progress.scratch = range(*ends)
     return progress
 

@@ -23,7 +23,10 @@ if TYPE_CHECKING:
 
 #: The largest buffer that a lane can be built with.
 MAX_UB_BYTES = 16 << 20
+#: Holds the buffers of any whole-array op, for tiles of one element at least.
+MIN_SCRATCH_BYTES = 512
 FULL_MASK = (1 << MASK_BITS) - 1
+DIALECTS = {dialect.name.lower(): dialect for dialect in Dialect}
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,89 @@
+"""Checking the operands of a whole-array op, and copying those that cannot be used in place."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from veclane.isa.types import MAX_BOUNDARY
+from veclane.kernel import operands
+from veclane.kernel.contents import write_array
+from veclane.kernel.integers import Shape, integer, is_integer
+from veclane.kernel.recording import Recording
+from veclane.kernel.tensor import GmTensor, UbTensor
+
+from .pipeline import run_tiles, store_tile
+from .tiling import Buffer, Tile
+from .views import broadcast, merged
+
+
+def tensor_or_scalar(recording: Recording, name: str, value: Any, dtype: np.dtype) -> Any:
+    """``value``, once it is known to be a GM tensor of type ``dtype`` or a scalar that fits."""
+    if operands.is_tensor(value):
+        operands.require_type(name, operands.gm_tensor(recording, name, value), dtype)
+    else:
+        operands.scalar(recording, name, value, dtype)
+    return value
+
+
+def index_tensor(recording: Recording, indices: object) -> GmTensor:
+    """A GM tensor of integers. One integer becomes a tensor of rank 0."""
+    if is_integer(indices):
+        array = np.array(integer("indices", indices), np.int64)
+        tensor = recording.reserve_gm((), array.dtype)
+        write_array(recording.gm, tensor.address, array)
+        return tensor
+    tensor = operands.gm_tensor(recording, "indices", indices)
+    operands.require_integers("indices", tensor)
+    return tensor
+
+
+def indexed_axis(a: GmTensor, axis: object) -> int:
+    """The axis of ``a`` that indices count along, from the front."""
+    if not a.ndim:
+        raise ValueError(f"axis={axis!r} does not exist: a has rank 0")
+    axis = integer(f"axis, for rank {a.ndim},", axis, -a.ndim, a.ndim - 1) % a.ndim
+    if a.shape[axis] > MAX_BOUNDARY:
+        raise ValueError(
+            f"axis {axis} of a has {a.shape[axis]} elements, but an index reaches at most "
+            f"{MAX_BOUNDARY}: reshape or slice a"
+        )
+    return axis
+
+
+def flattened(recording: Recording, tensor: GmTensor) -> GmTensor:
+    """The elements on one axis: a view if they are evenly spaced, and otherwise a copy."""
+    if tensor.is_contiguous:
+        return tensor.reshape(-1)
+    (view,) = merged([tensor])
+    return view if view.ndim == 1 else _copy_of(recording, tensor).reshape(-1)
+
+
+def apart_from(recording: Recording, a: GmTensor, tensor: GmTensor) -> GmTensor:
+    """``tensor``, or a copy if writing to ``a`` might change it before it has all been read."""
+    return _copy_of(recording, tensor) if tensor.allocation == a.allocation else tensor
+
+
+def assigned(recording: Recording, a: GmTensor, values: Any, shape: Shape) -> Any:
+    """What is written into ``a``: a scalar, or a tensor broadcast to ``shape``."""
+    values = tensor_or_scalar(recording, "values", values, a.dtype)
+    if not isinstance(values, GmTensor):
+        return values
+    return broadcast("values", apart_from(recording, a, values), shape)
+
+
+def copy(recording: Recording, dst: GmTensor, src: GmTensor) -> None:
+    dst, src = merged([dst, src])
+
+    def work(tile: Tile, data: UbTensor) -> Iterator[None]:
+        recording.owner.load(src[tile], dst=data)
+        yield
+        store_tile(recording.owner, dst[tile], data)
+
+    run_tiles(recording, src.shape, [Buffer(src.dtype)], work)
+
+
+def _copy_of(recording: Recording, tensor: GmTensor) -> GmTensor:
+    duplicate = recording.reserve_gm(tensor.shape, tensor.dtype)
+    copy(recording, duplicate, tensor)
+    return duplicate

@@ -1,0 +1,130 @@
+"""``take`` and ``index_copy``: an index for each slice, such as a row of a table."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from math import prod
+from typing import Any
+
+from veclane.kernel import Kernel, indexed, operands
+from veclane.kernel.integers import Integer, Shape
+from veclane.kernel.scalars import Scalar
+from veclane.kernel.tensor import GmTensor, UbTensor
+
+from .arguments import apart_from, assigned, flattened, index_tensor, indexed_axis
+from .pipeline import call, run_tiles, store_tile
+from .tiling import Buffer, Tile
+from .views import broadcast, merged, repeated, with_axis
+
+
+def take(
+    k: Kernel,
+    a: GmTensor,
+    indices: GmTensor | Integer,
+    axis: Integer | None = 0,
+    *,
+    fill: Scalar = 0,
+) -> GmTensor:
+    """``np.take``, as a new tensor. An index that is out of range reads ``fill``."""
+    with call(k, "take") as recording:
+        a = operands.gm_tensor(recording, "a", a)
+        operands.scalar(recording, "fill", fill, a.dtype)
+        if axis is None or not a.ndim:
+            a = flattened(recording, a)
+        indices = index_tensor(recording, indices)
+        axis = indexed_axis(a, 0 if axis is None else axis)
+        result = recording.new_gm(repeated(a, axis, indices.shape).shape, a.dtype)
+        walk = _Walk.of(a, indices, axis, result)
+
+        def work(tile: Tile, index: UbTensor, data: UbTensor) -> Iterator[None]:
+            k.load(walk.indices[tile[walk.index_axes]], dst=index)
+            yield
+            table, dim, shape = walk.table(tile)
+            k.index_select(table, index, dim, walk.boundary, other=fill, dst=data.reshape(shape))
+            yield
+            store_tile(k, walk.data[tile], data)
+
+        run_tiles(recording, walk.base.shape, walk.buffers, work)
+        return result
+
+
+def index_copy(
+    k: Kernel,
+    a: GmTensor,
+    indices: GmTensor | Integer,
+    values: GmTensor | Scalar,
+    axis: Integer = 0,
+) -> None:
+    """``a[indices] = values`` along ``axis``. An index that is out of range writes nothing."""
+    with call(k, "index_copy") as recording:
+        a = operands.gm_tensor(recording, "a", a)
+        indices = apart_from(recording, a, index_tensor(recording, indices))
+        axis = indexed_axis(a, axis)
+        shape = repeated(a, axis, indices.shape).shape
+        walk = _Walk.of(a, indices, axis, assigned(recording, a, values, shape))
+
+        def work(tile: Tile, index: UbTensor, data: UbTensor) -> Iterator[None]:
+            table, dim, shape = walk.table(tile)
+            k.load(walk.indices[tile[walk.index_axes]], dst=index)
+            value = walk.data
+            if isinstance(value, GmTensor):
+                value = k.load(value[tile], dst=data).reshape(shape)
+            yield
+            arguments = indexed.Arguments(table, index, walk.boundary, dim)
+            indexed.index_put_tile(recording, arguments, shape, value)
+
+        run_tiles(recording, walk.base.shape, walk.buffers, work)
+
+
+@dataclass(frozen=True)
+class _Walk:
+    """The operands, as views over the axes before the indexed one, of the indices, and after."""
+
+    base: GmTensor
+    """For each position, the element of ``a`` that index 0 names."""
+    indices: GmTensor
+    """Has only the axes `index_axes`."""
+    data: Any
+    """The result, or the values: a tensor or a scalar."""
+    index_axes: slice
+    boundary: int
+    stride: int
+
+    @staticmethod
+    def of(a: GmTensor, indices: GmTensor, axis: int, data: Any) -> "_Walk":
+        base = repeated(a, axis, indices.shape)
+        after = a.ndim - axis - 1
+        views = [base, broadcast("indices", indices[..., *[None] * after], base.shape)]
+        if isinstance(data, GmTensor):
+            views.append(data)
+
+        # Each group of axes merges on its own. Working backwards keeps the positions valid.
+        counts = []
+        for group in (
+            slice(axis + indices.ndim, None),
+            slice(axis, axis + indices.ndim),
+            slice(axis),
+        ):
+            others = views[0].ndim - len(views[0].shape[group])
+            views = merged(views, group)
+            counts.append(views[0].ndim - others)
+        _, index_count, before = counts
+        axes = slice(before, before + index_count)
+
+        base, spread, *tensor = views
+        indices = replace(spread, shape=spread.shape[axes], strides=spread.strides[axes])
+        data = tensor[0] if tensor else data
+        return _Walk(base, indices, data, axes, a.shape[axis], a.strides[axis])
+
+    @property
+    def buffers(self) -> list[Buffer]:
+        return [Buffer(self.indices.dtype, self.index_axes), Buffer(self.base.dtype)]
+
+    def table(self, tile: Tile) -> tuple[GmTensor, int, Shape]:
+        """The GM operand of a tile's command, its ``dim``, and the tile's shape."""
+        base = self.base[tile]
+        start, stop = self.index_axes.start, self.index_axes.stop
+        kept = [size > 1 and not start <= axis < stop for axis, size in enumerate(base.shape)]
+        rest = base[tuple(slice(None) if keep else 0 for keep in kept)]
+        dim = sum(kept[:start])
+        shape = (*rest.shape[:dim], prod(base.shape[self.index_axes]), *rest.shape[dim:])
+        return with_axis(rest, dim, self.boundary, self.stride), dim, shape

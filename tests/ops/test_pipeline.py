@@ -1,0 +1,72 @@
+import numpy as np
+import pytest
+
+from veclane import ops
+from veclane.isa.command import Opcode
+from veclane.kernel import Kernel
+from veclane.kernel.lowering import lower
+
+from .cases import check
+
+
+def test_calls_share_a_quarter_of_ub_between_the_users_own_tensors():
+    data = np.arange(20_000, dtype=np.int32)
+    k = Kernel(ub_bytes=16 * 1024)
+    before = k.ub(data[:1536])
+    a = k.gm(data)
+    large = ops.compare(k, a, 99, "GT")
+    after = k.ub(data[-1536:])
+    clipped = ops.where(k, large, 99, a)
+    assert k.tensors == (before, a, large, after, clipped)
+    assert len(lower(k).image.ub) == 16 * 1024
+    check(k, clipped, data.clip(None, 99))
+    check(k, before, data[:1536])
+    check(k, after, data[-1536:])
+
+
+def test_the_scratch_area_makes_do_with_what_is_left():
+    k = Kernel()
+    k.ub(np.zeros(256 * 1024 - 512, np.uint8))
+    a = k.gm(np.arange(50.0))
+    check(k, ops.where(k, a, a[::-1], a), [0, *np.arange(48.0, -1, -1)])
+
+
+def test_no_room_for_the_scratch_area_says_so():
+    k = Kernel(ub_bytes=1024)
+    k.ub(np.zeros(600, np.uint8))
+    with pytest.raises(ValueError, match="out of UB: 512 bytes"):
+        ops.compare(k, k.gm([1]), 0, "EQ")
+
+
+def test_the_kernels_own_rules_return_afterwards():
+    k = Kernel()
+    a = k.gm(np.arange(4))
+    ops.take(k, a, a)
+    with pytest.raises(TypeError, match="src has type int64"):
+        k.gather_out_to_ub(a, k.ub([0]), 4, 0)
+    check(k, k.gather_out_to_ub(k.gm(np.ones(2, "f4")), k.ub([-1]), 2, 0), np.zeros(1, "f4"))
+
+
+def test_an_opened_kernel_keeps_its_scratch_area(tmp_path):
+    k = Kernel()
+    ops.compare(k, k.gm([1, 2, 3]), 2, "GE")
+    k.save(tmp_path / "kernel")
+    opened = Kernel.open(tmp_path / "kernel")
+    a, large = opened.tensors
+    check(opened, ops.where(opened, large, a, 0), [0, 2, 3])
+    assert len(lower(opened).image.ub) == len(lower(k).image.ub)
+
+
+def test_reads_run_two_tiles_ahead_of_stores():
+    k = Kernel(ub_bytes=16 * 1024)
+    ops.take(k, k.gm(np.zeros((9, 256), "f4")), k.gm([1, 2, 3, 4]))
+    index, rows, store = Opcode.LOAD, Opcode.INDEX_SELECT, Opcode.STORE
+    assert [command.head.opcode for command in lower(k).commands] == [
+        *(index,),
+        *(index, rows),
+        *(index, rows, store),
+        *(index, rows, store),
+        *(rows, store),
+        *(store,),
+    ]
+    assert {(origin.op, origin.file) for origin in lower(k).origins} == {("ops.take", __file__)}
