@@ -6,7 +6,12 @@ from typing import Annotated
 
 import typer
 
+from .bench import bench
+from .demo import demo
+from .doctor import doctor
 from .errors import reported
+from .generate import generate
+from .run import run
 from .synth import synth
 
 app = typer.Typer(
@@ -16,7 +21,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (synth,):
+for command in (demo, run, bench, generate, synth, doctor):
     app.command()(reported(command))
 
 

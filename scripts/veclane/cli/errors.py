@@ -19,6 +19,10 @@ def fail(message: str, status: int) -> NoReturn:
     raise typer.Exit(status)
 
 
+def extra_advice(extra: str) -> str:
+    return f"install the '{extra}' extra, with pip install '.[{extra}]' in a clone of veclane"
+
+
 def reported(command: Callable[..., None]) -> Callable[..., None]:
     """Make a command end with a message in place of a traceback."""
 
@@ -41,12 +45,7 @@ def _explain(error: Exception) -> tuple[str, int]:
 
     match error:
         case ModuleNotFoundError(name=str(name)) if name in _EXTRAS:
-            extra = _EXTRAS[name]
-            return (
-                f"this command needs veclane's '{extra}' extra: "
-                f"run pip install '.[{extra}]' in a clone of veclane",
-                BAD_INPUT,
-            )
+            return f"this command needs {name}: {extra_advice(_EXTRAS[name])}", BAD_INPUT
         case OSError(filename=str(name), strerror=str(cause)):
             return f"{name}: {cause}", BAD_INPUT
         case OSError() | ValueError() | ToolError():

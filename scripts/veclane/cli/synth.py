@@ -11,7 +11,7 @@ from typer import Option
 from veclane.synth.report import RESOURCES, Area, Report, Timing
 
 from .errors import CHECK_FAILED, fail
-from .options import AsJson, ConfigFile, Preset, Settings
+from .options import AsJson, ConfigFile, Preset, Settings, make_folder
 from .output import print_json, print_table, progress
 
 if TYPE_CHECKING:
@@ -41,6 +41,8 @@ def synth(
 
     config = read_config(preset, config_file, settings)
     flow.require_nextpnr()
+    if output:
+        make_folder(output)
     folder = nullcontext(output) if output else TemporaryDirectory(prefix="veclane-synth-")
     with folder as work, progress() as show:
         show("Generating Verilog", describe(config))

@@ -50,6 +50,8 @@ def _read_file(path: Path) -> tuple[str | None, dict[str, int]]:
     preset, changes = None, {}
     with errors_in(path), open_bytes(path) as file:
         table = tomllib.loads(read_all(as_text(file), _MOST_CHARACTERS))
+        if not table:
+            raise ValueError("the file sets nothing: write a line such as lanes = 4")
         seen = set()
         for key, value in table.items():
             if isinstance(value, dict):

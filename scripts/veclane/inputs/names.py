@@ -1,6 +1,8 @@
 """Looking up a name that a person typed."""
 
 import difflib
+import re
+import unicodedata
 from collections.abc import Collection
 
 
@@ -16,5 +18,9 @@ def choose(kind: str, typed: str, names: Collection[str]) -> str:
     raise ValueError(f"unknown {kind} {typed!r}: {hint} from {', '.join(names)}")
 
 
+def same_name(first: str, second: str) -> bool:
+    return _key(first) == _key(second)
+
+
 def _key(name: str) -> str:
-    return name.strip().casefold().replace("-", "_").replace(" ", "_")
+    return re.sub(r"[-_\s]+", "_", unicodedata.normalize("NFKC", name).strip().casefold())

@@ -5,13 +5,14 @@ import codecs
 import gzip
 import io
 import lzma
+import re
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, TextIO, cast
 
-_COMPRESSIONS = {b"\x1f\x8b": gzip.open, b"BZh9": bz2.open, b"\xfd7zXZ": lzma.open}
+_COMPRESSIONS = {b"\x1f\x8b": gzip.open, b"BZh": bz2.open, b"\xfd7zXZ": lzma.open}
 #: UTF-32's mark starts with UTF-16's, so it comes first.
 _MARKS = {
     codecs.BOM_UTF32_LE: "utf-32",
@@ -20,6 +21,9 @@ _MARKS = {
     codecs.BOM_UTF16_BE: "utf-16",
 }
 _SAMPLE_BYTES = 1 << 16
+_CONTROL_BYTES = re.compile(rb"[\x01-\x08]|\A\0")
+#: What comes along when text is copied from a web page, a terminal or a fixed-width export.
+_LITTER = re.compile(r"^```\w*$|\x1b\[[\d;]*m|[\0\x1a\u200b\ufeff]", re.MULTILINE)
 
 
 @contextmanager
@@ -45,7 +49,7 @@ def as_text(file: io.BufferedReader) -> TextIO:
     if encoding is None and b"\0" in start[:2] and b"\0\0" not in start:
         encoding = "utf-16-be" if start[0] == 0 else "utf-16-le"
     if encoding is None:
-        if b"\0" in start.rstrip(b"\0") or start.startswith(b"\0"):
+        if _CONTROL_BYTES.search(start):
             raise ValueError("this is a binary file, not text")
         try:
             codecs.getincrementaldecoder("utf-8")().decode(start)
@@ -55,11 +59,16 @@ def as_text(file: io.BufferedReader) -> TextIO:
     return io.TextIOWrapper(file, encoding, errors="replace")
 
 
+def tidy(text: str) -> str:
+    """Drop invisible characters and Markdown's code fences. Lines keep their numbers."""
+    return _LITTER.sub("", text).replace("\N{NO-BREAK SPACE}", " ")
+
+
 def read_all(file: IO[str], limit: int) -> str:
     text = file.read(limit + 1)
     if len(text) > limit:
         raise ValueError(f"the file is longer than the limit of {limit:,} characters")
-    return text
+    return tidy(text)
 
 
 @contextmanager

@@ -1,0 +1,58 @@
+"""What a benchmark is made of."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from types import EllipsisType
+from typing import Literal
+
+import numpy as np
+
+from veclane.isa.config import Config
+from veclane.kernel import Kernel
+from veclane.kernel.tensor import GmTensor, UbTensor
+
+Unit = Literal["elements", "bytes"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Trial:
+    """One run, from an empty cache."""
+
+    kernel: Kernel
+    output: GmTensor | UbTensor
+    expected: np.ndarray
+    """What NumPy gives for ``output[at]``."""
+    at: np.ndarray | EllipsisType = ...
+    work: int
+    """In the unit of its case."""
+    steps: int
+    """Cycles that the lanes, or the datapath, need for it."""
+    bus_words: int = 0
+    """Distinct bus words that it reads, or writes."""
+    variant: str = ""
+
+    def limit(self, latency: int) -> int:
+        """The fewest cycles that any design with these lanes and this bus could take."""
+        return max(self.steps, self.bus_words) + (latency if self.bus_words else 0)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Case:
+    """One row of the report."""
+
+    name: str
+    suite: Literal["gather", "scatter", "rates"]
+    trials: Callable[[Config], Iterable[Trial]]
+    """The figure is their total work over their total cycles, or that of the slowest variant."""
+    unit: Unit = "elements"
+    built_in: bool = True
+    latency: int | None = None
+    """The memory latency that the case is about, if it is about one."""
+    preset: str | None = None
+    """Likewise, the hardware."""
+    target: float | None = None
+    """The least rate that the default hardware has to reach."""
+
+
+def ceil_div(amount: int, size: int) -> int:
+    return -(-amount // size)

@@ -1,0 +1,163 @@
+"""The kernels of the built-in rates. ``count`` is their size, in elements of four bytes."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from veclane import ops
+from veclane.isa.config import Config
+from veclane.isa.types import DType
+from veclane.kernel import Kernel
+from veclane.kernel.tensor import GmTensor, UbTensor
+from veclane.workloads.patterns import PATTERNS, TABLE_ELEMENTS, generator
+from veclane.workloads.workload import Op
+
+from .case import Trial, ceil_div
+from .streams import ITEM_BYTES, bus_words, distinct, stream_trial
+
+ROW_ELEMENTS = 256 // ITEM_BYTES
+_BATCH = 256
+_TILE_ROW = (16, 4)
+_ALL_TYPES = tuple(member.numpy for member in DType)
+_DATA_TYPES = tuple(map(np.dtype, (np.uint8, np.float16, np.float32, np.float64)))
+_MASK_TYPES = tuple(map(np.dtype, (np.bool_, np.int16, np.int32)))
+
+
+def compares(config: Config, count: int, types: Sequence[np.dtype] = _ALL_TYPES) -> Iterator[Trial]:
+    for dtype in types:
+        k, data = _kernel(config), _numbers(count * ITEM_BYTES // dtype.itemsize, dtype)
+        bits = k.compares(k.ub(data), 50, "LT")
+        yield _vector(k, bits, _packed(data < 50), data.nbytes, config, dtype.name)
+
+
+def select(
+    config: Config,
+    count: int,
+    types: Sequence[np.dtype] = _DATA_TYPES,
+    mask_types: Sequence[np.dtype] = _MASK_TYPES,
+) -> Iterator[Trial]:
+    size = count * ITEM_BYTES
+    for dtype in types:
+        for mask_type in mask_types:
+            wider = max(dtype.itemsize, mask_type.itemsize)
+            k, data = _kernel(config), _numbers(size // wider, dtype)
+            mask = _coins(len(data)).astype(mask_type)
+            chosen = k.select(k.ub(data), 0, k.ub(mask))
+            variant = f"{dtype.name} with a mask of {mask_type.name}"
+            yield _vector(k, chosen, np.where(mask, 0, data), size, config, variant)
+
+
+def select_bits(config: Config, count: int) -> Iterator[Trial]:
+    for dtype in _DATA_TYPES:
+        k, data = _kernel(config), _numbers(count * ITEM_BYTES // dtype.itemsize, dtype)
+        keep = _coins(len(data))
+        chosen = k.select_bits(k.ub(data), 0, k.ub(_packed(keep)))
+        yield _vector(k, chosen, np.where(keep, data, 0), data.nbytes, config, dtype.name)
+
+
+def compress(config: Config, count: int) -> Iterator[Trial]:
+    for dtype in _DATA_TYPES[:3]:
+        k, data, keep = _kernel(config), _numbers(count, dtype), _coins(count)
+        packed, _ = k.compress(k.ub(data), k.ub(_packed(keep)))
+        yield Trial(
+            kernel=k,
+            output=packed,
+            expected=np.pad(data[keep], (0, count - keep.sum())),
+            work=count,
+            steps=ceil_div(data.nbytes, config.width),
+            variant=dtype.name,
+        )
+
+
+def stream(op: Op, pattern: str, config: Config, count: int) -> Iterator[Trial]:
+    yield stream_trial(op, PATTERNS[pattern](count), config)
+
+
+def gather_batches(config: Config, count: int) -> Iterator[Trial]:
+    commands = max(count // _BATCH, 1)
+    yield stream_trial("gather", PATTERNS["consecutive"](count), config, commands=commands)
+
+
+def gather_3d(config: Config, count: int) -> Iterator[Trial]:
+    k, table = _kernel(config), distinct(TABLE_ELEMENTS).reshape(-1, *_TILE_ROW)
+    index = generator().randint(len(table), size=count, dtype=np.int32).reshape(-1, *_TILE_ROW)
+    picked = k.gather_out_to_ub(k.gm(table), k.ub(index), len(table), dim=0)
+    places = np.take_along_axis(np.arange(table.size).reshape(table.shape), index, axis=0)
+    yield Trial(
+        kernel=k,
+        output=picked,
+        expected=table.ravel()[places],
+        work=count,
+        steps=ceil_div(count, config.lanes),
+        bus_words=bus_words(places, config),
+    )
+
+
+def index_put(config: Config, count: int) -> Iterator[Trial]:
+    k, (table, rows) = _kernel(config), _table_and_rows(2 * count)
+    values, target = -table[: len(rows)], k.gm(table)
+    k.index_put(target, k.ub(rows), k.ub(values), dim=0, index_boundary=len(table))
+    table[rows] = values
+    yield _transfer(k, target, table, values.nbytes, config)
+
+
+def index_select(config: Config, count: int) -> Iterator[Trial]:
+    k, (table, rows) = _kernel(config), _table_and_rows(2 * count)
+    picked = k.index_select(k.gm(table), k.ub(rows), dim=0, index_boundary=len(table))
+    yield _transfer(k, picked, table[rows], picked.nbytes, config)
+
+
+def take(config: Config, count: int) -> Iterator[Trial]:
+    k, (table, rows) = _kernel(config), _table_and_rows(8 * count)
+    taken = ops.take(k, k.gm(table), k.gm(rows))
+    yield _transfer(k, taken, table[rows], taken.nbytes, config)
+
+
+def load(config: Config, count: int) -> Iterator[Trial]:
+    k, data = _kernel(config), distinct(2 * count)
+    yield _transfer(k, k.load(k.gm(data)), data, data.nbytes, config)
+
+
+def store(config: Config, count: int) -> Iterator[Trial]:
+    k, data = _kernel(config), distinct(2 * count)
+    target = k.gm(-data)
+    k.store(target, k.ub(data))
+    yield _transfer(k, target, data, data.nbytes, config)
+
+
+def _kernel(config: Config) -> Kernel:
+    return Kernel(strict=False, ub_bytes=config.ub_bytes)
+
+
+def _numbers(count: int, dtype: np.dtype) -> np.ndarray:
+    return generator().randint(1, 100, count).astype(dtype)
+
+
+def _coins(count: int) -> np.ndarray:
+    return generator().rand(count) < 0.5
+
+
+def _packed(bits: np.ndarray) -> np.ndarray:
+    return np.packbits(bits, bitorder="little")
+
+
+def _table_and_rows(elements: int) -> tuple[np.ndarray, np.ndarray]:
+    """Rows of 256 bytes, and the numbers of as many different ones as hold ``elements``."""
+    table = distinct(TABLE_ELEMENTS).reshape(-1, ROW_ELEMENTS)
+    return table, generator().permutation(len(table))[: elements // ROW_ELEMENTS].astype(np.int32)
+
+
+def _vector(
+    k: Kernel, output: UbTensor, expected: np.ndarray, size: int, config: Config, variant: str
+) -> Trial:
+    steps = ceil_div(size, config.width)
+    return Trial(
+        kernel=k, output=output, expected=expected, work=size, steps=steps, variant=variant
+    )
+
+
+def _transfer(
+    k: Kernel, output: GmTensor | UbTensor, expected: np.ndarray, size: int, config: Config
+) -> Trial:
+    words = ceil_div(size, config.bus_bytes)
+    return Trial(kernel=k, output=output, expected=expected, work=size, steps=0, bus_words=words)

@@ -1,0 +1,78 @@
+"""A stream of indices as one 1-D gather or scatter of float32, with its operands already in UB."""
+
+import mmap
+
+import numpy as np
+
+from veclane.isa.config import Config
+from veclane.kernel import Kernel
+from veclane.workloads.workload import Op, Stream
+
+from .case import Trial, ceil_div
+
+ITEM_BYTES = 4
+
+
+def longest_stream(config: Config) -> int:
+    """UB holds an index and a value for each element."""
+    return config.ub_bytes // (2 * ITEM_BYTES)
+
+
+def stream_trial(op: Op, stream: Stream, config: Config, *, commands: int = 1) -> Trial:
+    """With several ``commands``, each takes an equal piece of the stream."""
+    inside = stream >= 0
+    touched = np.unique(stream[inside])
+    contents = _table(touched)
+    size = len(contents)
+
+    k = Kernel(ub_bytes=config.ub_bytes)
+    table = k.gm(contents)
+    if size <= 1 << 31:
+        index = k.ub(stream.astype(np.int32))
+    elif inside.all():
+        index = k.ub(stream.astype(np.uint32))
+    else:
+        raise ValueError("no 32-bit type holds both negative indices and those of 2^31 or more")
+    values = -distinct(len(stream))
+    tile = k.ub(values)
+
+    piece = len(stream) // commands
+    for part in (slice(start, start + piece) for start in range(0, len(stream), piece)):
+        if op == "gather":
+            k.gather_out_to_ub(table, index[part], size, dim=0, dst=tile[part])
+        else:
+            k.scatter_ub_to_out(table, tile[part], index[part], size, dim=0)
+
+    if op == "gather":
+        output, at, expected = tile, ..., np.where(inside, contents[stream.clip(0)], np.float32(0))
+    else:
+        last_value = dict(zip(stream.tolist(), values, strict=True))
+        output, at = table, touched
+        expected = np.array([last_value[place] for place in touched.tolist()], np.float32)
+    return Trial(
+        kernel=k,
+        output=output,
+        at=at,
+        expected=expected,
+        work=len(stream),
+        steps=ceil_div(len(stream), config.lanes),
+        bus_words=bus_words(touched, config),
+    )
+
+
+def bus_words(elements: np.ndarray, config: Config) -> int:
+    """Distinct words that hold these elements of a table, which starts on a word."""
+    return len(np.unique(elements * ITEM_BYTES // config.bus_bytes))
+
+
+def distinct(count: int) -> np.ndarray:
+    """Values that are neither zero nor equal, so that a wrong element cannot pass for the right."""
+    return np.arange(1, count + 1, dtype=np.float32)
+
+
+def _table(touched: Stream) -> np.ndarray:
+    """Mapped, not allocated, as NumPy would spend a huge page on each lone element."""
+    size = int(touched.max(initial=0)) + 1
+    table = np.frombuffer(mmap.mmap(-1, size * ITEM_BYTES, flags=mmap.MAP_PRIVATE), np.float32)
+    table[touched] = distinct(len(touched))
+    return table

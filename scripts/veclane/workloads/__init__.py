@@ -1,0 +1,1 @@
+"""Streams of indices: built-in patterns, and users' files."""

@@ -1,0 +1,146 @@
+import gzip
+import io
+import json
+
+import numpy as np
+import pytest
+import scipy.io
+import scipy.sparse
+
+from veclane.workloads import files
+from veclane.workloads.files import find_files, read_workload
+
+SYMMETRIC = (
+    "%%MatrixMarket matrix coordinate real symmetric\n% note\n4 4 3\n3 1 2.5\n1 1 0\n4 2 1\n"
+)
+
+
+@pytest.fixture
+def streams(tmp_path):
+    def streams(name, content, op="gather", **options):
+        path = tmp_path / name
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+        return [stream.tolist() for stream in read_workload(path, **options).streams[op]]
+
+    return streams
+
+
+def saved(array):
+    file = io.BytesIO()
+    np.save(file, array)
+    return file.getvalue()
+
+
+@pytest.mark.parametrize("dtype", ["u1", "<i4", ">i8", "u8", "f2", "f8"])
+@pytest.mark.parametrize("order", ["C", "F"])
+def test_npy(streams, dtype, order):
+    content = saved(np.array([[3, 1, 4], [1, 5, 9]], dtype, order=order))
+    assert streams("a.npy", content) == [[3, 1, 4, 1, 5, 9]]
+    assert streams("a.npy.gz", gzip.compress(content), length=4) == [[3, 1, 4, 1]]
+    assert streams("a.npy", content, column="2") == [[1, 5]]
+
+
+def test_npy_field(streams):
+    content = saved(np.array([(1, 7), (2, 8)], [("user", "i4"), ("item", "i8")]))
+    assert streams("a.npy", content, column="item") == [[7, 8]]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        SYMMETRIC,
+        SYMMETRIC.upper().replace("\n", " \r\n\r\n"),
+        SYMMETRIC.replace("2.5", "2,5D+00").replace("1 1 0", "% between\n 1\t1\t0").rstrip(),
+        SYMMETRIC.replace("real symmetric", "complex hermitian"),
+        SYMMETRIC.replace("4 4 3\n", "4 4 4\n4 2 1\n"),
+        gzip.compress(SYMMETRIC.encode("utf-16")),
+    ],
+    ids=["plain", "shouted", "odd numbers", "hermitian", "repeated entry", "compressed"],
+)
+def test_a_symmetric_matrix_is_expanded_and_keeps_its_zeros(streams, content):
+    assert streams("m.mtx", content) == streams("m.txt", content, "scatter") == [[0, 2, 3, 0, 1]]
+
+
+def test_a_matrix_gives_csr_order_across_pieces(streams, monkeypatch):
+    monkeypatch.setattr(files, "PIECE", 100)
+    matrix, file = scipy.sparse.random(30, 50, 0.2, "csc", random_state=1), io.BytesIO()
+    scipy.io.mmwrite(file, matrix)
+    assert streams("m.mtx", file.getvalue(), length=200) == [matrix.tocsr().indices[:200].tolist()]
+
+
+@pytest.mark.parametrize(
+    ("entry", "expected"),
+    [
+        ({"pattern": [0, 5], "delta": 1, "count": 3}, [0, 5, 1, 6, 2, 7]),
+        ({"pattern": "1,2,4", "count": 2, "name": "x"}, [1, 2, 4, 9, 10, 12]),
+        ({"Pattern": [1], "Count": "2", "Kernel": "GATHER", "delta": 0.0}, [1, 1]),
+        ({"pattern": "UNIFORM:2:3", "count": 2}, [0, 3, 8, 11]),
+        ({"pattern": "UNIFORM:2:3:1", "count": 2}, [0, 3, 1, 4]),
+        ({"pattern": "uniform:2:3:NR", "count": 2}, [0, 3, 6, 9]),
+        ({"pattern": "MS1:8:2,3:20,22", "count": 1}, [0, 1, 21, 43, 44, 45, 46, 47]),
+        ({"pattern": "MS1:5:2,4:10", "count": 1}, [0, 1, 11, 12, 22]),
+        (
+            {"pattern": "LAPLACIAN:2:1:100", "count": 2},
+            [0, 99, 100, 101, 200, 1, 100, 101, 102, 201],
+        ),
+        ({"pattern": "LAPLACIAN:2:2:10", "count": 1}, [0, 10, 18, 19, 20, 21, 22, 30, 40]),
+        ({"pattern": [1, 9, 5], "pattern-size": 2, "boundary": 7, "count": 2}, [1, 2, 9, 10]),
+        ({"pattern": [0], "delta": 1}, list(range(1024))),
+        ({"pattern": [0], "delta": 1, "count": 10**15}, list(range(16384))),
+        ({"pattern": "UNIFORM:1000000000000:1"}, list(range(16384))),
+    ],
+)
+def test_spatter(streams, entry, expected):
+    assert streams("s.json", json.dumps([entry])) == [expected]
+
+
+def test_each_op_takes_its_own_spatter_entries(streams):
+    kernels = ["Gather", "Scatter", "GS", "gather"]
+    content = json.dumps([{"kernel": k, "pattern": [n], "count": 1} for n, k in enumerate(kernels)])
+    assert streams("s.json", content) == [[0], [3]]
+    assert streams("s.json", content, "scatter") == [[1]]
+
+
+def test_a_json_array_is_a_list(streams):
+    assert streams("a.json", "[[3, 1], [4]]") == [[3, 1, 4]]
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "message"),
+    [
+        ("a.npy", saved(np.arange(9))[:-9], "ends early, at element 7"),
+        ("a.npy", saved(np.arange(9))[:20], "header is damaged"),
+        ("a.npy", saved(np.array([None])), "type is object"),
+        ("a.npy", saved(np.array([True])), "np.flatnonzero"),
+        ("a.npy", saved(np.array([1, np.nan])), "element 1: nan is not a whole number"),
+        ("a.npy", saved(np.zeros((0, 3), int)), "no indices"),
+        ("a.npy", "1\n2\n", "not a NumPy array"),
+        ("m.mtx", "4 4 1\n1 1 1\n", "line 1: .*starts with %%MatrixMarket"),
+        ("m.mtx", "%%MatrixMarket matrix array real general\n1 1\n2\n", "dense array"),
+        ("m.mtx", SYMMETRIC.replace("4 2 1", "5 2 1"), "line 6: Row index out of bounds"),
+        ("m.mtx", SYMMETRIC.replace("1 1 0", "1 x 0"), "line 5: expected a row and a column"),
+        ("m.mtx", SYMMETRIC.replace("1 1 0", "1 1.5 0"), "line 5: .*whole numbers"),
+        ("m.mtx", SYMMETRIC.replace("4 4 3", "4 x 3"), "line 3: .*rows, columns and entries"),
+        ("m.mtx", SYMMETRIC.replace("4 4 3", "4 4 5"), "Truncated"),
+        ("m.mtx", SYMMETRIC.replace("4 4 3", "4 4 999999999999"), "too short"),
+        ("s.json", '[\n{"pattern": [1]},\n]', "line 3: .*comma after the last item"),
+        ("s.json", "[" * 100_000, "nested too deeply"),
+        ("s.json", '[{"pattern": [1]}, {"count": 1}]', "entry 2: it has no 'pattern'"),
+        ("s.json", '[{"pattern": [1], "kernel": "gahter"}]', "did you mean 'gather'"),
+        ("s.json", '[{"pattern": [1], "delta": null}]', "delta must be a whole number"),
+        ("s.json", '[{"pattern": "MS1:8"}]', "not of the form MS1:length:positions:gaps"),
+        ("s.json", '[{"pattern": [1], "delta": 1e9}]', "does not fit 32 bits"),
+    ],
+    ids=lambda value: value if isinstance(value, str) and len(value) < 40 else "",
+)
+def test_a_bad_file_is_named_with_its_cause(streams, name, content, message):
+    with pytest.raises(ValueError, match=f"{name}: .*{message}"):
+        streams(name, content)
+
+
+def test_a_folder_is_searched_for_index_files_only(tmp_path):
+    wanted = ["a.txt", "B.MTX.gz", "deep/c.json"]
+    for name in [*wanted, "README.txt", "LICENSE", "licenses/x.txt", ".git/y.txt", "plot.png"]:
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).touch()
+    assert find_files(tmp_path) == ([tmp_path / name for name in wanted], [tmp_path / "plot.png"])

@@ -1,0 +1,132 @@
+import bz2
+import gzip
+import lzma
+
+import pytest
+
+from veclane.workloads.files import read_workload
+
+INDICES = [5, 1234, 0, 77]
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(name, content, column=None, length=100):
+        path = tmp_path / name
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+        return read_workload(path, length, column)
+
+    return read
+
+
+def indices(workload):
+    [stream] = workload.streams["gather"]
+    return stream.tolist()
+
+
+@pytest.mark.parametrize("name", ["list.txt", "LIST.CSV"])
+@pytest.mark.parametrize(
+    "content",
+    [
+        "5\n1234\n0\n77",
+        "5\r\n1234\r\n\r\n0\r\n77\r\n\x1a",
+        "5\r1234\r0\r77\r",
+        "\ufeff  5\n1234 \n\t0\n+77\n\n",
+        "# by a program\n5\n1234  # the second\n% more\n0\n77\n",
+        "Top 100 tokens\n\nindex\n5\n1234\n0\n77\n",
+        "5.000000000000000000e+00\n1.234000000000000000e+03\n0.0\n77.\n",
+        "5.000\n1234.000\n0.000\n77.000\n",
+        'index\n5\n"1,234"\n0\n77\n',
+        '"5"\n="1234"\n\'0\n0x4D\n',
+        "5 1234 0 77\n",
+        "5, 1234, 0, 77,\n",
+        "5,\n1234,\n0,\n77\n",
+        "5 1234 0\n77\n",
+        "[5, 1234,\n 0, 77]\n",
+        "array([[   5, 1234],\n       [   0,   77]], dtype=int32)\n",
+        "```text\n5\n1234\n0\n77\n```\n",
+        ",0\n0,5\n1,1234\n2,0\n3,77\n",
+        ",token\n0,5\n1,1234\n2,0\n3,77\n",
+        "word,token\nto,5\nbe,1234\n#or,0\nnot,77\n",
+        "5\n1234\n0\n77\n".encode("utf-16"),
+        "5\n1234\n0\n77\n".encode("utf-16-le"),
+        "numéro\n5\n1234\n0\n77\n".encode("cp1252"),
+        gzip.compress(b"5\n1234\n0\n77\n"),
+        bz2.compress(b"5\n1234\n0\n77\n", 1),
+        lzma.compress(b"5\n1234\n0\n77\n"),
+    ],
+    ids=lambda content: ascii(content)[:24] if isinstance(content, str) else "bytes",
+)
+def test_a_list_as_people_save_it(read, name, content):
+    assert indices(read(name, content)) == INDICES
+
+
+@pytest.mark.parametrize("column", ["item id", "ITEM_ID", "2"])
+@pytest.mark.parametrize(
+    "content",
+    [
+        "user,item id,price\n1,5,0.5\n2,1234,1\n3,0,2\n4,77,3\n",
+        "user;Item ID;price\n1;5;0,5\n2;1234;1,0\n;;\n3;0;2,5\n4;77;3,5\n",
+        "sep=;\nuser;item id;price\n1;5;0,5\n2;1234;1\n3;0;2\n4;77;3\n",
+        "Sales, 2024\n\nuser\titem id\tprice\n1\t5\t1\n2\t1,234\t1\n3\t0\t2\n4\t77\t3\n",
+        'user,item id,note\n1,5,"a,\nb"\n2,1234,\n3,0,x\n4,77,y\nTotal,1316,\n',
+        'user "item id" price\n1 5 1\n2 1234 1\n3 0 2\n4 77 3\n',
+        "# user,item id\n1,5\n2,1234\n3,0\n4,77\n",
+        "user,item id\n1,5\n2,1234\nuser,item id\n3,0\n4,77\nExported by the shop\n",
+        " user | item id\n------+--------\n 1 | 5\n 2 | 1234\n 3 | 0\n 4 | 77\n(4 rows)\n",
+    ],
+    ids=lambda content: ascii(content)[:24],
+)
+def test_a_column_of_a_table(read, content, column):
+    assert indices(read("table.csv", content, column)) == INDICES
+
+
+def test_a_grid_is_read_row_by_row_and_says_so(read):
+    grid = read("grid.txt", "5 1234\n0 77\n")
+    assert indices(grid) == INDICES
+    assert "several numbers" in grid.notes[0]
+    assert indices(read("grid.csv", "5,1234\n0,77\n", "all")) == INDICES
+
+
+def test_only_the_start_is_read(read):
+    assert indices(read("long.txt", "5\n1234\n0\n77\n" + "1\n" * 999 + "x", length=4)) == INDICES
+
+
+def test_negative_indices_are_padding(read):
+    padded = read("padded.txt", "3\n-1\n-1\n")
+    assert indices(padded) == [3, -1, -1]
+    assert padded.notes == ("2 negative indices run as padding, which is out of bounds",)
+
+
+@pytest.mark.parametrize(
+    ("content", "column", "message"),
+    [
+        ("", None, "the file is empty"),
+        ("index\n", None, "no indices in it: line 1 has 'index'"),
+        ("1\n\n2\nabc\n", None, "line 4: 'abc' is not a whole number"),
+        ("12x\n1\n2\n", None, "line 1: '12x' is not a whole number"),
+        ("NaN\n1\n2\n", None, "line 1: 'NaN' is not a whole number"),
+        ("1\n#DIV/0!\n2\n", None, "line 2: '#DIV/0!' is not a whole number"),
+        ("1\n2.5\n", None, "line 2: 2.5 is not a whole number"),
+        ("1\n4294967296\n", None, "line 2: index 4294967296 does not fit 32 bits"),
+        ("1\n1.234\n", None, "line 2: '1.234' is a fraction or has a thousands separator"),
+        ("1\n1,234\n7\n", None, "line 2: '1,234' may be one number or several"),
+        ("[1 2 ... 9]", None, r"line 1: '\.\.\.' is not a whole number"),
+        ("a,b\n1,2\n3,4\n", None, "choose a column with --column: a, b"),
+        ("1,2\n3,4\n", None, "2 columns and no header"),
+        ("user,item\n1,2\n", "itme", "did you mean 'item'"),
+        ("a,a\n1,2\n", "a", "several columns are called 'a'"),
+        ("a,b\n1,2\n", "0", "numbered 1 to 2"),
+        ("a,b\n1,2\n3,\n", "b", "line 3: the index is missing"),
+        ("a,b\nx,n/a\ny,2\n", "b", "line 2: 'n/a' is not a whole number"),
+        ("a,b\n1,2\n3,4\n5,6,000\n", "b", "line 4: it has 3 cells"),
+        ('a,b,c\n1,2,x\n3,4,"y\n5,6,z\n', "b", "line 3: a quotation mark is never closed"),
+        (b"\x89PNG\r\n\x1a\n\0\0\x01", None, "binary file"),
+        (b"PK\x03\x04", None, "save it as CSV"),
+        (gzip.compress(b"1\n" * 99)[:-9], None, "damaged or cut short"),
+    ],
+    ids=lambda value: "bytes" if isinstance(value, bytes) else None,
+)
+def test_a_bad_file_is_named_with_its_line_and_cause(read, content, column, message):
+    with pytest.raises(ValueError, match=rf"bad\.csv: .*{message}"):
+        read("bad.csv", content, column)
