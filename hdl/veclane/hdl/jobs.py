@@ -1,12 +1,14 @@
 """What the front end gives a unit, and what the unit reports."""
 
+from enum import IntEnum
+
 from amaranth.lib import data, stream, wiring
 from amaranth.lib.wiring import In, Out
 
 from veclane.isa.command import CmpMode, Form, Opcode, VectorBody
 from veclane.isa.config import Config
 from veclane.isa.faults import Fault
-from veclane.isa.types import MASK_BITS, DType
+from veclane.isa.types import MASK_BITS, MAX_BOUNDARY, MAX_RANK, DType
 
 from . import buffer
 
@@ -69,5 +71,73 @@ def unit_port(job: data.Layout) -> wiring.Signature:
             "fault": In(Fault),
             "failing": In(1),
             "working": In(1),
+        }
+    )
+
+
+class Indexing(IntEnum):
+    """Where an element's index comes from."""
+
+    NONE = 0
+    EACH_ELEMENT = 1
+    """The index tensor has the shape of the tile."""
+    EACH_COLUMN = 2
+    """The index tensor runs along the last axis."""
+    EACH_ROW = 3
+    """The index tensor runs along an outer axis, so a whole row shares one index."""
+
+
+def axis_layout(config: Config) -> data.StructLayout:
+    return data.StructLayout(
+        {
+            "last": buffer.address_bits(config),  # the size, less one
+            "active": count_bits(config),  # positions before `end_offset`, at most the size
+            "stride": config.address_bits,  # in bytes; 0 on the indexed axis
+            "indexed": 1,
+        }
+    )
+
+
+def address_rules(config: Config) -> data.StructLayout:
+    """How a command turns an index into a checked GM address."""
+    return data.StructLayout(
+        {
+            "size": 2,
+            "index_size": 2,
+            "index_signed": 1,
+            "indexing": Indexing,
+            "wrap_negative": 1,
+            "boundary": MAX_BOUNDARY.bit_length(),
+            "index_stride": config.address_bits,
+            "column_stride": config.address_bits,
+            # The allocation, whose end is rounded down to a whole element.
+            "start": config.address_bits,
+            "end": config.address_bits,
+        }
+    )
+
+
+def tile_layout(config: Config) -> data.StructLayout:
+    """The UB side of a memory op."""
+    return data.StructLayout(
+        {
+            "address": buffer.address_bits(config),
+            "bytes": count_bits(config),
+            "is_scalar": 1,  # the writer stores `scalar` and reads no tile
+            "scalar": 64,  # or the reader's `other`; repeated to fill the word
+        }
+    )
+
+
+def memory_job(config: Config) -> data.StructLayout:
+    """A well-formed reader or writer command whose operands lie in the buffer. It is not empty."""
+    return data.StructLayout(
+        {
+            "base": config.address_bits,  # of the tile's first element, but for its index
+            "axes": data.ArrayLayout(axis_layout(config), MAX_RANK),  # the last axis first
+            "contiguous": 1,  # each row is one run of bytes in GM
+            "index": buffer.address_bits(config),
+            "rules": address_rules(config),
+            "tile": tile_layout(config),
         }
     )

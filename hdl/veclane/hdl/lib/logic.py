@@ -82,5 +82,28 @@ def lowest_one(mask: Value) -> Value:
     return Cat(mask[n] & ~mask[:n].any() if n else mask[0] for n in range(len(mask)))
 
 
+def pairs(values: Sequence[Value], relation: Callable[[Value, Value], Value]) -> list[Value]:
+    """A symmetric relation as a matrix: bit k of row n relates ``values`` n and k."""
+    count = range(len(values))
+    cells = {(n, k): relation(values[n], values[k]) for n in count for k in count if n <= k}
+    return [Cat(cells[min(n, k), max(n, k)] for k in count) for n in count]
+
+
 def count_ones(mask: Value) -> Value:
     return tree(lambda a, b: a + b, mask)
+
+
+def delayed(m: Module, name: str, value: Any) -> Any:
+    """A register that holds what ``value`` was in the last cycle."""
+    register = Signal(value.shape(), name=name, reset_less=True)
+    m.d.sync += register.eq(value)
+    return register
+
+
+def element_at(word: Value, offset: Value) -> Value:
+    """Move the element at byte ``offset``, a multiple of its size, to the low end of ``word``."""
+    if len(word) == 8:
+        return word
+    half = len(word) // 2
+    low = Mux(offset[exact_log2(half // 8)], word[half:], word[:half])
+    return Cat(element_at(low, offset), word[half:])

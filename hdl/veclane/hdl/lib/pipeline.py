@@ -2,7 +2,7 @@
 
 from typing import Any, Self
 
-from amaranth import Module, Signal, Value
+from amaranth import Cat, Module, Signal, Value
 from amaranth.lib import data
 
 from .streams import Stream
@@ -58,6 +58,12 @@ class Pipeline:
         source = self._i.p if isinstance(self._i.p, data.View) else None
         self._stages.append(Stage(name, self._stages[-1] if self._stages else source, values))
         return self._stages[-1]
+
+    def output(self) -> None:
+        """Drive each field of ``o`` from the last stage's value of the same name."""
+        for name in self._o.p.shape().members:
+            value = getattr(self._stages[-1], name)
+            self._m.d.comb += self._o.p[name].eq(Cat(value) if isinstance(value, list) else value)
 
     def __enter__(self) -> Self:
         return self

@@ -1,6 +1,6 @@
 """The one RAM that the lane is built from."""
 
-from amaranth import ClockSignal, Instance, Signal
+from amaranth import ClockSignal, Instance, Module, Signal
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 from amaranth.utils import ceil_log2
@@ -49,3 +49,19 @@ class Ram(wiring.Component):
             i_rd_addr=self.rd_addr,
             o_rd_data=self.rd_data,
         )
+
+
+class Sweep(wiring.Component):
+    """Name each of ``depth`` rows once after reset, so that a RAM can be cleared."""
+
+    busy: Signal
+    row: Signal
+
+    def __init__(self, depth: int) -> None:
+        super().__init__({"busy": Out(1, init=1), "row": Out(range(depth))})
+
+    def elaborate(self, platform: object) -> Module:
+        m = Module()
+        with m.If(self.busy):
+            m.d.sync += [self.row.eq(self.row + 1), self.busy.eq(~self.row.all())]
+        return m

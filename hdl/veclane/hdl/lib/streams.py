@@ -9,7 +9,7 @@ from typing import Any
 
 from amaranth import Module, Mux, Shape, Signal, Value
 from amaranth.hdl import ShapeLike
-from amaranth.lib import stream, wiring
+from amaranth.lib import data, stream, wiring
 from amaranth.lib.wiring import In, Out
 
 from .ram import Ram
@@ -21,6 +21,11 @@ Stream = Any
 def fires(port: Stream) -> Value:
     """High in a cycle in which ``port`` transfers."""
     return port.valid & port.ready
+
+
+def link(name: str, **fields: ShapeLike) -> Stream:
+    """A stream inside a component, whose payload has these fields."""
+    return stream.Signature(data.StructLayout(fields)).create(path=(name,))
 
 
 def chain(m: Module, source: Stream, *stages: Any) -> Stream:

@@ -1,0 +1,1 @@
+"""From packets to jobs: ``Intake -> Decoder -> Dispatcher``, watched by the ``Supervisor``."""

@@ -1,0 +1,71 @@
+"""The rules that make a command malformed, apart from its length."""
+
+from typing import Any
+
+from amaranth import Cat, Mux, Value
+from amaranth.utils import exact_log2
+
+from veclane.isa.command import Form, Head, Source
+from veclane.isa.config import Config
+from veclane.isa.types import (
+    BLOCK_BYTES,
+    MASK_BITS,
+    MAX_BOUNDARY,
+    MAX_RANK,
+    MAX_REPEATS,
+    DType,
+)
+
+from ..lib.logic import ones_below
+from .records import has_unknown_code
+from .traits import is_one_of
+
+
+def violations(config: Config, head: Any, traits: Any, vector: Any, memory: Any) -> dict[str, Any]:
+    """Each rule by name, high if the command breaks it."""
+    size = head.dtype[:2]
+    tensor0, tensor1 = head.src0_kind == Source.TENSOR, head.src1_kind == Source.TENSOR
+    integers = [dtype for dtype in DType if dtype.is_integer]
+
+    def off_block(address: Value) -> Value:
+        return address[: exact_log2(BLOCK_BYTES)].any()
+
+    def off_element(address: Value) -> Value:
+        return (address & ones_below(size, 3)).any()
+
+    def misplaced(kind: Value, address: Value) -> Value:
+        in_element = (kind == Source.ELEMENT) & off_element(address)
+        return Mux(kind == Source.TENSOR, off_block(address), in_element)
+
+    gm_addresses = (memory.pointer, memory.allocation_start, memory.allocation_end)
+    return {
+        "code": has_unknown_code(Head, head),
+        "rank": Mux(traits.memory, (head.rank == 0) | (head.rank > MAX_RANK), head.rank != 0),
+        "two_scalars": (traits.compares | traits.select) & ~tensor0 & ~tensor1,
+        "kind": (traits.compress & (~tensor0 | tensor1)) | (traits.reads & tensor1),
+        "alignment": Cat(
+            traits.uses_dst & off_block(head.dst),
+            traits.uses_aux & off_block(head.aux),
+            traits.uses_src0 & misplaced(head.src0_kind, head.src0),
+            traits.uses_src1 & misplaced(head.src1_kind, head.src1),
+            traits.compress & off_block(vector.pitch),
+            traits.memory & off_element(memory.pointer),
+        ).any(),
+        "aux_type": (traits.select | traits.indexed) & ~is_one_of(head.aux_dtype, *integers),
+        "mask_type": traits.select & (head.aux_dtype[:2] == 3),
+        "pitch": traits.select & (vector.pitch < vector.count),
+        "repeat_type": traits.repeats & ~is_one_of(size, 1, 2),
+        "repeats": traits.repeats & _exceeds(vector.rows, MAX_REPEATS),
+        "mask_count": traits.repeats
+        & (head.form == Form.MASK_COUNT)
+        & _exceeds(vector.mask_low, MASK_BITS),
+        "dim": traits.indexed & (head.dim >= head.rank),
+        "boundary": traits.indexed & _exceeds(memory.boundary, MAX_BOUNDARY),
+        "address": traits.memory & Cat(a[config.address_bits :] for a in gm_addresses).any(),
+    }
+
+
+def _exceeds(value: Value, limit: int) -> Value:
+    """``value > limit``, without a carry chain as long as ``value``."""
+    bits = limit.bit_length()
+    return value[bits:].any() | (value[:bits] > limit)

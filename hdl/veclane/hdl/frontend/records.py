@@ -1,0 +1,32 @@
+"""The command encoding as Amaranth layouts."""
+
+from amaranth import Const, Value, signed, unsigned
+from amaranth.lib import data
+
+from veclane.isa.record import RECORD_BYTES, Record
+
+RECORD_BITS = 8 * RECORD_BYTES
+
+#: One record of a packet. It is ``short`` if the packet ended before the record was whole.
+PACKET_RECORD = data.StructLayout({"bits": RECORD_BITS, "last": 1, "short": 1})
+
+
+def layout_of(record: type[Record]) -> data.FlexibleLayout:
+    """The record's fields as plain bits: a code may be one that its enum does not have."""
+    fields = {
+        name: data.Field((signed if place.signed else unsigned)(place.width), place.offset)
+        for name, place in record.layout().items()
+    }
+    return data.FlexibleLayout(RECORD_BITS, fields)
+
+
+def has_reserved_bit(record: type[Record], bits: Value) -> Value:
+    return (bits & Const(record.reserved(), RECORD_BITS)).any()
+
+
+def has_unknown_code(record: type[Record], view: data.View) -> Value:
+    unknown = Const(0)
+    for name, place in record.layout().items():
+        if place.enum:
+            unknown |= ~view[name].matches(*(int(code) for code in place.enum))
+    return unknown

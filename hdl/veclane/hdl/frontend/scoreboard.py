@@ -1,0 +1,127 @@
+"""The commands in flight, and whether a new one must wait for any of them."""
+
+from typing import Any
+
+from amaranth import Cat, Const, Module, Signal, Value
+from amaranth.lib import data, wiring
+from amaranth.lib.wiring import In, Out
+
+from veclane.isa.command import Unit
+from veclane.isa.config import Config
+from veclane.isa.registers import REGISTER_BITS
+
+from ..jobs import VECTOR_JOBS
+from ..lib.logic import choose, delayed
+from .claims import WRITTEN, Operand, claim_layout
+
+#: GM ranges are compared in whole pages, which is cheaper and never misses a hazard.
+PAGE_BITS = 12
+
+#: The operands that a unit goes on using once its command has started.
+_HELD = {
+    Unit.VECTOR: tuple(Operand),
+    Unit.READER: (Operand.DST, Operand.AUX),
+    Unit.WRITER: (Operand.SRC0, Operand.AUX),
+}
+
+
+def entry_layout(config: Config) -> data.StructLayout:
+    page = config.address_bits - PAGE_BITS
+    return data.StructLayout(
+        {
+            "unit": Unit,
+            "number": REGISTER_BITS,
+            "claims": data.ArrayLayout(claim_layout(config), len(Operand)),
+            "pages": data.StructLayout({"first": page, "last": page}),
+        }
+    )
+
+
+def probe_layout(config: Config) -> data.StructLayout:
+    return data.StructLayout({"active": 1, "claim": claim_layout(config), "writes": 1})
+
+
+class Scoreboard(wiring.Component):
+    """The commands that one unit has started, oldest first.
+
+    The ``candidate`` is the next command for any unit. Each of its claims is put in ``probe`` for
+    a cycle, and from `LATENCY` cycles later ``hazard`` is high until all the commands here that
+    conflict with it have retired. ``add`` takes the candidate in.
+    """
+
+    LATENCY = 2
+
+    candidate: Any
+    probe: Any
+    hazard: Signal
+    add: Signal
+    retire: Signal
+    oldest: Signal
+    busy: Signal
+    full: Signal
+
+    def __init__(self, config: Config, unit: Unit) -> None:
+        self._unit = unit
+        self._slots = VECTOR_JOBS if unit is Unit.VECTOR else config.commands_in_flight
+        super().__init__(
+            {
+                "candidate": In(entry_layout(config)),
+                "probe": In(probe_layout(config)),
+                "hazard": Out(1),
+                "add": In(1),
+                "retire": In(1),
+                "oldest": Out(REGISTER_BITS),  # the number of the next command to retire
+                "busy": Out(1),
+                "full": Out(1),
+            }
+        )
+
+    def elaborate(self, platform: object) -> Module:
+        m = Module()
+        slots = range(self._slots)
+        entries = [Signal.like(self.candidate, name=f"entry{n}", reset_less=True) for n in slots]
+        occupied, blocking = Signal(len(slots)), Signal(len(slots))
+        head, tail = Signal(slots), Signal(slots)
+
+        conflicts = delayed(m, "conflicts", Cat(self._conflicts(entry) for entry in entries))
+        for n, entry in enumerate(entries):
+            m.d.sync += blocking[n].eq(occupied[n] & (blocking[n] | conflicts[n]))
+            with m.If(self.retire & (head == n)):
+                m.d.sync += [occupied[n].eq(0), blocking[n].eq(0)]
+            with m.If(self.add & (tail == n)):
+                m.d.sync += occupied[n].eq(1)
+            with m.If(~occupied[n] & (tail == n)):
+                m.d.sync += entry.eq(self.candidate)
+        with m.If(self.add):
+            m.d.sync += tail.eq(tail + 1)
+        with m.If(self.retire):
+            m.d.sync += head.eq(head + 1)
+
+        m.d.comb += [
+            self.hazard.eq(blocking.any()),
+            self.oldest.eq(choose(head, [entry.number for entry in entries])),
+            self.busy.eq(occupied.any()),
+            self.full.eq(occupied.all()),
+        ]
+        return m
+
+    def _conflicts(self, entry: Any) -> Value:
+        """Whether running the probed claim beside ``entry`` could change a result."""
+        probe, unit = self.probe, self.candidate.unit
+        # The reader's own writes come after all that its earlier commands do to the buffer.
+        in_order = probe.writes & (unit == Unit.READER) if self._unit is Unit.READER else Const(0)
+        in_buffer = Cat(
+            entry.claims[operand].used
+            & _overlap(entry.claims[operand], probe.claim)
+            & (probe.writes | (operand in WRITTEN))
+            for operand in _HELD[self._unit]
+        )
+        in_memory = Const(0)
+        if self._unit is not Unit.VECTOR:
+            opposite = Unit.WRITER if self._unit is Unit.READER else Unit.READER
+            in_memory = (unit == opposite) & _overlap(entry.pages, self.candidate.pages)
+        return probe.active & (in_memory | (probe.claim.used & in_buffer.any() & ~in_order))
+
+
+def _overlap(a: Any, b: Any) -> Value:
+    return (a.first <= b.last) & (b.first <= a.last)

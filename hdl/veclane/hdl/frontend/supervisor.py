@@ -1,0 +1,97 @@
+"""Stopping the lane at a fault, and finding the earliest one."""
+
+from typing import Any
+
+from amaranth import Cat, Module, Signal, Value
+from amaranth.lib import wiring
+from amaranth.lib.wiring import In, Out
+
+from veclane.isa.faults import Fault
+from veclane.isa.registers import REGISTER_BITS
+
+from ..lib.logic import delayed, lowest_one, one_hot_choose
+from .dispatcher import COMPLETION, COMPLETIONS
+
+
+class Supervisor(wiring.Component):
+    """Raise ``halted`` at the first sign of a fault, and ``faulted`` once nothing is ``active``.
+
+    Units finish out of order, so each one's first fault is kept until then, and the one with the
+    lowest number wins. ``source`` is its place in ``completions``. ``clear`` ends the fault, and
+    raises ``resume`` in the last cycle of ``halted``.
+    """
+
+    completions: Any
+    failing: Signal
+    active: Signal
+    clear: Signal
+    halted: Signal
+    faulted: Signal
+    resume: Signal
+    cause: Signal
+    number: Signal
+    source: Signal
+
+    def __init__(self) -> None:
+        super().__init__(
+            {
+                "completions": In(COMPLETIONS),
+                "failing": In(1),
+                "active": In(1),
+                "clear": In(1),
+                "halted": Out(1),
+                "faulted": Out(1),
+                "resume": Out(1),
+                "cause": Out(Fault),
+                "number": Out(REGISTER_BITS),
+                "source": Out(COMPLETIONS.length),  # one-hot
+            }
+        )
+
+    def elaborate(self, platform: object) -> Module:
+        m = Module()
+        m.d.comb += self.resume.eq(self.clear & self.faulted)
+
+        firsts = [Signal(COMPLETION, name=f"first{n}") for n in range(COMPLETIONS.length)]
+        faults = Cat(c.valid & (c.fault != Fault.NONE) for c in self.completions)
+        for first, completion, is_fault in zip(firsts, self.completions, faults, strict=True):
+            with m.If(is_fault & ~first.valid):
+                m.d.sync += first.eq(completion)
+
+        remaining = Cat(first.valid for first in firsts)
+        turn = delayed(m, "turn", lowest_one(remaining))
+        rival: Any = COMPLETION(delayed(m, "rival", one_hot_choose(turn, map(Value.cast, firsts))))
+        # Numbers wrap, but the commands in flight are close together.
+        is_earlier = delayed(m, "is_earlier", (rival.number - self.number)[REGISTER_BITS - 1])
+
+        with m.FSM(name="supervising") as fsm:
+            with m.State("RUN"), m.If(self.failing | faults.any()):
+                m.d.sync += self.halted.eq(1)
+                m.next = "DRAIN"
+            with m.State("DRAIN"), m.If(~self.active):
+                m.next = "FAULTED"
+                with m.If(remaining.any()):
+                    m.next = "PICK"
+            with m.State("PICK"):
+                m.next = "COMPARE"
+            with m.State("COMPARE"):
+                m.next = "KEEP"
+            with m.State("KEEP"):
+                with m.If((self.cause == Fault.NONE) | is_earlier):
+                    m.d.sync += [
+                        self.cause.eq(rival.fault),
+                        self.number.eq(rival.number),
+                        self.source.eq(turn),
+                    ]
+                m.d.sync += [first.valid.eq(first.valid & ~turn[n]) for n, first in enumerate(firsts)]
+                m.next = "DRAIN"
+            with m.State("FAULTED"), m.If(self.clear):
+                m.d.sync += [
+                    self.halted.eq(0),
+                    self.cause.eq(Fault.NONE),
+                    self.number.eq(0),
+                    self.source.eq(0),
+                ]
+                m.next = "RUN"
+        m.d.comb += self.faulted.eq(fsm.ongoing("FAULTED"))
+        return m

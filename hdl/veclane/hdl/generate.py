@@ -1,0 +1,49 @@
+"""The lane as one Verilog file."""
+
+import re
+from dataclasses import asdict
+from importlib.resources import files
+
+from amaranth._toolchain.yosys import _BuiltinYosys
+from amaranth.back import rtlil
+from amaranth.lib.wiring import Component
+
+from veclane.isa.config import Config
+
+from .lane import Lane
+
+TOP = "veclane"
+
+#: Yosys starts each ``always @*`` block with a change to this variable, written as an initialiser.
+#: SystemVerilog runs initialisers before any block waits, so under it they would stay X.
+_TIME_ZERO_TRIGGER = re.compile(r"reg \\\$auto\$verilog_backend\S+  = 0;")
+_TRIGGER_NAME = re.compile(r"\\\$auto\$verilog_backend\S+ ")
+
+
+def verilog(config: Config) -> str:
+    """The same text for the same configuration, on any machine."""
+    settings = "".join(f"//   {name} = {value}\n" for name, value in asdict(config).items())
+    header = f"// The veclane vector lane, generated for this configuration:\n{settings}\n"
+    return header + _resource("lib/veclane_ram.v") + "\n" + convert(Lane(config), TOP)
+
+
+def convert(design: Component, name: str) -> str:
+    """Any part of the design, without the RAM's own module."""
+    script = [
+        f"read_rtlil <<rtlil\n{rtlil.convert(design, name=name, emit_src=False)}\nrtlil",
+        "proc -nomux -norom",
+        "write_verilog -noattr",
+    ]
+    # Always the Yosys that ships with Amaranth, whatever else is installed.
+    text = _BuiltinYosys.run(["-q", "-"], "\n".join(script), ignore_warnings=True)
+    text = _TIME_ZERO_TRIGGER.sub("reg time_zero;\n  initial time_zero = 0;", text)
+    return _TRIGGER_NAME.sub("time_zero", text)
+
+
+def waivers() -> str:
+    """Verilator's lint waivers for `verilog`, each with its reason."""
+    return _resource("veclane.vlt")
+
+
+def _resource(name: str) -> str:
+    return files("veclane.hdl").joinpath(name).read_text(encoding="utf-8")

@@ -1,0 +1,133 @@
+"""The whole lane."""
+
+from amaranth import Cat, Module, Mux, Signal, Value
+from amaranth.lib import wiring
+
+from veclane.isa.command import Unit
+from veclane.isa.config import Config
+from veclane.isa.faults import Fault
+
+from .buffer import UnifiedBuffer
+from .counters import Counters
+from .frontend.decoder import Decoder
+from .frontend.dispatcher import Dispatcher
+from .frontend.intake import Intake
+from .frontend.supervisor import Supervisor
+from .lib.logic import named
+from .lib.streams import chain
+from .memory.reader import Reader
+from .memory.writer import Writer
+from .ports import attach_commands, attach_memory, attach_registers, top_signature
+from .registers import Registers
+from .vector.unit import VectorUnit
+
+
+class Lane(wiring.Component):
+    """The top level. Its members are the flat ports of `top_signature`."""
+
+    irq: Signal
+
+    def __init__(self, config: Config) -> None:
+        self._intake = Intake(config)
+        self._decoder = Decoder(config)
+        self._dispatcher = Dispatcher(config)
+        self._supervisor = Supervisor()
+        self._vector = VectorUnit(config)
+        self._reader = Reader(config)
+        self._writer = Writer(config)
+        self._counters = Counters(config)
+        self._registers = Registers(config)
+        self._config = config
+        super().__init__(top_signature(config))
+
+    def elaborate(self, platform: object) -> Module:
+        m = Module()
+        m.submodules.intake = self._intake
+        m.submodules.decoder = self._decoder
+        m.submodules.dispatcher = self._dispatcher
+        m.submodules.supervisor = self._supervisor
+        m.submodules.vector = self._vector
+        m.submodules.reader = self._reader
+        m.submodules.writer = self._writer
+        m.submodules.counters = self._counters
+        m.submodules.registers = self._registers
+
+        attach_commands(m, self, self._intake.beats)
+        attach_registers(m, self, self._registers.bus)
+        attach_memory(m, self, self._reader.axi, self._writer.axi)
+        self._connect_commands(m)
+        busy = self._connect_faults(m)
+        self._connect_reports(m, busy, self._add_buffer(m))
+        return m
+
+    def _connect_commands(self, m: Module) -> None:
+        dispatcher = self._dispatcher
+        wiring.connect(m, self._registers.pushes, self._intake.pushes)
+        wiring.connect(m, chain(m, self._intake.o, self._decoder), dispatcher.i)
+        wiring.connect(m, dispatcher.vector, self._vector.control)
+        wiring.connect(m, dispatcher.reader, self._reader.control)
+        wiring.connect(m, dispatcher.writer, self._writer.control)
+        wiring.connect(m, self._vector.aux, dispatcher.vector_aux)
+        m.d.comb += self._intake.hold.eq(self._reader.clearing | self._writer.clearing)
+
+    def _add_buffer(self, m: Module) -> UnifiedBuffer:
+        readers = {
+            "vector_src0": self._vector.src0,
+            "vector_src1": self._vector.src1,
+            "vector_aux": self._dispatcher.aux,
+            "reader_index": self._reader.index,
+            "writer_tile": self._writer.tile,
+            "writer_index": self._writer.index,
+        }
+        writers = {"reader_tile": self._reader.tile, "vector_dst": self._vector.dst}
+        m.submodules.buffer = buffer = UnifiedBuffer(
+            self._config,
+            readers={name: len(port.word.p) // 8 for name, port in readers.items()},
+            writers={name: len(port.p.strobe) for name, port in writers.items()},
+        )
+        for name, port in (readers | writers).items():
+            wiring.connect(m, port, getattr(buffer, name))
+        return buffer
+
+    def _connect_faults(self, m: Module) -> Value:
+        """Returns whether the lane is busy."""
+        supervisor, registers = self._supervisor, self._registers
+        front_end = (self._intake, self._decoder, self._dispatcher)
+        units = (self._vector, self._reader, self._writer)
+        resuming = (self._intake, self._dispatcher, self._reader, self._writer)
+        address = Mux(
+            supervisor.source[Unit.READER], self._reader.fault_address, self._writer.fault_address
+        )
+        m.d.comb += [
+            supervisor.completions.eq(self._dispatcher.completions),
+            supervisor.failing.eq(Cat(unit.control.failing for unit in units).any()),
+            supervisor.active.eq(Cat(block.busy for block in front_end).any()),
+            supervisor.clear.eq(registers.control.clear_fault),
+            *(block.halted.eq(supervisor.halted) for block in front_end),
+            *(block.resume.eq(supervisor.resume) for block in resuming),
+            registers.cause.eq(supervisor.cause),
+            registers.command.eq(supervisor.number),
+            registers.address.eq(Mux(supervisor.cause == Fault.GM_RANGE, address, 0)),
+            self.irq.eq(supervisor.faulted),
+        ]
+        return named(m, "busy", Mux(supervisor.halted, ~supervisor.faulted, supervisor.active))
+
+    def _connect_reports(self, m: Module, busy: Value, buffer: UnifiedBuffer) -> None:
+        counters, status, dispatcher = self._counters, self._registers.status, self._dispatcher
+        units = (self._vector, self._reader, self._writer)
+        m.d.comb += [
+            status.busy.eq(busy),
+            status.fault.eq(self._supervisor.faulted),
+            *(status[unit.name.lower()].eq(dispatcher.running[unit]) for unit in Unit),
+            status.hazard.eq(dispatcher.hazard),
+            status.partial.eq(self._intake.partial),
+            counters.busy.eq(busy),
+            counters.working.eq(Cat(unit.control.working for unit in units).any()),
+            counters.bank_conflict.eq(buffer.conflict),
+            counters.hazard.eq(dispatcher.hazard),
+            counters.completions.eq(dispatcher.completions),
+            counters.reader.eq(self._reader.activity),
+            counters.writer.eq(self._writer.activity),
+            counters.clear.eq(self._registers.control.clear_counters),
+            self._registers.counts.eq(counters.counts),
+        ]

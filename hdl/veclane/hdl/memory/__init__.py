@@ -1,0 +1,8 @@
+"""The reader and the writer, which move tiles between GM and the buffer.
+
+Both start with the same stages, each of which cuts the work finer::
+
+    job -> Row -> Group -> Addressed -> Piece -> Step
+
+The payloads are described in `layouts`.
+"""

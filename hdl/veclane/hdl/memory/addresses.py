@@ -1,0 +1,170 @@
+"""Turning indices into checked GM addresses, for all lanes at once."""
+
+from typing import Any
+
+from amaranth import Cat, Const, Module, Mux, Signal, Value
+from amaranth.lib import data, stream
+from amaranth.lib.wiring import In, Out
+
+from veclane.isa.config import Config
+
+from ..jobs import Indexing, address_rules
+from ..lib.logic import choose, lowest_one, one_hot_choose
+from ..lib.multiply import MultiplyAdd
+from ..lib.pipeline import Pipeline
+from ..lib.streams import Filter, Stream, fires, link
+from . import layouts
+from .indices import INDEX, INDEX_BITS, lane_index, narrowest_span
+
+
+class AddressLanes(Filter):
+    """Give each active element its address, and mark it live if it may touch GM.
+
+    An element is live if its index is in bounds and its address is in the allocation. The first
+    address that fails only the second test is kept in ``fault_address``, and ``failing`` rises,
+    until ``resume``. ``rules`` has one transfer for each command, and ``words`` one for each group
+    that asked. Latency is ten cycles, at one group a cycle.
+    """
+
+    rules: Stream
+    words: Stream
+    resume: Signal
+    failing: Signal
+    fault_address: Signal
+
+    def __init__(self, config: Config) -> None:
+        self._config = config
+        super().__init__(
+            layouts.group(config),
+            layouts.addressed(config),
+            rules=In(stream.Signature(address_rules(config))),
+            words=In(stream.Signature(8 * config.bus_bytes)),
+            resume=In(1),
+            failing=Out(1),
+            fault_address=Out(config.address_bits),
+        )
+
+    def elaborate(self, platform: object) -> Module:
+        m = Module()
+        group, rules = self.i.p, self.rules.p
+
+        joined = link("joined", **group.shape().members)
+        m.d.comb += [
+            joined.valid.eq(self.i.valid & self.rules.valid & (~group.fetch | self.words.valid)),
+            joined.p.eq(group),
+            self.i.ready.eq(fires(joined)),
+            self.words.ready.eq(fires(joined) & group.fetch),
+            self.rules.ready.eq(fires(joined) & group.end),
+        ]
+        word = Signal.like(self.words.p, reset_less=True)
+        with m.If(self.words.ready):
+            m.d.sync += word.eq(self.words.p)
+
+        with Pipeline(m, joined, self.o) as pipe:
+            renamed = {"end": "allocation_end", "start": "allocation_start"}
+            fetched = pipe.stage(
+                "fetched", **{renamed.get(name, name): rules[name] for name in rules.shape().members}
+            )
+            top_address = self._multiply(
+                m, pipe, "column", fetched.top_column, fetched.column_stride, fetched.row_address
+            )
+            indexed = self._read_indices(pipe, fetched, word)
+            self._check_range(m, pipe, self._place(m, pipe, indexed, top_address))
+            pipe.output()
+        return m
+
+    def _read_indices(self, pipe: Pipeline, fetched: Any, word: Value) -> Any:
+        """Three stages, as many as a multiplication, that end in each lane's whole index."""
+        config = self._config
+        kind = (fetched.index_position, fetched.index_size, fetched.index_signed)
+        picked = pipe.stage(
+            "picked", own=[lane_index(config, n, word, *kind) for n in range(config.lanes)]
+        )
+
+        candidates = [index.as_value() for index in picked.own[: narrowest_span(config)]]
+        of_row = choose(picked.index_position, candidates)
+        common = Mux(picked.indexing == Indexing.NONE, 0, of_row)
+        is_common = picked.indexing.matches(Indexing.NONE, Indexing.EACH_ROW)
+        shared = pipe.stage(
+            "shared",
+            index=[data.View(INDEX, Mux(is_common, common, own.as_value())) for own in picked.own],
+            wrap=Mux(picked.wrap_negative, picked.boundary, 0),
+        )
+
+        def wrapped(index: Any) -> Value:
+            value = Cat(index.low, index.negative).as_signed() + Mux(index.negative, shared.wrap, 0)
+            return value[: INDEX_BITS + 1]
+
+        return pipe.stage(
+            "wrapped",
+            index=[wrapped(index) for index in shared.index],
+            wild=Cat(index.wild for index in shared.index),
+            behind=_multiples(shared.column_stride, config.lanes),
+        )
+
+    def _place(self, m: Module, pipe: Pipeline, wrapped: Any, top_address: Value) -> Any:
+        """Test each index against the boundary, and add its multiple of the stride."""
+        width = self._config.address_bits
+        # A negative index has its top bit set, so it is not below any boundary either.
+        below = Cat(index < wrapped.boundary for index in wrapped.index)
+        bounded = pipe.stage(
+            "bounded",
+            live=wrapped.active & below & ~wrapped.wild,
+            index=[index[:INDEX_BITS] for index in wrapped.index],
+            base=[(top_address - behind)[:width] for behind in reversed(wrapped.behind)],
+        )
+        addresses = [
+            self._multiply(m, pipe, f"lane{n}", index, bounded.index_stride, base)
+            for n, (index, base) in enumerate(zip(bounded.index, bounded.base, strict=True))
+        ]
+        pipe.stage("multiplying")
+        adding = pipe.stage("adding")
+        multiplied = pipe.stage("multiplied", last_run_start=adding.allocation_end - adding.bytes)
+        multiplied.address = addresses
+        return multiplied
+
+    def _check_range(self, m: Module, pipe: Pipeline, group: Any) -> None:
+        """Drop the elements that lie outside the allocation, and note the fault."""
+        compared = pipe.stage(
+            "compared",
+            early=Cat(address < group.allocation_start for address in group.address),
+            late=Cat(address >= group.allocation_end for address in group.address),
+            overruns=group.run & (group.address[0] > group.last_run_start),
+        )
+        outside = compared.live & (compared.early | compared.late)
+        strays = outside | (compared.live & compared.overruns)
+
+        command_failed = Signal()
+        checked = pipe.stage(
+            "checked",
+            live=compared.live & ~strays,
+            fault=command_failed,
+            strayed=strays.any(),
+            first_outside=lowest_one(outside),
+        )
+        with m.If(pipe.advance & compared.valid):
+            m.d.sync += command_failed.eq(~compared.end & (command_failed | strays.any()))
+
+        with m.If(self.resume):
+            m.d.sync += self.failing.eq(0)
+        with m.Elif(checked.valid & checked.strayed):
+            m.d.sync += self.failing.eq(1)
+        with m.If(checked.valid & checked.strayed & ~self.failing):
+            # A run that starts inside the allocation first offends at its end.
+            offenders = [*checked.first_outside, ~checked.first_outside.any()]
+            addresses = [*checked.address, checked.allocation_end]
+            m.d.sync += self.fault_address.eq(one_hot_choose(offenders, addresses))
+
+    def _multiply(self, m: Module, pipe: Pipeline, name: str, a: Any, b: Any, c: Any) -> Value:
+        m.submodules[name] = unit = MultiplyAdd(a_width=len(a), width=self._config.address_bits)
+        m.d.comb += [unit.a.eq(a), unit.b.eq(b), unit.c.eq(c), unit.en.eq(pipe.advance)]
+        return unit.o
+
+
+def _multiples(value: Value, count: int) -> list[Value]:
+    """0, 1, 2... times ``value``, by shifts and one adder for each odd multiple."""
+    multiples: list[Value] = [Const(0, len(value)), value]
+    for n in range(2, count):
+        multiple = multiples[n - 1] + value if n % 2 else multiples[n // 2].shift_left(1)
+        multiples.append(multiple[: len(value)])
+    return multiples[:count]

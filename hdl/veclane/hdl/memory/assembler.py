@@ -1,0 +1,129 @@
+"""The reader's cache data: from steps and beats to whole pieces."""
+
+from typing import Any
+
+from amaranth import Cat, Module, Mux, Signal, Value
+from amaranth.lib import data, stream
+from amaranth.lib.wiring import In, Out
+
+from veclane.isa.config import Config
+
+from ..axi import read_beat_layout
+from ..jobs import tile_layout
+from ..lib.logic import SIZES, choose, element_at, pick
+from ..lib.pipeline import Pipeline
+from ..lib.ram import Ram
+from ..lib.streams import Filter, Stream, fires, link
+from . import layouts
+
+
+class Assembler(Filter):
+    """Carry out the reader's steps, one a cycle, as their beats arrive.
+
+    Each lane has its own copy of the cache, so all lanes read at once. A lane that no step serves
+    yields the ``scalar`` of ``tiles``, which has one transfer for each command. ``failing`` is
+    high for a cycle after a beat with an error.
+    """
+
+    beats: Stream
+    tiles: Stream
+    failing: Signal
+
+    def __init__(self, config: Config) -> None:
+        self._config = config
+        super().__init__(
+            data.StructLayout(layouts.cache_access(config, config.cache_lines)),
+            layouts.chunk(config),
+            beats=In(stream.Signature(read_beat_layout(config))),
+            tiles=In(stream.Signature(tile_layout(config))),
+            failing=Out(1),
+        )
+
+    def elaborate(self, platform: object) -> Module:
+        m = Module()
+        config, step = self._config, self.i.p
+
+        joined = link("joined", **step.shape().members)
+        needs_beat = step.beat | step.replace
+        supplied = self.tiles.valid & (self.beats.valid | ~needs_beat)
+        m.d.comb += [
+            joined.valid.eq(self.i.valid & supplied),
+            joined.p.eq(step),
+            self.i.ready.eq(joined.ready & supplied),
+            self.beats.ready.eq(fires(joined) & needs_beat),
+            self.tiles.ready.eq(fires(joined) & step.end),
+        ]
+        bus_error = Signal()
+        m.d.sync += self.failing.eq(self.beats.ready & self.beats.p.error)
+        with m.If(self.tiles.ready):
+            m.d.sync += bus_error.eq(0)
+        with m.Elif(self.beats.ready & self.beats.p.error):
+            m.d.sync += bus_error.eq(1)
+
+        steps = link("assembled", **self.o.p.shape().members, final=1)
+        with Pipeline(m, joined, steps) as pipe:
+            filling = pipe.stage(
+                "filling",
+                line=self.beats.p.data,
+                bus_error=bus_error,
+                other=self.tiles.p.scalar,
+                tile_address=self.tiles.p.address,
+            )
+            if config.cache_lines:
+                present, lines = self._cache(m, pipe, filling)
+            else:
+                present, lines = filling, [filling.line] * config.lanes
+            elements = self._collect(m, pipe, present, lines)
+            collected = pipe.stage("collected")
+            word = choose(collected.size, [self._side_by_side(elements, s) for s in SIZES])
+            pipe.stage("whole", data=Mux(collected.beat, collected.line, word))
+            pipe.output()
+
+        m.d.comb += [
+            self.o.valid.eq(steps.valid & steps.p.final),
+            self.o.p.eq(steps.p),
+            steps.ready.eq(self.o.ready),
+        ]
+        return m
+
+    def _cache(self, m: Module, pipe: Pipeline, filling: Any) -> tuple[Any, list[Value]]:
+        """Write a step's new line, and a cycle later read each lane's."""
+        reading = pipe.stage("reading")
+        lines = []
+        for n in range(self._config.lanes):
+            ram = Ram(width=len(filling.line), depth=self._config.cache_lines)
+            m.submodules[f"copy{n}"] = ram
+            m.d.comb += [
+                # Writing again while the pipeline stands still changes nothing.
+                ram.wr_en.eq(filling.valid & filling.replace),
+                ram.wr_addr.eq(filling.set),
+                ram.wr_data.eq(filling.line),
+                ram.rd_en.eq(pipe.advance & reading.valid & reading.served[n]),
+                ram.rd_addr.eq(reading.sets[n]),
+            ]
+            lines.append(ram.rd_data)
+        return pipe.stage("present"), lines
+
+    def _collect(self, m: Module, pipe: Pipeline, present: Any, lines: list[Value]) -> list[Signal]:
+        """Narrow each lane's line to its element, which it keeps until the piece is whole."""
+        widths = [8 << layouts.lane_sizes(self._config, n)[-1] for n in range(len(lines))]
+        narrowed = pipe.stage(
+            "narrowed",
+            words=[
+                pick(line, offset[(width // 8).bit_length() - 1 :], width)
+                for line, offset, width in zip(lines, present.offsets, widths, strict=True)
+            ],
+        )
+        elements = []
+        for n, word in enumerate(narrowed.words):
+            element = Signal(len(word), name=f"element{n}", reset_less=True)
+            with m.If(pipe.advance & narrowed.valid & (narrowed.served[n] | narrowed.first)):
+                found = element_at(word, narrowed.offsets[n])
+                m.d.sync += element.eq(Mux(narrowed.served[n], found, narrowed.other))
+            elements.append(element)
+        return elements
+
+    def _side_by_side(self, elements: list[Signal], size: int) -> Value:
+        """The lanes' elements, repeated to fill a bus word."""
+        slots = range(self._config.bus_bytes >> size)
+        return Cat(elements[slot % len(elements)][: 8 << size] for slot in slots)

@@ -1,0 +1,92 @@
+"""Cutting runs into the beats of AXI bursts."""
+
+from amaranth import Module, Mux, Signal
+from amaranth.utils import exact_log2
+
+from veclane.isa.config import Config
+
+from ..axi import most_beats
+from ..lib.pipeline import Pipeline
+from ..lib.streams import Filter, Stream, link
+from . import layouts
+
+
+class BurstCutter(Filter):
+    """Cut each run at the bus's word boundaries, a piece a cycle. Other groups pass whole.
+
+    The pieces of a live run are the beats of bursts, which end at multiples of `most_beats`
+    words and so never cross 4 KiB. Latency is three cycles.
+    """
+
+    def __init__(self, config: Config) -> None:
+        self._config = config
+        super().__init__(layouts.addressed(config), layouts.piece(config))
+
+    def elaborate(self, platform: object) -> Module:
+        m = Module()
+        self._describe(m, self._cut(m, self._measure(m)))
+        return m
+
+    def _measure(self, m: Module) -> Stream:
+        """Find the words that each group spans after its first, and its last byte's offset."""
+        group, word_bits = self.i.p, layouts.offset_bits(self._config)
+        offset = Mux(group.run, group.address[0][:word_bits], group.offset)
+        reach = (offset + group.bytes - 1)[: len(group.bytes)]
+        measured = link(
+            "measured", **group.shape().members, more=len(reach) - word_bits, stop=word_bits
+        )
+        with Pipeline(m, self.i, measured) as pipe:
+            pipe.stage(
+                "spanned",
+                offset=offset,
+                more=reach[word_bits:],
+                stop=reach[:word_bits],
+                run=group.run & ~group.end,
+            )
+            pipe.output()
+        return measured
+
+    def _cut(self, m: Module, groups: Stream) -> Stream:
+        """Offer each group once for each word, counting ``more`` down and lane 0's address up."""
+        word_bits = layouts.offset_bits(self._config)
+        cuts = link("cut", **groups.p.shape().members, opens=1, closes=1)
+        cut = cuts.p
+        line = cut.address[0][word_bits:]
+
+        m.d.comb += groups.ready.eq(~cuts.valid | (cuts.ready & cut.closes))
+        with m.If(groups.ready):
+            m.d.sync += cuts.valid.eq(groups.valid)
+            with m.If(groups.valid):
+                closes = ~groups.p.run | (groups.p.more == 0)
+                m.d.sync += [cut.eq(groups.p), cut.opens.eq(1), cut.closes.eq(closes)]
+        with m.Elif(cuts.ready):
+            m.d.sync += [
+                line.eq(line + 1),
+                cut.more.eq(cut.more - 1),
+                cut.offset.eq(0),
+                cut.opens.eq(0),
+                cut.closes.eq(cut.more == 1),
+            ]
+        return cuts
+
+    def _describe(self, m: Module, cuts: Stream) -> None:
+        config, cut = self._config, cuts.p
+        in_burst = cut.address[0][layouts.offset_bits(config) :][: exact_log2(most_beats(config))]
+        room = ~in_burst
+
+        burst = Signal.like(self.o.p.burst)
+        m.d.comb += [
+            burst.first.eq(~cut.run | cut.opens | (in_burst == 0)),
+            burst.last.eq(cut.closes | (room == 0)),
+            burst.len.eq(Mux(cut.run, Mux(cut.more < room, cut.more, room), 0)),
+        ]
+        stop = Mux(cut.closes, cut.stop, config.bus_bytes - 1)
+        with Pipeline(m, cuts, self.o) as pipe:
+            pipe.stage(
+                "piece",
+                burst=burst,
+                bytes=Mux(cut.end, 0, stop - cut.offset + 1),
+                beat=cut.run & cut.live[0],
+                live=Mux(cut.run, 0, cut.live),
+            )
+            pipe.output()

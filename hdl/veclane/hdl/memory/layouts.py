@@ -1,0 +1,175 @@
+"""The payload at each boundary between stages.
+
+From `group` on, every command ends with one transfer that has ``end`` set and carries no element.
+"""
+
+from amaranth.lib.data import ArrayLayout, StructLayout
+from amaranth.utils import ceil_log2, exact_log2
+
+from veclane.isa.config import Config
+
+from .. import buffer
+from ..axi import burst_layout
+from ..jobs import Indexing, count_bits
+
+
+def offset_bits(config: Config) -> int:
+    """Width of a byte's position in a bus word."""
+    return exact_log2(config.bus_bytes)
+
+
+def line_bits(config: Config) -> int:
+    """Width of a bus word's number in GM."""
+    return config.address_bits - offset_bits(config)
+
+
+def set_bits(lines: int) -> int:
+    return ceil_log2(lines)
+
+
+def lane_sizes(config: Config, lane: int) -> range:
+    """The element sizes that a lane meets: a group never holds more than one bus word."""
+    return range(min(4, offset_bits(config) - lane.bit_length() + 1))
+
+
+def row(config: Config) -> StructLayout:
+    """One row of the tile's last axis.
+
+    Positions count along the index tensor if each element has its own index, and otherwise from
+    the start of the row.
+    """
+    position = buffer.address_bits(config)
+    return StructLayout(
+        {
+            "address": config.address_bits,  # of the first element, but for its index
+            "first": position,
+            "last": position,
+            "active_end": count_bits(config),  # one past the last active position
+            "row_index": position,  # which index the row uses, for `Indexing.EACH_ROW`
+            "final": 1,  # the command's last row
+            "contiguous": 1,
+            "size": 2,
+            "index_size": 2,
+            "indexing": Indexing,
+            "index": position,
+        }
+    )
+
+
+def group(config: Config) -> StructLayout:
+    """Neighbours in a row: one for each of some lanes, or else a ``run`` that lane 0 addresses."""
+    return StructLayout(
+        {
+            "end": 1,
+            "run": 1,
+            "active": config.lanes,
+            "offset": offset_bits(config),  # of the first element, if lane n holds element n
+            "bytes": count_bits(config),  # of the tile, inactive elements included
+            "row_address": config.address_bits,
+            "top_column": count_bits(config),  # the column that the highest lane would hold
+            "fetch": 1,  # the indices are in the next word of the index tensor
+            "index_position": offset_bits(config),  # lane 0's index, in elements, in that word
+        }
+    )
+
+
+def addressed(config: Config) -> StructLayout:
+    """A group with its GM addresses. Only ``live`` lanes touch GM."""
+    return StructLayout(
+        {
+            "end": 1,
+            "fault": 1,  # with `end`: an element was outside the allocation
+            "run": 1,
+            "size": 2,
+            "offset": offset_bits(config),
+            "bytes": count_bits(config),
+            "live": config.lanes,
+            "address": ArrayLayout(config.address_bits, config.lanes),
+        }
+    )
+
+
+def _piece_fields(config: Config) -> dict:
+    return {
+        "end": 1,
+        "fault": 1,
+        "size": 2,
+        "offset": offset_bits(config),
+        "bytes": offset_bits(config) + 1,
+        "beat": 1,  # these bytes are those of one beat of a burst, and no lane is live
+    }
+
+
+def piece(config: Config) -> StructLayout:
+    """The next ``bytes`` of the tile, at ``offset`` in a word: lanes' elements, or a beat."""
+    return StructLayout(
+        {
+            **_piece_fields(config),
+            "burst": burst_layout(),
+            "live": config.lanes,
+            "address": ArrayLayout(config.address_bits, config.lanes),
+        }
+    )
+
+
+def cache_access(config: Config, lines: int) -> dict:
+    """The fields of a `step` that the cache's data side needs."""
+    return {
+        **_piece_fields(config),
+        "first": 1,
+        "final": 1,
+        "replace": 1,  # `set` takes a new line before any lane is served
+        "set": set_bits(lines),
+        "served": config.lanes,
+        "sets": ArrayLayout(set_bits(lines), config.lanes),
+        "offsets": ArrayLayout(offset_bits(config), config.lanes),
+    }
+
+
+def step(config: Config, lines: int) -> StructLayout:
+    """A cycle's work on a piece: at most one new line, and the lanes whose lines are then present.
+
+    A piece takes one step for each line that it misses, and at least one.
+    """
+    return StructLayout(
+        {
+            **cache_access(config, lines),
+            "burst": burst_layout(),
+            "line": line_bits(config),  # the new line, or the beat's
+            "fresh": config.lanes,  # the lanes in the new line
+            "occupied": 1,  # `set` held another line of this command
+        }
+    )
+
+
+def loaded_step(config: Config, lines: int) -> StructLayout:
+    """A writer's step, with the piece's bytes at their offset in ``data``."""
+    return StructLayout({**step(config, lines).members, "data": 8 * config.bus_bytes})
+
+
+def chunk(config: Config) -> StructLayout:
+    """A reader's piece, with its bytes at their offset in ``data``."""
+    return StructLayout(
+        {
+            "end": 1,
+            "fault": 1,
+            "bus_error": 1,
+            "offset": offset_bits(config),
+            "bytes": offset_bits(config) + 1,
+            "data": 8 * config.bus_bytes,
+            "tile_address": buffer.address_bits(config),
+        }
+    )
+
+
+def write_beat(config: Config) -> StructLayout:
+    return StructLayout(
+        {
+            "end": 1,
+            "fault": 1,
+            "line": line_bits(config),
+            "burst": burst_layout(),
+            "data": 8 * config.bus_bytes,
+            "strobe": config.bus_bytes,
+        }
+    )

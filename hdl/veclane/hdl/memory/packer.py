@@ -1,0 +1,86 @@
+"""Packing the reader's pieces into words of the buffer."""
+
+from amaranth import Module, Mux, Signal
+
+from veclane.isa.config import Config
+
+from ..jobs import count_bits
+from ..lib.logic import merge_bytes, named, ones_below, rotate_down
+from ..lib.pipeline import Pipeline
+from ..lib.streams import Stream, fires, link
+from .. import buffer
+from . import layouts
+from amaranth.lib import stream, wiring
+from amaranth.lib.wiring import In, Out
+from veclane.isa.faults import Fault
+
+
+class Packer(wiring.Component):
+    """Lay a command's chunks end to end, one a cycle, and write each word when it is full.
+
+    A command's ``end`` writes what is left, and raises ``done`` with its ``fault``.
+    """
+
+    i: Stream
+    o: Stream
+    done: Signal
+    fault: Signal
+
+    def __init__(self, config: Config) -> None:
+        self._config = config
+        super().__init__(
+            {
+                "i": In(stream.Signature(layouts.chunk(config))),
+                "o": Out(buffer.write_port(config, config.bus_bytes)),
+                "done": Out(1),
+                "fault": Out(Fault),
+            }
+        )
+
+    def elaborate(self, platform: object) -> Module:
+        m = Module()
+        chunk, size = self.i.p, self._config.bus_bytes
+        word_bits = layouts.offset_bits(self._config)
+
+        packed = Signal(count_bits(self._config))
+        filled = packed[:word_bits]
+        with m.If(fires(self.i)):
+            m.d.sync += packed.eq(Mux(chunk.end, 0, packed + chunk.bytes))
+
+        aligned = link("aligned", unused=0)
+        with Pipeline(m, self.i, aligned) as pipe:
+            placed = pipe.stage(
+                "placed",
+                turn=(chunk.offset - filled)[:word_bits],
+                filled=filled,
+                writes=Mux(chunk.end, filled != 0, (filled + chunk.bytes)[word_bits]),
+                address=chunk.tile_address + packed[word_bits:].shift_left(word_bits),
+            )
+            turned = pipe.stage(
+                "turned",
+                data=rotate_down(placed.data, placed.turn),
+                earlier=ones_below(placed.filled, size),
+            )
+
+            # The bytes of a chunk that overflow one word have wrapped round to start the next.
+            partial = Signal(8 * size, reset_less=True)
+            keeps = named(m, "keeps", Mux(turned.writes, 0, turned.earlier))
+            with m.If(fires(aligned)):
+                for n, keep in enumerate(keeps):
+                    with m.If(~keep):
+                        m.d.sync += partial.word_select(n, 8).eq(turned.data.word_select(n, 8))
+
+            m.d.comb += [
+                self.o.valid.eq(aligned.valid & turned.writes),
+                self.o.p.address.eq(turned.address),
+                self.o.p.data.eq(merge_bytes(turned.earlier, partial, turned.data)),
+                self.o.p.strobe.eq(Mux(turned.end, turned.earlier, -1)),
+                aligned.ready.eq(~turned.writes | self.o.ready),
+            ]
+            m.d.sync += [
+                self.done.eq(fires(aligned) & turned.end),
+                self.fault.eq(
+                    Mux(turned.fault, Fault.GM_RANGE, Mux(turned.bus_error, Fault.BUS_READ, 0))
+                ),
+            ]
+        return m

@@ -1,0 +1,96 @@
+"""The writer's side of the bus."""
+
+from typing import Any
+
+from amaranth import Module, Mux, Signal
+from amaranth.lib import data, stream, wiring
+from amaranth.lib.wiring import In, Out
+
+from veclane.isa.config import Config
+from veclane.isa.faults import Fault
+
+from .. import axi
+from ..lib.streams import Queue, Skid, Stream, Tally, chain, fires
+from . import layouts
+
+
+class Sender(wiring.Component):
+    """Send beats, one a cycle, and raise ``done`` when a command has had its last response.
+
+    A burst's address is offered together with its first beat, and neither waits for the other
+    to be taken. ``waiting`` is high while a response is due, and ``full`` while the limit on
+    transactions holds a beat back.
+    """
+
+    i: Stream
+    axi: Any
+    done: Signal
+    fault: Signal
+    failing: Signal
+    waiting: Signal
+    full: Signal
+
+    def __init__(self, config: Config) -> None:
+        self._config = config
+        super().__init__(
+            {
+                "i": In(stream.Signature(layouts.write_beat(config))),
+                "axi": Out(axi.write_channels(config)),
+                "done": Out(1),
+                "fault": Out(Fault),
+                "failing": Out(1),
+                "waiting": Out(1),
+                "full": Out(1),
+            }
+        )
+
+    def elaborate(self, platform: object) -> Module:
+        m = Module()
+        config, beat = self._config, self.i.p
+        m.submodules.requests = requests = Skid(axi.request_layout(config))
+        m.submodules.beats = beats = Skid(axi.write_beat_layout(config))
+        m.submodules.responses = responses = Skid(axi.RESPONSE)
+        m.submodules.in_flight = in_flight = Tally(limit=config.outstanding)
+        wiring.connect(m, requests.o, wiring.flipped(self.axi.aw))
+        wiring.connect(m, beats.o, wiring.flipped(self.axi.w))
+        response = chain(m, wiring.flipped(self.axi.b), responses)
+
+        # A command is complete once as many bursts are answered as had been sent at its end.
+        sent = Signal(range(config.outstanding + 1))
+        answered = Signal.like(sent)
+        ending = data.StructLayout({"sent": len(sent), "fault": 1})
+        m.submodules.endings = endings = Queue(ending, depth=config.commands_in_flight)
+
+        asks = beat.burst.first & ~beat.end
+        m.d.comb += [
+            self.i.ready.eq(beats.i.ready & requests.i.ready & ~(asks & in_flight.full)),
+            requests.i.valid.eq(fires(self.i) & asks),
+            requests.i.p.address.eq(beat.line.shift_left(layouts.offset_bits(config))),
+            requests.i.p.len.eq(beat.burst.len),
+            beats.i.valid.eq(fires(self.i) & ~beat.end),
+            beats.i.p.data.eq(beat.data),
+            beats.i.p.strobe.eq(beat.strobe),
+            beats.i.p.last.eq(beat.burst.last),
+            endings.i.valid.eq(fires(self.i) & beat.end),
+            endings.i.p.sent.eq(sent),
+            endings.i.p.fault.eq(beat.fault),
+            endings.o.ready.eq(endings.o.p.sent == answered),
+            response.ready.eq(endings.empty | (endings.o.valid & ~endings.o.ready)),
+            in_flight.up.eq(requests.i.valid),
+            in_flight.down.eq(fires(response)),
+            self.waiting.eq(~in_flight.zero),
+            self.full.eq(self.i.valid & asks & in_flight.full),
+        ]
+        with m.If(in_flight.up):
+            m.d.sync += sent.eq(sent + 1)
+        with m.If(fires(response)):
+            m.d.sync += [answered.eq(answered + 1), self.failing.eq(self.failing | response.p.error)]
+
+        m.d.sync += self.done.eq(fires(endings.o))
+        with m.If(fires(endings.o)):
+            bus_fault = Mux(self.failing, Fault.BUS_WRITE, Fault.NONE)
+            m.d.sync += [
+                self.fault.eq(Mux(endings.o.p.fault, Fault.GM_RANGE, bus_fault)),
+                self.failing.eq(0),
+            ]
+        return m

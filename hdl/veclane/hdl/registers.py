@@ -1,0 +1,144 @@
+"""The AXI4-Lite register file."""
+
+from dataclasses import asdict
+from typing import Any
+
+from amaranth import Cat, Const, Module, Signal, Value
+from amaranth.lib import data, wiring
+from amaranth.lib.wiring import In, Out
+
+from veclane.isa.config import Config
+from veclane.isa.faults import Fault
+from veclane.isa.registers import (
+    COUNTERS,
+    IDENTITY,
+    REGISTER_BITS,
+    REGISTERS,
+    Control,
+    Status,
+    config_register,
+    counter_register,
+)
+
+from . import axi
+from .counters import COUNTS
+from .frontend.intake import packet_stream
+from .lib.logic import delayed, one_hot_choose
+from .lib.streams import Stream, fires
+
+
+def flags_layout(flags: type[Status] | type[Control]) -> data.FlexibleLayout:
+    """One field for each flag, under its name in lower case."""
+    fields = {str(flag.name).lower(): data.Field(1, flag.bit_length() - 1) for flag in flags}
+    return data.FlexibleLayout(max(flags).bit_length(), fields)
+
+
+class Registers(wiring.Component):
+    """Serve one read and one write at a time. A bit of ``control`` is high for one cycle.
+
+    An access that the map does not allow, or a write of part of a register, gets an error and
+    does nothing. A push is answered once the command queue has taken it.
+    """
+
+    bus: Any
+    status: Any
+    cause: Signal
+    command: Signal
+    address: Signal
+    counts: Any
+    control: Any
+    pushes: Stream
+
+    def __init__(self, config: Config) -> None:
+        self._config = config
+        super().__init__(
+            {
+                "bus": In(axi.LITE),
+                "status": In(flags_layout(Status)),
+                "cause": In(Fault),
+                "command": In(REGISTER_BITS),
+                "address": In(2 * REGISTER_BITS),
+                "counts": In(COUNTS),
+                "control": Out(flags_layout(Control)),
+                "pushes": Out(packet_stream(REGISTER_BITS)),
+            }
+        )
+
+    def elaborate(self, platform: object) -> Module:
+        m = Module()
+        self._serve_reads(m)
+        self._serve_writes(m)
+        return m
+
+    def _readable(self) -> dict[str, Any]:
+        return {
+            "ID": Const(IDENTITY),
+            "STATUS": self.status,
+            "FAULT_CAUSE": self.cause,
+            "FAULT_COMMAND": self.command,
+            "FAULT_ADDRESS_LOW": self.address[:REGISTER_BITS],
+            "FAULT_ADDRESS_HIGH": self.address[REGISTER_BITS:],
+            **{config_register(name): Const(value) for name, value in asdict(self._config).items()},
+            **{counter_register(name): self.counts[name] for name in COUNTERS},
+        }
+
+    def _serve_reads(self, m: Module) -> None:
+        ar, r, values = self.bus.ar, self.bus.r, self._readable()
+        address = Signal.like(ar.p.address, name="read_address")
+        chosen = delayed(m, "chosen", Cat(_names(address, name) for name in values))
+        with m.FSM(name="reading"):
+            with m.State("ADDRESS"):
+                m.d.comb += ar.ready.eq(1)
+                with m.If(ar.valid):
+                    m.d.sync += address.eq(ar.p.address)
+                    m.next = "DECODE"
+            with m.State("DECODE"):
+                m.next = "READ"
+            with m.State("READ"):
+                value = one_hot_choose(chosen, map(Value.cast, values.values()))
+                m.d.sync += [r.p.data.eq(value), r.p.error.eq(~chosen.any())]
+                m.next = "RESPOND"
+            with m.State("RESPOND"):
+                m.d.comb += r.valid.eq(1)
+                with m.If(r.ready):
+                    m.next = "ADDRESS"
+
+    def _serve_writes(self, m: Module) -> None:
+        aw, w, b = self.bus.aw, self.bus.w, self.bus.b
+        address, word = Signal.like(aw.p.address, name="write_address"), Signal.like(w.p)
+        has_address, has_word = Signal(), Signal()
+        m.d.comb += [aw.ready.eq(~has_address), w.ready.eq(~has_word)]
+        with m.If(fires(aw)):
+            m.d.sync += [address.eq(aw.p.address), has_address.eq(1)]
+        with m.If(fires(w)):
+            m.d.sync += [word.eq(w.p), has_word.eq(1)]
+
+        def writes(name: str) -> Value:
+            return _names(address, name) & word.strobe.all()
+
+        m.d.comb += self.pushes.p.data.eq(word.data)
+        m.d.sync += self.control.eq(0)
+        with m.FSM(name="writing"):
+            with m.State("WAIT"), m.If(has_address & has_word):
+                m.d.sync += [b.p.error.eq(0), self.pushes.p.last.eq(writes("COMMAND_LAST"))]
+                m.next = "RESPOND"
+                with m.If(writes("COMMAND_DATA") | writes("COMMAND_LAST")):
+                    m.next = "PUSH"
+                with m.Elif(writes("CONTROL")):
+                    m.d.sync += self.control.eq(word.data)
+                with m.Else():
+                    m.d.sync += b.p.error.eq(1)
+            with m.State("PUSH"):
+                m.d.comb += self.pushes.valid.eq(1)
+                with m.If(self.pushes.ready):
+                    m.next = "RESPOND"
+            with m.State("RESPOND"):
+                m.d.comb += b.valid.eq(1)
+                with m.If(b.ready):
+                    m.d.sync += [has_address.eq(0), has_word.eq(0)]
+                    m.next = "WAIT"
+
+
+def _names(address: Value, register: str) -> Value:
+    """Whether ``address`` is a byte of ``register``."""
+    return address[2:] == REGISTERS[register].offset >> 2
