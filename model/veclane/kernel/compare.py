@@ -6,7 +6,7 @@ import numpy as np
 
 from veclane.isa.command import CmpMode, Command, Form, Head, Opcode, VectorBody
 from veclane.isa.record import WORD_BITS
-from veclane.isa.types import BLOCK_BYTES, REPEAT_BLOCKS, REPEAT_BYTES, DType
+from veclane.isa.types import BLOCK_BYTES, MAX_REPEATS, REPEAT_BLOCKS, REPEAT_BYTES, DType
 
 from . import operands
 from .integers import UINT64_MAX, integer, integers, is_integer
@@ -14,7 +14,6 @@ from .recording import Recording
 from .tensor import UbElement, UbTensor
 
 PACKED = np.dtype(np.uint8)
-_MAX_REPEATS = 255
 _MAX_STRIDE = VectorBody.layout()["block_stride"].ones
 
 
@@ -164,7 +163,7 @@ def _repeat_form(
         raise TypeError(
             f"{name} has type {first.dtype}, but repeat_time needs a 16- or 32-bit type: use count"
         )
-    repeats = integer("repeat_time", repeat_time, 0, _MAX_REPEATS)
+    repeats = integer("repeat_time", repeat_time, 0, MAX_REPEATS)
     params = RepeatParams() if params is None else params
     if not isinstance(params, RepeatParams):
         raise TypeError(f"repeat_params must be a RepeatParams, not {params!r}")

@@ -11,7 +11,7 @@ from veclane.kernel.scalars import Scalar
 from veclane.kernel.tensor import GmTensor, UbTensor
 
 from .arguments import apart_from, assigned, copy, flattened, index_tensor, indexed_axis
-from .pipeline import call, run_tiles, store_tile
+from .pipeline import call, run_tiles
 from .tiling import TILE_AXES, Buffer, Tile
 from .views import broadcast, common_shape, merged, repeated, with_axis
 
@@ -38,7 +38,7 @@ def take_along_axis(
                 table, index.reshape(shape), walk.boundary, 0, other=fill, dst=data.reshape(shape)
             )
             yield
-            store_tile(k, walk.data[tile], data)
+            k.store(walk.data[tile], data)
 
         run_tiles(recording, walk.base.shape, [Buffer(indices.dtype), Buffer(a.dtype)], work)
         return result

@@ -12,7 +12,7 @@ from veclane.kernel.integers import Shape, integer, is_integer
 from veclane.kernel.recording import Recording
 from veclane.kernel.tensor import GmTensor, UbTensor
 
-from .pipeline import run_tiles, store_tile
+from .pipeline import run_tiles
 from .tiling import Buffer, Tile
 from .views import broadcast, merged
 
@@ -78,7 +78,7 @@ def copy(recording: Recording, dst: GmTensor, src: GmTensor) -> None:
     def work(tile: Tile, data: UbTensor) -> Iterator[None]:
         recording.owner.load(src[tile], dst=data)
         yield
-        store_tile(recording.owner, dst[tile], data)
+        recording.owner.store(dst[tile], data)
 
     run_tiles(recording, src.shape, [Buffer(src.dtype)], work)
 

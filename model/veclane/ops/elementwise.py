@@ -13,7 +13,7 @@ from veclane.kernel.scalars import Scalar
 from veclane.kernel.tensor import GmTensor, UbElement, UbTensor, element_type
 
 from .arguments import tensor_or_scalar
-from .pipeline import call, run_tiles, store_tile
+from .pipeline import call, run_tiles
 from .tiling import Buffer, Tile
 from .views import broadcast, common_shape, merged
 
@@ -80,7 +80,7 @@ def _choose(
         k.compares(left, right, mode, dst=bits)
         k.select_bits(if_true, if_false, bits, dst=chosen)
         yield
-        store_tile(k, out[tile], chosen)
+        k.store(out[tile], chosen)
 
     buffers = [Buffer(PACKED, packed=True), Buffer(dtype), *(Buffer(x.dtype) for x in inputs)]
     run_tiles(recording, out.shape, buffers, work)

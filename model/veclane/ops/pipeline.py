@@ -7,7 +7,6 @@ waits for its data, the reads of the next tiles are already under way.
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager
-from dataclasses import replace
 from math import prod
 
 from veclane.isa.command import Dialect
@@ -16,7 +15,7 @@ from veclane.kernel import Kernel
 from veclane.kernel.integers import Shape
 from veclane.kernel.kernel import recording_of
 from veclane.kernel.recording import MIN_SCRATCH_BYTES, Recording, Rules
-from veclane.kernel.tensor import GmTensor, UbTensor
+from veclane.kernel.tensor import UbTensor
 
 from .tiling import Buffer, Tile, largest_tile, tile_counts, tiles
 
@@ -60,13 +59,6 @@ def run_tiles(recording: Recording, shape: Shape, buffers: Sequence[Buffer], wor
         running = _advance([work(tile, *tensors), *running])
     while running:
         running = _advance(running)
-
-
-def store_tile(kernel: Kernel, dst: GmTensor, src: UbTensor) -> None:
-    """Store a tile. A dense one claims only its own bytes, so the next need not wait for it."""
-    if dst.is_contiguous:
-        dst = replace(dst, allocation=range(dst.address, dst.address + dst.nbytes))
-    kernel.store(dst, src)
 
 
 def _shape(buffer: Buffer, tile: Tile) -> Shape:

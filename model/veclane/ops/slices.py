@@ -11,7 +11,7 @@ from veclane.kernel.scalars import Scalar
 from veclane.kernel.tensor import GmTensor, UbTensor
 
 from .arguments import apart_from, assigned, flattened, index_tensor, indexed_axis
-from .pipeline import call, run_tiles, store_tile
+from .pipeline import call, run_tiles
 from .tiling import Buffer, Tile
 from .views import broadcast, merged, repeated, with_axis
 
@@ -41,7 +41,7 @@ def take(
             table, dim, shape = walk.table(tile)
             k.index_select(table, index, dim, walk.boundary, other=fill, dst=data.reshape(shape))
             yield
-            store_tile(k, walk.data[tile], data)
+            k.store(walk.data[tile], data)
 
         run_tiles(recording, walk.base.shape, walk.buffers, work)
         return result
