@@ -160,9 +160,10 @@ def test_one_command(name, data, seed):
     check([data.draw(COMMANDS[name])], seed)
 
 
-@given(st.lists(COMMANDS["repeats"] | COMMANDS["set_mask"], min_size=2, max_size=3), st.integers())
-def test_the_mask_register_lasts_from_command_to_command(commands, seed):
-    check(commands, seed)
+@given(COMMANDS["repeats"] | COMMANDS["set_mask"] | COMMANDS["compares"], st.integers())
+def test_the_mask_register_lasts_from_command_to_command(command, seed):
+    head = Head(dtype=DType.UINT16, mode=CmpMode.EQ, form=Form.MASK_REGISTER, dst=COUNT)
+    check([command, Command(head, VectorBody(rows=1))], seed)
 
 
 @settings(max_examples=60)

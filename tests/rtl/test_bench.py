@@ -13,6 +13,8 @@ WITH_A_CACHE_TOO = [
     "another_masters_write_is_seen",
 ]
 TINY_ONLY = [
+    "wrong_register_accesses_are_refused",
+    "clearing_a_fault_abandons_a_half_sent_command",
     "a_late_bus_error_outranks_later_faults",
     "each_rule_faults_and_the_lane_recovers",
     "wrong_lengths_and_random_bits_never_hang",

@@ -5,11 +5,9 @@ from collections.abc import Iterator
 from veclane.isa.command import Command, Form, Head, MemoryBody, Opcode, Source, Unit, VectorBody
 from veclane.isa.config import Config
 from veclane.isa.faults import Fault
-from veclane.isa.types import BLOCK_BYTES, MASK_BITS, MAX_BOUNDARY, MAX_RANK
+from veclane.isa.types import BLOCK_BYTES, MASK_BITS, MAX_BOUNDARY, MAX_RANK, MAX_REPEATS
 
 from .state import CommandFault
-
-_MOST_REPEATS = 255
 
 
 def accept(packet: bytes, config: Config) -> Command:
@@ -39,7 +37,7 @@ def _vector_rules(head: Head, body: VectorBody) -> Iterator[bool]:
         yield Source.TENSOR in (head.src0_kind, head.src1_kind)
         if head.form is not Form.COUNT:
             yield head.dtype.itemsize in (2, 4)
-            yield body.rows <= _MOST_REPEATS
+            yield body.rows <= MAX_REPEATS
         if head.form is Form.MASK_COUNT:
             yield body.mask_low <= MASK_BITS
         return

@@ -54,7 +54,7 @@ def _compare_repeats(state: State, head: Head, body: VectorBody) -> None:
         elements = blocks * per_block + active % per_block
 
         dst = state.ub.tensor(head.dst, body.rows * per_repeat // 8, np.uint8)
-        src0, src1 = _sources(state.ub, head, int(elements.max(initial=-1)) + 1)
+        src0, src1 = _sources(state.ub, head, int(elements.max(initial=0)) + 1)
         bits = np.zeros((body.rows, per_repeat), bool)
         bits[:, active] = _relate(head, src0[elements], src1[elements])
         dst[:] = np.packbits(bits, bitorder="little")

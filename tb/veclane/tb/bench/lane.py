@@ -45,16 +45,12 @@ class Lane:
         self.config = config = Config(**json.loads(os.environ[_CONFIG_SETTING]))
         self.memory = GuardedMemory(dut)
         self._buffer = BufferBackdoor(dut, rams=ram_count(config), row_bytes=ram_bytes(config))
-        self._stream = AxiStreamSource(
-            AxiStreamBus.from_prefix(dut, "s_axis_cmd"), dut.clk, dut.rst
-        )
-        self._registers: Any = AxiLiteMaster(
-            AxiLiteBus.from_prefix(dut, "s_axil"), dut.clk, dut.rst
-        )
+        self.stream = AxiStreamSource(AxiStreamBus.from_prefix(dut, "s_axis_cmd"), dut.clk, dut.rst)
+        self.registers: Any = AxiLiteMaster(AxiLiteBus.from_prefix(dut, "s_axil"), dut.clk, dut.rst)
         self._next_number = 0
 
-        reads, writes = self._registers.read_if, self._registers.write_if
-        channels = [self._stream, *self.memory.channels, reads.ar_channel, reads.r_channel]
+        reads, writes = self.registers.read_if, self.registers.write_if
+        channels = [self.stream, *self.memory.channels, reads.ar_channel, reads.r_channel]
         channels += [writes.aw_channel, writes.w_channel, writes.b_channel]
         for seed, channel in enumerate(channels):
             channel.set_pause_generator(_pauses(seed))
@@ -70,13 +66,13 @@ class Lane:
         return lane
 
     async def read(self, register: str) -> int:
-        answer = await self._registers.read(REGISTERS[register].offset, _REGISTER_BYTES)
+        answer = await self.registers.read(REGISTERS[register].offset, _REGISTER_BYTES)
         assert answer.resp == AxiResp.OKAY, f"reading {register} gave {answer.resp!r}"
         return int.from_bytes(answer.data, "little")
 
     async def write(self, register: str, value: int) -> None:
         data = value.to_bytes(_REGISTER_BYTES, "little")
-        answer = await self._registers.write(REGISTERS[register].offset, data)
+        answer = await self.registers.write(REGISTERS[register].offset, data)
         assert answer.resp == AxiResp.OKAY, f"writing {register} gave {answer.resp!r}"
 
     def fill(self, image: Image) -> None:
@@ -93,8 +89,8 @@ class Lane:
         """
         self.memory.allowed = list(_allocations(commands))
         for command in commands:
-            await (self._push if pushed else self._stream.send)(command.encode())
-        await self._stream.wait()
+            await (self._push if pushed else self.stream.send)(command.encode())
+        await self.stream.wait()
         while Status.BUSY in (status := Status(await self.read("STATUS"))):
             pass
         assert not self.memory.strays, f"outside every allocation: {self.memory.strays}"

@@ -8,14 +8,21 @@ from typing import Any
 
 import cocotb
 import numpy as np
-from cocotb.triggers import RisingEdge
+from cocotb.triggers import ClockCycles, RisingEdge
 from cocotbext.axi import AxiResp
 
 from veclane.isa.command import Opcode, Unit
 from veclane.isa.config import command_bus_bytes
 from veclane.isa.faults import Fault
 from veclane.isa.program import FaultRecord
-from veclane.isa.registers import COUNTERS, IDENTITY, Control, config_register, counter_register
+from veclane.isa.registers import (
+    COUNTERS,
+    IDENTITY,
+    REGISTERS,
+    Control,
+    config_register,
+    counter_register,
+)
 from veclane.kernel import Kernel
 from veclane.kernel.lowering import lower, read_tensor
 from veclane.model import execute
@@ -77,6 +84,19 @@ async def registers_describe_the_lane(dut: Any) -> None:
 
 
 @scenario
+async def wrong_register_accesses_are_refused(dut: Any) -> None:
+    lane = await Lane.start(dut)
+    access = {register.offset: register.access for register in REGISTERS.values()}
+    for offset in *range(0, 0x100, 4), 0x108, 0x420, 0x804, 0xFFC:
+        if access.get(offset) != "r":
+            assert (await lane.registers.read(offset, 4)).resp == AxiResp.SLVERR, hex(offset)
+        data = b"\xff" * (3 if access.get(offset) == "w" else 4)
+        assert (await lane.registers.write(offset, data)).resp == AxiResp.SLVERR, hex(offset)
+    assert (await lane.read("ID"), await lane.read("STATUS")) == (IDENTITY, 0)
+    await _works(lane, 5, commands=2, pushed=True)
+
+
+@scenario
 async def random_kernels_match_the_model(dut: Any) -> None:
     lane = await Lane.start(dut)
     for seed in range(3):
@@ -93,6 +113,23 @@ async def commands_can_be_pushed_through_registers(dut: Any) -> None:
         assert fault == FaultRecord(Fault.MALFORMED, 1, None), f"{len(wrong)} bytes: {fault}"
     await _works(lane, 11, commands=2, pushed=True)
     await _works(lane, 12, commands=2)
+
+
+@scenario
+async def clearing_a_fault_abandons_a_half_sent_command(dut: Any) -> None:
+    lane = await Lane.start(dut)
+    for pushed in True, False:
+        await lane.stream.send(bytes(64))
+        await RisingEdge(dut.irq)
+        if pushed:
+            for _ in range(11):
+                await lane.write("COMMAND_DATA", 0xFFFFFFFF)
+        else:
+            await lane.stream.send(b"\xff" * 4096)
+            await ClockCycles(dut.clk, 40)
+        await lane.write("CONTROL", Control.CLEAR_FAULT)
+        assert pushed or not lane.stream.idle(), "the packet ended before the fault was cleared"
+        await _works(lane, 15, commands=2, pushed=pushed)
 
 
 @scenario
