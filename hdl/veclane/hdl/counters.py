@@ -59,7 +59,9 @@ class Counters(wiring.Component):
         classes = lowest_one(Cat(self.busy & applies[name] for name in CYCLE_CLASSES))
         increments = {
             "cycles": self.busy,
-            "commands": count_ones(Cat(c.valid & (c.fault == Fault.NONE) for c in self.completions)),
+            "commands": count_ones(
+                Cat(c.valid & (c.fault == Fault.NONE) for c in self.completions)
+            ),
             **dict(zip(CYCLE_CLASSES, classes, strict=True)),
             "read_hits": reader.hits,
             "read_misses": reader.misses,

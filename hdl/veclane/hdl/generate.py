@@ -1,6 +1,9 @@
 """The lane as one Verilog file."""
 
+import gc
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import asdict
 from importlib.resources import files
 
@@ -18,6 +21,8 @@ TOP = "veclane"
 #: SystemVerilog runs initialisers before any block waits, so under it they would stay X.
 _TIME_ZERO_TRIGGER = re.compile(r"reg \\\$auto\$verilog_backend\S+  = 0;")
 _TRIGGER_NAME = re.compile(r"\\\$auto\$verilog_backend\S+ ")
+#: Yosys leaves the trigger out where it copies a wire to part of a ``reg``.
+_UNTRIGGERED_BLOCK = re.compile(r"always @\*\n(.*;)")
 
 
 def verilog(config: Config) -> str:
@@ -29,13 +34,16 @@ def verilog(config: Config) -> str:
 
 def convert(design: Component, name: str) -> str:
     """Any part of the design, without the RAM's own module."""
+    with _without_cycle_collection():
+        netlist = rtlil.convert(design, name=name, emit_src=False)
     script = [
-        f"read_rtlil <<rtlil\n{rtlil.convert(design, name=name, emit_src=False)}\nrtlil",
+        f"read_rtlil <<rtlil\n{netlist}\nrtlil",
         "proc -nomux -norom",
         "write_verilog -noattr",
     ]
     # Always the Yosys that ships with Amaranth, whatever else is installed.
     text = _BuiltinYosys.run(["-q", "-"], "\n".join(script), ignore_warnings=True)
+    text = _UNTRIGGERED_BLOCK.sub(r"always @* begin\n    if (time_zero) begin end\n\1\n  end", text)
     text = _TIME_ZERO_TRIGGER.sub("reg time_zero;\n  initial time_zero = 0;", text)
     return _TRIGGER_NAME.sub("time_zero", text)
 
@@ -43,6 +51,18 @@ def convert(design: Component, name: str) -> str:
 def waivers() -> str:
     """Verilator's lint waivers for `verilog`, each with its reason."""
     return _resource("veclane.vlt")
+
+
+@contextmanager
+def _without_cycle_collection() -> Iterator[None]:
+    """Amaranth makes an object for every bit, and scanning them would double the time."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
 def _resource(name: str) -> str:

@@ -72,7 +72,12 @@ class AxisFolder(wiring.Component):
         start = delayed(m, "start", Mux(only_places_tile, 0, axis.start[:width]))
         stride = delayed(m, "stride", (axis.stride[:width] << head.dtype[:2])[:width])
         m.submodules.offset = offset = MultiplyAdd(a_width=width, width=width)
-        m.d.comb += [offset.a.eq(start), offset.b.eq(stride), offset.c.eq(self.base), offset.en.eq(1)]
+        m.d.comb += [
+            offset.a.eq(start),
+            offset.b.eq(stride),
+            offset.c.eq(self.base),
+            offset.en.eq(1),
+        ]
 
         size = delayed(m, "size", capped(config, axis.size))
         span = delayed(m, "span", axis.end - axis.start)

@@ -84,7 +84,9 @@ class Measurer(wiring.Component):
         size, aux_size = head.dtype[:2], head.aux_dtype[:2]
 
         rows = delayed(
-            m, "rows", Mux(traits.select | traits.repeats, capped(config, body.rows), traits.uses_dst)
+            m,
+            "rows",
+            Mux(traits.select | traits.repeats, capped(config, body.rows), traits.uses_dst),
         )
         count = delayed(m, "count", capped(config, body.count))
         pitch = delayed(
@@ -129,7 +131,10 @@ class Measurer(wiring.Component):
         claim(Operand.DST, runs & traits.uses_dst, head.dst, dst_bytes)
         claim(Operand.COUNT, traits.compress, body.pitch, Const(COUNT_BYTES))
         claim(
-            Operand.AUX, runs & traits.uses_aux, head.aux, Mux(traits.takes_bits, bit_bytes, aux_bytes)
+            Operand.AUX,
+            runs & traits.uses_aux,
+            head.aux,
+            Mux(traits.takes_bits, bit_bytes, aux_bytes),
         )
         for operand, used, kind, address in (
             (Operand.SRC0, traits.uses_src0, head.src0_kind, head.src0),

@@ -96,7 +96,9 @@ class Dispatcher(wiring.Component):
         fetches = Cat(source.fetch for source in command.sources).any()
         is_blocked = Cat(board.hazard for board in boards.values()).any()
         is_blocked |= fetches & self.running[Unit.VECTOR]
-        has_no_job = (command.fault != Fault.NONE) | (command.is_empty & (command.unit != Unit.VECTOR))
+        has_no_job = (command.fault != Fault.NONE) | (
+            command.is_empty & (command.unit != Unit.VECTOR)
+        )
 
         operand = Signal(range(len(Operand) + Scoreboard.LATENCY))
         m.d.sync += probe.active.eq(0)

@@ -84,7 +84,9 @@ class ScalarFetcher(wiring.Component):
         m.d.comb += [
             self.busy.eq(~fsm.ongoing("IDLE")),
             port.address.valid.eq(client.address.valid | asking),
-            port.address.p.eq(Mux(asking, address[row_bits:].shift_left(row_bits), client.address.p)),
+            port.address.p.eq(
+                Mux(asking, address[row_bits:].shift_left(row_bits), client.address.p)
+            ),
             client.address.ready.eq(port.address.ready),
             client.word.valid.eq(port.word.valid & ~receiving),
             client.word.p.eq(port.word.p),

@@ -83,7 +83,9 @@ class Supervisor(wiring.Component):
                         self.number.eq(rival.number),
                         self.source.eq(turn),
                     ]
-                m.d.sync += [first.valid.eq(first.valid & ~turn[n]) for n, first in enumerate(firsts)]
+                m.d.sync += [
+                    first.valid.eq(first.valid & ~turn[n]) for n, first in enumerate(firsts)
+                ]
                 m.next = "DRAIN"
             with m.State("FAULTED"), m.If(self.clear):
                 m.d.sync += [

@@ -63,7 +63,8 @@ class AddressLanes(Filter):
         with Pipeline(m, joined, self.o) as pipe:
             renamed = {"end": "allocation_end", "start": "allocation_start"}
             fetched = pipe.stage(
-                "fetched", **{renamed.get(name, name): rules[name] for name in rules.shape().members}
+                "fetched",
+                **{renamed.get(name, name): rules[name] for name in rules.shape().members},
             )
             top_address = self._multiply(
                 m, pipe, "column", fetched.top_column, fetched.column_stride, fetched.row_address

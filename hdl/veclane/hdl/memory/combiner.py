@@ -131,7 +131,9 @@ class Combiner(Filter):
             old_line=lines.rd_data,
             skew=skew(config, routed.set, routed.size),
         )
-        line = named(m, "unskewed", _unskewed(evicted.banks, evicted.skew[exact_log2(width) :], banks))
+        line = named(
+            m, "unskewed", _unskewed(evicted.banks, evicted.skew[exact_log2(width) :], banks)
+        )
         cells = [line.word_select(n, _CELL_BITS) for n in range(config.bus_bytes)]
         return evicted, evicted.old_line, Cat(c[:8] for c in cells), Cat(c[8] for c in cells)
 

@@ -1,18 +1,18 @@
 """Packing the reader's pieces into words of the buffer."""
 
 from amaranth import Module, Mux, Signal
+from amaranth.lib import stream, wiring
+from amaranth.lib.wiring import In, Out
 
 from veclane.isa.config import Config
+from veclane.isa.faults import Fault
 
+from .. import buffer
 from ..jobs import count_bits
 from ..lib.logic import merge_bytes, named, ones_below, rotate_down
 from ..lib.pipeline import Pipeline
 from ..lib.streams import Stream, fires, link
-from .. import buffer
 from . import layouts
-from amaranth.lib import stream, wiring
-from amaranth.lib.wiring import In, Out
-from veclane.isa.faults import Fault
 
 
 class Packer(wiring.Component):

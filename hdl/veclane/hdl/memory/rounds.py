@@ -90,7 +90,9 @@ class RoundScheduler(Filter):
         blocked = Cat((leads & step.same_bank[n] & step.other_set[n])[:n].any() for n in lanes)
         return named(m, "unblocked", pending & ~blocked)
 
-    def _emit(self, m: Module, steps: Any, pending: Signal, opening: Signal, unblocked: Value) -> None:
+    def _emit(
+        self, m: Module, steps: Any, pending: Signal, opening: Signal, unblocked: Value
+    ) -> None:
         step, out = steps.p, self.o.p
         m.submodules.open_sets = open_sets = Queue(len(step.set), depth=1 << len(step.set))
         evicting = named(m, "evicting", opening & step.occupied)

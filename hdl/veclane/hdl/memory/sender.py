@@ -84,7 +84,10 @@ class Sender(wiring.Component):
         with m.If(in_flight.up):
             m.d.sync += sent.eq(sent + 1)
         with m.If(fires(response)):
-            m.d.sync += [answered.eq(answered + 1), self.failing.eq(self.failing | response.p.error)]
+            m.d.sync += [
+                answered.eq(answered + 1),
+                self.failing.eq(self.failing | response.p.error),
+            ]
 
         m.d.sync += self.done.eq(fires(endings.o))
         with m.If(fires(endings.o)):

@@ -18,7 +18,9 @@ class Spacer(Filter):
     def elaborate(self, platform: object) -> Module:
         m = Module()
         new, last = self.i.p, Signal.like(self.i.p, name="last", reset_less=True)
-        used = Cat(served & (at == new.set) for served, at in zip(last.served, last.sets, strict=True))
+        used = Cat(
+            served & (at == new.set) for served, at in zip(last.served, last.sets, strict=True)
+        )
         collides = new.replace & used.any() if len(new.set) else 0
 
         holding_back = Signal()

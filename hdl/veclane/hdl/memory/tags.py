@@ -110,7 +110,9 @@ class Tags(wiring.Component):
             stored = Cat(current & (tag == key[bits:]), current)
 
             kept = Signal(2, name=f"kept{n}", reset_less=True)
-            known = named(m, f"known{n}", after(just_inserted, recent, key, Mux(waited, kept, stored)))
+            known = named(
+                m, f"known{n}", after(just_inserted, recent, key, Mux(waited, kept, stored))
+            )
             m.d.sync += kept.eq(known)
             states.append(named(m, f"state{n}", after(self.inserting, self.inserted, key, known)))
 
