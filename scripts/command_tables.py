@@ -1,0 +1,95 @@
+"""Rewrite the tables of docs/commands.md from veclane.isa: scripts/run scripts/command_tables.py"""
+
+import inspect
+import re
+from collections.abc import Iterable, Sequence
+from enum import Enum
+from pathlib import Path
+
+from veclane.isa import command, registers
+from veclane.isa.faults import FAULT_MEANINGS
+from veclane.isa.files import atomic_write
+from veclane.isa.record import BitField, Record
+from veclane.isa.types import DType
+
+PAGE = Path(__file__).resolve().parent.parent / "docs" / "commands.md"
+_SECTION = re.compile(r"(<!-- generated: (\w+) -->\n).*?(<!-- end -->)", re.DOTALL)
+_RECORDS = (command.Head, command.VectorBody, command.MemoryBody, command.Axis)
+
+
+def updated(page: str) -> str:
+    """The page, with what lies between each pair of markers written again."""
+    sections = {"records": _records, "codes": _codes, "registers": _registers, "faults": _faults}
+    return _SECTION.sub(lambda found: f"{found[1]}\n{sections[found[2]]()}\n\n{found[3]}", page)
+
+
+def _records() -> str:
+    return "\n\n".join(map(_record, _RECORDS))
+
+
+def _record(record: type[Record]) -> str:
+    def kind(place: BitField) -> str:
+        return place.enum.__name__ if place.enum else "signed" if place.signed else "unsigned"
+
+    rows = [
+        (f"`{name}`", place.word, _span(place), kind(place), place.doc)
+        for name, place in record.layout().items()
+    ]
+    table = _table(("Field", "Word", "Bits", "Type", "Meaning"), rows)
+    return f"### {record.__name__}\n\n{record.__doc__}\n\n{table}"
+
+
+def _span(place: BitField) -> str:
+    return f"{place.low + place.width - 1}:{place.low}" if place.width > 1 else str(place.low)
+
+
+def _codes() -> str:
+    opcodes = [(op.name, f"{op.value:#04x}", op.unit.name.lower()) for op in command.Opcode]
+    tables = [_table(("Opcode", "Code", "Unit"), opcodes)]
+    for enum in (command.Source, command.Form):
+        rows = [(member.name, member.value, _doc(member)) for member in enum]
+        tables.append(_table((enum.__name__, "Code", "Meaning"), rows))
+    rows = [
+        (enum.__name__, ", ".join(f"{member.name} = {member.value}" for member in enum))
+        for enum in (DType, command.CmpMode, command.Dialect)
+    ]
+    return "\n\n".join([*tables, _table(("Type", "Codes"), rows)])
+
+
+def _registers() -> str:
+    rows = [
+        (f"{register.offset:#05x}", name, register.access, register.doc)
+        for name, register in registers.REGISTERS.items()
+    ]
+    tables = [_table(("Offset", "Register", "Access", "Meaning"), rows)]
+    for flags in (registers.Status, registers.Control):
+        rows = [(flag.name, flag.value.bit_length() - 1, _doc(flag)) for flag in flags]
+        tables.append(_table((flags.__name__.upper(), "Bit", "Meaning"), rows))
+    return "\n\n".join(tables)
+
+
+def _faults() -> str:
+    rows = [
+        (fault.name, fault.value, f"{meaning[0].upper()}{meaning[1:]}.")
+        for fault, meaning in FAULT_MEANINGS.items()
+    ]
+    return _table(("FAULT_CAUSE", "Code", "Meaning"), rows)
+
+
+def _doc(member: Enum) -> str:
+    """The string below a member in the source, which Python itself does not keep."""
+    found = re.search(rf'\b{member.name} = .*\n\s+"""([^"]+)"""', inspect.getsource(type(member)))
+    if found is None:
+        raise ValueError(f"{member!r} has no docstring")
+    return " ".join(found[1].replace("``", "`").split())
+
+
+def _table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
+    first, *rest = ("| " + " | ".join(map(str, row)) + " |" for row in (header, *rows))
+    return "\n".join([first, "|" + "---|" * len(header), *rest])
+
+
+if __name__ == "__main__":
+    text = updated(PAGE.read_text(encoding="utf-8"))
+    with atomic_write(PAGE) as file:
+        file.write(text.encode())
