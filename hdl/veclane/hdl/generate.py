@@ -23,6 +23,8 @@ _TIME_ZERO_TRIGGER = re.compile(r"reg \\\$auto\$verilog_backend\S+  = 0;")
 _TRIGGER_NAME = re.compile(r"\\\$auto\$verilog_backend\S+ ")
 #: Yosys leaves the trigger out where it copies a wire to part of a ``reg``.
 _UNTRIGGERED_BLOCK = re.compile(r"always @\*\n(.*;)")
+#: A wire for an array's element, ``axes[0]``, clashes in Yosys's abc9 with bit 0 of ``axes``.
+_INDEX_IN_NAME = re.compile(r"(?<=\S)\[(\d+)\]")
 
 
 def verilog(config: Config) -> str:
@@ -36,6 +38,7 @@ def convert(design: Component, name: str) -> str:
     """Any part of the design, without the RAM's own module."""
     with _without_cycle_collection():
         netlist = rtlil.convert(design, name=name, emit_src=False)
+    netlist = _INDEX_IN_NAME.sub(r".\1", netlist)
     script = [
         f"read_rtlil <<rtlil\n{netlist}\nrtlil",
         "proc -nomux -norom",
