@@ -1,12 +1,62 @@
-import re
+"""The generated Verilog, as other tools meet it."""
 
-from veclane.isa.config import Config
+import os
+import re
+import shutil
+import sys
+from pathlib import Path
+
+import pytest
+
+from veclane.hdl import generate
+from veclane.isa.config import PRESETS, ram_bytes, ram_count
+from veclane.sim import process, tools
 from veclane.sim.design import verilog_file
 
-TINY = Config.preset("tiny")
+TINY = PRESETS["tiny"]
 
 
-def test_no_identifier_has_a_bracket():
+def test_a_copy_of_the_sources_gives_the_same_text_with_no_path_in_it(tmp_path):
+    package = Path(generate.__file__).parent
+    shutil.copytree(package, tmp_path / "elsewhere" / "veclane" / "hdl")
+    settings = {"PYTHONPATH": str(tmp_path / "elsewhere"), "PYTHONHASHSEED": "7"}
+    command = [sys.executable, "-m", "veclane.cli", "generate", "--preset", "tiny", "-o", "out"]
+    process.call(command, failure="generate failed", cwd=tmp_path, env=os.environ | settings)
+
+    text = (tmp_path / "out" / "veclane.v").read_text()
+    assert text.splitlines() == verilog_file(TINY).read_text().splitlines()
+    assert str(package) not in text and not re.search(r"\.py\b", text)
+
+
+def test_fields_have_names_but_no_identifier_has_a_bracket():
+    """Yosys's abc9 would take ``axes[0]`` for bit 0 of ``axes``."""
     escaped = re.findall(r"\\\S+", verilog_file(TINY).read_text())
     assert any(".axes.0." in name for name in escaped)
     assert not [name for name in escaped if "[" in name]
+
+
+@pytest.mark.parametrize("preset", PRESETS)
+def test_it_passes_verilators_lint(preset, tmp_path):
+    (tmp_path / "veclane.vlt").write_text(generate.waivers())
+    shutil.copy(verilog_file(PRESETS[preset]), tmp_path)
+    tool = tools.find("verilator")
+    command = [tool.path, "--lint-only", "-Wall", "veclane.vlt", "veclane.v"]
+    process.call(command, failure="lint failed", cwd=tmp_path, env=tool.environment())
+
+
+def test_no_waiver_hides_a_latch_a_loop_or_a_second_driver():
+    waived = re.findall(r"^lint_off (?:-rule (\w+))?", generate.waivers(), re.MULTILINE)
+    assert waived and not {"", "LATCH", "UNOPTFLAT", "MULTIDRIVEN"} & set(waived)
+
+
+def test_yosys_finds_no_latch_and_a_ram_for_each_bank(yosys, tmp_path):
+    shutil.copy(verilog_file(TINY), tmp_path)
+    rows = TINY.ub_bytes // ram_count(TINY) // ram_bytes(TINY)
+    banks = f"n:buffer.ram_* t:$mem_v2 %i r:SIZE={rows} %i r:WIDTH={8 * ram_bytes(TINY)} %i"
+    with_one_clocked_port_each_way = "r:WR_PORTS=1 %i r:RD_PORTS=1 %i r:RD_CLK_ENABLE=1'1 %i"
+    yosys(
+        "read_verilog veclane.v; hierarchy -check -top veclane; proc",
+        "select -assert-none t:$*latch* t:$sr",
+        "opt *veclane_ram*; memory -nomap *veclane_ram*; flatten; check -assert",
+        f"select -assert-count {ram_count(TINY)} {banks} {with_one_clocked_port_each_way}",
+    )

@@ -9,13 +9,14 @@ import sys
 from collections.abc import Mapping
 from pathlib import Path
 
-from . import cache, process, tools
-from .design import RAM_CHECKS, TOP
+from veclane.hdl.symbols import TOP
+
+from . import cache, design, process, tools
 from .errors import SimulationError, ToolError
 from .protocol import Launch
 from .waves import waves_kept
 
-_OPTIONS = ("-g2012", f"-D{RAM_CHECKS}", "-s", TOP, "-s", "veclane_waves")
+_OPTIONS = ("-g2012", "-s", TOP, "-s", "veclane_waves")
 _DUMPER = Path(__file__).with_name("waves.v")
 _COMPILED = "design.vvp"
 _RESULTS = "results.xml"
@@ -51,7 +52,8 @@ def run_tests(
         raise SimulationError(f"{module} ran {ran} tests, and {failed} failed:\n{log}")
 
 
-def _compile(tool: tools.Tool, verilog: Path) -> Path:
+def _compile(tool: tools.Tool, verilog: Path, *, waves: bool) -> Path:
+    options = (*_OPTIONS, *design.macros(waves=waves))
     # The dumper comes first, so that its timescale holds for the design.
     sources = {_DUMPER.name: _DUMPER.read_bytes(), f"{TOP}.v": verilog.read_bytes()}
 
@@ -60,14 +62,14 @@ def _compile(tool: tools.Tool, verilog: Path) -> Path:
             for name, text in sources.items():
                 (folder / name).write_bytes(text)
             process.call(
-                [tool.path, *_OPTIONS, "-o", _COMPILED, *sources],
+                [tool.path, *options, "-o", _COMPILED, *sources],
                 failure=f"Icarus could not compile {verilog}",
                 cwd=folder,
                 env={**tool.environment(), "TMP": str(folder), "TMPDIR": str(folder)},
             )
             shutil.move(folder / _COMPILED, entry)
 
-    key = cache.digest(tool, _OPTIONS, *sources.values())
+    key = cache.digest(tool, options, *sources.values())
     return cache.cached("icarus", key, build) / _COMPILED
 
 
@@ -97,4 +99,5 @@ def _cocotb(module: str, verilog: Path, waves: str | None) -> Launch:
     }
     vvp = [tool.path.with_name("vvp"), "-n", "-m", cocotb_config.lib_entry("vpi", "icarus")]
     dump = [f"-{Path(waves).suffix[1:]}", f"+waves={waves}"] if waves else ["-none"]
-    return Launch([*vvp, _compile(tool, verilog), *dump], environment, cycles_a_request=2048)
+    compiled = _compile(tool, verilog, waves=bool(waves))
+    return Launch([*vvp, compiled, *dump], environment, cycles_a_request=2048)

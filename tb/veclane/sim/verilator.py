@@ -5,15 +5,16 @@ import re
 import shutil
 from pathlib import Path
 
-from . import cache, process, protocol, tools
-from .design import RAM_CHECKS, TOP
+from veclane.hdl.symbols import TOP
+
+from . import cache, design, process, protocol, tools
 from .errors import SimulationError
 
 _HARNESS = Path(__file__).with_name("harness")
 _PROGRAM = "harness"
 
 _OPTIONS = (
-    *("--cc", "--exe", "--top-module", TOP, "-o", _PROGRAM, f"-D{RAM_CHECKS}"),
+    *("--cc", "--exe", "--top-module", TOP, "-o", _PROGRAM),
     *("--timescale", "1ns/1ns", "--no-timing", "--x-initial", "unique"),
     *("-Wno-fatal", "-Wno-lint", "-Wno-style", "-O3", "-CFLAGS", "-std=gnu++17"),
 )
@@ -23,7 +24,8 @@ _OPTIMIZATION = ("OPT_FAST=-O1", "OPT_GLOBAL=-O0")
 
 def launch(verilog: Path, waves: str | None) -> protocol.Launch:
     """The bench of `run`. ``waves`` names an ``.fst`` or ``.vcd`` file in its folder."""
-    options = (*_OPTIONS, *_TRACE_OPTIONS[Path(waves).suffix if waves else None])
+    trace = _TRACE_OPTIONS[Path(waves).suffix if waves else None]
+    options = (*_OPTIONS, *trace, *design.macros(waves=bool(waves)))
     tool = tools.find("verilator")
     try:
         program = _compile(tool, verilog, options)
