@@ -39,7 +39,10 @@ class Host:
         self._command_cycles = _COMMAND_CYCLES + 2 * config.cache_lines
 
     def read(self, register: str) -> int:
-        value, response = self._ask("read", REGISTERS[register].offset)
+        try:
+            value, response = self._ask("read", REGISTERS[register].offset)
+        except SimulationError as error:
+            raise SimulationError(f"{error} (while reading {register})") from None
         if response:
             raise SimulationError(f"reading {register} got the AXI error response {response}")
         return value
