@@ -12,12 +12,14 @@ from veclane.isa.config import Config, ram_bytes, ram_count
 
 from .lib.logic import named, one_hot_choose, pick, rotate_down, scaled
 from .lib.ram import Ram
-from .lib.streams import Queue, Stream, Tally, fires
+from .lib.streams import Queue, Skid, Stream, Tally, chain, fires
 
 #: Cycles from a read port accepting an address until it offers the word.
-READ_LATENCY = 5
+READ_LATENCY = 6
 #: Words that a read port fetches ahead of its client: enough for one a cycle.
-PREFETCH = 8
+_PREFETCH = 8
+#: The most addresses that a read port has accepted and not yet answered. Two wait in its skid.
+MOST_READS = _PREFETCH + 2
 
 
 def address_bits(config: Config) -> int:
@@ -51,7 +53,7 @@ class UnifiedBuffer(wiring.Component):
     """The buffer, with a port for each entry of ``readers`` and ``writers``: its name and size.
 
     Ports that need different RAMs all move a word in the same cycle. ``conflict`` is high when
-    one of them has to wait.
+    one of them has to wait. The first of ``writers`` never does.
     """
 
     conflict: Signal
@@ -84,13 +86,15 @@ class UnifiedBuffer(wiring.Component):
         everything = named(m, "all_rams", Cat(ram.rd_data for ram in rams))
         for name, size in self._readers.items():
             port = getattr(self, name)
-            m.submodules[f"{name}_words"] = words = Queue(8 * size, depth=PREFETCH)
-            m.submodules[f"{name}_owed"] = owed = Tally(limit=PREFETCH)
+            m.submodules[f"{name}_words"] = words = Queue(8 * size, depth=_PREFETCH)
+            m.submodules[f"{name}_owed"] = owed = Tally(limit=_PREFETCH)
             wiring.connect(m, words.o, wiring.flipped(port.word))
-            wanted = port.address.valid & ~owed.full
-            accesses.append(access := _Access(m, self._config, name, size, wanted, port.address.p))
+            m.submodules[f"{name}_addresses"] = addresses = Skid(port.address.p.shape())
+            address = chain(m, wiring.flipped(port.address), addresses)
+            wanted = address.valid & ~owed.full
+            accesses.append(access := _Access(m, self._config, name, size, wanted, address.p))
             m.d.comb += [
-                port.address.ready.eq(access.granted),
+                address.ready.eq(access.granted),
                 owed.up.eq(access.granted),
                 owed.down.eq(fires(words.o)),
             ]
@@ -104,7 +108,7 @@ class UnifiedBuffer(wiring.Component):
             with m.If(arrived):
                 m.d.sync += word.eq(_window(everything, first, len(rams[0].rd_data), 8 * size))
 
-        _arbitrate(m, accesses)
+        _arbitrate(m, accesses, keep_streaks=True)
         for n, ram in enumerate(rams):
             users = [access.rams[n] for access in accesses]
             m.d.comb += [
@@ -119,7 +123,7 @@ class UnifiedBuffer(wiring.Component):
         for name, size in self._writers.items():
             port: Stream = getattr(self, name)
             access = _Access(m, self._config, name, size, port.valid, port.p.address)
-            m.d.comb += port.ready.eq(access.granted)
+            m.d.comb += port.ready.eq(access.granted if accesses else 1)
             word = Signal(8 * size, name=f"{name}_data", reset_less=True)
             strobe = Signal(size, name=f"{name}_strobe", reset_less=True)
             back = -port.p.address[exact_log2(lanes) :]
@@ -135,7 +139,7 @@ class UnifiedBuffer(wiring.Component):
         def share(value: Value, n: int, width: int) -> Value:
             return value.word_select(n % (len(value) // width), width)
 
-        _arbitrate(m, accesses)
+        _arbitrate(m, accesses, keep_streaks=False)
         for n, ram in enumerate(rams):
             users = [access.rams[n] for access in accesses]
             m.d.comb += [
@@ -176,18 +180,23 @@ class _Access:
         return self._row + (ram < self.first_ram) if ram < self._span - 1 else self._row
 
 
-def _arbitrate(m: Module, accesses: Sequence[_Access]) -> None:
-    """Grant each access that no better one overlaps.
+def _arbitrate(m: Module, accesses: Sequence[_Access], *, keep_streaks: bool) -> None:
+    """Grant each access that no earlier one in the list overlaps.
 
-    A port that moved in the last cycle comes first. Sequential streams advance through the RAMs
-    in step, so once apart they never meet again, and a stream at full rate loses no cycle to a
-    slower one.
+    With ``keep_streaks``, a port that moved in the last cycle comes first, so that a stream at full
+    rate loses no cycle to a slower one. Sequential streams advance through the RAMs in step, so
+    once apart they never meet again.
     """
+
+    def outranks(k: int, n: int) -> Value:
+        rival, own = accesses[k].active, accesses[n].active
+        if not keep_streaks:
+            return Const(k < n)
+        return rival | ~own if k < n else rival & ~own
+
     for n, access in enumerate(accesses):
         beaten = [
-            other.wanted
-            & (other.needs & access.needs).any()
-            & (other.active >= access.active if k < n else other.active > access.active)
+            other.wanted & (other.needs & access.needs).any() & outranks(k, n)
             for k, other in enumerate(accesses)
             if k != n
         ]

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from amaranth import Cat, Module, Signal
+from amaranth import Cat, Module, Mux, Signal, Value
 from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
 
@@ -11,14 +11,20 @@ from veclane.isa.faults import Fault
 from veclane.isa.registers import COUNTERS, CYCLE_CLASSES, REGISTER_BITS
 
 from .frontend.dispatcher import COMPLETIONS
-from .lib.logic import count_ones, lowest_one
+from .lib.logic import choose, count_ones, delayed, lowest_one
+from .lib.ram import Ram
 from .memory.unit import activity_layout
 
-COUNTS = data.StructLayout(dict.fromkeys(COUNTERS, REGISTER_BITS))
+#: A counter's place in `COUNTERS`, and its value three cycles ago.
+SHOWN = data.StructLayout({"number": range(len(COUNTERS)), "value": REGISTER_BITS})
 
 
 class Counters(wiring.Component):
-    """Count what the units report. ``counts`` is up to date two cycles later."""
+    """Count what the units report. ``shown`` has each counter in turn, one a cycle.
+
+    The totals are in a RAM, with one adder for all. Between its turns, a counter's events collect
+    in a few bits of its own.
+    """
 
     busy: Signal
     working: Signal
@@ -28,7 +34,7 @@ class Counters(wiring.Component):
     reader: Any
     writer: Any
     clear: Signal
-    counts: Any
+    shown: Any
 
     def __init__(self, config: Config) -> None:
         super().__init__(
@@ -41,12 +47,46 @@ class Counters(wiring.Component):
                 "reader": In(activity_layout(config)),
                 "writer": In(activity_layout(config)),
                 "clear": In(1),
-                "counts": Out(COUNTS),
+                "shown": Out(SHOWN),
             }
         )
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
+        turn = Signal(range(len(COUNTERS)))
+        m.d.sync += turn.eq(Mux(turn == len(COUNTERS) - 1, 0, turn + 1))
+        increments = self._increments()
+        recent = [self._collect(m, name, increments[name], turn) for name in COUNTERS]
+
+        # After a clear or a reset, each total starts again at its next turn.
+        stale = Signal(range(len(COUNTERS) + 1), init=len(COUNTERS))
+        m.d.sync += stale.eq(Mux(self.clear, len(COUNTERS), stale - stale.any()))
+
+        m.submodules.totals = totals = Ram(width=REGISTER_BITS, depth=len(COUNTERS))
+        old = Mux(delayed(m, "is_stale", stale.any()), 0, totals.rd_data)
+        amount = delayed(m, "amount", choose(turn, recent))
+        m.d.comb += [
+            totals.rd_en.eq(1),
+            totals.rd_addr.eq(turn),
+            self.shown.number.eq(delayed(m, "added", delayed(m, "adding", turn))),
+            self.shown.value.eq(delayed(m, "total", (old + amount)[:REGISTER_BITS])),
+            totals.wr_en.eq(1),
+            totals.wr_addr.eq(self.shown.number),
+            totals.wr_data.eq(self.shown.value),
+        ]
+        return m
+
+    def _collect(self, m: Module, name: str, events: Value, turn: Value) -> Signal:
+        """A counter's events since its last turn."""
+        increment = Signal.like(events, name=f"{name}_increment")
+        recent = Signal(range(len(COUNTERS) * (2 ** len(events) - 1) + 1), name=f"{name}_recent")
+        kept = Mux(turn == list(COUNTERS).index(name), 0, recent)
+        m.d.sync += [increment.eq(events), recent.eq(kept + increment)]
+        with m.If(self.clear):
+            m.d.sync += [increment.eq(0), recent.eq(0)]
+        return recent
+
+    def _increments(self) -> dict[str, Value]:
         reader, writer = self.reader, self.writer
         applies = {
             "working": self.working,
@@ -57,7 +97,7 @@ class Counters(wiring.Component):
             "stall_setup": 1,
         }
         classes = lowest_one(Cat(self.busy & applies[name] for name in CYCLE_CLASSES))
-        increments = {
+        return {
             "cycles": self.busy,
             "commands": count_ones(
                 Cat(c.valid & (c.fault == Fault.NONE) for c in self.completions)
@@ -70,11 +110,3 @@ class Counters(wiring.Component):
             "read_beats": reader.beat,
             "write_beats": writer.beat,
         }
-        for name in COUNTERS:
-            increment = Signal.like(increments[name], name=f"{name}_increment")
-            count = Signal(REGISTER_BITS, name=name)
-            m.d.comb += self.counts[name].eq(count)
-            m.d.sync += [increment.eq(increments[name]), count.eq(count + increment)]
-            with m.If(self.clear):
-                m.d.sync += [increment.eq(0), count.eq(0)]
-        return m

@@ -91,6 +91,7 @@ def axis_layout(config: Config) -> data.StructLayout:
     return data.StructLayout(
         {
             "last": buffer.address_bits(config),  # the size, less one
+            "single": 1,  # the size is 1
             "active": count_bits(config),  # positions before `end_offset`, at most the size
             "stride": config.address_bits,  # in bytes; 0 on the indexed axis
             "indexed": 1,
@@ -122,7 +123,7 @@ def tile_layout(config: Config) -> data.StructLayout:
     return data.StructLayout(
         {
             "address": buffer.address_bits(config),
-            "bytes": count_bits(config),
+            "extent": buffer.address_bits(config),  # the offset of the last element
             "is_scalar": 1,  # the writer stores `scalar` and reads no tile
             "scalar": 64,  # or the reader's `other`; repeated to fill the word
         }

@@ -13,8 +13,9 @@ from .frontend.decoder import Decoder
 from .frontend.dispatcher import Dispatcher
 from .frontend.intake import Intake
 from .frontend.supervisor import Supervisor
-from .lib.logic import named
+from .lib.logic import choose, named
 from .lib.streams import chain
+from .memory.generator import AddressGenerator
 from .memory.reader import Reader
 from .memory.writer import Writer
 from .ports import attach_commands, attach_memory, attach_registers, top_signature
@@ -35,6 +36,7 @@ class Lane(wiring.Component):
         self._vector = VectorUnit(config)
         self._reader = Reader(config)
         self._writer = Writer(config)
+        self._generators = _generators(config)
         self._counters = Counters(config)
         self._registers = Registers(config)
         self._config = config
@@ -55,10 +57,18 @@ class Lane(wiring.Component):
         attach_commands(m, self, self._intake.beats)
         attach_registers(m, self, self._registers.bus)
         attach_memory(m, self, self._reader.axi, self._writer.axi)
+        self._add_generators(m)
         self._connect_commands(m)
         busy = self._connect_faults(m)
         self._connect_reports(m, busy, self._add_buffer(m))
         return m
+
+    def _add_generators(self, m: Module) -> None:
+        units = {Unit.READER: self._reader, Unit.WRITER: self._writer}
+        for name, generator in self._generators.items():
+            m.submodules[f"{name}_generator"] = generator
+            for unit, client in zip(generator.units, generator.clients, strict=True):
+                wiring.connect(m, units[unit].generator, client)
 
     def _connect_commands(self, m: Module) -> None:
         dispatcher = self._dispatcher
@@ -68,16 +78,18 @@ class Lane(wiring.Component):
         wiring.connect(m, dispatcher.reader, self._reader.control)
         wiring.connect(m, dispatcher.writer, self._writer.control)
         wiring.connect(m, self._vector.aux, dispatcher.vector_aux)
-        m.d.comb += self._intake.hold.eq(self._reader.clearing | self._writer.clearing)
+        m.d.comb += [
+            dispatcher.source_known.eq(self._decoder.source_known),
+            self._intake.hold.eq(self._reader.clearing | self._writer.clearing),
+        ]
 
     def _add_buffer(self, m: Module) -> UnifiedBuffer:
         readers = {
             "vector_src0": self._vector.src0,
             "vector_src1": self._vector.src1,
             "vector_aux": self._dispatcher.aux,
-            "reader_index": self._reader.index,
             "writer_tile": self._writer.tile,
-            "writer_index": self._writer.index,
+            **{f"{name}_index": generator.index for name, generator in self._generators.items()},
         }
         writers = {"reader_tile": self._reader.tile, "vector_dst": self._vector.dst}
         m.submodules.buffer = buffer = UnifiedBuffer(
@@ -94,13 +106,13 @@ class Lane(wiring.Component):
         supervisor, registers = self._supervisor, self._registers
         front_end = (self._intake, self._decoder, self._dispatcher)
         units = (self._vector, self._reader, self._writer)
-        resuming = (self._intake, self._dispatcher, self._reader, self._writer)
-        address = Mux(
-            supervisor.source[Unit.READER], self._reader.fault_address, self._writer.fault_address
-        )
+        generators = list(self._generators.values())
+        failing = Cat(block.failing for block in (*(unit.control for unit in units), *generators))
+        resuming = (self._intake, self._dispatcher, *generators)
+        address = choose(supervisor.source[Unit.WRITER], [g.fault_address for g in generators])
         m.d.comb += [
             supervisor.completions.eq(self._dispatcher.completions),
-            supervisor.failing.eq(Cat(unit.control.failing for unit in units).any()),
+            supervisor.failing.eq(failing.any()),
             supervisor.active.eq(Cat(block.busy for block in front_end).any()),
             supervisor.clear.eq(registers.control.clear_fault),
             *(block.halted.eq(supervisor.halted) for block in front_end),
@@ -129,5 +141,12 @@ class Lane(wiring.Component):
             counters.reader.eq(self._reader.activity),
             counters.writer.eq(self._writer.activity),
             counters.clear.eq(self._registers.control.clear_counters),
-            self._registers.counts.eq(counters.counts),
+            self._registers.counter.eq(counters.shown),
         ]
+
+
+def _generators(config: Config) -> dict[str, AddressGenerator]:
+    units = (Unit.READER, Unit.WRITER)
+    if config.address_generators == 1:
+        return {"shared": AddressGenerator(config, *units)}
+    return {unit.name.lower(): AddressGenerator(config, unit) for unit in units}

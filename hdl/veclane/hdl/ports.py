@@ -52,7 +52,7 @@ def top_signature(config: Config) -> wiring.Signature:
 
 
 def attach_commands(m: Module, top: Any, beats: Stream) -> None:
-    _receive(m, top, "s_axis_cmd_t", beats, data=top.s_axis_cmd_tdata, last=top.s_axis_cmd_tlast)
+    _receive(m, top, "s_axis_cmd_t", beats, bits=top.s_axis_cmd_tdata, last=top.s_axis_cmd_tlast)
 
 
 def attach_registers(m: Module, top: Any, bus: Any) -> None:

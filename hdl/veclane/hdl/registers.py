@@ -21,7 +21,7 @@ from veclane.isa.registers import (
 )
 
 from . import axi
-from .counters import COUNTS
+from .counters import SHOWN
 from .frontend.intake import packet_stream
 from .lib.logic import delayed, one_hot_choose
 from .lib.streams import Stream, fires
@@ -37,7 +37,7 @@ class Registers(wiring.Component):
     """Serve one read and one write at a time. A bit of ``control`` is high for one cycle.
 
     An access that the map does not allow, or a write of part of a register, gets an error and
-    does nothing. A push is answered once the command queue has taken it.
+    does nothing. A push is answered once the intake has taken it, and a counter at its turn.
     """
 
     bus: Any
@@ -45,7 +45,7 @@ class Registers(wiring.Component):
     cause: Signal
     command: Signal
     address: Signal
-    counts: Any
+    counter: Any
     control: Any
     pushes: Stream
 
@@ -58,7 +58,7 @@ class Registers(wiring.Component):
                 "cause": In(Fault),
                 "command": In(REGISTER_BITS),
                 "address": In(2 * REGISTER_BITS),
-                "counts": In(COUNTS),
+                "counter": In(SHOWN),
                 "control": Out(flags_layout(Control)),
                 "pushes": Out(packet_stream(REGISTER_BITS)),
             }
@@ -79,13 +79,16 @@ class Registers(wiring.Component):
             "FAULT_ADDRESS_LOW": self.address[:REGISTER_BITS],
             "FAULT_ADDRESS_HIGH": self.address[REGISTER_BITS:],
             **{config_register(name): Const(value) for name, value in asdict(self._config).items()},
-            **{counter_register(name): self.counts[name] for name in COUNTERS},
         }
 
     def _serve_reads(self, m: Module) -> None:
         ar, r, values = self.bus.ar, self.bus.r, self._readable()
         address = Signal.like(ar.p.address, name="read_address")
         chosen = delayed(m, "chosen", Cat(_names(address, name) for name in values))
+        counters = delayed(
+            m, "counters", Cat(_names(address, counter_register(name)) for name in COUNTERS)
+        )
+        is_counter = counters.any()
         with m.FSM(name="reading"):
             with m.State("ADDRESS"):
                 m.d.comb += ar.ready.eq(1)
@@ -95,9 +98,13 @@ class Registers(wiring.Component):
             with m.State("DECODE"):
                 m.next = "READ"
             with m.State("READ"):
-                value = one_hot_choose(chosen, map(Value.cast, values.values()))
-                m.d.sync += [r.p.data.eq(value), r.p.error.eq(~chosen.any())]
-                m.next = "RESPOND"
+                options = [*map(Value.cast, values.values()), self.counter.value]
+                m.d.sync += [
+                    r.p.data.eq(one_hot_choose([*chosen, is_counter], options)),
+                    r.p.error.eq(~chosen.any() & ~is_counter),
+                ]
+                with m.If(~is_counter | counters.bit_select(self.counter.number, 1)):
+                    m.next = "RESPOND"
             with m.State("RESPOND"):
                 m.d.comb += r.valid.eq(1)
                 with m.If(r.ready):
@@ -116,7 +123,7 @@ class Registers(wiring.Component):
         def writes(name: str) -> Value:
             return _names(address, name) & word.strobe.all()
 
-        m.d.comb += self.pushes.p.data.eq(word.data)
+        m.d.comb += self.pushes.p.bits.eq(word.data)
         m.d.sync += self.control.eq(0)
         with m.FSM(name="writing"):
             with m.State("WAIT"), m.If(has_address & has_word):

@@ -5,6 +5,9 @@ A command is one packet of little-endian 64-bit words: a `Head`, then a `VectorB
 records is four words long, whatever the `Config`.
 """
 
+# `bits` makes a dataclass field.
+# ruff: noqa: RUF009
+
 from dataclasses import dataclass
 from enum import IntEnum
 

@@ -15,6 +15,7 @@ _POWERS_OF_TWO = {
     "ub_bytes": (1024, 16 * 1024 * 1024),
     "ub_banks": (1, 16),
     "commands_in_flight": (1, 8),
+    "address_generators": (1, 2),
 }
 _RANGES = {"outstanding": (1, 4096), "address_bits": (24, 63)}
 _CACHE_LINES = (2, 4096)
@@ -42,6 +43,8 @@ class Config:
     """Width of a GM address."""
     commands_in_flight: int = 4
     """Commands that the reader, and the writer, overlap to hide the memory latency."""
+    address_generators: int = 2
+    """With 2, reads and writes stream together. With 1, they take turns."""
 
     def __post_init__(self) -> None:
         for field in fields(self):
@@ -106,9 +109,11 @@ PRESETS = {
         bus_bytes=8,
         lanes=1,
         ub_bytes=16 * 1024,
+        ub_banks=2,
         outstanding=128,
         cache_lines=0,
         commands_in_flight=2,
+        address_generators=1,
     ),
     "default": Config(),
     "wide": Config(width=256, bus_bytes=128, lanes=16, cache_lines=128),

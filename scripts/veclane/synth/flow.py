@@ -7,8 +7,10 @@ import subprocess
 import sys
 from collections.abc import Callable, Mapping
 from dataclasses import replace
+from importlib.resources import files
 from pathlib import Path
 
+from veclane.hdl.symbols import TOP
 from veclane.sim import process, tools
 
 from .netlist import Json, Netlist
@@ -16,12 +18,13 @@ from .report import Area, Report
 from .timing import read_timing
 
 DEVICE = "ECP5-85k"
-TOP = "veclane"
-#: The commands that map the design. The last stage is left out: it only invents names for cells.
-YOSYS_SCRIPT = (f"synth_ecp5 -top {TOP} -run :check", "check -noinit")
+_SCRIPTS = ("map.ys", "muxes.v")
 NEXTPNR_OPTIONS = ("--85k", "--speed", "8", "--package", "CABGA381", "--out-of-context")
 #: The frequency only steers the tools. The report gives what they achieve.
-ROUTE_OPTIONS = ("--seed", "1", "--freq", "100", "--timing-allow-fail")
+ROUTE_OPTIONS = (
+    *("--seed", "1", "--freq", "100", "--timing-allow-fail"),
+    *("--placer", "static", "--router", "router2"),
+)
 
 #: The row of what nextpnr adds: the cells that enter and leave carry chains, and constants.
 PACKING = "(packing)"
@@ -38,7 +41,7 @@ _NEWS = re.compile(
     r"\d+\.\d+\. Executing (\w+ pass)"
     r"|Info: +(Packing \w+|Running [\w ]+|Routing \w+|at iteration #\d+)"
 )
-_ROUTER_ROW = re.compile(r"Info: +\d+ \|.*\| +(\d+)\|[ \d.]+\|$")
+_ROUTER_ROW = re.compile(r"Info: +iter=\d+ wires=\d+ overused=(\d+)")
 
 Progress = Callable[[str, str], None]
 """Takes the stage, and what the tool is doing within it."""
@@ -80,17 +83,9 @@ def synthesize(
 
 
 def _map(verilog: str, work: Path, progress: Progress) -> Netlist:
-    script = (
-        f"read_verilog {TOP}.v",
-        f"hierarchy -check -top {TOP}",
-        "proc",
-        "write_json design.json",
-        *YOSYS_SCRIPT,
-        "blackbox =A:whitebox",
-        "write_json mapped.json",
-    )
     (work / f"{TOP}.v").write_text(verilog, encoding="utf-8")
-    (work / "map.ys").write_text("\n".join(script) + "\n", encoding="utf-8")
+    for name in _SCRIPTS:
+        (work / name).write_bytes(files("veclane.synth").joinpath(name).read_bytes())
     yosys = tools.find("yosys")
     _run("map", [str(yosys.path), "-s", "map.ys"], work, progress, yosys.environment())
     return Netlist(_read(work / "design.json"), _read(work / "mapped.json"), TOP)
@@ -98,9 +93,9 @@ def _map(verilog: str, work: Path, progress: Progress) -> Netlist:
 
 def _nextpnr(stage: str, options: tuple[str, ...], work: Path, progress: Progress) -> Json:
     # The paths are relative because this WebAssembly build has a /tmp of its own.
-    files = ("--json", "netlist.json", "--report", f"{stage}.json")
+    paths = ("--json", "netlist.json", "--report", f"{stage}.json")
     _run(
-        stage, [sys.executable, "-c", _NEXTPNR, *NEXTPNR_OPTIONS, *options, *files], work, progress
+        stage, [sys.executable, "-c", _NEXTPNR, *NEXTPNR_OPTIONS, *options, *paths], work, progress
     )
     return _read(work / f"{stage}.json")
 
@@ -134,7 +129,7 @@ def _run(
             elif news := _NEWS.match(line):
                 progress(stage, news[1] or news[2])
             elif row := _ROUTER_ROW.match(line):
-                progress(stage, f"{int(row[1]):,} connections left")
+                progress(stage, f"{int(row[1]):,} wires still shared")
         status = tool.wait()
     if status:
         cause = errors[0] if errors else f"exit status {status}"

@@ -15,7 +15,7 @@ from cocotb.clock import Clock
 from cocotb.triggers import ClockCycles, RisingEdge
 from vector_cases import MASK_TYPES, SIDES, Cases, job_fields, owned_bytes
 
-from veclane.hdl.buffer import PREFETCH, READ_LATENCY, write_port
+from veclane.hdl.buffer import MOST_READS, READ_LATENCY, write_port
 from veclane.hdl.jobs import vector_job
 from veclane.isa.command import CmpMode, Command, Form, Opcode, VectorBody
 from veclane.isa.config import Config, ram_bytes
@@ -84,7 +84,7 @@ class ReadPort:
         bench = self.bench
         self.owed -= self.word.source(self.next_word)
         asking = self.address.accepting and bool(self.address.valid.value)
-        if address := self.address.sink(room=self.owed + asking < PREFETCH):
+        if address := self.address.sink(room=self.owed + asking < MOST_READS):
             assert int(address, 2) % ram_bytes(CONFIG) == 0
             at = (int(address, 2) + np.arange(WIDTH)[::-1]) % CONFIG.ub_bytes
             codes = np.where(bench.owned[self.name][at], bench.ub[at].astype(int), 256)
@@ -213,18 +213,18 @@ async def a_word_each_cycle(dut):
         return done - begun - steps
 
     words = VectorBody(count=steps * WIDTH // 4)
-    assert await overhead(Opcode.COMPARES, DType.FLOAT32, words) == 12
-    assert await overhead(Opcode.SELECT_BITS, DType.FLOAT32, words) == 12
+    assert await overhead(Opcode.COMPARES, DType.FLOAT32, words) == 14
+    assert await overhead(Opcode.SELECT_BITS, DType.FLOAT32, words) == 13
     repeats = VectorBody(rows=3, block_stride=1, repeat_stride=1)
     form = Form.MASK_REGISTER
-    assert await overhead(Opcode.COMPARES, DType.INT16, repeats, 768 // WIDTH, form=form) == 12
+    assert await overhead(Opcode.COMPARES, DType.INT16, repeats, 768 // WIDTH, form=form) == 14
     for mask in MASK_TYPES:
         count = WIDTH // 4
         rows = VectorBody(count=count, rows=steps // 4, pitch=count + 32 // mask.itemsize)
-        assert await overhead(Opcode.SELECT, DType.INT32, rows, steps // 4, aux_dtype=mask) == 12
+        assert await overhead(Opcode.SELECT, DType.INT32, rows, steps // 4, aux_dtype=mask) == 13
 
     narrow = min(WIDTH, 32)
     packed = VectorBody(count=steps * narrow // 4, pitch=CONFIG.ub_bytes - 32)
     for bits in (0x00, 0x5A, 0xFF):
         cases.ub[CONFIG.ub_bytes // 2 :] = bits
-        assert await overhead(Opcode.COMPRESS, DType.INT32, packed) <= 23
+        assert await overhead(Opcode.COMPRESS, DType.INT32, packed) <= 24

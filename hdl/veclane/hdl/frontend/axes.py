@@ -11,7 +11,7 @@ from veclane.isa.config import Config
 from veclane.isa.types import MAX_RANK
 
 from ..jobs import axis_layout, count_bits
-from ..lib.logic import delayed
+from ..lib.logic import below, delayed
 from ..lib.multiply import MultiplyAdd
 from .counts import capped, product
 from .records import layout_of
@@ -76,18 +76,18 @@ class AxisFolder(wiring.Component):
             offset.a.eq(start),
             offset.b.eq(stride),
             offset.c.eq(self.base),
-            offset.en.eq(1),
         ]
 
         size = delayed(m, "size", capped(config, axis.size))
         span = delayed(m, "span", axis.end - axis.start)
         reach = delayed(m, "reach", Mux(span[-1], 0, capped(config, span[:-1])))
-        active = delayed(m, "active", Mux(reach < size, reach, size))
+        active = delayed(m, "active", Mux(below(reach, size), reach, size))
         elements = product(m, "product", self.elements, size)
 
         new = Signal(axis_layout(config))
         m.d.comb += [
             new.last.eq(size - 1),
+            new.single.eq(size == 1),
             new.active.eq(active),
             new.stride.eq(Mux(indexed, 0, stride)),
             new.indexed.eq(indexed),
@@ -96,7 +96,7 @@ class AxisFolder(wiring.Component):
             m.d.sync += [
                 self.folded.eq(0),
                 self.base.eq(self.pointer),
-                self.axes.eq(self.axes.shape().const([{"active": 1}] * MAX_RANK)),
+                self.axes.eq(self.axes.shape().const([{"single": 1, "active": 1}] * MAX_RANK)),
                 self.index_stride.eq(0),
                 self.elements.eq(1),
             ]

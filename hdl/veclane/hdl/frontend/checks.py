@@ -16,7 +16,7 @@ from veclane.isa.types import (
     DType,
 )
 
-from ..lib.logic import ones_below
+from ..lib.logic import below, ones_below
 from .records import has_unknown_code
 from .traits import is_one_of
 
@@ -53,7 +53,7 @@ def violations(config: Config, head: Any, traits: Any, vector: Any, memory: Any)
         ).any(),
         "aux_type": (traits.select | traits.indexed) & ~is_one_of(head.aux_dtype, *integers),
         "mask_type": traits.select & (head.aux_dtype[:2] == 3),
-        "pitch": traits.select & (vector.pitch < vector.count),
+        "pitch": traits.select & below(vector.pitch, vector.count),
         "repeat_type": traits.repeats & ~is_one_of(size, 1, 2),
         "repeats": traits.repeats & _exceeds(vector.rows, MAX_REPEATS),
         "mask_count": traits.repeats

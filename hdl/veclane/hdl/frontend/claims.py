@@ -1,9 +1,10 @@
 """The parts of the buffer that a command touches."""
 
 from enum import IntEnum
+from functools import partial
 from typing import Any
 
-from amaranth import Const, Module, Mux, Signal, Value
+from amaranth import Cat, Const, Module, Mux, Signal, Value
 from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
 from amaranth.utils import exact_log2
@@ -14,13 +15,12 @@ from veclane.isa.types import BLOCK_BYTES, MAX_REPEATS, REPEAT_BLOCKS, REPEAT_BY
 
 from .. import buffer
 from ..jobs import count_bits
-from ..lib.logic import delayed, scaled
-from .counts import PRODUCT_LATENCY, bits_in_bytes, capped, in_bytes, product
+from ..lib.logic import delayed, named, scaled
+from .counts import PRODUCT_LATENCY, capped, product
 from .records import layout_of
 from .traits import TRAITS
 
 _BLOCK_BITS = exact_log2(BLOCK_BYTES)
-COUNT_BYTES = 4
 
 
 class Operand(IntEnum):
@@ -55,7 +55,7 @@ class Measurer(wiring.Component):
     tile_elements: Signal
     indices: Signal
     elements: Signal
-    bytes: Signal
+    extent: Signal
     is_empty: Signal
     claims: Any
     out_of_range: Signal
@@ -71,10 +71,10 @@ class Measurer(wiring.Component):
                 "tile_elements": In(count + 1),
                 "indices": In(count + 1),
                 "elements": Out(count + 3),  # as in `vector_job`
-                "bytes": Out(count),  # of a tensor of the data type
+                "extent": Out(buffer.address_bits(config)),  # as in `tile_layout`
                 "is_empty": Out(1),
                 "claims": Out(data.ArrayLayout(claim_layout(config), len(Operand))),
-                "out_of_range": Out(len(Operand)),
+                "out_of_range": Out(1),
             }
         )
 
@@ -97,54 +97,60 @@ class Measurer(wiring.Component):
 
         repeats = body.rows[: MAX_REPEATS.bit_length()]
         repeat_bits = delayed(m, "repeat_bits", scaled(repeats, REPEAT_BYTES) >> size)
-        # An upper bound, for hazards only: the unit checks the blocks that it really reads.
-        repeat_blocks = pitched + scaled(body.block_stride, REPEAT_BLOCKS) + 1
-        repeat_reach = capped(config, scaled(repeat_blocks, BLOCK_BYTES))
-
-        data_bytes = delayed(m, "data_bytes", in_bytes(config, elements, size))
-        bit_bytes = delayed(m, "bit_bytes", bits_in_bytes(config, elements))
-        aux_elements = Mux(traits.select, pitched, Mux(traits.axis_indexed, self.indices, elements))
-        aux_bytes = delayed(m, "aux_bytes", in_bytes(config, aux_elements, aux_size))
-        source_bytes = Mux(traits.repeats, delayed(m, "repeat_reach", repeat_reach), data_bytes)
-        result_bits = Mux(traits.repeats, capped(config, repeat_bits >> 3), bit_bytes)
+        total = Mux(traits.repeats, repeat_bits, elements[:-1])
         m.d.sync += [
-            self.elements.eq(Mux(traits.repeats, repeat_bits, elements)),
-            self.is_empty.eq(Mux(traits.repeats, repeats == 0, elements == 0)),
+            self.elements.eq(total),
+            self.is_empty.eq((total == 0) & (traits.repeats | ~elements[-1])),
         ]
-        m.d.comb += self.bytes.eq(data_bytes)
 
-        def claim(operand: Operand, used: Value, address: Value, length: Value) -> None:
-            bits = buffer.address_bits(config)
-            starts_past = delayed(m, f"{operand.name.lower()}_past", address[bits:].any())
-            last = (address[:bits] + length - 1).as_unsigned()
-            overflows = last[bits:].any()
-            is_bound = traits.repeats if operand in (Operand.SRC0, Operand.SRC1) else Const(0)
-            m.d.sync += [
-                self.claims[operand].used.eq(used),
-                self.claims[operand].first.eq(address[_BLOCK_BITS:]),
-                self.claims[operand].last.eq(Mux(overflows, -1, last[_BLOCK_BITS:])),
-                self.out_of_range[operand].eq(used & (starts_past | (overflows & ~is_bound))),
-            ]
+        # An extent is the offset of an operand's last element, in bytes or in blocks.
+        aux_elements = Mux(traits.select, pitched, Mux(traits.axis_indexed, self.indices, elements))
+        last = delayed(m, "last", (total - 1)[: len(total)])
+        aux_last = delayed(m, "aux_last", (aux_elements - 1)[: len(aux_elements) - 1])
+        data_blocks = named(m, "data_blocks", (last << size)[_BLOCK_BITS:])
+        bit_blocks = last[_BLOCK_BITS + 3 :]
+        aux_blocks = (aux_last << aux_size)[_BLOCK_BITS:]
+        # An upper bound, for hazards only: the unit checks the blocks that it really reads.
+        reach = capped(config, pitched + scaled(body.block_stride, REPEAT_BLOCKS))
+        source_blocks = Mux(traits.repeats, delayed(m, "reach", reach), data_blocks)
+        m.d.comb += self.extent.eq(last << size)
 
-        runs = ~self.is_empty
-        dst_bytes = Mux(traits.compares, result_bits, data_bytes)
-        claim(Operand.DST, runs & traits.uses_dst, head.dst, dst_bytes)
-        claim(Operand.COUNT, traits.compress, body.pitch, Const(COUNT_BYTES))
-        claim(
-            Operand.AUX,
-            runs & traits.uses_aux,
-            head.aux,
-            Mux(traits.takes_bits, bit_bytes, aux_bytes),
-        )
+        runs, claim = ~self.is_empty, partial(self._claim, m)
+        dst_blocks = Mux(traits.compares, bit_blocks, data_blocks)
+        aux_blocks = Mux(traits.takes_bits, bit_blocks, aux_blocks)
+        overflows = [
+            claim(Operand.DST, runs & traits.uses_dst, head.dst, dst_blocks),
+            claim(Operand.COUNT, traits.compress, body.pitch, Const(0)),
+            claim(Operand.AUX, runs & traits.uses_aux, head.aux, aux_blocks),
+        ]
         for operand, used, kind, address in (
             (Operand.SRC0, traits.uses_src0, head.src0_kind, head.src0),
             (Operand.SRC1, traits.uses_src1, head.src1_kind, head.src1),
         ):
-            # An element is aligned, so its first byte stands for all of it.
-            length = Mux(kind == Source.TENSOR, source_bytes, 1)
-            claim(operand, runs & used & (kind != Source.IMMEDIATE), address, length)
+            # An element is aligned, so it lies in one block.
+            blocks = Mux(kind == Source.TENSOR, source_blocks, 0)
+            in_buffer = runs & used & (kind != Source.IMMEDIATE)
+            overflows.append(claim(operand, in_buffer, address, blocks, is_bound=traits.repeats))
 
         # A scalar stands for a tile that would fit.
-        with m.If(traits.writes & (data_bytes > config.ub_bytes)):
-            m.d.sync += self.out_of_range[Operand.SRC0].eq(1)
+        tile_overflows = traits.writes & data_blocks[len(self.claims[0].last) :].any()
+        is_huge = delayed(m, "is_huge", ~traits.repeats & (elements[-1] | aux_elements[-1]))
+        overflows.append(runs & (is_huge | tile_overflows))
+        m.d.comb += self.out_of_range.eq(delayed(m, "overflows", Cat(overflows)).any())
         return m
+
+    def _claim(
+        self, m: Module, operand: Operand, used: Any, address: Any, extent: Any, is_bound: Any = 0
+    ) -> Value:
+        """Returns whether the operand is out of range. An extent that ``is_bound`` may be."""
+        claim, end = self.claims[operand], buffer.address_bits(self._config)
+        first, bits = address[_BLOCK_BITS:end], len(claim.last)
+        last = first + extent[:bits]
+        reaches_past = last[bits] | extent[bits:].any()
+        starts_past = delayed(m, f"{operand.name.lower()}_past", address[end:].any())
+        m.d.sync += [
+            claim.used.eq(used),
+            claim.first.eq(first),
+            claim.last.eq(Mux(is_bound & reaches_past, -1, last)),
+        ]
+        return used & (starts_past | Mux(is_bound, 0, reaches_past))

@@ -4,7 +4,7 @@ A count has one more bit than any that fits. Once that bit is set the count is *
 other bits mean nothing.
 """
 
-from amaranth import Cat, Module, Mux, Value
+from amaranth import Cat, Module, Value
 
 from veclane.isa.config import Config
 
@@ -27,11 +27,3 @@ def product(m: Module, name: str, a: Value, b: Value) -> Value:
     full = delayed(m, f"{name}_full", a[:-1] * b[:-1])
     huge = delayed(m, f"{name}_huge", (a[-1] | b[-1]) & a.any() & b.any())
     return delayed(m, name, Cat(full[:bits], huge | full[bits:].any()))
-
-
-def in_bytes(config: Config, count: Value, size: Value) -> Value:
-    return capped(config, Cat(count[:-1] << size, count[-1]))
-
-
-def bits_in_bytes(config: Config, count: Value) -> Value:
-    return Mux(count[-1], count, (count[:-1] + 7) >> 3)[: count_bits(config) + 1]

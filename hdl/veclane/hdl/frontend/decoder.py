@@ -45,15 +45,18 @@ def decoded_layout(config: Config) -> data.StructLayout:
 class Decoder(Filter):
     """Read one command's records, check it, and hold the result until it is taken.
 
-    While ``halted``, it drops its command and every record.
+    While ``halted``, it drops its command and every record. Each bit of ``source_known`` is high
+    for one cycle, as that source's word in ``o`` becomes steady: at least three before ``o.valid``.
     """
 
     halted: Signal
     busy: Signal
+    source_known: Signal
 
     def __init__(self, config: Config) -> None:
         self._config = config
-        super().__init__(PACKET_RECORD, decoded_layout(config), halted=In(1), busy=Out(1))
+        others = {"halted": In(1), "busy": Out(1), "source_known": Out(2)}
+        super().__init__(PACKET_RECORD, decoded_layout(config), **others)
         self._head: Any = Signal(layout_of(Head), name="head", reset_less=True)
         self._traits: Any = Signal(TRAITS, name="traits", reset_less=True)
         self._body = Signal(RECORD_BITS, name="body", reset_less=True)
@@ -79,7 +82,7 @@ class Decoder(Filter):
         rules = violations(self._config, self._head, self._traits, self._vector, self._memory)
         broken = [delayed(m, f"breaks_{name}", rule) for name, rule in rules.items()]
         malformed = delayed(m, "malformed", misframed | Cat(broken).any())
-        out_of_range = Mux(measurer.out_of_range.any(), Fault.UB_RANGE, Fault.NONE)
+        out_of_range = Mux(measurer.out_of_range, Fault.UB_RANGE, Fault.NONE)
         m.d.comb += self.o.p.fault.eq(Mux(malformed, Fault.MALFORMED, out_of_range))
 
         self._describe(m, measurer)
@@ -110,12 +113,14 @@ class Decoder(Filter):
             m.d.sync += wait.eq(Measurer.LATENCY - 1)
             m.next = "MEASURE"
 
+        m.d.sync += self.source_known.eq(self.source_known << 1)
         with m.FSM(name="reading") as fsm:
             with m.State("HEAD"):
                 m.d.comb += self.i.ready.eq(1)
                 with m.If(self.i.valid & ~self.halted):
                     traits = traits_of(m, layout_of(Head)(record.bits))
                     m.d.sync += [head.eq(record.bits), self._traits.eq(traits)]
+                    m.d.sync += self.source_known.eq(1)
                     take(has_reserved_bit(Head, record.bits), 0, "BODY")
                     with m.If(record.last):
                         settle()
@@ -209,6 +214,6 @@ class Decoder(Filter):
             rules.start.eq(body.allocation_start),
             rules.end.eq(Cat(end[:3] & ~ones_below(size, 3), end[3:])),
             job.tile.address.eq(Mux(traits.reads, head.dst, head.src0)),
-            job.tile.bytes.eq(measurer.bytes),
+            job.tile.extent.eq(measurer.extent),
             job.tile.is_scalar.eq(head.src0_kind != Source.TENSOR),
         ]

@@ -41,6 +41,7 @@ class Dispatcher(wiring.Component):
     writer: Any
     vector_aux: Any
     aux: Any
+    source_known: Signal
     halted: Signal
     resume: Signal
     completions: Any
@@ -58,6 +59,7 @@ class Dispatcher(wiring.Component):
                 "writer": Out(unit_port(memory_job(config))),
                 "vector_aux": In(buffer.read_port(config, config.width)),
                 "aux": Out(buffer.read_port(config, config.width)),
+                "source_known": In(2),  # as in `Decoder`
                 "halted": In(1),
                 "resume": In(1),
                 "completions": Out(COMPLETIONS),
@@ -85,13 +87,15 @@ class Dispatcher(wiring.Component):
         scalars = self._add_scalars(m)
         issuing = self._sequence(m, boards, probe, scalars)
         for unit, port in self._ports.items():
-            m.d.comb += port.job.valid.eq(issuing & (command.unit == unit) & ~boards[unit].full)
+            may_start = (command.unit == unit) & ~boards[unit].full & ~self.halted
+            may_start = delayed(m, f"{unit.name.lower()}_may_start", may_start)
+            m.d.comb += port.job.valid.eq(issuing & may_start)
         return m
 
     def _sequence(
         self, m: Module, boards: dict[Unit, Scoreboard], probe: Any, scalars: ScalarFetcher
     ) -> Any:
-        """Take a command through its waits. Returns whether it may start now."""
+        """Take a command through its waits. Returns whether they are over."""
         command = self.i.p
         fetches = Cat(source.fetch for source in command.sources).any()
         is_blocked = Cat(board.hazard for board in boards.values()).any()
@@ -134,22 +138,25 @@ class Dispatcher(wiring.Component):
                 m.next = "ISSUE"
             with m.State("ISSUE"):
                 started = Cat(fires(port.job) for port in self._ports.values()).any()
-                m.d.comb += self.i.ready.eq(started)
-                with m.If(started | self.halted):
+                with m.If(started):
+                    m.next = "RELEASE"
+                with m.Elif(self.halted):
                     m.next = "IDLE"
+            with m.State("RELEASE"):
+                m.d.comb += self.i.ready.eq(1)
+                m.next = "IDLE"
 
         m.d.comb += [
             self.hazard.eq(fsm.ongoing("WAIT") & is_blocked),
             self.busy.eq(~fsm.ongoing("IDLE") | self.running.any()),
         ]
-        return fsm.ongoing("ISSUE") & ~self.halted
+        return fsm.ongoing("ISSUE")
 
     def _add_scoreboards(self, m: Module, number: Signal, probe: Any) -> dict[Unit, Scoreboard]:
         command, rules = self.i.p, self.i.p.memory.rules
         candidate = Signal(entry_layout(self._config))
         m.d.comb += [
             candidate.unit.eq(command.unit),
-            candidate.number.eq(number),
             candidate.claims.eq(command.claims),
             candidate.pages.first.eq(rules.start[PAGE_BITS:]),
         ]
@@ -161,6 +168,7 @@ class Dispatcher(wiring.Component):
             m.submodules[f"{unit.name.lower()}_board"] = board
             m.d.comb += [
                 board.candidate.eq(candidate),
+                board.number.eq(number),
                 board.probe.eq(probe),
                 board.add.eq(fires(port.job)),
                 board.retire.eq(port.done),
@@ -178,6 +186,7 @@ class Dispatcher(wiring.Component):
         wiring.connect(m, fetcher.port, wiring.flipped(self.aux))
         m.d.comb += [
             fetcher.sources.eq(command.sources),
+            fetcher.load.eq(self.source_known),
             fetcher.size.eq(command.size),
             self.vector.job.p.eq(command.vector),
             self.vector.job.p.scalar0.eq(fetcher.scalars[0]),

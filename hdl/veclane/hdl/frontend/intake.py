@@ -2,21 +2,22 @@
 
 from enum import IntEnum
 
-from amaranth import Cat, Module, Mux, Signal
-from amaranth.lib import data, stream, wiring
+from amaranth import Module, Mux, Signal, Value
+from amaranth.lib import stream, wiring
 from amaranth.lib.wiring import In, Out
 
 from veclane.isa.config import Config, command_bus_bytes
 from veclane.isa.registers import REGISTER_BITS
 
-from ..lib.streams import Queue, Stream, fires
+from ..lib.streams import Queue, Stream, chain, fires
+from .gatherer import Gatherer, beat_layout
 from .records import PACKET_RECORD, RECORD_BITS
 
-QUEUE_RECORDS = 16
+QUEUE_RECORDS = 64
 
 
 def packet_stream(width: int) -> stream.Signature:
-    return stream.Signature(data.StructLayout({"data": width, "last": 1}))
+    return stream.Signature(beat_layout(width))
 
 
 class Sender(IntEnum):
@@ -28,10 +29,10 @@ class Sender(IntEnum):
 
 
 class Intake(wiring.Component):
-    """Gather whole packets from ``beats`` and ``pushes`` into records, and queue them.
+    """Queue whole packets from ``beats`` and ``pushes``, and give them out as records.
 
     A packet that is still arriving while ``halted`` is accepted and dropped. ``resume`` abandons
-    one that was being pushed. Nothing is accepted while ``hold``.
+    one that was being pushed. Nothing is queued while ``hold``.
     """
 
     beats: Stream
@@ -59,44 +60,37 @@ class Intake(wiring.Component):
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
-        m.submodules.queue = queue = Queue(PACKET_RECORD, depth=QUEUE_RECORDS)
-        wiring.connect(m, queue.o, wiring.flipped(self.o))
+        width = len(self.beats.p.bits)
+        m.submodules.words = words = Gatherer(REGISTER_BITS, width)
+        m.submodules.queue = queue = Queue(
+            beat_layout(width), depth=QUEUE_RECORDS * RECORD_BITS // width
+        )
+        m.submodules.records = records = Gatherer(width, RECORD_BITS)
+        pushes = chain(m, wiring.flipped(self.pushes), words)
+        wiring.connect(m, chain(m, queue.o, records), wiring.flipped(self.o))
 
         sender = Signal(Sender)
         dropping = Signal()
-        has_room = (~queue.i.valid | queue.i.ready) & ~self.hold
-        pushed = (sender == Sender.REGISTERS) | ((sender == Sender.NOBODY) & self.pushes.valid)
+        discard = dropping | self.halted
+        has_room = queue.i.ready & ~self.hold
+        pushed = (sender == Sender.REGISTERS) | ((sender == Sender.NOBODY) & pushes.valid)
+        arrives = fires(self.beats) | fires(pushes)
         m.d.comb += [
             self.beats.ready.eq(has_room & ~pushed),
-            self.pushes.ready.eq(has_room & pushed),
-            self.partial.eq(sender != Sender.NOBODY),
-            self.busy.eq((self.partial & ~dropping) | queue.i.valid | ~queue.empty),
+            pushes.ready.eq(has_room & pushed),
+            queue.i.valid.eq(arrives & ~discard),
+            queue.i.p.eq(Mux(pushed, Value.cast(pushes.p), Value.cast(self.beats.p))),
+            words.discard.eq(self.resume),
+            records.discard.eq(self.halted),
+            self.partial.eq((sender != Sender.NOBODY) | words.busy),
+            self.busy.eq((self.partial & ~discard) | ~queue.empty | records.busy),
         ]
 
-        record = Signal(PACKET_RECORD, reset_less=True)
-        words = Signal(range(RECORD_BITS // REGISTER_BITS))
-        m.d.comb += queue.i.p.eq(record)
-        with m.If(queue.i.ready):
-            m.d.sync += queue.i.valid.eq(0)
-        with m.If(self.halted & self.partial):
+        with m.If(arrives):
+            last, who = queue.i.p.last, Mux(pushed, Sender.REGISTERS, Sender.STREAM)
+            m.d.sync += [sender.eq(Mux(last, Sender.NOBODY, who)), dropping.eq(discard & ~last)]
+        with m.Elif(self.halted & (sender != Sender.NOBODY)):
             m.d.sync += dropping.eq(1)
-
-        for who, port in ((Sender.STREAM, self.beats), (Sender.REGISTERS, self.pushes)):
-            width, last = len(port.p.data), port.p.last
-            total = words + width // REGISTER_BITS
-            is_whole = total[len(words)]
-            discard = dropping | self.halted
-            with m.If(fires(port)):
-                m.d.sync += [
-                    record.bits.eq(Cat(record.bits[width:], port.p.data)),
-                    record.last.eq(last),
-                    record.short.eq(~is_whole),
-                    words.eq(Mux(last, 0, total)),
-                    queue.i.valid.eq((is_whole | last) & ~discard),
-                    sender.eq(Mux(last, Sender.NOBODY, who)),
-                    dropping.eq(discard & ~last),
-                ]
-
-        with m.If(self.resume & (sender == Sender.REGISTERS)):
-            m.d.sync += [sender.eq(Sender.NOBODY), words.eq(0), dropping.eq(0)]
+        with m.If(self.resume & pushed):
+            m.d.sync += [sender.eq(Sender.NOBODY), dropping.eq(0)]
         return m

@@ -5,10 +5,10 @@ from amaranth.lib import data
 
 from veclane.isa.record import RECORD_BYTES, Record
 
-RECORD_BITS = 8 * RECORD_BYTES
+from .gatherer import beat_layout
 
-#: One record of a packet. It is ``short`` if the packet ended before the record was whole.
-PACKET_RECORD = data.StructLayout({"bits": RECORD_BITS, "last": 1, "short": 1})
+RECORD_BITS = 8 * RECORD_BYTES
+PACKET_RECORD = beat_layout(RECORD_BITS)
 
 
 def layout_of(record: type[Record]) -> data.FlexibleLayout:

@@ -10,20 +10,22 @@ from amaranth.utils import exact_log2
 from veclane.isa.config import Config, ram_bytes
 
 from .. import buffer
-from ..lib.logic import element_at, lowest_one, pick, repeat_element
+from ..lib.logic import element_at, lowest_one, named, pick, repeat_element
 from .decoder import source_layout
 
 
 class ScalarFetcher(wiring.Component):
-    """Give each source's scalar, repeated to fill 64 bits, a cycle after it is known.
+    """Give each source's scalar, repeated to fill 64 bits.
 
-    ``start`` reads those that are elements of the buffer, and ``busy`` is high from the next
-    cycle until ``scalars`` has them. The fetcher borrows the buffer port of a ``client``, which
-    must be idle meanwhile.
+    One bit of ``load`` takes that source's word as an immediate, in two cycles. ``start`` reads
+    those that are elements of the buffer, and ``busy`` is high from the next cycle until
+    ``scalars`` has them. The fetcher borrows the buffer port of a ``client``, which must be idle
+    meanwhile.
     """
 
     sources: Any
     size: Signal
+    load: Signal
     start: Signal
     busy: Signal
     scalars: Any
@@ -36,6 +38,7 @@ class ScalarFetcher(wiring.Component):
             {
                 "sources": In(data.ArrayLayout(source_layout(), 2)),
                 "size": In(2),
+                "load": In(2),
                 "start": In(1),
                 "busy": Out(1),
                 "scalars": Out(data.ArrayLayout(64, 2)),
@@ -49,10 +52,7 @@ class ScalarFetcher(wiring.Component):
         client, port = self.client, self.port
 
         wanted = Signal(2)
-        address = Signal.like(port.address.p)
-        element = Signal(64, reset_less=True)
-        arrived = Signal(2)
-        m.d.sync += arrived.eq(0)
+        address = Signal.like(port.address.p, reset_less=True)
 
         with m.FSM(name="fetching") as fsm:
             with m.State("IDLE"), m.If(self.start):
@@ -66,18 +66,30 @@ class ScalarFetcher(wiring.Component):
             with m.State("ASK"), m.If(port.address.ready):
                 m.next = "RECEIVE"
             with m.State("RECEIVE"), m.If(port.word.valid):
-                word = pick(port.word.p[: 8 * self._ram_bytes], address[3:], 64)
-                m.d.sync += [
-                    element.eq(element_at(word, address)),
-                    arrived.eq(lowest_one(wanted)),
-                    wanted.eq(wanted & ~lowest_one(wanted)),
-                ]
+                m.d.sync += wanted.eq(wanted & ~lowest_one(wanted))
                 m.next = "NEXT"
 
-        for n, source in enumerate(self.sources):
-            with m.If(~source.fetch | arrived[n]):
-                scalar = Mux(source.fetch, element, source.word)
-                m.d.sync += self.scalars[n].eq(repeat_element(scalar, self.size))
+        word = Signal(64, reset_less=True)
+        offset = Signal(3, reset_less=True)
+        takers = Signal(2)
+        with m.If(fsm.ongoing("RECEIVE") & port.word.valid):
+            m.d.sync += [
+                word.eq(pick(port.word.p[: 8 * self._ram_bytes], address[3:], 64)),
+                offset.eq(address),
+                takers.eq(lowest_one(wanted)),
+            ]
+        with m.Elif(self.load.any()):
+            m.d.sync += [
+                word.eq(Mux(self.load[0], self.sources[0].word, self.sources[1].word)),
+                offset.eq(0),
+                takers.eq(self.load),
+            ]
+        with m.Else():
+            m.d.sync += takers.eq(0)
+        repeated = named(m, "repeated", repeat_element(element_at(word, offset), self.size))
+        for scalar, takes in zip(self.scalars, takers, strict=True):
+            with m.If(takes):
+                m.d.sync += scalar.eq(repeated)
 
         asking, receiving = fsm.ongoing("ASK"), fsm.ongoing("RECEIVE")
         row_bits = exact_log2(self._ram_bytes)

@@ -11,7 +11,8 @@ from veclane.isa.config import Config
 from veclane.isa.registers import REGISTER_BITS
 
 from ..jobs import VECTOR_JOBS
-from ..lib.logic import choose, delayed
+from ..lib.logic import below, delayed
+from ..lib.streams import Slices
 from .claims import WRITTEN, Operand, claim_layout
 
 #: GM ranges are compared in whole pages, which is cheaper and never misses a hazard.
@@ -30,7 +31,6 @@ def entry_layout(config: Config) -> data.StructLayout:
     return data.StructLayout(
         {
             "unit": Unit,
-            "number": REGISTER_BITS,
             "claims": data.ArrayLayout(claim_layout(config), len(Operand)),
             "pages": data.StructLayout({"first": page, "last": page}),
         }
@@ -46,12 +46,13 @@ class Scoreboard(wiring.Component):
 
     The ``candidate`` is the next command for any unit. Each of its claims is put in ``probe`` for
     a cycle, and from `LATENCY` cycles later ``hazard`` is high until all the commands here that
-    conflict with it have retired. ``add`` takes the candidate in.
+    conflict with it have retired. ``add`` takes the candidate in, as command ``number``.
     """
 
     LATENCY = 2
 
     candidate: Any
+    number: Signal
     probe: Any
     hazard: Signal
     add: Signal
@@ -66,6 +67,7 @@ class Scoreboard(wiring.Component):
         super().__init__(
             {
                 "candidate": In(entry_layout(config)),
+                "number": In(REGISTER_BITS),
                 "probe": In(probe_layout(config)),
                 "hazard": Out(1),
                 "add": In(1),
@@ -97,9 +99,13 @@ class Scoreboard(wiring.Component):
         with m.If(self.retire):
             m.d.sync += head.eq(head + 1)
 
+        m.submodules.numbers = numbers = Slices(REGISTER_BITS, depth=self._slots)
         m.d.comb += [
+            numbers.i.valid.eq(self.add),
+            numbers.i.p.eq(self.number),
+            numbers.o.ready.eq(self.retire),
             self.hazard.eq(blocking.any()),
-            self.oldest.eq(choose(head, [entry.number for entry in entries])),
+            self.oldest.eq(numbers.o.p),
             self.busy.eq(occupied.any()),
             self.full.eq(occupied.all()),
         ]
@@ -124,4 +130,4 @@ class Scoreboard(wiring.Component):
 
 
 def _overlap(a: Any, b: Any) -> Value:
-    return (a.first <= b.last) & (b.first <= a.last)
+    return ~below(b.last, a.first) & ~below(a.last, b.first)

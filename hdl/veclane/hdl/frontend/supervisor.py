@@ -88,12 +88,8 @@ class Supervisor(wiring.Component):
                 ]
                 m.next = "DRAIN"
             with m.State("FAULTED"), m.If(self.clear):
-                m.d.sync += [
-                    self.halted.eq(0),
-                    self.cause.eq(Fault.NONE),
-                    self.number.eq(0),
-                    self.source.eq(0),
-                ]
                 m.next = "RUN"
+        with m.If(self.resume):
+            m.d.sync += Cat(self.halted, self.cause, self.number, self.source).eq(0)
         m.d.comb += self.faulted.eq(fsm.ongoing("FAULTED"))
         return m

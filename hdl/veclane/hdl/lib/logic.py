@@ -18,6 +18,11 @@ def named(m: Module, name: str, value: Any) -> Any:
     return wire
 
 
+def below(a: Value, b: Value) -> Value:
+    """``a < b``, as one carry chain. Yosys builds most comparisons with an equality test too."""
+    return (a - b)[-1]
+
+
 def scaled(value: Value, factor: int) -> Value:
     """``value`` times a power of two."""
     return value.shift_left(exact_log2(factor))
@@ -60,7 +65,10 @@ def merge_bytes(mask: Value, ones: Value, zeros: Value) -> Value:
 
 def repeat_element(element: Value, size: Value) -> Value:
     """64 bits filled with copies of the low ``2**size`` bytes of ``element``."""
-    return choose(size, [element[: 8 << s].replicate(8 >> s) for s in SIZES])
+    filled = element[:8]
+    for s in SIZES[1:]:
+        filled = Cat(filled, Mux(size < s, filled, element[len(filled) : 8 << s]))
+    return filled
 
 
 def tree(combine: Callable[[Any, Any], Any], values: Iterable[Any]) -> Any:

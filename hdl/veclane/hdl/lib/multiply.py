@@ -4,39 +4,32 @@ from amaranth import Cat, Module, Signal, Value
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
+from .logic import delayed
+
 _DIGIT_BITS = 18
 
 
 class MultiplyAdd(wiring.Component):
-    """``o = a * b + c`` modulo ``2**width``, after `LATENCY` cycles in which ``en`` is high."""
+    """``o = a * b + c`` modulo ``2**width``, `LATENCY` cycles later."""
 
     LATENCY = 3
 
     a: Signal
     b: Signal
     c: Signal
-    en: Signal
     o: Signal
 
     def __init__(self, *, a_width: int, width: int) -> None:
-        super().__init__(
-            {"a": In(a_width), "b": In(width), "c": In(width), "en": In(1), "o": Out(width)}
-        )
+        super().__init__({"a": In(a_width), "b": In(width), "c": In(width), "o": Out(width)})
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
         width = len(self.o)
 
-        def register(name: str, value: Value) -> Signal:
-            held = Signal(len(value), name=name, reset_less=True)
-            with m.If(self.en):
-                m.d.sync += held.eq(value)
-            return held
-
         def product(a_at: int, b_at: int) -> Signal:
             kept = width - a_at - b_at
             a, b = self.a[a_at:][: min(kept, _DIGIT_BITS)], self.b[b_at:][: min(kept, _DIGIT_BITS)]
-            return register(f"product_{a_at}_{b_at}", (a * b)[:kept])
+            return delayed(m, f"product_{a_at}_{b_at}", (a * b)[:kept])
 
         def column(at: int) -> Value:
             """The products whose weight is ``2**at``, and all higher columns."""
@@ -47,9 +40,9 @@ class MultiplyAdd(wiring.Component):
                 return total
             return _add_a_digit_up(total, column(at + _DIGIT_BITS))
 
-        low = register("low", (product(0, 0) + register("addend", self.c))[:width])
-        high = register("high", column(_DIGIT_BITS))
-        m.d.comb += self.o.eq(register("total", _add_a_digit_up(low, high)))
+        low = delayed(m, "low", (product(0, 0) + delayed(m, "addend", self.c))[:width])
+        high = delayed(m, "high", column(_DIGIT_BITS))
+        m.d.comb += self.o.eq(delayed(m, "total", _add_a_digit_up(low, high)))
         return m
 
 

@@ -46,11 +46,12 @@ class Pipeline:
             m.d.comb += self.o.p.eq(second.total)
 
     A value is an expression or a list of them. The pipeline drives ``i.ready`` and ``o.valid``.
-    ``advance`` is high when the stages move.
+    ``advance`` is high when the stages move: when ``o`` is ready or the last stage is empty.
+    ``in_step`` saves a gate by moving only when ``o`` is ready, which must not wait for ``valid``.
     """
 
-    def __init__(self, m: Module, i: Stream, o: Stream) -> None:
-        self._m, self._i, self._o = m, i, o
+    def __init__(self, m: Module, i: Stream, o: Stream, *, in_step: bool = False) -> None:
+        self._m, self._i, self._o, self._in_step = m, i, o, in_step
         self._stages: list[Stage] = []
         self.advance = Signal(name="advance")
 
@@ -78,7 +79,7 @@ class Pipeline:
                 m.d.sync += stage.loads
             valid = stage.valid
         m.d.comb += [
-            self.advance.eq(~valid | self._o.ready),
+            self.advance.eq(self._o.ready if self._in_step else ~valid | self._o.ready),
             self._i.ready.eq(self.advance),
             self._o.valid.eq(valid),
         ]

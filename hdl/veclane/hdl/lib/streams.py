@@ -7,7 +7,7 @@ may be X.
 
 from typing import Any
 
-from amaranth import Module, Mux, Shape, Signal, Value
+from amaranth import Cat, Module, Mux, Shape, Signal, Value, signed
 from amaranth.hdl import ShapeLike
 from amaranth.lib import data, stream, wiring
 from amaranth.lib.wiring import In, Out
@@ -46,20 +46,27 @@ class Filter(wiring.Component):
         super().__init__({"i": In(stream.Signature(i)), "o": Out(stream.Signature(o)), **others})
 
 
-class Slice(Filter):
-    """One register on ``valid`` and the payload. ``ready`` passes straight through."""
+class Slices(Filter):
+    """A short queue of ``depth`` registers in a row, which needs no multiplexer.
 
-    def __init__(self, shape: ShapeLike) -> None:
+    Latency is ``depth`` cycles, at one transfer a cycle. ``ready`` passes straight through.
+    """
+
+    def __init__(self, shape: ShapeLike, *, depth: int) -> None:
+        self._depth = depth
         super().__init__(shape, shape)
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
-        held = Signal.like(self.i.p, name="held", reset_less=True)
-        m.d.comb += [self.i.ready.eq(~self.o.valid | self.o.ready), self.o.p.eq(held)]
-        with m.If(self.i.ready):
-            m.d.sync += self.o.valid.eq(self.i.valid)
-        with m.If(fires(self.i)):
-            m.d.sync += held.eq(self.i.p)
+        full = Signal(self._depth)
+        loads = [self.o.ready | ~full[n:].all() for n in range(self._depth)]
+        valid, payload = self.i.valid, self.i.p
+        for n, load in enumerate(loads):
+            held = Signal.like(payload, name=f"held{n}", reset_less=True)
+            with m.If(load):
+                m.d.sync += [full[n].eq(valid), held.eq(payload)]
+            valid, payload = full[n], held
+        m.d.comb += [self.i.ready.eq(loads[0]), self.o.valid.eq(valid), self.o.p.eq(payload)]
         return m
 
 
@@ -79,11 +86,10 @@ class Skid(Filter):
 
         with m.If(~self.o.valid | self.o.ready):
             m.d.sync += [self.o.valid.eq(spare_full | self.i.valid), spare_full.eq(0)]
-            with m.If(spare_full | self.i.valid):
-                m.d.sync += held.eq(Mux(spare_full, spare, payload))
+            m.d.sync += held.eq(Mux(spare_full, spare, payload))
         with m.Elif(self.i.valid):
             m.d.sync += spare_full.eq(1)
-        with m.If(fires(self.i)):
+        with m.If(self.i.ready):
             m.d.sync += spare.eq(payload)
         return m
 
@@ -123,7 +129,10 @@ class Queue(Filter):
 
 
 class Tally(wiring.Component):
-    """A count from 0 to ``limit``, whose ``zero`` and ``full`` flags are registers."""
+    """A count from 0 to ``limit``, whose ``zero`` and ``full`` flags are registers.
+
+    ``up`` must be low while it is full, and ``down`` while it is zero.
+    """
 
     up: Signal
     down: Signal
@@ -136,11 +145,14 @@ class Tally(wiring.Component):
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
-        count = Signal(range(self._limit + 1))
-        with m.If(self.up != self.down):
-            m.d.sync += [
-                count.eq(Mux(self.up, count + 1, count - 1)),
-                self.zero.eq(self.down & (count == 1)),
-                self.full.eq(self.up & (count == self._limit - 1)),
-            ]
+        # The adder runs a cycle behind, so `up` and `down` may come late in theirs.
+        earlier, change = Signal(range(self._limit + 1)), Signal(signed(2))
+        count = Signal.like(earlier)
+        m.d.comb += count.eq(earlier + change)
+        m.d.sync += [
+            earlier.eq(count),
+            change.eq(Cat(self.up ^ self.down, self.down & ~self.up)),
+            self.zero.eq(~self.up & (self.zero | (self.down & (count == 1)))),
+            self.full.eq(~self.down & (self.full | (self.up & (count == self._limit - 1)))),
+        ]
         return m

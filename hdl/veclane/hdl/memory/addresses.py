@@ -3,18 +3,21 @@
 from typing import Any
 
 from amaranth import Cat, Const, Module, Mux, Signal, Value
-from amaranth.lib import data, stream
+from amaranth.lib import data, stream, wiring
 from amaranth.lib.wiring import In, Out
 
 from veclane.isa.config import Config
 
 from ..jobs import Indexing, address_rules
-from ..lib.logic import choose, lowest_one, one_hot_choose
+from ..lib.logic import below, choose, lowest_one, one_hot_choose
 from ..lib.multiply import MultiplyAdd
 from ..lib.pipeline import Pipeline
-from ..lib.streams import Filter, Stream, fires, link
+from ..lib.streams import Filter, Queue, Stream, Tally, fires, link
 from . import layouts
 from .indices import INDEX, INDEX_BITS, lane_index, narrowest_span
+
+#: Groups in the stages and their queue: enough for one a cycle.
+_MOST_GROUPS = 16
 
 
 class AddressLanes(Filter):
@@ -23,7 +26,10 @@ class AddressLanes(Filter):
     An element is live if its index is in bounds and its address is in the allocation. The first
     address that fails only the second test is kept in ``fault_address``, and ``failing`` rises,
     until ``resume``. ``rules`` has one transfer for each command, and ``words`` one for each group
-    that asked. Latency is ten cycles, at one group a cycle.
+    that asked. Latency is thirteen cycles, at one group a cycle.
+
+    The stages are too many and too wide to stall in one cycle. So they never do: a group enters
+    only if there will be room for it in the queue at their end.
     """
 
     rules: Stream
@@ -48,26 +54,37 @@ class AddressLanes(Filter):
         m = Module()
         group, rules = self.i.p, self.rules.p
 
+        m.submodules.finished = finished = Queue(self.o.p.shape(), depth=_MOST_GROUPS)
+        m.submodules.inside = inside = Tally(limit=_MOST_GROUPS)
+        wiring.connect(m, finished.o, wiring.flipped(self.o))
+
         joined = link("joined", **group.shape().members)
+        addressed = link("addressed", **self.o.p.shape().members)
+        supplied = self.rules.valid & (~group.fetch | self.words.valid)
         m.d.comb += [
-            joined.valid.eq(self.i.valid & self.rules.valid & (~group.fetch | self.words.valid)),
+            joined.valid.eq(self.i.valid & supplied & ~inside.full),
             joined.p.eq(group),
             self.i.ready.eq(fires(joined)),
             self.words.ready.eq(fires(joined) & group.fetch),
             self.rules.ready.eq(fires(joined) & group.end),
+            addressed.ready.eq(1),
+            finished.i.valid.eq(addressed.valid),
+            finished.i.p.eq(addressed.p),
+            inside.up.eq(fires(joined)),
+            inside.down.eq(fires(self.o)),
         ]
         word = Signal.like(self.words.p, reset_less=True)
         with m.If(self.words.ready):
             m.d.sync += word.eq(self.words.p)
 
-        with Pipeline(m, joined, self.o) as pipe:
+        with Pipeline(m, joined, addressed) as pipe:
             renamed = {"end": "allocation_end", "start": "allocation_start"}
             fetched = pipe.stage(
                 "fetched",
                 **{renamed.get(name, name): rules[name] for name in rules.shape().members},
             )
             top_address = self._multiply(
-                m, pipe, "column", fetched.top_column, fetched.column_stride, fetched.row_address
+                m, "column", fetched.top_column, fetched.column_stride, fetched.row_address
             )
             indexed = self._read_indices(pipe, fetched, word)
             self._check_range(m, pipe, self._place(m, pipe, indexed, top_address))
@@ -107,15 +124,15 @@ class AddressLanes(Filter):
         """Test each index against the boundary, and add its multiple of the stride."""
         width = self._config.address_bits
         # A negative index has its top bit set, so it is not below any boundary either.
-        below = Cat(index < wrapped.boundary for index in wrapped.index)
+        in_bounds = Cat(below(index, wrapped.boundary) for index in wrapped.index)
         bounded = pipe.stage(
             "bounded",
-            live=wrapped.active & below & ~wrapped.wild,
+            live=wrapped.active & in_bounds & ~wrapped.wild,
             index=[index[:INDEX_BITS] for index in wrapped.index],
             base=[(top_address - behind)[:width] for behind in reversed(wrapped.behind)],
         )
         addresses = [
-            self._multiply(m, pipe, f"lane{n}", index, bounded.index_stride, base)
+            self._multiply(m, f"lane{n}", index, bounded.index_stride, base)
             for n, (index, base) in enumerate(zip(bounded.index, bounded.base, strict=True))
         ]
         pipe.stage("multiplying")
@@ -128,9 +145,9 @@ class AddressLanes(Filter):
         """Drop the elements that lie outside the allocation, and note the fault."""
         compared = pipe.stage(
             "compared",
-            early=Cat(address < group.allocation_start for address in group.address),
-            late=Cat(address >= group.allocation_end for address in group.address),
-            overruns=group.run & (group.address[0] > group.last_run_start),
+            early=Cat(below(address, group.allocation_start) for address in group.address),
+            late=Cat(~below(address, group.allocation_end) for address in group.address),
+            overruns=group.run & below(group.last_run_start, group.address[0]),
         )
         outside = compared.live & (compared.early | compared.late)
         strays = outside | (compared.live & compared.overruns)
@@ -143,7 +160,7 @@ class AddressLanes(Filter):
             strayed=strays.any(),
             first_outside=lowest_one(outside),
         )
-        with m.If(pipe.advance & compared.valid):
+        with m.If(compared.valid):
             m.d.sync += command_failed.eq(~compared.end & (command_failed | strays.any()))
 
         with m.If(self.resume):
@@ -156,9 +173,9 @@ class AddressLanes(Filter):
             addresses = [*checked.address, checked.allocation_end]
             m.d.sync += self.fault_address.eq(one_hot_choose(offenders, addresses))
 
-    def _multiply(self, m: Module, pipe: Pipeline, name: str, a: Any, b: Any, c: Any) -> Value:
+    def _multiply(self, m: Module, name: str, a: Any, b: Any, c: Any) -> Value:
         m.submodules[name] = unit = MultiplyAdd(a_width=len(a), width=self._config.address_bits)
-        m.d.comb += [unit.a.eq(a), unit.b.eq(b), unit.c.eq(c), unit.en.eq(pipe.advance)]
+        m.d.comb += [unit.a.eq(a), unit.b.eq(b), unit.c.eq(c)]
         return unit.o
 
 

@@ -1,11 +1,12 @@
 """Cutting runs into the beats of AXI bursts."""
 
-from amaranth import Module, Mux, Signal
+from amaranth import Module, Mux
 from amaranth.utils import exact_log2
 
 from veclane.isa.config import Config
 
 from ..axi import most_beats
+from ..lib.logic import below
 from ..lib.pipeline import Pipeline
 from ..lib.streams import Filter, Stream, link
 from . import layouts
@@ -15,7 +16,7 @@ class BurstCutter(Filter):
     """Cut each run at the bus's word boundaries, a piece a cycle. Other groups pass whole.
 
     The pieces of a live run are the beats of bursts, which end at multiples of `most_beats`
-    words and so never cross 4 KiB. Latency is three cycles.
+    words and so never cross 4 KiB. Latency is two cycles.
     """
 
     def __init__(self, config: Config) -> None:
@@ -74,19 +75,15 @@ class BurstCutter(Filter):
         in_burst = cut.address[0][layouts.offset_bits(config) :][: exact_log2(most_beats(config))]
         room = ~in_burst
 
-        burst = Signal.like(self.o.p.burst)
+        piece, stop = self.o.p, Mux(cut.closes, cut.stop, config.bus_bytes - 1)
         m.d.comb += [
-            burst.first.eq(~cut.run | cut.opens | (in_burst == 0)),
-            burst.last.eq(cut.closes | (room == 0)),
-            burst.len.eq(Mux(cut.run, Mux(cut.more < room, cut.more, room), 0)),
+            self.o.valid.eq(cuts.valid),
+            cuts.ready.eq(self.o.ready),
+            *(piece[name].eq(cut[name]) for name in ("end", "fault", "size", "offset", "address")),
+            piece.bytes.eq(Mux(cut.end, 0, stop - cut.offset + 1)),
+            piece.beat.eq(cut.run & cut.live[0]),
+            piece.live.eq(Mux(cut.run, 0, cut.live)),
+            piece.burst.first.eq(~cut.run | cut.opens | (in_burst == 0)),
+            piece.burst.last.eq(cut.closes | (room == 0)),
+            piece.burst.len.eq(Mux(cut.run, Mux(below(cut.more, room), cut.more, room), 0)),
         ]
-        stop = Mux(cut.closes, cut.stop, config.bus_bytes - 1)
-        with Pipeline(m, cuts, self.o) as pipe:
-            pipe.stage(
-                "piece",
-                burst=burst,
-                bytes=Mux(cut.end, 0, stop - cut.offset + 1),
-                beat=cut.run & cut.live[0],
-                live=Mux(cut.run, 0, cut.live),
-            )
-            pipe.output()

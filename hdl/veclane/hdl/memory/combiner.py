@@ -2,12 +2,12 @@
 
 from typing import Any
 
-from amaranth import Cat, Module, Mux, Value
+from amaranth import Cat, Const, Module, Mux, Value
 from amaranth.utils import exact_log2
 
 from veclane.isa.config import Config, combined_lines
 
-from ..lib.logic import SIZES, choose, merge_bytes, named, one_hot_choose, ones_below, spread
+from ..lib.logic import SIZES, choose, merge_bytes, named, one_hot_choose, ones_below, scaled
 from ..lib.pipeline import Pipeline
 from ..lib.ram import Ram, Sweep
 from ..lib.streams import Filter, link
@@ -34,7 +34,7 @@ class Combiner(Filter):
         config, step = self._config, self.i.p
 
         beats = link("combined", **self.o.p.shape().members, sends=1)
-        with Pipeline(m, self.i, beats) as pipe:
+        with Pipeline(m, self.i, beats, in_step=True) as pipe:
             aimed = pipe.stage(
                 "aimed",
                 elements=[self._element(step.data, step.size, n) for n in range(config.lanes)],
@@ -51,15 +51,15 @@ class Combiner(Filter):
                 last, line = aimed, aimed.line
                 data, strobe = _crossbar(aimed.elements, aimed.covers)
 
-            chosen = pipe.stage(
+            strobe = named(m, "strobe", Mux(last.beat, last.beat_strobe, strobe))
+            pipe.stage(
                 "chosen",
                 line=Mux(last.beat, last.line, line),
-                data=Mux(last.beat, last.data, data),
-                strobe=Mux(last.beat, last.beat_strobe, strobe),
+                data=merge_bytes(strobe, Mux(last.beat, last.data, data), Const(0, len(data))),
+                strobe=strobe,
                 sends=last.beat | last.replace | last.end,
             )
             pipe.output()
-            m.d.comb += beats.p.data.eq(chosen.data & spread(chosen.strobe, 8))
 
         m.d.comb += [
             self.o.valid.eq(beats.valid & beats.p.sends),
@@ -78,7 +78,7 @@ class Combiner(Filter):
         """The bytes of a line that an element covers."""
         ones = choose(size, [(1 << (1 << s)) - 1 for s in SIZES])
         word = (ones << offset[:3])[:8]
-        return Cat(Mux(offset[3:] == n, word, 0) for n in range(self._config.bus_bytes // 8))
+        return (word << scaled(offset[3:], 8))[: self._config.bus_bytes]
 
     def _combine(self, m: Module, pipe: Pipeline, aimed: Any) -> tuple[Any, Value, Value, Value]:
         """Read a replaced line from the banks, and a cycle later write the round's elements.

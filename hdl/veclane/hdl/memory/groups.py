@@ -11,7 +11,7 @@ from veclane.isa.config import Config
 
 from .. import buffer
 from ..jobs import Indexing
-from ..lib.logic import SIZES, choose, named, ones_below
+from ..lib.logic import SIZES, below, choose, named, ones_below
 from ..lib.pipeline import Pipeline
 from ..lib.streams import Filter, Stream, fires, link
 from . import layouts
@@ -25,7 +25,8 @@ class GroupCutter(Filter):
     n past such a multiple, so no lane has to look far for its index. A contiguous row is one run of
     active elements and then one of inactive ones.
 
-    ``fetch`` asks for a word of the index tensor whenever a group needs a new one.
+    ``fetch`` asks for a word of the index tensor whenever a group needs a new one. Neither
+    ``o.ready`` nor ``fetch.ready`` may wait for ``valid``.
     """
 
     fetch: Stream
@@ -55,7 +56,7 @@ class GroupCutter(Filter):
             spanned = pipe.stage(
                 "spanned",
                 span_mask=fits(row.size) & fits(Mux(lanes_have_indices, row.index_size, 0)),
-                uniform=(row.active_end == 0) | (row.active_end > row.last),
+                uniform=(row.active_end == 0) | below(row.last, row.active_end),
             )
             one_span = (spanned.first | spanned.span_mask) == (spanned.last | spanned.span_mask)
             pipe.stage("counted", single=Mux(spanned.contiguous, spanned.uniform, one_span))
@@ -69,7 +70,7 @@ class GroupCutter(Filter):
         cut = cuts.p
 
         following = named(m, "following", (cut.position | cut.span_mask) + 1)
-        finished = cut.end | (cut.closes_row & ~cut.final)
+        finished = Signal(reset_less=True)
         m.d.comb += rows.ready.eq(~cuts.valid | (cuts.ready & finished))
         with m.If(rows.ready):
             m.d.sync += cuts.valid.eq(rows.valid)
@@ -79,16 +80,18 @@ class GroupCutter(Filter):
                     cut.position.eq(rows.p.first),
                     cut.closes_row.eq(rows.p.single),
                     cut.end.eq(0),
+                    finished.eq(rows.p.single & ~rows.p.final),
                 ]
         with m.Elif(cuts.ready):
+            last_span = cut.last & ~_widened(cut.span_mask, cut.last)
+            closes_row = named(m, "closes_row", cut.contiguous | (following == last_span))
             with m.If(cut.closes_row):
-                m.d.sync += cut.end.eq(1)
-            with m.Elif(cut.contiguous):
-                m.d.sync += [cut.position.eq(cut.active_end), cut.closes_row.eq(1)]
+                m.d.sync += [cut.end.eq(1), finished.eq(1)]
             with m.Else():
                 m.d.sync += [
-                    cut.position.eq(following),
-                    cut.closes_row.eq(following == (cut.last & ~_widened(cut.span_mask, cut.last))),
+                    cut.position.eq(Mux(cut.contiguous, cut.active_end, following)),
+                    cut.closes_row.eq(closes_row),
+                    finished.eq(closes_row & ~cut.final),
                 ]
         return cuts
 
@@ -101,7 +104,7 @@ class GroupCutter(Filter):
         inner_stop = Mux(cut.contiguous, cut.active_end - 1, cut.position | cut.span_mask)
 
         groups = link("group", **layouts.group(config).members, word=len(cut.index))
-        with Pipeline(m, cuts, groups) as pipe:
+        with Pipeline(m, cuts, groups, in_step=True) as pipe:
             placed = pipe.stage(
                 "placed",
                 stop=Mux(cut.closes_row, cut.last, inner_stop)[: len(cut.last)],
@@ -135,11 +138,11 @@ class GroupCutter(Filter):
             pipe.output()
 
         m.d.comb += [
-            self.fetch.valid.eq(groups.valid & groups.p.fetch & self.o.ready),
+            groups.ready.eq(self.o.ready & self.fetch.ready),
+            self.fetch.valid.eq(fires(groups) & groups.p.fetch),
             self.fetch.p.eq(groups.p.word),
-            self.o.valid.eq(groups.valid & (~groups.p.fetch | self.fetch.ready)),
+            self.o.valid.eq(fires(groups)),
             self.o.p.eq(groups.p),
-            groups.ready.eq(fires(self.o)),
         ]
 
     def _active_lanes(self, group: Any) -> Value:

@@ -45,7 +45,9 @@ class Packer(wiring.Component):
         packed = Signal(count_bits(self._config))
         filled = packed[:word_bits]
         with m.If(fires(self.i)):
-            m.d.sync += packed.eq(Mux(chunk.end, 0, packed + chunk.bytes))
+            m.d.sync += packed.eq(packed + chunk.bytes)
+        with m.If(fires(self.i) & chunk.end):
+            m.d.sync += packed.eq(0)
 
         aligned = link("aligned", unused=0)
         with Pipeline(m, self.i, aligned) as pipe:

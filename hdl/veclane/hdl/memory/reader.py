@@ -30,7 +30,7 @@ class Reader(MemoryUnit):
     def elaborate(self, platform: object) -> Module:
         m = Module()
         config = self._config
-        planner = self._add_planner(m, lines=config.cache_lines)
+        planned = self._plan_steps(m, lines=config.cache_lines)
         m.submodules.requests = requests = Skid(axi.request_layout(config))
         m.submodules.in_flight = in_flight = Tally(limit=config.outstanding)
         m.submodules.beats = beats = Skid(axi.read_beat_layout(config))
@@ -40,14 +40,14 @@ class Reader(MemoryUnit):
         m.submodules.spacer = spacer = Spacer(access)
         m.submodules.packer = packer = Packer(config)
 
-        step = planner.o.p
+        step = planned.p
         asks = step.replace | (step.beat & step.burst.first)
         may_ask = requests.i.ready & ~in_flight.full
         m.d.comb += [
-            planner.o.ready.eq(steps.i.ready & (may_ask | ~asks)),
-            steps.i.valid.eq(fires(planner.o)),
+            planned.ready.eq(steps.i.ready & (may_ask | ~asks)),
+            steps.i.valid.eq(fires(planned)),
             *(steps.i.p[name].eq(step[name]) for name in access.members),
-            requests.i.valid.eq(fires(planner.o) & asks),
+            requests.i.valid.eq(fires(planned) & asks),
             requests.i.p.address.eq(step.line.shift_left(layouts.offset_bits(config))),
             requests.i.p.len.eq(step.burst.len),
             in_flight.up.eq(requests.i.valid),
@@ -62,13 +62,13 @@ class Reader(MemoryUnit):
         m.d.comb += [
             self.control.done.eq(packer.done),
             self.control.fault.eq(packer.fault),
-            self.control.failing.eq(planner.failing | assembler.failing),
+            self.control.failing.eq(assembler.failing),
         ]
         is_full = ~steps.i.ready | (asks & in_flight.full)
         m.d.sync += [
             self.control.working.eq(fires(assembler.i) & assembler.i.p.final & ~assembler.i.p.end),
             self.activity.beat.eq(fires(self.axi.r)),
-            self.activity.stall_queue.eq(planner.o.valid & is_full & ~beats.o.valid),
+            self.activity.stall_queue.eq(planned.valid & is_full & ~beats.o.valid),
             self.activity.stall_memory.eq(~in_flight.zero),
         ]
         return m

@@ -8,7 +8,7 @@ from veclane.isa.types import MAX_RANK
 
 from .. import buffer
 from ..jobs import Indexing, memory_job
-from ..lib.logic import one_hot_choose
+from ..lib.logic import below, named, one_hot_choose
 from ..lib.pipeline import Pipeline
 from ..lib.streams import Filter, fires
 from . import layouts
@@ -31,37 +31,43 @@ class RowWalker(Filter):
         with m.If(fires(self.i)):
             m.d.sync += [job.eq(self.i.p), walk.valid.eq(1)]
 
-        # An odometer. After a job's last row every wheel is back at zero.
+        # An odometer, which is held at zero between jobs.
         columns, *outer = (job.axes[n] for n in range(MAX_RANK))
-        positions = [Signal(position_bits, name=f"position{n}") for n in range(len(outer))]
-        offsets = [Signal(width, name=f"offset{n}") for n in range(len(outer))]
-        at_end = Signal(len(outer))
-        m.d.comb += at_end.eq(Cat(p == axis.last for p, axis in zip(positions, outer, strict=True)))
+        wheels = range(len(outer))
+        positions = [Signal(position_bits, name=f"position{n}", reset_less=True) for n in wheels]
+        offsets = [Signal(width, name=f"offset{n}", reset_less=True) for n in wheels]
+        at_end = Signal(len(outer), reset_less=True)
         for n, axis in enumerate(outer):
-            with m.If(fires(walk) & at_end[:n].all()):
-                with m.If(at_end[n]):
-                    m.d.sync += [positions[n].eq(0), offsets[n].eq(0)]
-                with m.Else():
-                    m.d.sync += positions[n].eq(positions[n] + 1)
-                    m.d.sync += offsets[n].eq(offsets[n] + axis.stride)
+            turns = fires(walk) & at_end[:n].all()
+            following = named(m, f"following{n}", (positions[n] + 1)[:position_bits])
+            with m.If(~walk.valid | (turns & at_end[n])):
+                m.d.sync += [positions[n].eq(0), offsets[n].eq(0)]
+            with m.Elif(turns):
+                m.d.sync += [positions[n].eq(following), offsets[n].eq(offsets[n] + axis.stride)]
+            with m.If(~walk.valid):
+                m.d.sync += at_end[n].eq(self.i.p.axes[n + 1].single)
+            with m.Elif(turns):
+                m.d.sync += at_end[n].eq(Mux(at_end[n], axis.single, following == axis.last))
 
-        first = Signal(position_bits)
-        with m.If(fires(walk)):
-            with m.If(at_end.all()):
-                m.d.sync += [walk.valid.eq(0), first.eq(0)]
-            with m.Elif(job.rules.indexing == Indexing.EACH_ELEMENT):
-                m.d.sync += first.eq(first + columns.last + 1)
+        first = Signal(position_bits, reset_less=True)
+        last = named(m, "last", (first + columns.last)[:position_bits])
+        with m.If(~walk.valid):
+            m.d.sync += first.eq(0)
+        with m.Elif(walk.ready & (job.rules.indexing == Indexing.EACH_ELEMENT)):
+            m.d.sync += first.eq(last + 1)
+        with m.If(fires(walk) & at_end.all()):
+            m.d.sync += walk.valid.eq(0)
 
-        with Pipeline(m, walk, self.o) as pipe:
+        with Pipeline(m, walk, self.o, in_step=True) as pipe:
             paired = pipe.stage(
                 "paired",
                 inner=(offsets[0] + offsets[1])[:width],
                 outer=(offsets[2] + offsets[3])[:width],
-                inside=Cat(p < axis.active for p, axis in zip(positions, outer, strict=True)),
+                inside=Cat(below(p, axis.active) for p, axis in zip(positions, outer, strict=True)),
                 row_index=one_hot_choose([axis.indexed for axis in outer], positions),
                 final=at_end.all(),
                 first=first,
-                last=first + columns.last,
+                last=last,
                 active=columns.active,
                 size=job.rules.size,
                 index_size=job.rules.index_size,

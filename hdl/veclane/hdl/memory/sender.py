@@ -63,7 +63,7 @@ class Sender(wiring.Component):
 
         asks = beat.burst.first & ~beat.end
         m.d.comb += [
-            self.i.ready.eq(beats.i.ready & requests.i.ready & ~(asks & in_flight.full)),
+            self.i.ready.eq(beats.i.ready & requests.i.ready & ~in_flight.full),
             requests.i.valid.eq(fires(self.i) & asks),
             requests.i.p.address.eq(beat.line.shift_left(layouts.offset_bits(config))),
             requests.i.p.len.eq(beat.burst.len),
@@ -76,10 +76,10 @@ class Sender(wiring.Component):
             endings.i.p.fault.eq(beat.fault),
             endings.o.ready.eq(endings.o.p.sent == answered),
             response.ready.eq(endings.empty | (endings.o.valid & ~endings.o.ready)),
-            in_flight.up.eq(requests.i.valid),
+            in_flight.up.eq(beats.i.valid & beat.burst.last),
             in_flight.down.eq(fires(response)),
             self.waiting.eq(~in_flight.zero),
-            self.full.eq(self.i.valid & asks & in_flight.full),
+            self.full.eq(self.i.valid & in_flight.full),
         ]
         with m.If(in_flight.up):
             m.d.sync += sent.eq(sent + 1)

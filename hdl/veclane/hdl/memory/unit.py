@@ -8,10 +8,11 @@ from amaranth.lib.wiring import In, Out
 
 from veclane.isa.config import Config
 
-from .. import buffer
 from ..jobs import memory_job, unit_port
-from ..lib.streams import Queue, fires
-from .planner import Planner
+from ..lib.streams import Skid, Slices, Stream, chain, fires
+from . import layouts
+from .generator import generator_port
+from .lookup import Lookup
 
 
 def activity_layout(config: Config) -> data.StructLayout:
@@ -29,17 +30,12 @@ def activity_layout(config: Config) -> data.StructLayout:
 
 
 class MemoryUnit(wiring.Component):
-    """A unit that moves tiles between GM and the buffer. It takes no job while ``clearing``.
-
-    ``fault_address`` is valid from a `Fault.GM_RANGE` until ``resume``.
-    """
+    """A unit that moves tiles between GM and the buffer. It takes no job while ``clearing``."""
 
     control: Any
-    index: Any
+    generator: Any
     tile: Any
     axi: Any
-    resume: Signal
-    fault_address: Signal
     clearing: Signal
     activity: Any
 
@@ -48,31 +44,26 @@ class MemoryUnit(wiring.Component):
         super().__init__(
             {
                 "control": In(unit_port(memory_job(config))),
-                "index": Out(buffer.read_port(config, config.bus_bytes)),
+                "generator": Out(generator_port(config)),
                 "tile": Out(tile),
                 "axi": Out(axi),
-                "resume": In(1),
-                "fault_address": Out(config.address_bits),
                 "clearing": Out(1),
                 "activity": Out(activity_layout(config)),
             }
         )
 
-    def _add_planner(self, m: Module, *, lines: int) -> Planner:
-        m.submodules.planner = planner = Planner(self._config, lines=lines)
-        wiring.connect(m, wiring.flipped(self.control.job), planner.i)
-        wiring.connect(m, planner.index, wiring.flipped(self.index))
-        m.d.comb += [
-            planner.resume.eq(self.resume),
-            self.fault_address.eq(planner.fault_address),
-            self.clearing.eq(planner.clearing),
-        ]
-        m.d.sync += [self.activity.hits.eq(planner.hits), self.activity.misses.eq(planner.misses)]
-        return planner
+    def _plan_steps(self, m: Module, *, lines: int) -> Stream:
+        """The steps that carry out each job, with a cache of ``lines`` lines."""
+        m.submodules.lookup = lookup = Lookup(self._config, lines=lines)
+        m.submodules.planned = planned = Skid(layouts.step(self._config, lines))
+        wiring.connect(m, wiring.flipped(self.control.job), wiring.flipped(self.generator.job))
+        m.d.comb += self.clearing.eq(lookup.clearing)
+        m.d.sync += [self.activity.hits.eq(lookup.hits), self.activity.misses.eq(lookup.misses)]
+        return chain(m, wiring.flipped(self.generator.piece), lookup, planned)
 
-    def _queue_tiles(self, m: Module, name: str) -> Any:
+    def _queue_tiles(self, m: Module, name: str) -> Stream:
         """A stream of each job's tile. The front end never starts more jobs than it can hold."""
         tile = self.control.job.p.tile
-        m.submodules[name] = tiles = Queue(tile.shape(), depth=self._config.commands_in_flight)
+        m.submodules[name] = tiles = Slices(tile.shape(), depth=self._config.commands_in_flight)
         m.d.comb += [tiles.i.valid.eq(fires(self.control.job)), tiles.i.p.eq(tile)]
         return tiles.o

@@ -24,13 +24,13 @@ class TileFetcher(Filter):
     def elaborate(self, platform: object) -> Module:
         m = Module()
         tile, size = self.i.p, self._config.bus_bytes
-        left = Signal.like(tile.bytes)
+        left = Signal.like(tile.extent, reset_less=True)
         m.d.comb += self.i.ready.eq(~self.o.valid)
         with m.If(fires(self.i)):
             m.d.sync += [
                 self.o.valid.eq(~tile.is_scalar),
                 self.o.p.eq(tile.address),
-                left.eq(tile.bytes - 1),
+                left.eq(tile.extent),
             ]
         with m.If(fires(self.o)):
             m.d.sync += [
@@ -85,7 +85,7 @@ class Unpacker(Filter):
         with m.If(fires(joined) & step.first):
             m.d.sync += window.eq(merge_bytes(step.in_next_word, word, last_word))
 
-        with Pipeline(m, joined, self.o) as pipe:
+        with Pipeline(m, joined, self.o, in_step=True) as pipe:
             framed = pipe.stage("framed")
             pipe.stage("turned", data=rotate_down(window, framed.turn))
             pipe.output()

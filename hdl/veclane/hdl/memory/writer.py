@@ -28,7 +28,7 @@ class Writer(MemoryUnit):
     def elaborate(self, platform: object) -> Module:
         m = Module()
         config, lines = self._config, combined_lines(self._config)
-        planner = self._add_planner(m, lines=lines)
+        planned = self._plan_steps(m, lines=lines)
         m.submodules.fetcher = fetcher = TileFetcher(config)
         m.submodules.unpacker = unpacker = Unpacker(config, lines=lines)
         m.submodules.combiner = combiner = Combiner(config)
@@ -39,7 +39,7 @@ class Writer(MemoryUnit):
         wiring.connect(m, wiring.flipped(self.tile.word), unpacker.words)
         wiring.connect(m, self._queue_tiles(m, "tiles"), unpacker.tiles)
 
-        rounds = steps = chain(m, planner.o, unpacker)
+        rounds = steps = chain(m, planned, unpacker)
         if lines:
             m.submodules.rounds = scheduler = RoundScheduler(config)
             m.submodules.spacer = spacer = Spacer(steps.p.shape())
@@ -51,7 +51,7 @@ class Writer(MemoryUnit):
         m.d.comb += [
             self.control.done.eq(sender.done),
             self.control.fault.eq(sender.fault),
-            self.control.failing.eq(planner.failing | sender.failing),
+            self.control.failing.eq(sender.failing),
         ]
         m.d.sync += [
             self.control.working.eq(fires(rounds) & rounds.p.final & ~rounds.p.end),

@@ -9,7 +9,7 @@ from amaranth.lib.wiring import In, Out
 from veclane.isa.command import CmpMode
 from veclane.isa.types import DType, Family
 
-from ..lib.logic import SIZES, named, spread
+from ..lib.logic import SIZES, below, named, spread
 
 _WHEN_LESS = (CmpMode.LT, CmpMode.LE, CmpMode.NE)
 _WHEN_EQUAL = (CmpMode.EQ, CmpMode.LE, CmpMode.GE)
@@ -53,7 +53,7 @@ class Comparator(wiring.Component):
         size, family = self.dtype[:2], self.dtype[2:]
         is_float = named(m, "is_float", family >= Family.FLOAT)
         pairs = list(zip(_cut(self.a, 8), _cut(self.b, 8), strict=True))
-        less = self._hold(m, "byte_less", Cat(a < b for a, b in pairs))
+        less = self._hold(m, "byte_less", Cat(below(a, b) for a, b in pairs))
         equal = self._hold(m, "byte_equal", Cat(a == b for a, b in pairs))
 
         # Unsigned order is backwards between opposite signs, and between two negative floats.
@@ -71,12 +71,12 @@ class Comparator(wiring.Component):
         floats = _tops(len(less), 2, is_float)
         unordered = named(m, "unordered", floats & spread(named(m, "nans", nan_a | nan_b), 2))
         same = named(m, "same", equal | floats & spread(named(m, "zeros", zero_a & zero_b), 2))
-        below = named(m, "below", less ^ backwards)
+        lower = named(m, "lower", less ^ backwards)
 
         def when(outcome: Value, modes: tuple[CmpMode, ...]) -> Value:
             return Mux(Cat(self.mode == mode for mode in modes).any(), outcome, 0)
 
-        differ = when(below, _WHEN_LESS) | when(~below, _WHEN_GREATER)
+        differ = when(lower, _WHEN_LESS) | when(~lower, _WHEN_GREATER)
         ordered = when(same, _WHEN_EQUAL) | (~same & differ)
         m.d.comb += self.holds.eq(when(unordered, _WHEN_UNORDERED) | (~unordered & ordered))
         return m

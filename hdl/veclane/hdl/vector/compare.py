@@ -16,7 +16,7 @@ from .plan import Part, narrow_bytes, register, result_layout, step_elements, st
 
 
 class Compare(Part):
-    """Compares a step each cycle. Latency is four cycles from the last step of a result word."""
+    """Compares a step each cycle. Latency is five cycles from the last step of a result word."""
 
     i: Stream
     o: Stream
@@ -36,7 +36,7 @@ class Compare(Part):
         job = self.brief.plan.job
         m.submodules.comparator = comparator = Comparator(self._config.width)
         judged = stream.Signature(0).create()
-        with Pipeline(m, self.i, judged) as pipe:
+        with Pipeline(m, self.i, judged, in_step=True) as pipe:
             taken = pipe.stage("taken")
             pipe.stage("examined")
             m.d.comb += [
@@ -47,10 +47,13 @@ class Compare(Part):
                 comparator.mode.eq(job.mode),
             ]
             decided = pipe.stage("decided", holds=comparator.holds)
-            self._pack(m, judged, named(m, "true", decided.holds & decided.inside), decided.last)
+            true = named(m, "true", decided.holds & decided.inside)
+            by_size = [true[(1 << s) - 1 :: 1 << s] for s in SIZES]
+            gathered = pipe.stage("gathered", bits=choose(self.brief.plan.size, by_size))
+            self._pack(m, judged, gathered.bits, gathered.last)
         return m
 
-    def _pack(self, m: Module, step: Stream, true: Value, last: Value) -> None:
+    def _pack(self, m: Module, step: Stream, bits: Value, last: Value) -> None:
         """Gather the steps' bits into *lines* of ``width`` bits, eight of which make a word."""
         config, plan, width = self._config, self.brief.plan, self._config.width
         in_line, in_word = exact_log2(width), exact_log2(8 * width)
@@ -63,7 +66,6 @@ class Compare(Part):
         # The position of the step's last bit.
         through = named(m, "through", position | (per_step - 1)[:in_line])
 
-        bits = choose(plan.size, [true[(1 << s) - 1 :: 1 << s] for s in SIZES])
         longer = named(m, "longer", line | (bits << position[:in_line])[:width])
 
         def mask_line(elements: int) -> Value:

@@ -3,16 +3,15 @@
 from amaranth import Cat, Module, Mux, Signal
 from amaranth.lib.wiring import Out
 
-from veclane.isa.command import Form, Opcode
 from veclane.isa.config import Config
 from veclane.isa.types import MASK_BITS, REPEAT_BLOCKS
 
-from ..lib.logic import named, ones_below
+from ..lib.logic import named, spread
 from .plan import Part
 
 
 class MaskRegister(Part):
-    """Loads as a job starts. ``active`` follows a cycle later: the blocks with an element in use."""
+    """Loads as a job starts. ``active`` follows a cycle later: the blocks that it uses."""
 
     mask: Signal
     active: Signal
@@ -23,13 +22,10 @@ class MaskRegister(Part):
     def elaborate(self, platform: object) -> Module:
         m = Module()
         upcoming = self.brief.upcoming
-        job = upcoming.job
-        loads = (job.opcode == Opcode.SET_MASK) | upcoming.repeats & (
-            job.form != Form.MASK_REGISTER
-        )
-        counted = upcoming.repeats & (job.form == Form.MASK_COUNT)
-        with m.If(self.brief.start & loads):
-            m.d.sync += self.mask.eq(Mux(counted, ones_below(job.mask, MASK_BITS), job.mask))
+        whole, begun = upcoming.mask_bytes, Cat(1, upcoming.mask_bytes[:-1])
+        ones = spread(whole, 8) | (spread(begun, 8) & upcoming.mask_part.replicate(len(whole)))
+        with m.If(self.brief.start & upcoming.loads_mask):
+            m.d.sync += self.mask.eq(upcoming.mask_bits | ones)
 
         # A block has sixteen 16-bit elements, or eight of 32 bits.
         used = named(

@@ -13,11 +13,11 @@ from amaranth.utils import exact_log2
 
 from veclane.isa.command import Form, Opcode
 from veclane.isa.config import Config
-from veclane.isa.types import BLOCK_BYTES
+from veclane.isa.types import BLOCK_BYTES, MASK_BITS
 
 from ..buffer import address_bits
 from ..jobs import count_bits, vector_job
-from ..lib.logic import SIZES, choose
+from ..lib.logic import SIZES, choose, ones_below
 
 #: A repeat form may read the same blocks again and again, 255 repeats of 256 bytes in all.
 _REPEAT_EXTENT_BITS = 16
@@ -46,6 +46,11 @@ def plan_layout(config: Config) -> data.StructLayout:
             # A mask with no excess is walked as one long row.
             "one_row": 1,
             "row_elements": count_bits(config),
+            # The mask register takes these bits, and ones in whole bytes and in part of the next.
+            "loads_mask": 1,
+            "mask_bits": MASK_BITS,
+            "mask_bytes": MASK_BITS // 8,
+            "mask_part": 8,
         }
     )
 
@@ -59,6 +64,7 @@ def decode(config: Config, job: Any) -> dict[str, Any]:
     size = Value.cast(job.dtype)[:2]
     repeats = is_op(Opcode.COMPARES) & (job.form != Form.COUNT)
     one_row = ~is_op(Opcode.SELECT) | (job.pitch == job.count)
+    counts_mask = repeats & (job.form == Form.MASK_COUNT)
     last = job.elements - 1
     return {
         "job": job,
@@ -74,6 +80,10 @@ def decode(config: Config, job: Any) -> dict[str, Any]:
         "aux_is_bits": ~is_op(Opcode.SELECT),
         "one_row": one_row,
         "row_elements": Mux(one_row, job.elements, job.count),
+        "loads_mask": is_op(Opcode.SET_MASK) | (repeats & (job.form != Form.MASK_REGISTER)),
+        "mask_bits": Mux(counts_mask, 0, job.mask),
+        "mask_bytes": Mux(counts_mask, ones_below(job.mask[3:], MASK_BITS // 8), 0),
+        "mask_part": Mux(counts_mask, ones_below(job.mask[:3], 8), 0),
     }
 
 

@@ -7,7 +7,7 @@ from amaranth.utils import exact_log2
 
 from veclane.isa.config import Config
 
-from ..buffer import PREFETCH, address_bits, read_port
+from ..buffer import MOST_READS, address_bits, read_port
 from ..lib.logic import choose, named, pick
 from ..lib.streams import Queue, Stream, fires
 from .plan import Part, narrow_bytes, register
@@ -115,7 +115,7 @@ class AuxRuns(Part):
 
         # The port bounds the words in flight, and a span crosses the queue faster than its word
         # crosses the buffer. So the queue is never full, nor empty when a word is offered.
-        m.submodules.spans = spans = Queue(_span_layout(config), depth=PREFETCH)
+        m.submodules.spans = spans = Queue(_span_layout(config), depth=MOST_READS)
         m.d.sync += [spans.i.valid.eq(fires(walk.address)), spans.i.p.eq(walk.span)]
         m.d.comb += spans.o.ready.eq(fires(word))
         span = spans.o.p

@@ -1,0 +1,115 @@
+"""The address generator: from a job to the pieces of its tile."""
+
+from typing import Any
+
+from amaranth import Module, Mux, Signal, Value
+from amaranth.lib import stream, wiring
+from amaranth.lib.wiring import In, Out
+
+from veclane.isa.command import Unit
+from veclane.isa.config import Config
+
+from .. import buffer
+from ..jobs import address_rules, memory_job
+from ..lib.logic import delayed
+from ..lib.streams import Queue, Skid, Slices, Stream, chain, fires
+from . import layouts
+from .addresses import AddressLanes
+from .bursts import BurstCutter
+from .groups import GroupCutter
+from .rows import RowWalker
+
+
+def generator_port(config: Config) -> wiring.Signature:
+    """A unit's view of its address generator."""
+    return wiring.Signature(
+        {
+            "job": Out(stream.Signature(memory_job(config))),
+            "piece": In(stream.Signature(layouts.piece(config))),
+        }
+    )
+
+
+class AddressGenerator(wiring.Component):
+    """Serve one or both of the reader and the writer, in the order that their jobs start.
+
+    ``clients`` has a port for each of ``units``, of which one at a time offers a job. Each stage
+    may hold a different command. The other ports are those of `AddressLanes`.
+    """
+
+    clients: Any
+    index: Any
+    resume: Signal
+    failing: Signal
+    fault_address: Signal
+
+    def __init__(self, config: Config, *units: Unit) -> None:
+        self._config, self.units = config, units
+        super().__init__(
+            {
+                "clients": In(generator_port(config)).array(len(units)),
+                "index": Out(buffer.read_port(config, config.bus_bytes)),
+                "resume": In(1),
+                "failing": Out(1),
+                "fault_address": Out(config.address_bits),
+            }
+        )
+
+    def elaborate(self, platform: object) -> Module:
+        m = Module()
+        config = self._config
+        m.submodules.rows = rows = RowWalker(config)
+        m.submodules.groups = groups = GroupCutter(config)
+        m.submodules.waiting = waiting = Queue(layouts.group(config), depth=buffer.MOST_READS)
+        m.submodules.addresses = addresses = AddressLanes(config)
+        m.submodules.bursts = bursts = BurstCutter(config)
+        m.submodules.pieces = pieces = Skid(layouts.piece(config))
+        last = chain(m, rows.o, groups, waiting, addresses, bursts, pieces)
+        jobs = self._share(m, last)
+
+        # The rules go round the walk, which may be a command ahead of the address lanes.
+        m.submodules.rules = rules = Slices(address_rules(config), depth=2)
+        wiring.connect(m, rules.o, addresses.rules)
+        has_room = delayed(m, "has_room", rows.i.ready & rules.i.ready & ~fires(jobs))
+        m.d.comb += [
+            jobs.ready.eq(has_room),
+            rows.i.valid.eq(fires(jobs)),
+            rows.i.p.eq(jobs.p),
+            rules.i.valid.eq(fires(jobs)),
+            rules.i.p.eq(jobs.p.rules),
+        ]
+
+        wiring.connect(m, groups.fetch, wiring.flipped(self.index.address))
+        wiring.connect(m, wiring.flipped(self.index.word), addresses.words)
+        m.d.comb += [
+            addresses.resume.eq(self.resume),
+            self.failing.eq(addresses.failing),
+            self.fault_address.eq(addresses.fault_address),
+        ]
+        return m
+
+    def _share(self, m: Module, pieces: Stream) -> Stream:
+        """Give each piece to the client whose job it is. Returns the jobs of all clients."""
+        if len(self.clients) == 1:
+            wiring.connect(m, pieces, wiring.flipped(self.clients[0].piece))
+            return self.clients[0].job
+
+        first, second = self.clients
+        jobs = stream.Signature(first.job.p.shape()).create(path=("job",))
+        # An owner crosses this queue long before its first piece crosses the stages.
+        m.submodules.owners = owners = Slices(1, depth=2 * self._config.commands_in_flight)
+        m.d.comb += [
+            jobs.valid.eq(first.job.valid | second.job.valid),
+            jobs.p.eq(Mux(second.job.valid, Value.cast(second.job.p), Value.cast(first.job.p))),
+            owners.i.valid.eq(fires(jobs)),
+            owners.i.p.eq(second.job.valid),
+            owners.o.ready.eq(fires(pieces) & pieces.p.end),
+            pieces.ready.eq(Mux(owners.o.p, second.piece.ready, first.piece.ready)),
+        ]
+        for n, client in enumerate(self.clients):
+            m.d.comb += [
+                client.job.ready.eq(jobs.ready),
+                client.piece.valid.eq(pieces.valid & (owners.o.p == n)),
+                client.piece.p.eq(pieces.p),
+            ]
+        return jobs
