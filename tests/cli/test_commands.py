@@ -1,3 +1,4 @@
+import filecmp
 import json
 import re
 import subprocess
@@ -105,7 +106,8 @@ def test_run_gives_a_saved_kernels_cycles_and_waves(veclane, tmp_path):
     expected = run(k, config=Config.preset("tiny"), memory=Memory(latency=9))
     assert json.loads(printed)["counters"] == expected.counters
     assert json.loads(printed)["cycles"] == expected.cycles
-    assert "m_axi_araddr" in (tmp_path / "w.vcd").read_text()
+    waves = (tmp_path / "w.vcd").read_text()
+    assert "m_axi_araddr" in waves and ".axes.0.stride" in waves
 
 
 def test_a_fault_names_its_line_and_gives_status_1(veclane):
@@ -140,9 +142,7 @@ def test_bench_prints_suites_and_rates(veclane):
 
 def test_generate(veclane, tmp_path):
     veclane("generate", "-o", "new/folder", *TINY)
-    assert (tmp_path / "new/folder/veclane.v").read_text() == verilog_file(
-        Config.preset("tiny")
-    ).read_text()
+    assert filecmp.cmp(tmp_path / "new/folder/veclane.v", verilog_file(Config.preset("tiny")))
     assert (tmp_path / "new/folder/veclane.vlt").read_text() == generate.waivers()
 
 

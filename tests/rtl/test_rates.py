@@ -113,9 +113,10 @@ def test_128_kib_of_rows(default, op):
     assert 128 * KIB / default.run(k).cycles >= 0.95 * BUS_BYTES
 
 
-def test_take_from_gm_to_gm(default):
+@pytest.mark.parametrize("index_type", ["int32", "int64"])
+def test_take_from_gm_to_gm(default, index_type):
     k, (table, index) = default.kernel(), random_rows(2048)
-    taken = ops.take(k, k.gm(table), k.gm(index))
+    taken = ops.take(k, k.gm(table), k.gm(index.astype(index_type)))
     result = default.run(k)
     assert np.array_equal(result[taken], table[index])
     assert 2048 * 256 / result.cycles >= 0.9 * BUS_BYTES

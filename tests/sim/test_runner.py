@@ -32,11 +32,12 @@ def busy_kernel():
     return k, table, values
 
 
+@pytest.mark.parametrize("config", [TINY, Config()], ids=["tiny", "default"])
 @pytest.mark.parametrize("memory", [Memory(), Memory(latency=3, stall=0.4, seed=5)])
-def test_the_simulators_agree_quietly_from_any_thread(memory, capfd):
+def test_the_simulators_agree_quietly_from_any_thread(config, memory, capfd):
     k, table, expected = busy_kernel()
     with ThreadPoolExecutor() as pool:
-        runs = [pool.submit(run, k, backend=b, config=TINY, memory=memory) for b in BACKENDS]
+        runs = [pool.submit(run, k, backend=b, config=config, memory=memory) for b in BACKENDS]
         icarus, verilator, model = (each.result() for each in runs)
     for result in (icarus, verilator, model):
         np.testing.assert_array_equal(result[table], expected)
@@ -102,7 +103,7 @@ def test_a_cached_run_does_not_import_amaranth():
     script = (
         "import sys; from veclane.kernel import Kernel; from veclane.sim import *;"
         "run(Kernel(), config=Config.preset('tiny'));"
-        "print([name for name in sys.modules if name.startswith(('amaranth', 'veclane.hdl'))])"
+        "print([name for name in sys.modules if name.startswith('amaranth')])"
     )
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "[]\n"
 

@@ -175,7 +175,7 @@ class _Reader:
             if key is None:
                 parts.append(Constant(sum(bit << n for n, bit in enumerate(run)), len(run)))
             else:
-                first = self._port_starts.get(run[0], run[0] - run[0].bit)
+                first = self._port_starts.get(run[0]) or _first_net(run[0].cell, 0)
                 parts.append(Run(self._nodes[first], run[0] - first, len(run)))
         return tuple(parts)
 
