@@ -1,5 +1,6 @@
 """The design's ports, as integers. An X is an error, and a write happens only on a change."""
 
+from collections.abc import Callable
 from typing import Any
 
 from cocotb.handle import HierarchyObject
@@ -21,13 +22,11 @@ class Output:
 
     def __init__(self, dut: HierarchyObject, name: str) -> None:
         self._name = name
-        self._get = lookup(dut, name).get
-
-    def bits(self) -> str:
-        return str(self._get())
+        # cocotb's own getter wraps this text in an object, which would cost more than the rest.
+        self.bits: Callable[[], str] = lookup(dut, name)._handle.get_signal_val_binstr
 
     def read(self) -> int:
-        return self.known(str(self._get()))
+        return self.known(self.bits())
 
     def known(self, bits: str) -> int:
         try:
