@@ -2,7 +2,7 @@ import json
 import re
 import runpy
 import sys
-from dataclasses import asdict
+from dataclasses import asdict, fields
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -11,7 +11,7 @@ import typer
 
 from veclane.bench.rates import RATES
 from veclane.cli.app import app
-from veclane.isa.config import Config
+from veclane.isa.config import PRESETS, Config
 from veclane.isa.registers import REGISTERS
 from veclane.workloads.patterns import PATTERNS
 
@@ -31,6 +31,12 @@ def test_the_command_line_page_has_every_command_option_and_workload():
     options = {p.opts[0] for c in commands.values() for p in c.params if p.opts[0].startswith("-")}
     names = [*commands, *(options - {"--check"}), *RATES, *PATTERNS]
     assert [name for name in names if not re.search(rf"`{name}[` ]", page)] == []
+
+
+@pytest.mark.parametrize("name", [field.name for field in fields(Config)])
+def test_the_simulation_page_has_each_presets_value(name):
+    values = " | ".join(str(getattr(config, name)) for config in PRESETS.values())
+    assert f"| `{name}` | {values} |" in (ROOT / "docs/simulation.md").read_text()
 
 
 def test_the_readmes_kernel_gives_what_it_says():
