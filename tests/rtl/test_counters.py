@@ -77,11 +77,13 @@ def test_too_few_requests_in_flight_show_as_stall_queue(lane):
 def test_a_dependence_shows_as_stall_hazard(lane):
     def hazard_cycles(*, chained):
         k = lane.kernel()
-        data, bits = k.ub(TABLE[:64]), k.ub(np.full(8, 0x55, np.uint8))
+        # Long enough that an op is still running when the next one has been decoded.
+        values = np.ones(16 * lane.config.width, np.float32)
+        data, bits = k.ub(values), k.ub(np.full(values.size // 8, 0x55, np.uint8))
         for _ in range(8):
             result = k.select_bits(data, 0, bits)
             data = result if chained else data
-        k.store(k.gm(TABLE[:64]), data)
+        k.store(k.gm(values), data)
         return lane.run(k).counters["stall_hazard"]
 
     assert hazard_cycles(chained=False) == 0 < hazard_cycles(chained=True)

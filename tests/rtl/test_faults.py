@@ -9,7 +9,7 @@ from veclane.isa.command import Axis, Opcode
 from veclane.isa.faults import Fault
 from veclane.isa.program import FaultRecord
 from veclane.isa.sparse import PAGE_BYTES
-from veclane.isa.types import DType
+from veclane.isa.types import REPEAT_BYTES, DType
 from veclane.model import execute
 from veclane.sim import Config, LaneFault
 from veclane.tb.rules import Packet, all_cases, program_around
@@ -30,23 +30,34 @@ def with_commands(lane, *commands):
     return replace(program, commands=commands, origins=program.origins[:1] * len(commands))
 
 
-def check_against_model(lane, program):
+def check_against_model(lane, program, unspecified=slice(0)):
     outcome = lane.run_program(program, latency=20)
     image, fault = execute(program, lane.config)
     assert outcome.fault == fault, program.commands[(outcome.fault or fault).command]
-    assert outcome.image.ub == image.ub
+    differs = np.frombuffer(outcome.image.ub, np.uint8) != np.frombuffer(image.ub, np.uint8)
+    differs[unspecified] = False
+    assert not np.flatnonzero(differs).size
     assert np.array_equal(gm_of(outcome.image), gm_of(image))
     return outcome.fault
 
 
+def check_broken(lane, case):
+    """Earlier commands have their full effect, and neither this one nor the next has any."""
+    program, unspecified = program_around(case.command, lane.config), slice(0)
+    if case.rule == "repeats":
+        # Its sources are checked as they are read, so it writes, and a later command may start.
+        head, repeats = case.command.head, case.command.body.rows
+        program = with_commands(lane, *program.commands[:3])
+        unspecified = slice(head.dst, head.dst + repeats * REPEAT_BYTES // head.dtype.itemsize // 8)
+    assert check_against_model(lane, program, unspecified) == FaultRecord(case.fault, 2, None), case
+
+
 @pytest.mark.parametrize("rule", RULES)
 def test_breaking_a_rule_stops_the_lane_at_that_command(make_lane, rule):
-    """Earlier commands have their full effect, and neither it nor the next has any."""
     lane = make_lane("tiny", "verilator")
     for case in all_cases(lane.config):
         if case.rule == rule and case.fault:
-            fault = check_against_model(lane, program_around(case.command, lane.config))
-            assert fault == FaultRecord(case.fault, 2, None), case
+            check_broken(lane, case)
 
 
 @pytest.mark.parametrize("preset", ["default", "wide"])
@@ -54,8 +65,7 @@ def test_larger_lanes_keep_the_same_rules(make_lane, preset):
     lane = make_lane(preset, "verilator")
     broken = [case for case in all_cases(lane.config) if case.fault]
     for case in broken[::9]:
-        fault = check_against_model(lane, program_around(case.command, lane.config))
-        assert fault == FaultRecord(case.fault, 2, None), case
+        check_broken(lane, case)
 
 
 def test_commands_just_within_the_rules_run(lane):
