@@ -19,7 +19,7 @@ _OPTIONS = (
     *("-Wno-fatal", "-Wno-lint", "-Wno-style", "-O3", "-CFLAGS", "-std=gnu++17"),
 )
 _TRACE_OPTIONS = {None: (), ".fst": ("--trace-fst",), ".vcd": ("--trace",)}
-_OPTIMIZATION = ("OPT_FAST=-O1", "OPT_GLOBAL=-O0")
+_OPTIMIZATION = ("OPT_FAST=-O2", "OPT_GLOBAL=-O0")
 
 
 def launch(verilog: Path, waves: str | None) -> protocol.Launch:
