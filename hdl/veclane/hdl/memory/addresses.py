@@ -3,7 +3,7 @@
 from typing import Any
 
 from amaranth import Cat, Const, Module, Mux, Signal, Value
-from amaranth.lib import data, stream, wiring
+from amaranth.lib import stream, wiring
 from amaranth.lib.wiring import In, Out
 
 from veclane.isa.config import Config
@@ -103,19 +103,19 @@ class AddressLanes(Filter):
         of_row = choose(picked.index_position, candidates)
         common = Mux(picked.indexing == Indexing.NONE, 0, of_row)
         is_common = picked.indexing.matches(Indexing.NONE, Indexing.EACH_ROW)
+        indices: list[Any] = [INDEX(Mux(is_common, common, own.as_value())) for own in picked.own]
         shared = pipe.stage(
             "shared",
-            index=[data.View(INDEX, Mux(is_common, common, own.as_value())) for own in picked.own],
-            wrap=Mux(picked.wrap_negative, picked.boundary, 0),
+            index=indices,
+            wrap=[Mux(picked.wrap_negative & i.negative, picked.boundary, 0) for i in indices],
         )
 
-        def wrapped(index: Any) -> Value:
-            value = Cat(index.low, index.negative).as_signed() + Mux(index.negative, shared.wrap, 0)
-            return value[: INDEX_BITS + 1]
+        def wrapped(index: Any, wrap: Value) -> Value:
+            return (Cat(index.low, index.negative) + wrap)[: INDEX_BITS + 1]
 
         return pipe.stage(
             "wrapped",
-            index=[wrapped(index) for index in shared.index],
+            index=list(map(wrapped, shared.index, shared.wrap)),
             wild=Cat(index.wild for index in shared.index),
             behind=_multiples(shared.column_stride, config.lanes),
         )

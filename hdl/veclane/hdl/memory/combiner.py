@@ -7,7 +7,7 @@ from amaranth.utils import exact_log2
 
 from veclane.isa.config import Config, combined_lines
 
-from ..lib.logic import SIZES, choose, merge_bytes, named, one_hot_choose, ones_below, scaled
+from ..lib.logic import SIZES, choose, merge_bytes, named, one_hot_choose, ones_below, pick, scaled
 from ..lib.pipeline import Pipeline
 from ..lib.ram import Ram, Sweep
 from ..lib.streams import Filter, link
@@ -49,7 +49,7 @@ class Combiner(Filter):
                 last, line, data, strobe = self._combine(m, pipe, aimed)
             else:
                 last, line = aimed, aimed.line
-                data, strobe = _crossbar(aimed.elements, aimed.covers)
+                data, strobe = _crossbar(m, aimed.elements, aimed.covers)
 
             strobe = named(m, "strobe", Mux(last.beat, last.beat_strobe, strobe))
             pipe.stage(
@@ -88,7 +88,7 @@ class Combiner(Filter):
         """
         config, width = self._config, bank_bytes(self._config)
         banks = range(config.bus_bytes // width)
-        data, strobe = _crossbar(aimed.elements, aimed.covers)
+        data, strobe = _crossbar(m, aimed.elements, aimed.covers)
 
         def row(bank: int) -> Value:
             users = [covers.word_select(bank, width).any() for covers in aimed.covers]
@@ -138,18 +138,27 @@ class Combiner(Filter):
         return evicted, evicted.old_line, Cat(c[:8] for c in cells), Cat(c[8] for c in cells)
 
 
-def _crossbar(elements: list[Value], covers: list[Value]) -> tuple[Value, Value]:
+def _crossbar(m: Module, elements: list[Value], covers: list[Value]) -> tuple[Value, Value]:
     """A line's bytes and strobes. Each byte comes from the highest lane that covers it."""
 
-    def merged(lanes: range) -> tuple[Value, Value]:
+    def winners(lanes: range) -> tuple[list[Value], Value]:
+        """Each bit of the winning lane's number, and the strobe, for all bytes at once."""
         if len(lanes) == 1:
-            element, strobe = elements[lanes[0]], covers[lanes[0]]
-            return element.replicate(8 * len(strobe) // len(element)), strobe
+            return [], covers[lanes[0]]
         half = len(lanes) // 2
-        (low, low_strobe), (high, high_strobe) = merged(lanes[:half]), merged(lanes[half:])
-        return merge_bytes(high_strobe, high, low), low_strobe | high_strobe
+        (low, low_strobe), (high, upper) = winners(lanes[:half]), winners(lanes[half:])
+        merged = [(a & ~upper) | (b & upper) for a, b in zip(low, high, strict=True)]
+        return [*merged, upper], low_strobe | upper
 
-    return merged(range(len(elements)))
+    def offered(place: int) -> Value:
+        """Each lane's byte for this place in a word of the widest element."""
+        return Cat(element.word_select(place % (len(element) // 8), 8) for element in elements)
+
+    number, strobe = winners(range(len(elements)))
+    number = [named(m, f"winner_bit{n}", bits) for n, bits in enumerate(number)]
+    offers = [named(m, f"offers{place}", offered(place)) for place in range(8)]
+    line = Cat(pick(offers[n % 8], Cat(bits[n] for bits in number), 8) for n in range(len(strobe)))
+    return line, strobe
 
 
 def _unskewed(line: Value, amount: Value, banks: range) -> Value:

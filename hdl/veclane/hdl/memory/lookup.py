@@ -156,7 +156,7 @@ class _Resolver:
         )
         self.served = named(m, "served", self.fresh | (self.hitting & ~in_set))
         left = named(m, "left", (self.missing | self.hitting) & ~self.served)
-        self.final = named(m, "final", left == 0)
+        self.final = named(m, "final", ~self._needs_more_steps())
 
         has_room = ~steps.valid | steps.ready
         self.go = named(m, "go", source.valid & has_room)
@@ -168,6 +168,15 @@ class _Resolver:
                 self.occupied.eq(self.occupied | in_set),
                 self.first.eq(0),
             ]
+
+    def _needs_more_steps(self) -> Value:
+        """Whether any lane will be left. Asking each pair is quicker than choosing a line first."""
+        missing, hitting, piece = self.missing, self.hitting, self.piece
+        others = (
+            (missing & ~(same_set & same_tag)) | (hitting & same_set)
+            for same_set, same_tag in zip(piece.same_set, piece.same_tag, strict=True)
+        )
+        return (missing & Cat(lanes.any() for lanes in others)).any()
 
     def start(self, when: Value, live: Value, hit: Value, occupied: Value) -> None:
         with self._m.If(when):

@@ -66,39 +66,51 @@ class RoundScheduler(Filter):
             ]
             skewed = pipe.stage("skewed", offsets=places)
             banks = [_whole_elements(place, skewed.size)[bank_bits:] for place in skewed.offsets]
+            same_bank = pairs(banks, lambda a, b: a == b)
+            other_set = pairs(list(skewed.sets), lambda a, b: a != b)
             related = pipe.stage(
                 "related",
-                same_bank=pairs(banks, lambda a, b: a == b),
-                other_set=pairs(list(skewed.sets), lambda a, b: a != b),
+                same_bank=same_bank,
+                clashes=[a & b for a, b in zip(same_bank, other_set, strict=True)],
             )
             pipe.output()
 
             pending = Signal(config.lanes)
             opening = Signal()
-            served = self._choose(m, related, pending)
-            self._emit(m, current, pending, opening, served)
+            self._emit(m, current, pending, opening, *self._choose(m, related, pending))
             with m.If(pipe.advance & skewed.valid):
                 m.d.sync += [pending.eq(skewed.served), opening.eq(skewed.replace)]
         return m
 
-    def _choose(self, m: Module, step: Any, pending: Signal) -> Value:
-        """Each bank serves its first pending lane, and all others in that lane's line."""
+    def _choose(self, m: Module, step: Any, pending: Signal) -> tuple[Value, Value]:
+        """Each bank serves its first pending lane, and all others in that lane's line.
+
+        Returns those lanes, and whether any must wait, which is quicker to ask of each pair.
+        """
         lanes = range(len(pending))
         leads = named(
             m, "leads", Cat(pending[n] & ~(pending & step.same_bank[n])[:n].any() for n in lanes)
         )
-        blocked = Cat((leads & step.same_bank[n] & step.other_set[n])[:n].any() for n in lanes)
-        return named(m, "unblocked", pending & ~blocked)
+        blocked = Cat((leads & step.clashes[n])[:n].any() for n in lanes)
+        clashing = Cat((pending & step.clashes[n])[:n].any() for n in lanes)
+        return named(m, "unblocked", pending & ~blocked), (pending & clashing).any()
 
     def _emit(
-        self, m: Module, steps: Any, pending: Signal, opening: Signal, unblocked: Value
+        self,
+        m: Module,
+        steps: Any,
+        pending: Signal,
+        opening: Signal,
+        unblocked: Value,
+        clash: Value,
     ) -> None:
         step, out = steps.p, self.o.p
         m.submodules.open_sets = open_sets = Queue(len(step.set), depth=1 << len(step.set))
         evicting = named(m, "evicting", opening & step.occupied)
         draining = named(m, "draining", step.end & ~open_sets.empty)
         served = named(m, "served", Mux(evicting, step.fresh, unblocked))
-        is_last = named(m, "is_last", (pending == served) & ~draining)
+        leaves_some = named(m, "leaves_some", Mux(evicting, pending != step.fresh, clash))
+        is_last = named(m, "is_last", ~leaves_some & ~draining)
 
         m.d.comb += [
             self.o.valid.eq(steps.valid & (~draining | open_sets.o.valid)),
@@ -114,6 +126,6 @@ class RoundScheduler(Filter):
             open_sets.i.p.eq(step.set),
             open_sets.o.ready.eq(steps.valid & step.end & self.o.ready),
         ]
-        m.d.sync += self.conflict.eq(fires(self.o) & (pending != served))
+        m.d.sync += self.conflict.eq(fires(self.o) & leaves_some)
         with m.If(fires(self.o)):
             m.d.sync += [pending.eq(pending & ~served), opening.eq(0)]
