@@ -1,6 +1,8 @@
 """The Verilog writer, proved by Yosys to agree with Amaranth's own on each kind of construct."""
 
 import operator
+import random
+from functools import partial
 from graphlib import CycleError
 
 import pytest
@@ -96,6 +98,16 @@ def conditions_in_either_order(m, a, b, s):
     yield from (x, y)
 
 
+def part_then_whole(m, a, b, s):
+    for domain in m.d.comb, m.d.sync:
+        x = Signal(4)
+        with m.If(a[0]):
+            with m.If(a[1]):
+                domain += x[1:].eq(b)
+            domain += x.eq(s)
+        yield x
+
+
 def hierarchy_and_names(m, a, b, s):
     layout = data.StructLayout({"wire": 4, "table": data.ArrayLayout(2, 2)})
     m.submodules.edge = outer = Module()
@@ -106,6 +118,45 @@ def hierarchy_and_names(m, a, b, s):
     outer.d.comb += [first.i.p.eq(edge), first.i.valid.eq(b[0]), twin.eq(a + b)]
     m.d.comb += first.o.ready.eq(twin[1])
     yield from (first.o.p, first.o.valid, first.i.ready, twin)
+
+
+def random_logic(seed, m, a, b, s):
+    """Expressions that share their parts, and signals under nested conditions, in three modules."""
+    rng, values = random.Random(seed), [a, b, s, Const(5)]
+    modules = Module(), Module()
+    m.submodules.left, m.submodules.right = modules
+
+    def pick():
+        value = rng.choice(values)
+        start = rng.randrange(len(value))
+        part = value[start : start + rng.randint(1, 5)]
+        return rng.choice([value if len(value) < 7 else part, part, part.as_signed()])
+
+    def expression():
+        x, y, amount = pick(), pick(), pick()[:2]
+        binary = [getattr(operator, name)(x, y) for name in rng.sample(BINARY, 4)]
+        return rng.choice([*binary, ~x, x << amount, x >> amount, Mux(amount, x, y), Cat(x, y)])
+
+    def assign(module, domain, signals, depth):
+        for _ in range(rng.randint(1, 3)):
+            if not depth or rng.random() < 0.4:
+                target = rng.choice(signals)[rng.randrange(2) : rng.randint(3, 5)]
+                module.d[domain] += target.eq(expression())
+            else:
+                first, second = rng.sample([a[0], a[1], b[0], expression().any()], 2)
+                for branch in partial(module.If, first), partial(module.Elif, second), module.Else:
+                    with branch():
+                        assign(module, domain, signals, depth - 1)
+
+    for _ in range(6):
+        values += [expression() for _ in range(3)]
+        signals = [Signal(4, init=rng.randrange(16), reset_less=n == 0) for n in range(3)]
+        domain = rng.choice(["comb", "sync"])
+        if domain == "sync":
+            values += signals
+        assign(rng.choice([m, *modules]), domain, signals, rng.randrange(3))
+        values += signals
+        yield from signals
 
 
 def prove(yosys, folder, logic, verilog):
@@ -126,10 +177,17 @@ def prove(yosys, folder, logic, verilog):
         empty_values,
         conditions,
         conditions_in_either_order,
+        part_then_whole,
         hierarchy_and_names,
     ],
 )
 def test_it_agrees_with_amaranth(yosys, tmp_path, logic):
+    prove(yosys, tmp_path, logic, convert(Sample(logic), "gate"))
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_it_agrees_with_amaranth_on_random_designs(yosys, tmp_path, seed):
+    logic = partial(random_logic, seed)
     prove(yosys, tmp_path, logic, convert(Sample(logic), "gate"))
 
 

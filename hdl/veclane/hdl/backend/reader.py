@@ -143,9 +143,8 @@ class _Reader:
         for assignment in cell.assignments:
             if assignment.value:
                 target = Run(node, assignment.start, len(assignment.value))
-                self._case(body, assignment.cond).append(
-                    Assign(target, self._bits(assignment.value))
-                )
+                place = _after_switches(self._case(body, assignment.cond))
+                place.append(Assign(target, self._bits(assignment.value)))
         return body
 
     def _case(self, body: Body, condition: Any) -> Body:
@@ -178,6 +177,19 @@ class _Reader:
                 first = self._port_starts.get(run[0]) or _first_net(run[0].cell, 0)
                 parts.append(Run(self._nodes[first], run[0] - first, len(run)))
         return tuple(parts)
+
+
+def _after_switches(body: Body) -> Body:
+    """The place for an assignment that overrides all of ``body``.
+
+    After a switch, that is under ``if (1)``. Otherwise Yosys 0.69 lets an assignment in the switch,
+    to a part of the same word, win.
+    """
+    if not (body and isinstance(body[-1], Switch)):
+        return body
+    last: Body = []
+    body.append(Switch((Constant(1, 1),), (("1",),), [last]))
+    return last
 
 
 def _drivers(netlist: Any) -> dict[int, Any]:
