@@ -1,11 +1,13 @@
 import json
 import re
+from importlib.resources import files
 
 import pytest
 from amaranth import Module, Mux, Signal
 from amaranth.back import verilog
 from amaranth.lib import data, memory
 
+from veclane.sim import process, tools
 from veclane.synth.flow import PACKING, SynthesisError, synthesize
 from veclane.synth.netlist import TOP_LEVEL
 from veclane.synth.report import Area
@@ -77,3 +79,25 @@ def test_a_design_that_does_not_fit_is_counted_but_not_routed(tmp_path):
 def test_an_error_of_yosys_is_passed_on(tmp_path):
     with pytest.raises(SynthesisError, match=r"failed to map.*syntax error"):
         synthesize("module veclane(;", tmp_path)
+
+
+@pytest.mark.parametrize("cell", ["$_MUX4_", "$_MUX8_"])
+def test_the_wide_multiplexers_are_mapped_to_their_equals(tmp_path, cell):
+    inputs = "ABCDST" if cell == "$_MUX4_" else "ABCDEFGHSTU"
+    ports = ", ".join(f".{name}({name})" for name in f"{inputs}Y")
+    source = f"module top(input {', '.join(inputs)}, output Y); \\{cell} mux({ports}); endmodule"
+    (tmp_path / "top.v").write_text(source)
+    (tmp_path / "muxes.v").write_bytes(files("veclane.synth").joinpath("muxes.v").read_bytes())
+    script = """
+        read_verilog -icells top.v; design -save unmapped
+        synth_ecp5 -top top -run :coarse; techmap -map muxes.v top; select -assert-min 1 t:PFUMX
+        design -save cells; techmap -wb -autoproc -map %cells top; delete t:$specify2
+        design -copy-from unmapped -as gold top
+        techmap -map +/simcells.v gold
+        miter -equiv -flatten gold top miter; sat -verify -prove trigger 0 miter
+    """
+    (tmp_path / "prove.ys").write_text(script)
+    yosys = tools.find("yosys")
+    command = [yosys.path, "prove.ys"]
+    log = process.call(command, failure="no proof", cwd=tmp_path, env=yosys.environment())
+    assert "no model found: SUCCESS" in log

@@ -111,9 +111,8 @@ def address_rules(config: Config) -> data.StructLayout:
             "boundary": MAX_BOUNDARY.bit_length(),
             "index_stride": config.address_bits,
             "column_stride": config.address_bits,
-            # The allocation, whose end is rounded down to a whole element.
-            "start": config.address_bits,
-            "end": config.address_bits,
+            "allocation_start": config.address_bits,
+            "allocation_end": config.address_bits,  # rounded down to a whole element
         }
     )
 

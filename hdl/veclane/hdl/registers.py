@@ -29,7 +29,9 @@ from .lib.streams import Stream, fires
 
 def flags_layout(flags: type[Status] | type[Control]) -> data.FlexibleLayout:
     """One field for each flag, under its name in lower case."""
-    fields = {str(flag.name).lower(): data.Field(1, flag.bit_length() - 1) for flag in flags}
+    fields: dict[int | str, data.Field] = {
+        str(flag.name).lower(): data.Field(1, flag.bit_length() - 1) for flag in flags
+    }
     return data.FlexibleLayout(max(flags).bit_length(), fields)
 
 

@@ -158,9 +158,10 @@ class Dispatcher(wiring.Component):
         m.d.comb += [
             candidate.unit.eq(command.unit),
             candidate.claims.eq(command.claims),
-            candidate.pages.first.eq(rules.start[PAGE_BITS:]),
+            candidate.pages.first.eq(rules.allocation_start[PAGE_BITS:]),
         ]
-        m.d.comb += candidate.pages.last.eq(delayed(m, "last_page", (rules.end - 1)[PAGE_BITS:]))
+        last_page = (rules.allocation_end - 1)[PAGE_BITS:]
+        m.d.comb += candidate.pages.last.eq(delayed(m, "last_page", last_page))
 
         boards = {}
         for unit, port in self._ports.items():

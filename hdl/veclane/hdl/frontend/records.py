@@ -13,7 +13,7 @@ PACKET_RECORD = beat_layout(RECORD_BITS)
 
 def layout_of(record: type[Record]) -> data.FlexibleLayout:
     """The record's fields as plain bits: a code may be one that its enum does not have."""
-    fields = {
+    fields: dict[int | str, data.Field] = {
         name: data.Field((signed if place.signed else unsigned)(place.width), place.offset)
         for name, place in record.layout().items()
     }

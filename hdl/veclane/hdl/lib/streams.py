@@ -23,6 +23,11 @@ def fires(port: Stream) -> Value:
     return port.valid & port.ready
 
 
+def is_free(port: Stream) -> Value:
+    """High in a cycle in which the register that drives ``port`` may take a new payload."""
+    return ~Value.cast(port.valid) | port.ready
+
+
 def link(name: str, **fields: ShapeLike) -> Stream:
     """A stream inside a component, whose payload has these fields."""
     return stream.Signature(data.StructLayout(fields)).create(path=(name,))
@@ -84,7 +89,7 @@ class Skid(Filter):
         spare_full = Signal()
         m.d.comb += [self.i.ready.eq(~spare_full), self.o.p.eq(held)]
 
-        with m.If(~self.o.valid | self.o.ready):
+        with m.If(is_free(self.o)):
             m.d.sync += [self.o.valid.eq(spare_full | self.i.valid), spare_full.eq(0)]
             m.d.sync += held.eq(Mux(spare_full, spare, payload))
         with m.Elif(self.i.valid):
@@ -114,7 +119,7 @@ class Queue(Filter):
             self.i.ready.eq(~stored.full),
             ram.wr_en.eq(fires(self.i)),
             ram.wr_data.eq(self.i.p),
-            ram.rd_en.eq(~stored.zero & (~self.o.valid | self.o.ready)),
+            ram.rd_en.eq(~stored.zero & is_free(self.o)),
             self.o.p.eq(ram.rd_data),
             stored.up.eq(ram.wr_en),
             stored.down.eq(ram.rd_en),

@@ -2,7 +2,7 @@
 
 Both start with the same stages, each of which cuts the work finer::
 
-    job -> Row -> Group -> Addressed -> Piece -> Step
+    job -> row -> group -> addressed -> piece -> step
 
 The payloads are described in `layouts`.
 """

@@ -78,11 +78,7 @@ class AddressLanes(Filter):
             m.d.sync += word.eq(self.words.p)
 
         with Pipeline(m, joined, addressed) as pipe:
-            renamed = {"end": "allocation_end", "start": "allocation_start"}
-            fetched = pipe.stage(
-                "fetched",
-                **{renamed.get(name, name): rules[name] for name in rules.shape().members},
-            )
+            fetched = pipe.stage("fetched", **{name: rules[name] for name in rules.shape().members})
             top_address = self._multiply(
                 m, "column", fetched.top_column, fetched.column_stride, fetched.row_address
             )

@@ -44,7 +44,7 @@ class Assembler(Filter):
         config, step = self._config, self.i.p
 
         joined = link("joined", **step.shape().members)
-        needs_beat = step.beat | step.replace
+        needs_beat = Cat(step.beat, step.replace).any()
         supplied = self.tiles.valid & (self.beats.valid | ~needs_beat)
         m.d.comb += [
             joined.valid.eq(self.i.valid & supplied),

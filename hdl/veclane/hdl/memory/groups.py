@@ -101,7 +101,8 @@ class GroupCutter(Filter):
         lanes, word_bits = config.lanes, layouts.offset_bits(config)
         lane_zero = named(m, "lane_zero", cut.position & ~_widened(cut.span_mask, cut.position))
         index_position = Mux(cut.indexing == Indexing.EACH_ROW, cut.row_index, lane_zero)
-        inner_stop = Mux(cut.contiguous, cut.active_end - 1, cut.position | cut.span_mask)
+        span_end = _widened(cut.span_mask, cut.position) | cut.position
+        inner_stop = Mux(cut.contiguous, cut.active_end - 1, span_end)
 
         groups = link("group", **layouts.group(config).members, word=len(cut.index))
         with Pipeline(m, cuts, groups, in_step=True) as pipe:

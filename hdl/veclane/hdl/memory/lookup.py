@@ -9,7 +9,7 @@ from veclane.isa.config import Config
 
 from ..lib.logic import count_ones, lowest_one, named, one_hot_choose, pairs
 from ..lib.pipeline import Pipeline
-from ..lib.streams import Filter, Stream, fires, link
+from ..lib.streams import Filter, Stream, fires, is_free, link
 from . import layouts
 from .tags import Tags, hashed
 
@@ -119,7 +119,7 @@ class Lookup(Filter):
             if name not in ("line", "set")
         }
         m.d.comb += [step[name].eq(register) for name, register in registers.items()]
-        with m.If(~self.o.valid | self.o.ready):
+        with m.If(is_free(self.o)):
             m.d.sync += self.o.valid.eq(piece.valid)
         with m.If(resolver.go):
             m.d.sync += key.eq(Mux(piece.beat, piece.keys[0], resolver.key))
@@ -158,7 +158,7 @@ class _Resolver:
         left = named(m, "left", (self.missing | self.hitting) & ~self.served)
         self.final = named(m, "final", ~self._needs_more_steps())
 
-        has_room = ~steps.valid | steps.ready
+        has_room = is_free(steps)
         self.go = named(m, "go", source.valid & has_room)
         m.d.comb += source.ready.eq(has_room & self.final)
         with m.If(self.go):

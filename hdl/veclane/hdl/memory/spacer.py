@@ -3,7 +3,7 @@
 from amaranth import Cat, Module, Signal
 from amaranth.hdl import ShapeLike
 
-from ..lib.streams import Filter, fires
+from ..lib.streams import Filter, fires, is_free
 
 
 class Spacer(Filter):
@@ -26,7 +26,7 @@ class Spacer(Filter):
         holding_back = Signal()
         m.d.comb += [
             self.o.p.eq(last),
-            self.i.ready.eq(~holding_back & (~self.o.valid | self.o.ready)),
+            self.i.ready.eq(~holding_back & is_free(self.o)),
         ]
         with m.If(fires(self.i)):
             m.d.sync += [last.eq(new), holding_back.eq(collides), self.o.valid.eq(collides == 0)]

@@ -10,7 +10,7 @@ from veclane.isa.types import MASK_BITS
 
 from ..lib.logic import SIZES, choose, named, pick
 from ..lib.pipeline import Pipeline
-from ..lib.streams import Stream, fires
+from ..lib.streams import Stream, fires, is_free
 from .comparator import Comparator
 from .plan import Part, narrow_bytes, register, result_layout, step_elements, step_layout
 
@@ -75,7 +75,7 @@ class Compare(Part):
         in_use = Mux(plan.size[0], mask_line(MASK_BITS), mask_line(MASK_BITS // 2))
         masked = named(m, "masked", Mux(plan.repeats, longer & in_use, longer))
 
-        m.d.comb += [step.ready.eq(~self.o.valid | self.o.ready), self.o.p.data.eq(word)]
+        m.d.comb += [step.ready.eq(is_free(self.o)), self.o.p.data.eq(word)]
         with m.If(step.ready):
             m.d.sync += self.o.valid.eq(step.valid & (last | through[:in_word].all()))
         with m.If(fires(step)):

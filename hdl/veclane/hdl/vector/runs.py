@@ -1,5 +1,7 @@
 """Fetching the mask of ``select``, or packed bits, as runs of one bit an element."""
 
+from typing import Any
+
 from amaranth import Cat, Const, Module, Mux, Signal, Value
 from amaranth.lib import data, stream, wiring
 from amaranth.lib.wiring import Out
@@ -9,7 +11,7 @@ from veclane.isa.config import Config
 
 from ..buffer import MOST_READS, address_bits, read_port
 from ..lib.logic import choose, named, pick
-from ..lib.streams import Queue, Stream, fires
+from ..lib.streams import Queue, Stream, fires, is_free
 from .plan import Part, narrow_bytes, register
 
 #: A mask element has 1, 2 or 4 bytes.
@@ -60,7 +62,7 @@ class AuxWalk(Part):
             self.span.top.eq(Mux(ends_row, left, -1)),
             self.span.last.eq(ends_row & ~more_rows),
         ]
-        with m.If(~self.address.valid | self.address.ready):
+        with m.If(is_free(self.address)):
             with m.If(self.address.valid & ~ends_row):
                 m.d.sync += [
                     word.eq(word + (config.width >> grain)),
@@ -98,7 +100,7 @@ class AuxWalk(Part):
 class AuxRuns(Part):
     """Reads ``aux``, and gives a run each cycle: a word of a mask, or an eighth of one of bits."""
 
-    port: wiring.PureInterface
+    port: Any
     o: Stream
 
     def __init__(self, config: Config) -> None:
@@ -108,7 +110,7 @@ class AuxRuns(Part):
     def elaborate(self, platform: object) -> Module:
         m = Module()
         config, plan, width = self._config, self.brief.plan, self._config.width
-        word: Stream = getattr(self.port, "word")  # noqa: B009
+        word = self.port.word
         m.submodules.walk = walk = AuxWalk(config)
         wiring.connect(m, wiring.flipped(self.brief), walk.brief)
         wiring.connect(m, walk.address, wiring.flipped(self.port.address))
@@ -122,7 +124,7 @@ class AuxRuns(Part):
 
         eighth = Signal(3)
         ends_word = named(m, "ends_word", ~plan.aux_is_bits | (eighth == span.top[-3:]))
-        free = named(m, "free", ~self.o.valid | self.o.ready)
+        free = named(m, "free", is_free(self.o))
         m.d.comb += word.ready.eq(free & ends_word)
         with m.If(free):
             m.d.sync += self.o.valid.eq(word.valid)

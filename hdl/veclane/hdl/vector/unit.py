@@ -16,7 +16,7 @@ from .choices import Choices
 from .compare import Compare
 from .compress import Compress
 from .mask import MaskRegister
-from .plan import Part, briefing, decode, plan_layout, register
+from .plan import briefing, decode, plan_layout, register
 from .runs import AuxRuns
 from .select import Select
 from .sources import Operands, SourceWalk
@@ -55,10 +55,10 @@ class VectorUnit(wiring.Component):
     def elaborate(self, platform: object) -> Module:
         m = Module()
         config, control = self._config, self.control
-        brief = briefing(config).create()
+        brief: Any = briefing(config).create()
         plan = brief.plan
 
-        def add(name: str, part: Part) -> Any:
+        def add(name: str, part: Any) -> Any:
             m.submodules[name] = part
             wiring.connect(m, brief, part.brief)
             return part
