@@ -17,6 +17,7 @@ from .checks import final, gm, refused, ub
         lambda k, t, bits, table: k.select(t[:16], 0, bits[:16], dst=t[8:24]),
         lambda k, t, bits, table: k.select(t, t[3], bits, dst=t),
         lambda k, t, bits, table: k.select(t, 0, t.view("u1"), dst=t),
+        lambda k, t, bits, table: k.select(t[:8], 0, t[8:16], dst=t[8:16]),
         lambda k, t, bits, table: k.select_bits(0, t[8:24], bits, dst=t[:16]),
         lambda k, t, bits, table: k.select_bits(0, 1, bits, dst=bits),
         lambda k, t, bits, table: k.compress(t[:16], bits, dst=t[8:24]),

@@ -124,7 +124,7 @@ LANE_RULES = {
     ],
     "must be a GM tensor": [lambda k: Call("store", ub(k, 2), gm(k, 2))],
     "count=257 is more than the 256 elements of src0": [lambda k: compares(k, count=257)],
-    "count must be (from 0|an integer)": [
+    "count must be (at least 0|an integer)": [
         lambda k: compares(k, count=-64),
         lambda k: compares(k, count=64.0),
         lambda k: compares(k, count=ub(k, 1, "u4")[0]),

@@ -25,6 +25,18 @@ def address_bits(command: Command) -> int:
     return max(needs).bit_length()
 
 
+def describe_overflow(call: str, command: Command) -> str:
+    """The start of the message for a command that needs too many address bits."""
+    assert isinstance(command.body, MemoryBody)
+    strides = tuple(axis.stride for axis in command.axes)
+    starts = tuple(axis.start for axis in command.axes)
+    return (
+        f"{call} has strides {strides}, start_offset={starts} and "
+        f"index_boundary={command.body.boundary}, which could overflow the address width: "
+        f"they need {address_bits(command)} bits"
+    )
+
+
 def _reach(head: Head, body: MemoryBody, axes: tuple[Axis, ...]) -> tuple[int, int] | None:
     """The lowest and highest exact address of an active, in-bounds element, if there can be one."""
     lowest = highest = body.pointer

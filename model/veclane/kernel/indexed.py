@@ -153,7 +153,8 @@ class _Access:
             dialect=self.recording.rules.dialect,
             **data,
         )
-        ends = self.end or [start + size for start, size in zip(self.start, shape, strict=True)]
+        whole_tile = [start + size for start, size in zip(self.start, shape, strict=True)]
+        ends = self.end or integers("(start_offset + the tile's shape)", whole_tile)
         axes = tuple(
             Axis(size=size, stride=stride, start=start, end=end)
             for size, stride, start, end in zip(shape, self.stride, self.start, ends, strict=True)

@@ -21,6 +21,8 @@ def integer(name: str, value: object, least: int = INT64_MIN, most: int = INT64_
     """``value`` as a Python integer from ``least`` to ``most``."""
     if not is_integer(value):
         raise TypeError(f"{name} must be an integer, not {value!r}")
+    if int(value) < least and most == INT64_MAX:
+        raise ValueError(f"{name} must be at least {least}, not {value}")
     if not least <= int(value) <= most:
         raise ValueError(f"{name} must be from {least} to {most}, not {value}")
     return int(value)

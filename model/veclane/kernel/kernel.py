@@ -15,7 +15,7 @@ from .indexed import Arguments
 from .integers import UINT64_MAX, Integer, Integers, integer
 from .recording import DIALECTS, MAX_UB_BYTES, Recording, Rules
 from .scalars import Scalar
-from .tensor import GmTensor, Tensor, UbTensor, element_type
+from .tensor import GmTensor, UbTensor, element_type
 
 
 class Kernel:
@@ -45,7 +45,7 @@ class Kernel:
     def gm(self, array: ArrayLike) -> GmTensor:
         """A GM tensor that holds a copy of ``array``. Pages of zeros cost no memory."""
         with self._recording.call("gm") as recording:
-            array = _host_array(array)
+            array = np.asarray(array)
             tensor = recording.new_gm(array.shape, element_type(array.dtype))
             write_array(recording.gm, tensor.address, array)
             return tensor
@@ -53,7 +53,7 @@ class Kernel:
     def ub(self, array: ArrayLike) -> UbTensor:
         """A UB tensor that holds ``array`` when the first command starts."""
         with self._recording.call("ub") as recording:
-            array = _host_array(array)
+            array = np.asarray(array)
             tensor = recording.new_ub(array.shape, element_type(array.dtype))
             write_array(recording.ub, tensor.address, array)
             return tensor
@@ -228,9 +228,3 @@ def recording_of(kernel: Kernel) -> Recording:
     if not isinstance(kernel, Kernel):
         raise TypeError(f"the first argument must be a Kernel, not {kernel!r}")
     return kernel._recording
-
-
-def _host_array(array: ArrayLike) -> np.ndarray:
-    if isinstance(array, Tensor):
-        raise TypeError(f"array must be a NumPy array, not {array}: use load or store to copy it")
-    return np.asarray(array)

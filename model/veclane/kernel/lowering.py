@@ -1,11 +1,14 @@
 """What a back end needs from a kernel, and how a tensor is read from what it hands back."""
 
+from math import prod
+
 import numpy as np
 
+from veclane.isa.command import Command, Opcode, Source
 from veclane.isa.config import Config
 from veclane.isa.program import Image, Program
 
-from .addresses import address_bits
+from .addresses import address_bits, describe_overflow
 from .contents import read_array
 from .kernel import Kernel, recording_of
 from .tensor import GmTensor, Tensor, UbTensor
@@ -34,12 +37,22 @@ def require_fit(kernel: Kernel, config: Config) -> None:
             f"the kernel's GM tensors need {gm_end.bit_length()} address bits, but {available}"
         )
     for command, origin in zip(recording.commands, recording.origins, strict=True):
-        if (needed := address_bits(command)) > config.address_bits:
+        call = f"{origin.op} at {origin.file}:{origin.line}"
+        if address_bits(command) > config.address_bits:
+            raise ValueError(f"{describe_overflow(call, command)}, but {available}")
+        if (size := _scalar_tile_bytes(command)) > config.ub_bytes:
             raise ValueError(
-                f"the strides, offsets and index_boundary of {origin.op} at {origin.file}:"
-                f"{origin.line} could overflow the address width: they need {needed} bits, "
-                f"but {available}"
+                f"the scalar value of {call} stands for a tile of {size} bytes, but the "
+                f"configuration has ub_bytes={config.ub_bytes}: scatter the index in slices"
             )
+
+
+def _scalar_tile_bytes(command: Command) -> int:
+    """The lane walks a scattered scalar as if it were a tile in the buffer."""
+    head = command.head
+    if head.opcode is not Opcode.SCATTER or head.src0_kind is Source.TENSOR:
+        return 0
+    return prod(axis.size for axis in command.axes) * head.dtype.itemsize
 
 
 def owns(kernel: Kernel, tensor: object) -> bool:

@@ -14,7 +14,7 @@ from veclane.isa.program import Origin
 from veclane.isa.sparse import PAGE_BYTES, SparseMemory
 from veclane.isa.types import BLOCK_BYTES, MASK_BITS
 
-from .addresses import MAX_ADDRESS_BITS, address_bits
+from .addresses import MAX_ADDRESS_BITS, address_bits, describe_overflow
 from .integers import Shape, round_up
 from .tensor import GmTensor, UbTensor, dense_strides
 
@@ -93,12 +93,9 @@ class Recording:
     def emit(self, command: Command) -> None:
         assert self._origin, "a command is recorded inside a call"
         command.encode()  # Refuses a value that is too large for its field.
-        if (needed := address_bits(command)) > MAX_ADDRESS_BITS:
-            raise ValueError(
-                f"the strides, offsets and index_boundary of {self._origin.op} could overflow "
-                f"the address width: they need {needed} bits, and no lane has more than "
-                f"{MAX_ADDRESS_BITS}"
-            )
+        if address_bits(command) > MAX_ADDRESS_BITS:
+            overflow = describe_overflow(self._origin.op, command)
+            raise ValueError(f"{overflow}, and no lane has more than {MAX_ADDRESS_BITS}")
         self.commands.append(command)
         self.origins.append(self._origin)
 

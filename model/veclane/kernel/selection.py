@@ -22,7 +22,7 @@ def select(recording: Recording, src0: object, src1: object, mask: object, dst: 
     mask = operands.ub_tensor(recording, "mask", mask)
     _check_mask(recording, name, data, mask)
     dst = operands.destination(recording, dst, data.shape, data.dtype)
-    operands.require_apart_or_same(dst, mask=mask)
+    operands.require_apart(dst, mask=mask)
 
     (rows, count), (_, pitch) = _as_rows(data), _as_rows(mask)
     head = _head(recording, Opcode.SELECT, dst, src0, src1, mask)

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 from math import prod
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, NoReturn, Self
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -45,6 +45,12 @@ class Tensor:
 
     # Python would otherwise iterate through `__getitem__`.
     __iter__ = None
+
+    def __array__(self, *args: object, **kwargs: object) -> NoReturn:
+        raise TypeError(
+            f"{self} is not an array and holds no data: use load or store to copy it, "
+            "and result[tensor] to read it after a run"
+        )
 
     @property
     def ndim(self) -> int:
