@@ -40,6 +40,12 @@ def test_npy(streams, dtype, order):
     assert streams("a.npy", content, column="2") == [[1, 5]]
 
 
+@pytest.mark.parametrize(("shape", "column"), [((2, 3), "item"), ((6, 1), "2"), ((1, 2, 3), "1")])
+def test_a_column_that_an_array_lacks_is_refused(streams, shape, column):
+    with pytest.raises(ValueError, match=f"--column {column}: .*columns"):
+        streams("a.npy", saved(np.zeros(shape, int)), column=column)
+
+
 def test_npy_field(streams):
     content = saved(np.array([(1, 7), (2, 8)], [("user", "i4"), ("item", "i8")]))
     assert streams("a.npy", content, column="item") == [[7, 8]]
@@ -117,7 +123,7 @@ def test_a_json_array_is_a_list(streams):
         ("a.npy", "1\n2\n", "not a NumPy array"),
         ("m.mtx", "4 4 1\n1 1 1\n", "line 1: .*starts with %%MatrixMarket"),
         ("m.mtx", "%%MatrixMarket matrix array real general\n1 1\n2\n", "dense array"),
-        ("m.mtx", SYMMETRIC.replace("4 2 1", "5 2 1"), "line 6: Row index out of bounds"),
+        ("m.mtx", SYMMETRIC.replace("4 2 1", "5 2 1"), "line 6: Row index .* count from 1"),
         ("m.mtx", SYMMETRIC.replace("1 1 0", "1 x 0"), "line 5: expected a row and a column"),
         ("m.mtx", SYMMETRIC.replace("1 1 0", "1 1.5 0"), "line 5: .*whole numbers"),
         ("m.mtx", SYMMETRIC.replace("4 4 3", "4 x 3"), "line 3: .*rows, columns and entries"),

@@ -44,6 +44,11 @@ def indices(workload):
         "5 1234 0\n77\n",
         "[5, 1234,\n 0, 77]\n",
         "array([[   5, 1234],\n       [   0,   77]], dtype=int32)\n",
+        "[np.int64(5), np.int64(1234), np.int64(0), np.int64(77)]\n",
+        "\nids = tensor([5, 1234, 0, 77], device='cuda:0', dtype=torch.int32)\n",
+        "[1]    5 1234\n[3]    0   77\n",
+        "[[5]\n [1234]\n [0]\n [77]]\n",
+        "ids[0]\n5\n1234\n0\n77\n",
         "```text\n5\n1234\n0\n77\n```\n",
         ",0\n0,5\n1,1234\n2,0\n3,77\n",
         ",token\n0,5\n1,1234\n2,0\n3,77\n",
@@ -71,6 +76,7 @@ def test_a_list_as_people_save_it(read, name, content):
         "Sales, 2024\n\nuser\titem id\tprice\n1\t5\t1\n2\t1,234\t1\n3\t0\t2\n4\t77\t3\n",
         'user,item id,note\n1,5,"a,\nb"\n2,1234,\n3,0,x\n4,77,y\nTotal,1316,\n',
         'user "item id" price\n1 5 1\n2 1234 1\n3 0 2\n4 77 3\n',
+        "2024,item id\n1,5\n2,1234\n3,0\n4,77\n",
         "# user,item id\n1,5\n2,1234\n3,0\n4,77\n",
         "user,item id\n1,5\n2,1234\nuser,item id\n3,0\n4,77\nExported by the shop\n",
         " user | item id\n------+--------\n 1 | 5\n 2 | 1234\n 3 | 0\n 4 | 77\n(4 rows)\n",
@@ -86,6 +92,12 @@ def test_a_grid_is_read_row_by_row_and_says_so(read):
     assert indices(grid) == INDICES
     assert "several numbers" in grid.notes[0]
     assert indices(read("grid.csv", "5,1234\n0,77\n", "all")) == INDICES
+
+
+def test_a_row_that_is_taken_for_a_header_is_noted(read):
+    for content, line in ("id,2024\n1,5\n2,7\n", 1), ("id,count\nnone yet,many\n1,5\n2,7\n", 2):
+        table = read("table.csv", content, "2")
+        assert (indices(table), table.notes) == ([5, 7], (f"line {line} was taken for a header",))
 
 
 def test_only_the_start_is_read(read):
@@ -118,6 +130,8 @@ def test_negative_indices_are_padding(read):
         ("a,a\n1,2\n", "a", "several columns are called 'a'"),
         ("a,b\n1,2\n", "0", "numbered 1 to 2"),
         ("a,b\n1,2\n3,\n", "b", "line 3: the index is missing"),
+        ("a,b\n1,2\n3,4\n5", "b", "line 4: the index is missing"),
+        ("-1\n2147483648\n", None, "no 32-bit type holds both"),
         ("a,b\nx,n/a\ny,2\n", "b", "line 2: 'n/a' is not a whole number"),
         ("a,b\n1,2\n3,4\n5,6,000\n", "b", "line 4: it has 3 cells"),
         ('a,b,c\n1,2,x\n3,4,"y\n5,6,z\n', "b", "line 3: a quotation mark is never closed"),

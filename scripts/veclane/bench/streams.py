@@ -6,7 +6,7 @@ import numpy as np
 
 from veclane.isa.config import Config
 from veclane.kernel import Kernel
-from veclane.workloads.workload import Op, Stream
+from veclane.workloads.workload import Op, Stream, index_type
 
 from .case import Trial, ceil_div
 
@@ -27,12 +27,7 @@ def stream_trial(op: Op, stream: Stream, config: Config, *, commands: int = 1) -
 
     k = Kernel(ub_bytes=config.ub_bytes)
     table = k.gm(contents)
-    if size <= 1 << 31:
-        index = k.ub(stream.astype(np.int32))
-    elif inside.all():
-        index = k.ub(stream.astype(np.uint32))
-    else:
-        raise ValueError("no 32-bit type holds both negative indices and those of 2^31 or more")
+    index = k.ub(stream.astype(index_type(stream)))
     values = -distinct(len(stream))
     tile = k.ub(values)
 

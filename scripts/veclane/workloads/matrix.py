@@ -50,7 +50,10 @@ def read_matrix(chunks: Iterator[str], length: int) -> Workload:
         try:
             stream = _columns(copy, symmetry)[:length]
         except (ValueError, OverflowError) as error:
-            raise ValueError(re.sub(r"^Line ", "line ", str(error))) from None
+            message = re.sub(r"^Line ", "line ", str(error))
+            if "out of bounds" in message:
+                message += " (rows and columns count from 1, up to the declared size)"
+            raise ValueError(message) from None
     return Workload({op: [stream] for op in OPS})
 
 

@@ -7,8 +7,9 @@ from tokenize import TokenError
 import numpy as np
 from numpy.lib import format as npy
 
-from veclane.inputs.names import choose
+from veclane.inputs.names import choose, same_name
 
+from .table import ALL
 from .workload import Workload, index_list, whole_numbers
 
 MAGIC = npy.MAGIC_PREFIX
@@ -29,21 +30,28 @@ def read_npy(file: BufferedReader, length: int, column: str | None) -> Workload:
     if min(shape, default=1) < 1:
         return index_list([])
 
-    columns = shape[1] if len(shape) == 2 and column and column.isdecimal() else 1
+    picked = slice(None) if dtype.names else _column(shape, column)
     count = math.prod(shape)
     if fortran:
         array = _elements(file, dtype, count).reshape(shape, order="F").ravel()
     else:
-        array = _elements(file, dtype, min(count, length * columns))
+        array = _elements(file, dtype, min(count, length * (picked.step or 1)))
     if dtype.names:
         if column is None:
             raise ValueError(f"choose a field with --column: {', '.join(dtype.names)}")
         array = array[choose("field", column, dtype.names)].ravel()
-    elif columns > 1 and column:
-        if not 1 <= int(column) <= columns:
-            raise ValueError(f"--column {column}: the array has columns 1 to {columns}")
-        array = array[int(column) - 1 :: columns]
-    return index_list(whole_numbers(array[:length].tolist()))
+    return index_list(whole_numbers(array[picked][:length].tolist()))
+
+
+def _column(shape: tuple[int, ...], column: str | None) -> slice:
+    """Where a column lies in the flattened array. A plain list needs none picked."""
+    if not column or same_name(column, ALL) or len(shape) < 2:
+        return slice(None)
+    if len(shape) > 2:
+        raise ValueError(f"--column {column}: an array of shape {shape} has no columns")
+    if not (column.isdecimal() and 1 <= int(column) <= shape[1]):
+        raise ValueError(f"--column {column}: the array's columns are numbered 1 to {shape[1]}")
+    return slice(int(column) - 1, None, shape[1])
 
 
 def _elements(file: BufferedReader, dtype: np.dtype, count: int) -> np.ndarray:

@@ -46,6 +46,8 @@ def parse_indices(cells: Sequence[Cell]) -> list[int]:
 def _parse(text: str, three_decimals: bool, thousands: bool) -> int:
     if not text:
         raise ValueError("the index is missing")
+    if text == "...":
+        raise ValueError("'...' is not a whole number: save the array itself, not its summary")
     if _HEX.fullmatch(text):
         return require_index(int(text, 16))
     plain, grouped = _PLAIN.fullmatch(text), _GROUPED.fullmatch(text)

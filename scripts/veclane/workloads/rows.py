@@ -6,9 +6,9 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import islice
+from itertools import islice, takewhile
 
-from .numbers import is_number
+from .numbers import is_failed_number, is_number
 
 #: In order of preference. None is any run of white space.
 _DELIMITERS = ("\t", ";", "|", ",", None)
@@ -73,17 +73,42 @@ def split_table(text: str, most_rows: int) -> Table:
         above.append(row)
     if body and body[-1].cells[-1].endswith("\n") and len(body) < most_rows:
         raise ValueError(f"line {body[-1].line}: a quotation mark is never closed")
+    table = Table(above, body, width, delimiter)
+    return Table([*above, body[0]], body[1:], width, delimiter) if _hides_header(table) else table
+
+
+def _hides_header(table: Table) -> bool:
+    """Whether the first row of the body is a header in which some names are numbers."""
+    if not table.body:
+        return False
+    first, *rest = table.body[:SAMPLE_ROWS]
     # pandas numbers the columns that have no names, above its own column of row numbers.
-    if body and body[0].cells == ["", *map(str, range(width - 1))]:
-        above.append(body.pop(0))
-    return Table(above, body, width, delimiter)
+    if first.cells == ["", *map(str, range(table.width - 1))]:
+        return True
+    rest = [row for row in rest if len(row.cells) == table.width and not row.is_comment]
+    if table.header or table.delimiter is None or not rest:
+        return False
+    return any(
+        _is_name(cell) and all(is_number(row.cells[n]) for row in rest)
+        for n, cell in enumerate(first.cells[: table.width])
+    )
+
+
+def _is_name(cell: str) -> bool:
+    return cell[:1].isalpha() and not is_failed_number(cell)
 
 
 def _regularity(sample: str, delimiter: str | None) -> tuple[int, int]:
-    """How many rows with a number in them share the commonest width, and that width."""
-    rows = islice(_rows(sample, delimiter), SAMPLE_ROWS)
+    """How many rows with a number in them share the commonest width, and that width.
+
+    They count double under a header that splits alike, as ``1,2`` also passes for one number.
+    """
+    rows = list(islice(_rows(sample, delimiter), SAMPLE_ROWS))
     widths = Counter(len(row.cells) for row in rows if row.has_number)
-    return max(((count, width) for width, count in widths.items()), default=(0, 1))
+    count, width = max(((count, width) for width, count in widths.items()), default=(0, 1))
+    above = list(takewhile(lambda row: not row.has_number, rows))
+    is_named = delimiter and width > 1 and above and len(above[-1].filled) == width
+    return (2 * count if is_named else count), width
 
 
 def _rows(text: str, delimiter: str | None) -> Iterator[Row]:

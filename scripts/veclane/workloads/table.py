@@ -12,7 +12,17 @@ from .workload import Workload, index_list
 #: As a column: every cell, row by row.
 ALL = "all"
 _ITEM = re.compile(r"[^\s,;|\[\](){}]+")
-_PRINTED_LIST = re.compile(r"\s*(?:\w+\s*=\s*)?(?:[\w.]+\()?(?=[\[({][\s\[(]*-?\d)")
+#: The start of a list as a program prints it, up to its first number.
+_PRINTED_LIST = re.compile(r"\s*(?:\w+\s*=\s*)?(?:(?:[A-Za-z][\w.]*\(|[\[({])\s*)+(?=-?\d)")
+_ASSIGNMENT = re.compile(r"\A(\s*)\w+ *=")
+_ORNAMENT = re.compile(
+    r"""
+    \b[A-Za-z][\w.]*\(              # array(, tensor( and np.int64(
+    | \b(?:dtype|device)=[^\s,)]+
+    | ^\ *\[\d+\](?=\ +-?\d)        # the position that starts each line of R's
+    """,
+    re.MULTILINE | re.VERBOSE,
+)
 _ONE_NUMBER_WITH_COMMAS = re.compile(r"\d{1,3}(,\d{3})*|\d+,0+")
 _TOTAL = re.compile(r"(grand |sub)?(totals?|sum|summe|gesamt)\b.{0,12}", re.IGNORECASE)
 _ROW_NUMBERS = ("", "Unnamed: 0")
@@ -20,10 +30,9 @@ _ROW_NUMBERS = ("", "Unnamed: 0")
 
 def read_table(text: str, length: int, column: str | None, *, is_csv: bool) -> Workload:
     """``column`` is a name in the header, a number from 1, or `ALL`."""
-    if printed := _PRINTED_LIST.match(text):
-        blank = "\n" * printed[0].count("\n")
-        items = _items(blank + re.sub(r"dtype=[\w.]+", "", text[printed.end() :]), 1, length)
-        return index_list(parse_indices(items))
+    if _PRINTED_LIST.match(text):
+        numbers = _ORNAMENT.sub(" ", _ASSIGNMENT.sub(r"\1", text))
+        return index_list(parse_indices(_items(numbers, 1, length)))
 
     table = split_table(text, length)
     if not table.body:
@@ -95,9 +104,11 @@ def _column(table: Table, position: int, notes: list[str]) -> list[Cell]:
     header = table.header
     if table.width == 1:
         _note_titles(table, notes)
-    elif header and header is not table.above[0] and header.cells[position] not in ("", "0"):
-        # It may be a first row of data, below the real header.
-        _require_title(header.line, header.cells[position])
+    elif header and (header.has_number or header is not table.above[0]):
+        # It may be a first row of data.
+        if (name := header.cells[position]) and not is_number(name):
+            _require_title(header.line, name)
+        notes.append(f"line {header.line} was taken for a header")
     rows = [row for row in table.body if not (header and row.cells == header.cells)]
     while len(rows) > 1 and _is_footer(rows[-1], table, position):
         notes.append(f"line {rows.pop().line} was taken for a footer")

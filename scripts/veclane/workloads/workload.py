@@ -42,7 +42,14 @@ def as_stream(indices: Sequence[int]) -> Stream:
         raise ValueError("there are no indices in it")
     for extreme in (min(indices), max(indices)):
         require_index(extreme)
-    return np.array(indices, np.int64)
+    stream = np.array(indices, np.int64)
+    if stream.min() < np.iinfo(index_type(stream)).min:
+        raise ValueError(f"no 32-bit type holds both index {stream.min()} and index {stream.max()}")
+    return stream
+
+
+def index_type(stream: Stream) -> type[np.int32 | np.uint32]:
+    return np.int32 if stream.max() <= np.iinfo(np.int32).max else np.uint32
 
 
 def require_index(value: float) -> int:
