@@ -1,9 +1,11 @@
 import filecmp
 import json
+import os
 import re
 import subprocess
 import sys
 from importlib.metadata import version
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -86,6 +88,10 @@ def test_bad_input_gets_a_message_and_status_2(veclane, arguments, message):
     assert result.stdout == ""
 
 
+def test_an_empty_name_is_not_the_current_folder(veclane):
+    assert "is empty" in veclane("bench", "", status=2).stderr
+
+
 def test_demo(veclane):
     printed = veclane("demo", *TINY).stdout
     for op in ("compares", "select", "gather_out_to_ub", "index_put"):
@@ -96,6 +102,29 @@ def test_run_shows_a_python_files_tensors_by_name(veclane):
     printed = veclane("run", "good.py", "--backend", "model").stdout
     assert re.search(r"^picked +UB +float32\[2\] +13\.0 0\.0$", printed, re.MULTILINE)
     assert "built" not in printed
+
+
+def test_run_reads_only_the_start_of_a_huge_table(veclane):
+    k = Kernel()
+    table = k.gm(np.broadcast_to(np.float32(0), (1 << 27, 1 << 10)))
+    k.store(table[0, :2], k.ub(np.float32([1, 2])))
+    k.save("huge")
+    assert " 1.0 2.0 0.0 " in veclane("run", "huge", "--backend", "model").stdout
+
+
+def test_a_python_file_cannot_move_the_commands_paths(veclane, tmp_path):
+    with (tmp_path / "good.py").open("a") as file:
+        file.write("import os\nos.chdir('..')\n")
+    veclane("run", "good.py", "--backend", "model")
+    assert Path.cwd() == tmp_path
+
+
+def test_a_file_name_that_is_not_text_is_printed_with_escapes(tmp_path):
+    (tmp_path / "caf\udce9.txt").write_text("1\n")
+    command = [sys.executable, "-m", "veclane.cli", "bench", tmp_path, *TINY]
+    environment = os.environ | {"PYTHONIOENCODING": "utf-8:strict"}
+    done = subprocess.run(command, env=environment, capture_output=True, text=True, check=True)
+    assert "caf\\udce9.txt" in done.stdout
 
 
 def test_run_gives_a_saved_kernels_cycles_and_waves(veclane, tmp_path):

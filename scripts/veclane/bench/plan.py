@@ -32,6 +32,8 @@ class Plan:
     def add(self, sources: Iterable[str]) -> None:
         """Each source is a file, a folder or else the name of something built in."""
         for source in sources:
+            if not source:
+                raise ValueError("the name of a workload is empty")
             if (path := Path(source)).is_dir():
                 self._add_folder(path)
             elif path.exists() or path.suffix or len(path.parts) > 1:

@@ -1,5 +1,6 @@
 """The list of commands, and the entry point."""
 
+import io
 import signal
 import sys
 from typing import Annotated
@@ -49,4 +50,7 @@ def _veclane(
 def main() -> None:
     # Unwinding, as after Ctrl-C, stops the simulators and removes the scratch files.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # A file's name need not be valid in the terminal's encoding.
+        sys.stdout.reconfigure(errors="backslashreplace")
     app(prog_name="veclane")

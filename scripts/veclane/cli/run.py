@@ -81,7 +81,7 @@ def _print_tensors(kernel: "Kernel", variables: dict[str, Any], result: "Result"
     names = {id(value): name for name, value in reversed(variables.items())}
     rows = []
     for number, tensor in enumerate(kernel.tensors[:_MOST_TENSORS]):
-        values = " ".join(map(str, result[tensor].flat[:_MOST_VALUES]))
+        values = " ".join(map(str, result[tensor.reshape(-1)[:_MOST_VALUES]]))
         rows.append(
             [
                 names.get(id(tensor), f"tensors[{number}]"),

@@ -3,7 +3,7 @@
 import runpy
 import sys
 import traceback
-from contextlib import redirect_stdout
+from contextlib import chdir, redirect_stdout
 from pathlib import Path
 from typing import Any
 
@@ -24,7 +24,9 @@ def read_kernel(path: Path) -> tuple[Kernel, dict[str, Any]]:
     if _VARIABLE in variables:
         raise ValueError(f"{path}: '{_VARIABLE}' must be a Kernel, not {type(kernel).__name__}")
     others = [name for name, value in variables.items() if isinstance(value, Kernel)]
-    hint = f": add the line '{_VARIABLE} = {others[0]}'" if others else " at its top level"
+    hint = " at its top level, outside any test of __name__"
+    if others:
+        hint = f": add the line '{_VARIABLE} = {others[0]}'"
     raise ValueError(f"{path} does not define '{_VARIABLE}'{hint}")
 
 
@@ -34,7 +36,8 @@ def _execute(path: Path) -> dict[str, Any]:
     sys.argv = [str(path)]
     sys.path.insert(0, str(path.resolve().parent))
     try:
-        with redirect_stdout(sys.stderr):
+        # If it changes folder, the command's other paths still mean what the user typed.
+        with redirect_stdout(sys.stderr), chdir(Path.cwd()):
             return runpy.run_path(str(path), run_name="__veclane__")
     except (Exception, SystemExit) as error:
         raise ValueError(_locate(error, path)) from None
