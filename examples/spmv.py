@@ -1,6 +1,12 @@
 """Multiply a sparse matrix by a vector: the lane gathers x[col], and the host does the rest."""
 
 import argparse
+import bz2
+import gzip
+import io
+import re
+import zlib
+from pathlib import Path
 
 import numpy as np
 import scipy.io
@@ -11,6 +17,15 @@ from veclane.sim import Config, run
 
 #: UB holds an int32 index and a float32 result for each element of a tile.
 TILE = Config().ub_bytes // 8
+
+
+def read_matrix(path: Path) -> scipy.sparse.csr_array:
+    """SciPy is particular about white space and comments, so it is given a tidy copy."""
+    opener = {".gz": gzip.open, ".bz2": bz2.open}.get(path.suffix.lower(), open)
+    with opener(path, "rt", encoding="utf-8-sig", errors="replace") as file:
+        banner, _, body = file.read().replace("\0", "").strip().partition("\n")
+    text = f"{banner}\n{re.sub('%.*', '', body)}\n"
+    return scipy.sparse.csr_array(scipy.io.mmread(io.BytesIO(text.encode())))
 
 
 def gather(x: np.ndarray, columns: np.ndarray, backend: str) -> tuple[np.ndarray, int]:
@@ -28,17 +43,19 @@ def gather(x: np.ndarray, columns: np.ndarray, backend: str) -> tuple[np.ndarray
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("matrix", metavar="FILE.mtx", help="a Matrix Market file")
+    parser.add_argument("matrix", metavar="FILE.mtx", type=Path, help="a Matrix Market file")
     parser.add_argument("--backend", choices=["icarus", "verilator"], default="icarus")
     arguments = parser.parse_args()
     try:
-        matrix = scipy.sparse.csr_array(scipy.io.mmread(arguments.matrix))
-    except (OSError, ValueError, EOFError) as error:
+        matrix = read_matrix(arguments.matrix)
+    except (OSError, ValueError, EOFError, OverflowError, MemoryError, zlib.error) as error:
         parser.error(f"{arguments.matrix}: {error}")
+    height, width = np.shape(matrix)
     if not matrix.nnz:
         parser.error(f"{arguments.matrix}: the matrix has no entries")
+    if width > 2**31:
+        parser.error(f"{arguments.matrix}: {width:,} columns are too many for int32 indices")
 
-    height, width = matrix.shape
     x = np.random.default_rng(0).standard_normal(width, np.float32)
     picked, cycles = gather(x, matrix.indices, arguments.backend)
 
