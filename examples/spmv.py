@@ -50,7 +50,7 @@ def main() -> None:
         matrix = read_matrix(arguments.matrix)
     except (OSError, ValueError, EOFError, OverflowError, MemoryError, zlib.error) as error:
         parser.error(f"{arguments.matrix}: {error}")
-    height, width = np.shape(matrix)
+    height, width = matrix.shape  # pyright: ignore[reportGeneralTypeIssues]
     if not matrix.nnz:
         parser.error(f"{arguments.matrix}: the matrix has no entries")
     if width > 2**31:
