@@ -12,7 +12,8 @@ from veclane.isa.sparse import SparseMemory
 from veclane.sim import Config, Memory, cache
 from veclane.sim.runner import run_program
 
-TINY = Config.preset("tiny")
+#: The buses and the RAMs that puppet.v has.
+CONFIG = Config(width=8, bus_bytes=8, lanes=1, ub_bytes=16384, ub_banks=4, cache_lines=0)
 #: Cycles that the puppet takes for a command besides the time of its transfers.
 OVERHEAD = 9
 
@@ -33,7 +34,7 @@ class Trick(IntFlag):
 
 @memoize
 def verilog():
-    values = {config_register(name): value for name, value in asdict(TINY).items()}
+    values = {config_register(name): value for name, value in asdict(CONFIG).items()}
     values |= {"ID": IDENTITY, "STATUS": "busy", "COUNT_CYCLES": "cycles"}
     cases = (f"{REGISTERS[name].offset}: s_axil_rdata <= {v};" for name, v in values.items())
     tricks = (f"localparam {trick.name} = {n};" for n, trick in enumerate(Trick))
@@ -47,7 +48,7 @@ def command(tricks, address=0x1000, *, beats=1, read_delay=0):
     return Command(Head(src0=tricks, src1=address), VectorBody(count=beats - 1, rows=read_delay))
 
 
-def play(backend, *commands, gm=None, config=TINY, waves=None, **memory):
+def play(backend, *commands, gm=None, config=CONFIG, waves=None, **memory):
     origins = (Origin("trick", __file__, 0),) * len(commands)
     program = Program(commands, origins, Image(bytes(8), gm or SparseMemory()))
     return run_program(
