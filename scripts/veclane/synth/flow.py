@@ -13,12 +13,13 @@ from pathlib import Path
 from veclane.hdl.symbols import TOP
 from veclane.sim import process, tools
 
+from .floorplan import choose_sites
 from .netlist import Json, Netlist
 from .report import Area, Report
 from .timing import read_timing
 
 DEVICE = "ECP5-85k"
-_SCRIPTS = ("map.ys", "muxes.v")
+_SCRIPTS = ("map.ys", "muxes.v", "enables.v")
 NEXTPNR_OPTIONS = ("--85k", "--speed", "8", "--package", "CABGA381", "--out-of-context")
 #: The frequency only steers the tools. The report gives what they achieve.
 ROUTE_OPTIONS = (
@@ -66,7 +67,7 @@ def synthesize(
     require_nextpnr()
     work.mkdir(parents=True, exist_ok=True)
     netlist = _map(verilog, work, progress)
-    (work / "netlist.json").write_text(json.dumps(netlist.named()), encoding="utf-8")
+    _write(work / "netlist.json", netlist.named())
 
     usage = _nextpnr("pack", ("--pack-only",), work, progress)["utilization"]
     total, capacity = (
@@ -78,6 +79,8 @@ def synthesize(
     report = Report(total, capacity, blocks)
     if not route or report.excess:
         return report
+    progress("route", "choosing sites for the RAMs and multipliers")
+    _write(work / "netlist.json", netlist.named(choose_sites(netlist.cells, _NEXTPNR_PACKAGE)))
     routed = _nextpnr("route", ROUTE_OPTIONS, work, progress)
     return replace(report, timing=read_timing(routed, netlist))
 
@@ -134,6 +137,10 @@ def _run(
     if status:
         cause = errors[0] if errors else f"exit status {status}"
         raise SynthesisError(f"synthesis failed to {stage} the design: {cause}")
+
+
+def _write(path: Path, content: Json) -> None:
+    path.write_text(json.dumps(content), encoding="utf-8")
 
 
 def _read(path: Path) -> Json:

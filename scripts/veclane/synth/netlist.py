@@ -7,7 +7,7 @@ to the nearest block that it feeds.
 
 import re
 from collections import Counter, defaultdict, deque
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -46,7 +46,7 @@ class Netlist:
     def __init__(self, design: Json, mapped: Json, top: str) -> None:
         self._top = top
         self._module: Json = mapped["modules"][top]
-        self._cells: Json = self._module["cells"]
+        self.cells: Json = self._module["cells"]
         self._scopes: set[Scope] = set()
         self._sources: dict[int, _Source] = {}
         for scope, module in _instances(design["modules"], top, ()):
@@ -59,7 +59,7 @@ class Netlist:
         areas: dict[str, Area] = defaultdict(Area)
         counts = Counter(
             (self._owners.get(name, ())[:_LEVELS], cell["type"])
-            for name, cell in self._cells.items()
+            for name, cell in self.cells.items()
             if cell["type"] in _CELL_AREA
         )
         for (scope, kind), count in sorted(counts.items()):
@@ -67,20 +67,27 @@ class Netlist:
                 areas[block] += _CELL_AREA[kind] * count
         return dict(areas)
 
-    def named(self) -> Json:
-        """The netlist with one name on each net: the design's own, where it has one."""
+    def named(self, sites: Mapping[str, str] | None = None) -> Json:
+        """The netlist with one name on each net: the design's own, where it has one.
+
+        The cells in ``sites`` are fixed there.
+        """
+        cells = self.cells | {
+            name: self.cells[name] | {"attributes": self.cells[name]["attributes"] | {"BEL": site}}
+            for name, site in (sites or {}).items()
+        }
         names = {
             source.name: {"hide_name": 0, "bits": [bit]}
             for bit, source in self._sources.items()
             if source.name
         }
-        return {"modules": {self._top: self._module | {"netnames": names}}}
+        return {"modules": {self._top: self._module | {"netnames": names, "cells": cells}}}
 
     def describe(self, packed: str) -> str:
         """One of nextpnr's cells: a flip-flop by its signal, any other by its block and type."""
         # Where nextpnr splits a cell, it adds a suffix to the name.
-        name = packed if packed in self._cells else packed.rpartition("$")[0]
-        if (cell := self._cells.get(name)) is None:
+        name = packed if packed in self.cells else packed.rpartition("$")[0]
+        if (cell := self.cells.get(name)) is None:
             return packed
         for bit in cell["connections"].get("Q", ()):
             if (source := self._sources.get(bit)) and source.name:
@@ -109,7 +116,7 @@ class Netlist:
     def _find_owners(self) -> dict[str, Scope]:
         owners: dict[str, Scope] = {}
         drivers: dict[int, str] = {}
-        for name, cell in self._cells.items():
+        for name, cell in self.cells.items():
             for bit in _bits(cell, "output"):
                 drivers[bit] = name
                 if bit in self._sources:
@@ -122,7 +129,7 @@ class Netlist:
         queue = deque(owners)
         while queue:
             consumer = queue.popleft()
-            for bit in _bits(self._cells[consumer], "input"):
+            for bit in _bits(self.cells[consumer], "input"):
                 if (driver := drivers.get(bit)) is not None and driver not in owners:
                     owners[driver] = owners[consumer]
                     queue.append(driver)

@@ -66,7 +66,7 @@ class AddressLanes(Filter):
             joined.p.eq(group),
             self.i.ready.eq(fires(joined)),
             self.words.ready.eq(fires(joined) & group.fetch),
-            self.rules.ready.eq(fires(joined) & group.end),
+            self.rules.ready.eq(self.i.valid & ~inside.full & group.end),
             addressed.ready.eq(1),
             finished.i.valid.eq(addressed.valid),
             finished.i.p.eq(addressed.p),

@@ -51,7 +51,7 @@ class Assembler(Filter):
             joined.p.eq(step),
             self.i.ready.eq(joined.ready & supplied),
             self.beats.ready.eq(fires(joined) & needs_beat),
-            self.tiles.ready.eq(fires(joined) & step.end),
+            self.tiles.ready.eq(self.i.valid & joined.ready & step.end),
         ]
         bus_error = Signal()
         m.d.sync += self.failing.eq(self.beats.ready & self.beats.p.error)

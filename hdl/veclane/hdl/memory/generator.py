@@ -59,12 +59,13 @@ class AddressGenerator(wiring.Component):
         m = Module()
         config = self._config
         m.submodules.rows = rows = RowWalker(config)
+        m.submodules.walked = walked = Skid(layouts.row(config))
         m.submodules.groups = groups = GroupCutter(config)
         m.submodules.waiting = waiting = Queue(layouts.group(config), depth=buffer.MOST_READS)
         m.submodules.addresses = addresses = AddressLanes(config)
         m.submodules.bursts = bursts = BurstCutter(config)
         m.submodules.pieces = pieces = Skid(layouts.piece(config))
-        last = chain(m, rows.o, groups, waiting, addresses, bursts, pieces)
+        last = chain(m, rows.o, walked, groups, waiting, addresses, bursts, pieces)
         jobs = self._share(m, last)
 
         # The rules go round the walk, which may be a command ahead of the address lanes.

@@ -6,7 +6,7 @@ from amaranth.lib import wiring
 from veclane.isa.config import Config
 
 from .. import axi, buffer
-from ..lib.streams import Queue, Skid, Tally, chain, fires
+from ..lib.streams import Queue, Skid, Slices, Tally, chain, fires
 from . import layouts
 from .assembler import Assembler
 from .packer import Packer
@@ -37,6 +37,7 @@ class Reader(MemoryUnit):
         m.submodules.assembler = assembler = Assembler(config)
         access = assembler.i.p.shape()
         m.submodules.steps = steps = Queue(access, depth=max(config.outstanding, _FEWEST_STEPS))
+        m.submodules.due = due = Slices(access, depth=1)  # a RAM is slow to read
         m.submodules.spacer = spacer = Spacer(access)
         m.submodules.packer = packer = Packer(config)
 
@@ -57,7 +58,8 @@ class Reader(MemoryUnit):
         wiring.connect(m, requests.o, wiring.flipped(self.axi.ar))
         wiring.connect(m, chain(m, wiring.flipped(self.axi.r), beats), assembler.beats)
         wiring.connect(m, self._queue_tiles(m, "tiles"), assembler.tiles)
-        wiring.connect(m, chain(m, steps.o, spacer, assembler, packer), wiring.flipped(self.tile))
+        words = chain(m, steps.o, due, spacer, assembler, packer)
+        wiring.connect(m, words, wiring.flipped(self.tile))
 
         m.d.comb += [
             self.control.done.eq(packer.done),

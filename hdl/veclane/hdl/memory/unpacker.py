@@ -73,7 +73,7 @@ class Unpacker(Filter):
             joined.p.eq(step),
             located.ready.eq(joined.ready & supplied),
             self.words.ready.eq(fires(joined) & takes_word),
-            self.tiles.ready.eq(fires(joined) & step.end),
+            self.tiles.ready.eq(located.valid & joined.ready & step.end),
         ]
 
         # A piece starts in the word that was taken last, and wraps round into the next one.
