@@ -3,6 +3,7 @@
 import pytest
 
 from veclane.sim import icarus
+from veclane.sim.design import Design
 from veclane.sim.errors import SimulationError
 
 from . import puppet
@@ -30,4 +31,4 @@ def test_a_module_passes_only_if_tests_ran_and_passed(tmp_path, monkeypatch):
 def test_verilog_that_does_not_compile_shows_the_compilers_words(tmp_path):
     (tmp_path / "my lane.v").write_text("module veclane;\nwire;\nendmodule\n")
     with pytest.raises(SimulationError, match=r"could not compile .*my lane.v:\n.*:2: syntax"):
-        icarus.launch(tmp_path / "my lane.v", None)
+        icarus.launch(Design(tmp_path / "my lane.v"), None)

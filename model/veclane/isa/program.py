@@ -26,12 +26,22 @@ class Image:
 
 
 @dataclass(frozen=True)
+class BusError:
+    """GM bytes that fail. ``place`` is whole bus words, of the widest bus that it is used on."""
+
+    place: range = range(0)
+    response: int = 0
+    """The AXI response to any access: 2 is SLVERR, and 3 is DECERR."""
+
+
+@dataclass(frozen=True)
 class Program:
     """Commands, each with its origin, and the memories that they start from."""
 
     commands: tuple[Command, ...]
     origins: tuple[Origin, ...]
     image: Image
+    bus_error: BusError = BusError()
 
 
 @dataclass(frozen=True)

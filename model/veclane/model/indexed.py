@@ -24,8 +24,9 @@ def read_tile(state: State, head: Head, body: MemoryBody, axes: Axes) -> None:
         dst = state.ub.tensor(head.dst, size, raw(head.dtype))
         other = state.ub.source(head.src1_kind, head.src1, size, head.dtype)
         moves, addresses = _elements(state, head, body, axes)
+        values = state.gm.read(addresses, dst.dtype)
         dst[:] = other
-        dst[moves] = state.gm.read(addresses, dst.dtype)
+        dst[moves] = values
 
 
 def write_tile(state: State, head: Head, body: MemoryBody, axes: Axes) -> None:

@@ -19,10 +19,13 @@ _MEMORY_OPS = {Unit.READER: indexed.read_tile, Unit.WRITER: indexed.write_tile}
 
 
 class Machine:
-    """A lane just out of reset, whose memories start as copies of ``image``."""
+    """A lane just out of reset, whose memories start as copies of ``image``.
 
-    def __init__(self, image: Image, config: Config) -> None:
-        self.state = State(image, config)
+    An access to GM's ``broken`` bytes is a bus error.
+    """
+
+    def __init__(self, image: Image, config: Config, broken: range = range(0)) -> None:
+        self.state = State(image, config, broken)
         self._ub_extent = len(image.ub)
         self._completed = 0
 
@@ -49,7 +52,7 @@ class Machine:
 
 def execute(program: Program, config: Config) -> tuple[Image, FaultRecord | None]:
     """Both memories after the last command, or else just before the first one that faults."""
-    machine = Machine(program.image, config)
+    machine = Machine(program.image, config, program.bus_error.place)
     for command in program.commands:
         if fault := machine.step(command):
             return machine.image(), fault

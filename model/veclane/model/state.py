@@ -71,7 +71,8 @@ class GlobalMemory:
     Frame 0 stays zero, and stands for every missing page.
     """
 
-    def __init__(self, contents: SparseMemory) -> None:
+    def __init__(self, contents: SparseMemory, broken: range) -> None:
+        self._broken = broken
         self._frame_of = {page: frame for frame, page in enumerate(contents.pages, start=1)}
         self._frames = np.zeros((1 + len(contents.pages), PAGE_BYTES), np.uint8)
         for page, frame in self._frame_of.items():
@@ -79,11 +80,13 @@ class GlobalMemory:
 
     def read(self, addresses: Addresses, dtype: np.dtype) -> np.ndarray:
         """The element at each address, which is a multiple of its size."""
+        self._require_sound(addresses, Fault.BUS_READ)
         frames, offsets = self._locate(addresses)
         return self._frames.view(dtype)[frames, offsets // dtype.itemsize]
 
     def write(self, addresses: Addresses, values: np.ndarray) -> None:
         """Store each value at its address. Of several at one address, the last wins."""
+        self._require_sound(addresses, Fault.BUS_WRITE)
         # NumPy leaves open which duplicate an assignment keeps, so it is given none.
         addresses, last = np.unique(addresses[::-1], return_index=True)
         values = values[::-1][last]
@@ -96,6 +99,11 @@ class GlobalMemory:
         return SparseMemory(
             {page: bytearray(self._frames[frame].data) for page, frame in self._frame_of.items()}
         )
+
+    def _require_sound(self, addresses: Addresses, cause: Fault) -> None:
+        broken = self._broken
+        if broken and ((addresses >= broken.start) & (addresses < broken.stop)).any():
+            raise CommandFault(cause)
 
     def _locate(self, addresses: Addresses) -> tuple[NDArray[np.intp], Addresses]:
         pages, which = np.unique(addresses // PAGE_BYTES, return_inverse=True)
@@ -115,8 +123,8 @@ class GlobalMemory:
 class State:
     """All that one command can leave for the next."""
 
-    def __init__(self, image: Image, config: Config) -> None:
+    def __init__(self, image: Image, config: Config, broken: range) -> None:
         self.config = config
         self.ub = Buffer(config.ub_bytes, image.ub)
-        self.gm = GlobalMemory(image.gm)
+        self.gm = GlobalMemory(image.gm, broken)
         self.mask = (1 << MASK_BITS) - 1

@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from veclane.isa.command import MemoryBody, Opcode, Unit, VectorBody
-from veclane.isa.faults import FAULT_MEANINGS
+from veclane.isa.faults import FAULT_MEANINGS, Fault
 from veclane.isa.program import FaultRecord, Program
 from veclane.isa.sparse import PAGE_BYTES, SparseMemory
 from veclane.kernel import Kernel
@@ -16,6 +16,8 @@ from veclane.kernel.tensor import GmTensor, UbTensor
 from .result import Outcome
 
 _ZEROS = bytes(PAGE_BYTES)
+#: Faults that are found before their command starts, so that no later one starts either.
+_REFUSALS = (Fault.MALFORMED, Fault.UB_RANGE)
 
 
 def with_guards(program: Program, kernel: Kernel, garbage: bytes) -> Program:
@@ -54,7 +56,8 @@ def find_difference(
         )
         return f"the lane and the model fault differently\n  expected {model}\n  actual   {lane}"
 
-    first_open = expected.fault.command if expected.fault else len(program.commands)
+    fault = expected.fault
+    first_open = fault.command if fault and fault.cause not in _REFUSALS else len(program.commands)
     open_ub, open_gm = _unspecified(kernel, program, first_open)
     for kind, unspecified, memories in (
         (UbTensor, open_ub, (_buffer(expected), _buffer(actual))),

@@ -3,7 +3,7 @@
 import json
 import os
 import sys
-from dataclasses import asdict
+from dataclasses import asdict, dataclass
 from importlib.metadata import version
 from importlib.util import find_spec
 from pathlib import Path
@@ -25,6 +25,41 @@ pathlib.Path(sys.argv[1]).write_bytes(verilog(Config(**json.loads(sys.argv[2])))
 """
 
 
+@dataclass(frozen=True)
+class Watcher:
+    """A module without ports that runs beside the lane, and names its signals ``veclane.NAME``.
+
+    What it writes to a file ``STEM.log`` comes back in `Session.logs`.
+    """
+
+    module: str
+    text: str
+
+
+@dataclass(frozen=True)
+class Design:
+    """What a simulator is built from, and how it is started."""
+
+    verilog: Path
+    watchers: tuple[Watcher, ...] = ()
+    probes: bool = False
+    """Keep the wires that name the fields of structs, even without waves."""
+    code_coverage: bool = False
+    """Have Verilator count lines and toggles."""
+    backdoor: bool = True
+    """Without one, as in a netlist, UB is filled and read back with commands."""
+    plusargs: tuple[str, ...] = ()
+
+    def sources(self) -> dict[str, bytes]:
+        """The files to compile, by name."""
+        watchers = {f"{watcher.module}.sv": watcher.text.encode() for watcher in self.watchers}
+        return {f"{TOP}.v": self.verilog.read_bytes(), **watchers}
+
+    def macros(self, *, waves: bool) -> tuple[str, ...]:
+        """The options that define the Verilog's macros, for either simulator."""
+        return (f"-D{RAM_CHECKS}", *([] if waves or self.probes else [f"-D{NO_PROBES}"]))
+
+
 def verilog_file(config: Config) -> Path:
     """The cached Verilog of a configuration."""
     name, sources = f"{TOP}.v", _sources_digest()
@@ -40,11 +75,6 @@ def verilog_file(config: Config) -> Path:
 
     key = cache.digest(sources, config, version("amaranth"))
     return cache.cached("verilog", key, generate) / name
-
-
-def macros(*, waves: bool) -> tuple[str, ...]:
-    """The options that define the Verilog's macros, for either simulator."""
-    return (f"-D{RAM_CHECKS}",) if waves else (f"-D{RAM_CHECKS}", f"-D{NO_PROBES}")
 
 
 def _sources_digest() -> str:

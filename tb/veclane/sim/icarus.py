@@ -11,7 +11,8 @@ from pathlib import Path
 
 from veclane.hdl.symbols import TOP
 
-from . import cache, design, process, tools
+from . import cache, process, tools
+from .design import Design
 from .errors import SimulationError, ToolError
 from .protocol import Launch
 from .waves import waves_kept
@@ -25,9 +26,9 @@ _RESULTS = "results.xml"
 _COCOTB_SETTINGS = ("COCOTB_", "GPI_", "PYGPI_", "IVERILOG_DUMPER")
 
 
-def launch(verilog: Path, waves: str | None) -> Launch:
+def launch(design: Design, waves: str | None) -> Launch:
     """The bench of `run`. ``waves`` names an ``.fst`` or ``.vcd`` file in its folder."""
-    return _cocotb("veclane.sim.bench.server", verilog, waves)
+    return _cocotb("veclane.sim.bench.server", design, waves)
 
 
 def run_tests(
@@ -44,7 +45,7 @@ def run_tests(
     from cocotb_tools.check_results import get_results
 
     with cache.scratch() as folder, waves_kept(waves, folder) as waves_name:
-        bench = _cocotb(module, verilog, waves_name)
+        bench = _cocotb(module, Design(verilog), waves_name)
         environment = {**bench.environment, **(settings or {})}
         log = process.call(bench.arguments, failure=f"{module} failed", cwd=folder, env=environment)
         ran, failed = get_results(folder / _RESULTS) if (folder / _RESULTS).exists() else (0, 0)
@@ -52,10 +53,11 @@ def run_tests(
         raise SimulationError(f"{module} ran {ran} tests, and {failed} failed:\n{log}")
 
 
-def _compile(tool: tools.Tool, verilog: Path, *, waves: bool) -> Path:
-    options = (*_OPTIONS, *design.macros(waves=waves))
+def _compile(tool: tools.Tool, design: Design, *, waves: bool) -> Path:
+    roots = [f"-s{watcher.module}" for watcher in design.watchers]
+    options = (*_OPTIONS, *roots, *design.macros(waves=waves))
     # The dumper comes first, so that its timescale holds for the design.
-    sources = {_DUMPER.name: _DUMPER.read_bytes(), f"{TOP}.v": verilog.read_bytes()}
+    sources = {_DUMPER.name: _DUMPER.read_bytes(), **design.sources()}
 
     def build(entry: Path) -> None:
         with cache.scratch() as folder:
@@ -63,7 +65,7 @@ def _compile(tool: tools.Tool, verilog: Path, *, waves: bool) -> Path:
                 (folder / name).write_bytes(text)
             process.call(
                 [tool.path, *options, "-o", _COMPILED, *sources],
-                failure=f"Icarus could not compile {verilog}",
+                failure=f"Icarus could not compile {design.verilog}",
                 cwd=folder,
                 env={**tool.environment(), "TMP": str(folder), "TMPDIR": str(folder)},
             )
@@ -73,7 +75,7 @@ def _compile(tool: tools.Tool, verilog: Path, *, waves: bool) -> Path:
     return cache.cached("icarus", key, build) / _COMPILED
 
 
-def _cocotb(module: str, verilog: Path, waves: str | None) -> Launch:
+def _cocotb(module: str, design: Design, waves: str | None) -> Launch:
     from cocotb_tools import config as cocotb_config
     from find_libpython import find_libpython
 
@@ -99,5 +101,5 @@ def _cocotb(module: str, verilog: Path, waves: str | None) -> Launch:
     }
     vvp = [tool.path.with_name("vvp"), "-n", "-m", cocotb_config.lib_entry("vpi", "icarus")]
     dump = [f"-{Path(waves).suffix[1:]}", f"+waves={waves}"] if waves else ["-none"]
-    compiled = _compile(tool, verilog, waves=bool(waves))
-    return Launch([*vvp, compiled, *dump], environment, cycles_a_request=2048)
+    compiled = _compile(tool, design, waves=bool(waves))
+    return Launch([*vvp, compiled, *dump, *design.plusargs], environment, cycles_a_request=2048)

@@ -15,8 +15,11 @@ _terminal = threading.Lock()
 
 
 @contextmanager
-def progress_bar(label: str, commands: int) -> Iterator[Callable[[Activity], None]]:
-    """Yield a function to report to. The bar appears once the run has lasted a while."""
+def progress_bar(label: str | None, commands: int) -> Iterator[Callable[[Activity], None]]:
+    """Yield a function to report to. The bar appears once the run has lasted a while.
+
+    Without a ``label`` there is none.
+    """
     due = time.monotonic() + _DELAY_SECONDS
     update = None
 
@@ -25,7 +28,7 @@ def progress_bar(label: str, commands: int) -> Iterator[Callable[[Activity], Non
         def show(seen: Activity) -> None:
             nonlocal update
             wanted = update is None and time.monotonic() >= due and _on_terminal()
-            if wanted and _terminal.acquire(blocking=False):
+            if label and wanted and _terminal.acquire(blocking=False):
                 stack.callback(_terminal.release)
                 update = stack.enter_context(_bar(label, commands))
             if update:

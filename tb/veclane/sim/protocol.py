@@ -6,14 +6,18 @@ the rest. It reads a line from its standard input, a name and integers, and answ
 
 ``start LATENCY THRESHOLD SEED``
     Resets the lane. A channel pauses when its 32-bit draw is below the threshold.
-``load RAMS ROW_BYTES``
-    Fills UB and GM from their files, and starts to offer the commands.
+``fill RAMS ROW_BYTES``, ``dump``
+    Fills UB from its file through the back door, and writes it back.
+``load START STOP RESPONSE``, ``save``
+    Replaces GM with its file, and writes it back. From START to STOP, it answers with an error.
+``send``
+    Starts to offer the commands of their file, and to count an `Activity` afresh.
 ``advance CYCLES PATIENCE``
     Runs that many cycles, or until that many in a row were quiet. Answers an `Activity`.
 ``read OFFSET``
     Reads a register through AXI4-Lite. Answers its value and the response code.
-``save``
-    Writes UB and GM back to their files.
+``write OFFSET VALUE``
+    Queues a write to a register, which takes place as the cycles advance.
 """
 
 import os
@@ -35,6 +39,8 @@ REPLY_SETTING = "VECLANE_REPLY_FD"
 UB_FILE = Path("ub.bin")
 GM_FILE = Path("gm.bin")
 COMMANDS_FILE = Path("commands.bin")
+#: Verilator's line and toggle counts, in a build that has them.
+COVERAGE_FILE = Path("coverage.log")
 
 PERIOD_NS = 10
 RESET_CYCLES = 4
@@ -55,7 +61,7 @@ _PAGE_NUMBER_BYTES = 8
 
 
 class Activity(NamedTuple):
-    """What the bench has seen at the ports. Cycles count from the end of reset."""
+    """What the bench has seen at the ports. Cycles are numbered from the end of reset."""
 
     cycle: int
     quiet: int
@@ -68,6 +74,7 @@ class Activity(NamedTuple):
     open_reads: int
     open_writes: int
     beats_without_address: int
+    open_register_writes: int
     read_beats: int
     write_beats: int
     levels: int

@@ -3,25 +3,20 @@
 import os
 from pathlib import Path
 
-import numpy as np
-
-from veclane.isa.config import PRESETS, Config, command_bus_bytes, ram_bytes, ram_count
-from veclane.isa.program import Image, Program
+from veclane.isa.config import PRESETS, Config
+from veclane.isa.program import Program
 from veclane.kernel import Kernel
 from veclane.kernel.lowering import lower, require_fit
 from veclane.model import execute
 
-from . import cache, design, icarus, protocol, verilator
 from .check import describe_fault, find_difference, with_guards
+from .design import Design, verilog_file
 from .errors import LaneFault, Mismatch
-from .host import Host
 from .memory import Memory
-from .progress import progress_bar
 from .result import Outcome, Result
-from .waves import waves_kept
+from .session import SIMULATORS, garbage, simulate
 
-_SIMULATORS = {"icarus": icarus.launch, "verilator": verilator.launch}
-BACKENDS = (*_SIMULATORS, "model")
+BACKENDS = (*SIMULATORS, "model")
 
 FilePath = str | os.PathLike[str]
 
@@ -94,49 +89,9 @@ def run_program(
         )
     if backend == "model":
         return Outcome(*execute(program, config))
-    with cache.scratch() as folder, waves_kept(waves, folder) as waves_name:
-        source = design.verilog_file(config) if verilog is None else Path(verilog)
-        launch = _SIMULATORS[backend](source, waves_name)
-        return _simulate(program, launch, folder, config, memory, label=backend)
-
-
-def garbage(config: Config, memory: Memory) -> bytes:
-    """What the buffer holds wherever no tensor is."""
-    return np.random.default_rng(memory.seed).bytes(config.ub_bytes)
-
-
-def _simulate(
-    program: Program,
-    launch: protocol.Launch,
-    folder: Path,
-    config: Config,
-    memory: Memory,
-    *,
-    label: str,
-) -> Outcome:
-    commands, used = program.commands, len(program.image.ub)
-    (folder / protocol.UB_FILE).write_bytes(program.image.ub + garbage(config, memory)[used:])
-    protocol.write_pages(folder / protocol.GM_FILE, program.image.gm)
-    packets = (command.encode() for command in commands)
-    protocol.write_commands(folder / protocol.COMMANDS_FILE, packets, command_bus_bytes(config))
-
-    with protocol.connect(launch, folder) as ask, progress_bar(label, len(commands)) as show:
-        host = Host(ask, config)
-        ask("start", max(memory.latency, 1), int(memory.stall * 2**32), memory.seed)
-        host.require_config()
-        ask("load", ram_count(config), ram_bytes(config))
-        seen = host.wait(commands, launch.cycles_a_request, show)
-        fault, counters = host.fault(len(commands)), host.counters()
-        ask("save")
-
-    ub = (folder / protocol.UB_FILE).read_bytes()
-    observed = {
-        "cycles": seen.last_transfer - seen.first_command,
-        "read_beats": seen.read_beats,
-        "write_beats": seen.write_beats,
-    }
-    image = Image(ub[:used], protocol.read_pages(folder / protocol.GM_FILE))
-    return Outcome(image, fault, counters, observed, spare_ub=ub[used:])
+    design = Design(verilog_file(config) if verilog is None else Path(verilog))
+    with simulate(design, backend=backend, config=config, memory=memory, waves=waves) as session:
+        return session.run(program, label=backend)
 
 
 def _require_options(backend: str, config: Config, memory: Memory, waves: object) -> None:

@@ -7,7 +7,8 @@ from pathlib import Path
 
 from veclane.hdl.symbols import TOP
 
-from . import cache, design, process, protocol, tools
+from . import cache, process, protocol, tools
+from .design import Design
 from .errors import SimulationError
 
 _HARNESS = Path(__file__).with_name("harness")
@@ -19,30 +20,34 @@ _OPTIONS = (
     *("-Wno-fatal", "-Wno-lint", "-Wno-style", "-O3", "-CFLAGS", "-std=gnu++17"),
 )
 _TRACE_OPTIONS = {None: (), ".fst": ("--trace-fst",), ".vcd": ("--trace",)}
+_COVERAGE_OPTIONS = ("--coverage-line", "--coverage-toggle")
 _OPTIMIZATION = ("OPT_FAST=-O2", "OPT_GLOBAL=-O0")
 
 
-def launch(verilog: Path, waves: str | None) -> protocol.Launch:
+def launch(design: Design, waves: str | None) -> protocol.Launch:
     """The bench of `run`. ``waves`` names an ``.fst`` or ``.vcd`` file in its folder."""
     trace = _TRACE_OPTIONS[Path(waves).suffix if waves else None]
-    options = (*_OPTIONS, *trace, *design.macros(waves=bool(waves)))
+    coverage = _COVERAGE_OPTIONS if design.code_coverage else ()
+    options = (*_OPTIONS, *trace, *coverage, *design.macros(waves=bool(waves)))
     tool = tools.find("verilator")
     try:
-        program = _compile(tool, verilog, options)
+        program = _compile(tool, design, options)
     except SimulationError as error:
         lacking = re.search(r"\b(lz4\.h|zlib\.h)\W.*(No such file|not found)", str(error))
         if not lacking or tool.source != "PATH":
             raise
         tool = tools.from_conda("verilator", because=f"{tool.path} lacks {lacking[1]} for FST")
-        program = _compile(tool, verilog, options)
-    arguments = [program, waves] if waves else [program]
+        program = _compile(tool, design, options)
+    arguments = [program, *([f"+waves={waves}"] if waves else []), *design.plusargs]
     return protocol.Launch(arguments, tool.environment(), cycles_a_request=1 << 17)
 
 
-def _compile(tool: tools.Tool, verilog: Path, options: tuple[str, ...]) -> Path:
+def _compile(tool: tools.Tool, design: Design, options: tuple[str, ...]) -> Path:
     harness = [path for path in _HARNESS.iterdir() if path.suffix in (".cpp", ".h", ".vlt")]
     sources = {path.name: path.read_bytes() for path in sorted(harness)}
-    sources |= {"protocol.h": _protocol_header().encode(), f"{TOP}.v": verilog.read_bytes()}
+    sources |= {"protocol.h": _protocol_header().encode(), **design.sources()}
+    binds = (f"bind {TOP} {watcher.module} {watcher.module}_0 ();\n" for watcher in design.watchers)
+    sources["watchers.sv"] = "".join(binds).encode()
 
     def build(entry: Path) -> None:
         # In a scratch folder, because make cannot work under a path with a space in it.
@@ -55,7 +60,7 @@ def _compile(tool: tools.Tool, verilog: Path, options: tuple[str, ...]) -> Path:
             for step in (verilate, make):
                 process.call(
                     step,
-                    failure=f"Verilator could not compile {verilog}",
+                    failure=f"Verilator could not compile {design.verilog}",
                     cwd=folder,
                     env={**_build_environment(tool), "TMPDIR": str(folder)},
                 )
@@ -71,7 +76,7 @@ def _protocol_header() -> str:
         f"uint64_t{{lane.{port}}} << {n}" for n, port in enumerate(protocol.WATCHED)
     )
     numbers = ("PERIOD_NS", "RESET_CYCLES", "REGISTER_PATIENCE")
-    texts = ("REPLY_SETTING", "UB_FILE", "GM_FILE", "COMMANDS_FILE")
+    texts = ("REPLY_SETTING", "UB_FILE", "GM_FILE", "COMMANDS_FILE", "COVERAGE_FILE")
     return "".join(
         [
             f"#define WATCHED_LEVELS(lane) ({levels})\n",

@@ -8,6 +8,7 @@ from collections import deque
 
 from cocotb.handle import HierarchyObject
 
+from veclane.isa.program import BusError
 from veclane.isa.sparse import PAGE_BYTES, SparseMemory
 
 from . import pauses
@@ -19,6 +20,7 @@ MOVED = 1
 OWING = 2
 
 _INCR = 1
+_OKAY = 0
 _ZEROS = bytes(PAGE_BYTES)
 
 
@@ -56,11 +58,13 @@ class ReadPort:
         self._ready = Output(dut, "m_axi_rready")
         self._data = Input(dut, "m_axi_rdata")
         self._last = Input(dut, "m_axi_rlast")
+        self._response = Input(dut, "m_axi_rresp")
         self._bus_bytes = self._data.width // 8
         self._address = _AddressChannel(dut, "ar", self._bus_bytes)
-        self._bursts: deque[tuple[int, bytes | bytearray]] = deque()
+        self._bursts: deque[tuple[int, int, bytes | bytearray]] = deque()
         self._sent = 0
         self.beats = 0
+        self.error = BusError()
 
     @property
     def open(self) -> int:
@@ -73,7 +77,7 @@ class ReadPort:
                 address, span = self._address.burst()
                 number, offset = divmod(address, PAGE_BYTES)
                 data = self._pages.get(number, _ZEROS)[offset : offset + span]
-                self._bursts.append((now + self._latency, data))
+                self._bursts.append((now + self._latency, address, data))
                 spent = MOVED
             else:
                 spent = OWING
@@ -88,12 +92,14 @@ class ReadPort:
                 self._bursts.popleft()
                 self._sent = 0
         if self._bursts:
-            due, data = self._bursts[0]
+            due, address, data = self._bursts[0]
             spent |= OWING
             if due <= now + 1 and not paused & pauses.R:
                 start, self._sent = self._sent, self._sent + self._bus_bytes
                 self._data.write(int.from_bytes(data[start : self._sent], "little"))
                 self._last.write(self._sent == len(data))
+                error = self.error
+                self._response.write(error.response if address + start in error.place else _OKAY)
                 self._valid.write(1)
                 return spent
         self._valid.write(0)
@@ -112,6 +118,7 @@ class WritePort:
         self._strobes = Output(dut, "m_axi_wstrb")
         self._last = Output(dut, "m_axi_wlast")
         self._response_valid = Input(dut, "m_axi_bvalid")
+        self._response = Input(dut, "m_axi_bresp")
         self._response_ready = Output(dut, "m_axi_bready")
         self._bus_bytes = len(self._strobes.bits())
         self._address = _AddressChannel(dut, "aw", self._bus_bytes)
@@ -121,6 +128,7 @@ class WritePort:
         self._joined: list[tuple[int, int]] = []
         self._complete: deque[tuple[int, int, list[tuple[int, int]]]] = deque()
         self.beats = 0
+        self.error = BusError()
 
     @property
     def open(self) -> int:
@@ -156,7 +164,10 @@ class WritePort:
             spent |= MOVED
             self._land()
         if self._complete:
-            due = self._complete[0][0]
+            due, address, beats = self._complete[0]
+            broken, end = self.error.place, address + len(beats) * self._bus_bytes
+            fails = address < broken.stop and broken.start < end
+            self._response.write(self.error.response if fails else _OKAY)
             self._response_valid.write(due <= now + 1 and not paused & pauses.B)
             return spent | OWING
         self._response_valid.write(0)

@@ -2,59 +2,24 @@
 
 import os
 import sys
-from collections import deque
 
 import cocotb
 from cocotb.clock import Clock
 from cocotb.handle import HierarchyObject
 from cocotb.triggers import RisingEdge
 
+from veclane.isa.program import BusError
 from veclane.isa.sparse import SparseMemory
 
 from .. import protocol
 from .axi import MOVED, OWING, ReadPort, WritePort
 from .backdoor import BufferBackdoor
+from .drivers import CommandSource, RegisterWriter
 from .pauses import pauses
 from .ports import Input, Output, Violation, lookup
 
-_IDLE_INPUTS = (
-    *(f"m_axi_{name}" for name in ("bid", "bresp", "rid", "rresp")),
-    *(f"s_axil_{name}" for name in ("awaddr", "awprot", "awvalid", "wdata", "wstrb", "wvalid")),
-    *(f"s_axil_{name}" for name in ("bready", "arprot")),
-)
+_IDLE_INPUTS = ("m_axi_bid", "m_axi_rid", "s_axil_awprot", "s_axil_arprot")
 _OTHER_HANDSHAKES = tuple(f"s_axil_{name}" for name in ("awready", "wready", "bvalid"))
-
-
-class CommandSource:
-    """Offers the beats of the commands back to back."""
-
-    def __init__(self, dut: HierarchyObject) -> None:
-        self._valid = Input(dut, "s_axis_cmd_tvalid")
-        self._ready = Output(dut, "s_axis_cmd_tready")
-        self._data = Input(dut, "s_axis_cmd_tdata")
-        self._last = Input(dut, "s_axis_cmd_tlast")
-        self._beats: deque[bytes] = deque()
-        self.sent = 0
-        self.first_cycle = 0
-
-    def queue(self, stream: bytes) -> None:
-        size = 1 + self._data.width // 8
-        self._beats.extend(stream[at : at + size] for at in range(0, len(stream), size))
-
-    def step(self, now: int) -> int:
-        spent = 0
-        if self._valid.value:
-            if not self._ready.read():
-                return 0
-            spent = MOVED
-            self.sent += self._last.value
-            self.first_cycle = self.first_cycle or now
-        self._valid.write(bool(self._beats))
-        if self._beats:
-            beat = self._beats.popleft()
-            self._last.write(beat[0])
-            self._data.write(int.from_bytes(beat[1:], "little"))
-        return spent
 
 
 class Bench:
@@ -65,6 +30,7 @@ class Bench:
         self._edge = RisingEdge(lookup(dut, "clk"))
         self._reset = Input(dut, "rst")
         self._commands = CommandSource(dut)
+        self._register_writes = RegisterWriter(dut)
         self._register_address = Input(dut, "s_axil_araddr")
         self._register_asked = Input(dut, "s_axil_arvalid")
         self._register_wanted = Input(dut, "s_axil_rready")
@@ -91,11 +57,28 @@ class Bench:
         self._register_wanted.write(1)
         return []
 
-    async def load(self, rams: int, row_bytes: int) -> list[int]:
+    async def fill(self, rams: int, row_bytes: int) -> list[int]:
         self._buffer = BufferBackdoor(self._dut, rams=rams, row_bytes=row_bytes)
         self._buffer.fill(protocol.UB_FILE.read_bytes())
+        return []
+
+    async def dump(self) -> list[int]:
+        protocol.UB_FILE.write_bytes(self._buffer.read())
+        return []
+
+    async def load(self, start: int, stop: int, response: int) -> list[int]:
+        self._gm.pages.clear()
         self._gm.pages.update(protocol.read_pages(protocol.GM_FILE).pages)
+        self._reads.error = self._writes.error = BusError(range(start, stop), response)
+        return []
+
+    async def save(self) -> list[int]:
+        protocol.write_pages(protocol.GM_FILE, self._gm)
+        return []
+
+    async def send(self) -> list[int]:
         self._commands.queue(protocol.COMMANDS_FILE.read_bytes())
+        self._effort = self._reads.beats = self._writes.beats = 0
         return []
 
     async def advance(self, cycles: int, patience: int) -> protocol.Activity:
@@ -115,6 +98,7 @@ class Bench:
             open_reads=self._reads.open,
             open_writes=self._writes.open,
             beats_without_address=self._writes.beats_without_address,
+            open_register_writes=len(self._register_writes.queue),
             read_beats=self._reads.beats,
             write_beats=self._writes.beats,
             levels=sum(levels[n] << n for n in range(len(protocol.WATCHED))),
@@ -132,15 +116,16 @@ class Bench:
                 return [self._register_data.read(), self._register_response.read()]
         raise Violation(f"no answer to an AXI4-Lite read of offset {offset:#x}")
 
-    async def save(self) -> list[int]:
-        protocol.UB_FILE.write_bytes(self._buffer.read())
-        protocol.write_pages(protocol.GM_FILE, self._gm)
+    async def write(self, offset: int, value: int) -> list[int]:
+        self._register_writes.queue.append((offset, value))
         return []
 
     def _step(self) -> None:
         now = self.now = self.now + 1
         paused = next(self._pauses)
         spent = self._commands.step(now)
+        if self._register_writes.queue:
+            spent |= self._register_writes.step(paused)
         spent |= self._reads.step(now, paused) | self._writes.step(now, paused)
         self._quiet = 0 if spent else self._quiet + 1
         self._effort += spent != OWING

@@ -67,6 +67,15 @@ private:
     uint64_t state, threshold;
 };
 
+// The bytes of GM that fail, and the response that they give.
+struct BusError {
+    uint64_t start = 0, stop = 0, response = 0;
+
+    int answer(uint64_t address, size_t beats) const {
+        return address < stop && start < address + beats * BUS_BYTES ? response : 0;
+    }
+};
+
 struct Burst {
     uint64_t address;
     size_t beats;
@@ -91,6 +100,7 @@ public:
         : lane(lane), gm(gm), latency(latency) {}
 
     uint64_t open = 0, beats = 0;
+    BusError error;
 
     unsigned sample(uint64_t now) {
         unsigned spent = 0;
@@ -115,6 +125,7 @@ public:
         if (lane.m_axi_rvalid) {
             std::memcpy(bytes_of(lane.m_axi_rdata), queue.front().data.data(), BUS_BYTES);
             lane.m_axi_rlast = queue.front().last;
+            lane.m_axi_rresp = queue.front().response;
         }
         return queue.empty() ? 0 : OWING;
     }
@@ -123,6 +134,7 @@ private:
     struct Beat {
         uint64_t due;
         bool last;
+        int response;
         Word data;
     };
 
@@ -133,7 +145,8 @@ private:
         const auto found = gm.find(burst.address / PAGE_BYTES);
         const Page& page = found == gm.end() ? zeros : found->second;
         for (size_t n = 0; n < burst.beats; ++n) {
-            Beat& beat = queue.emplace_back(Beat{now + latency, n + 1 == burst.beats, {}});
+            const int response = error.answer(burst.address + n * BUS_BYTES, 1);
+            Beat& beat = queue.emplace_back(Beat{now + latency, n + 1 == burst.beats, response, {}});
             const size_t offset = burst.address % PAGE_BYTES + n * BUS_BYTES;
             std::memcpy(beat.data.data(), &page[offset], BUS_BYTES);
         }
@@ -154,6 +167,7 @@ public:
         : lane(lane), gm(gm), latency(latency) {}
 
     uint64_t beats = 0;
+    BusError error;
 
     uint64_t open() const { return addresses.size() + complete.size(); }
     uint64_t beats_without_address() const { return loose.size(); }
@@ -185,7 +199,10 @@ public:
         lane.m_axi_wready = !(paused & W);
         if (held) return 0;
         lane.m_axi_bvalid = !complete.empty() && complete.front().due <= now + 1 && !(paused & B);
-        return complete.empty() ? 0 : OWING;
+        if (complete.empty()) return 0;
+        const Burst& burst = complete.front().burst;
+        lane.m_axi_bresp = error.answer(burst.address, burst.beats);
+        return OWING;
     }
 
 private:

@@ -6,8 +6,13 @@
 #include <vector>
 
 #include "axi.h"
+#include "drivers.h"
 #include "protocol.h"
 #include "verilated_syms.h"
+
+#if VM_COVERAGE
+#include "verilated_cov.h"
+#endif
 
 #if VM_TRACE_FST
 #include "verilated_fst_c.h"
@@ -19,36 +24,6 @@ using Waves = VerilatedVcdC;
 
 using Numbers = std::vector<uint64_t>;
 
-// Offers the beats of the commands back to back.
-class CommandSource {
-public:
-    explicit CommandSource(Vveclane& lane) : lane(lane) {}
-
-    std::ifstream beats;
-    uint64_t sent = 0, first_cycle = 0;
-
-    unsigned sample(uint64_t now) {
-        held = lane.s_axis_cmd_tvalid && !lane.s_axis_cmd_tready;
-        if (held || !lane.s_axis_cmd_tvalid) return 0;
-        sent += lane.s_axis_cmd_tlast;
-        if (!first_cycle) first_cycle = now;
-        return MOVED;
-    }
-
-    void drive() {
-        if (held) return;
-        char beat[1 + sizeof lane.s_axis_cmd_tdata];
-        lane.s_axis_cmd_tvalid = beats.is_open() && beats.read(beat, sizeof beat);
-        if (!lane.s_axis_cmd_tvalid) return;
-        lane.s_axis_cmd_tlast = beat[0];
-        std::memcpy(bytes_of(lane.s_axis_cmd_tdata), beat + 1, sizeof beat - 1);
-    }
-
-private:
-    Vveclane& lane;
-    bool held = false;
-};
-
 class Bench {
 public:
     uint64_t now = 0;
@@ -59,6 +34,7 @@ public:
         : context(context),
           lane(&context, ""),
           commands(lane),
+          register_writes(lane),
           reads(lane, gm, latency),
           writes(lane, gm, latency),
           pauses(seed, threshold) {
@@ -72,7 +48,8 @@ public:
               lane.s_axis_cmd_tdata, lane.s_axis_cmd_tlast, lane.s_axil_arvalid,
               lane.s_axil_araddr, lane.s_axil_arprot, lane.s_axil_rready, lane.s_axil_awvalid,
               lane.s_axil_awaddr, lane.s_axil_awprot, lane.s_axil_wvalid, lane.s_axil_wdata,
-              lane.s_axil_wstrb, lane.s_axil_bready);
+              lane.s_axil_bready);
+        lane.s_axil_wstrb = 0b1111;
         lane.rst = 1;
         for (int cycle = 0; cycle < RESET_CYCLES; ++cycle) {
             clock(0);
@@ -85,23 +62,54 @@ public:
     ~Bench() {
         clock(0);
         lane.final();
+#if VM_COVERAGE
+        context.coveragep()->write(COVERAGE_FILE);
+#endif
     }
 
-    Numbers load(size_t rams, size_t ram_row_bytes) {
+    Numbers fill(size_t rams, size_t ram_row_bytes) {
         std::ifstream ub(UB_FILE, std::ios::binary | std::ios::ate);
         const size_t ram_bytes = static_cast<size_t>(ub.tellg()) / rams;
         row_bytes = ram_row_bytes;
+        rows.clear();
         std::vector<char*> arrays;
         for (size_t n = 0; n < rams; ++n) arrays.push_back(ram_array(n, ram_bytes));
         for (size_t offset = 0; offset < ram_bytes; offset += row_bytes)
             for (char* array : arrays) rows.push_back(array + offset);
         ub.seekg(0);
         for (char* row : rows) ub.read(row, row_bytes);
+        return {};
+    }
 
+    Numbers dump() {
+        std::ofstream ub(UB_FILE, std::ios::binary);
+        for (const char* row : rows) ub.write(row, row_bytes);
+        if (!ub.flush()) throw Violation::of("could not write UB out");
+        return {};
+    }
+
+    Numbers load(BusError error) {
+        gm.clear();
         std::ifstream pages(GM_FILE, std::ios::binary);
         for (uint64_t number; pages.read(reinterpret_cast<char*>(&number), sizeof number);)
             pages.read(reinterpret_cast<char*>(gm[number].data()), PAGE_BYTES);
-        commands.beats.open(COMMANDS_FILE, std::ios::binary);
+        reads.error = writes.error = error;
+        return {};
+    }
+
+    Numbers save() {
+        std::ofstream pages(GM_FILE, std::ios::binary);
+        for (const auto& [number, page] : gm) {
+            pages.write(reinterpret_cast<const char*>(&number), sizeof number);
+            pages.write(reinterpret_cast<const char*>(page.data()), PAGE_BYTES);
+        }
+        if (!pages.flush()) throw Violation::of("could not write GM out");
+        return {};
+    }
+
+    Numbers send() {
+        commands.queue(COMMANDS_FILE);
+        effort = reads.beats = writes.beats = 0;
         return {};
     }
 
@@ -112,8 +120,8 @@ public:
             if (quiet >= patience && done >= patience) break;
         }
         return {now, quiet, effort, commands.sent, commands.first_cycle, last_transfer,
-                reads.open, writes.open(), writes.beats_without_address(), reads.beats,
-                writes.beats, WATCHED_LEVELS(lane)};
+                reads.open, writes.open(), writes.beats_without_address(),
+                register_writes.queue.size(), reads.beats, writes.beats, WATCHED_LEVELS(lane)};
     }
 
     Numbers read(uint64_t offset) {
@@ -131,14 +139,8 @@ public:
         throw Violation::of("no answer to an AXI4-Lite read of offset 0x", std::hex, offset);
     }
 
-    Numbers save() {
-        std::ofstream ub(UB_FILE, std::ios::binary), pages(GM_FILE, std::ios::binary);
-        for (const char* row : rows) ub.write(row, row_bytes);
-        for (const auto& [number, page] : gm) {
-            pages.write(reinterpret_cast<const char*>(&number), sizeof number);
-            pages.write(reinterpret_cast<const char*>(page.data()), PAGE_BYTES);
-        }
-        if (!ub.flush() || !pages.flush()) throw Violation::of("could not write the memories out");
+    Numbers write(uint64_t offset, uint64_t value) {
+        register_writes.queue.emplace_back(offset, value);
         return {};
     }
 
@@ -176,12 +178,13 @@ private:
 
     void rising_edge() {
         ++now;
-        unsigned spent = commands.sample(now);
+        unsigned spent = commands.sample(now) | register_writes.sample();
         spent |= reads.sample(now);  // Before a write of this same edge lands.
         spent |= writes.sample(now);
         clock(1);
         const unsigned paused = pauses.next();
         commands.drive();
+        spent |= register_writes.drive(paused);
         spent |= reads.drive(now, paused) | writes.drive(now, paused);
         quiet = spent ? 0 : quiet + 1;
         effort += spent != OWING;
@@ -195,6 +198,7 @@ private:
 #endif
     Pages gm;
     CommandSource commands;
+    RegisterWriter register_writes;
     ReadPort reads;
     WritePort writes;
     Pauses pauses;

@@ -1,4 +1,4 @@
-// Answers the requests of protocol.py. Usage: harness [WAVES_FILE]
+// Answers the requests of protocol.py. Usage: harness [+waves=FILE] [+PLUSARG ...]
 
 #include <cinttypes>
 #include <cstdio>
@@ -20,6 +20,8 @@ int main(int argc, char** argv) {
     VerilatedContext context;
     context.threads(1);
     context.traceEverOn(VM_TRACE);
+    context.commandArgs(argc, argv);
+    const std::string waves = context.commandArgsPlusMatch("waves=");
     std::optional<Bench> bench;
 
     for (std::string line; std::getline(std::cin, line); std::fflush(replies)) {
@@ -30,15 +32,23 @@ int main(int argc, char** argv) {
             Numbers answer;
             if (name == "start") {
                 seed_garbage(context, third);
-                bench.emplace(context, first, second, third, argc > 1 ? argv[1] : "");
+                bench.emplace(context, first, second, third, waves.substr(waves.find('=') + 1).c_str());
+            } else if (name == "fill") {
+                answer = bench->fill(first, second);
+            } else if (name == "dump") {
+                answer = bench->dump();
             } else if (name == "load") {
-                answer = bench->load(first, second);
+                answer = bench->load({first, second, third});
+            } else if (name == "save") {
+                answer = bench->save();
+            } else if (name == "send") {
+                answer = bench->send();
             } else if (name == "advance") {
                 answer = bench->advance(first, second);
             } else if (name == "read") {
                 answer = bench->read(first);
-            } else if (name == "save") {
-                answer = bench->save();
+            } else if (name == "write") {
+                answer = bench->write(first, second);
             } else {
                 throw Violation::of("unknown request ", name);
             }
