@@ -1,0 +1,6 @@
+"""Functional, line and toggle coverage: sampled in a simulation, merged, and reported."""
+
+from .database import Coverage
+from .sampler import NEEDS_PROBES, watcher
+
+__all__ = ["NEEDS_PROBES", "Coverage", "watcher"]
