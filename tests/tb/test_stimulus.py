@@ -18,7 +18,7 @@ INDEXED = [Opcode.GATHER, Opcode.INDEX_SELECT, Opcode.SCATTER, Opcode.INDEX_PUT]
 
 @pytest.fixture(scope="module")
 def commands():
-    kernels = (random_kernel(seed, ub_bytes=16384, commands=50) for seed in range(40))
+    kernels = (random_kernel(seed, ub_bytes=16384, commands=50) for seed in range(60))
     return [command for kernel in kernels for command in lower(kernel).commands]
 
 

@@ -64,7 +64,7 @@ def _elements(
     addresses = (body.pointer + offsets[moves] * itemsize) % (1 << state.config.address_bits)
     outside = (addresses < body.allocation_start) | (addresses + itemsize > body.allocation_end)
     if outside.any():
-        raise CommandFault(Fault.GM_RANGE, int(addresses[outside.argmax()]))
+        raise CommandFault(Fault.GM_RANGE, addresses[outside].tolist())
     return moves.ravel(), addresses
 
 

@@ -1,5 +1,7 @@
 """Running commands, one at a time and in order."""
 
+from collections.abc import Sequence
+
 from veclane.isa.command import Command, Opcode, Unit, VectorBody
 from veclane.isa.config import Config
 from veclane.isa.program import FaultRecord, Image, Program
@@ -26,6 +28,8 @@ class Machine:
 
     def __init__(self, image: Image, config: Config, broken: range = range(0)) -> None:
         self.state = State(image, config, broken)
+        self.offenders: Sequence[int] = ()
+        """The addresses that the latest fault may be reported with."""
         self._ub_extent = len(image.ub)
         self._completed = 0
 
@@ -34,7 +38,8 @@ class Machine:
         try:
             self._run(accept(command.encode(), self.state.config))
         except CommandFault as fault:
-            return FaultRecord(fault.cause, self._completed, fault.address)
+            self.offenders = fault.addresses
+            return FaultRecord(fault.cause, self._completed, next(iter(fault.addresses), None))
         self._completed += 1
         return None
 

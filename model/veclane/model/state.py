@@ -3,6 +3,7 @@
 Elements are handled as unsigned integers of their size, so that data moves as bits.
 """
 
+from collections.abc import Sequence
 from itertools import repeat
 
 import numpy as np
@@ -21,10 +22,11 @@ Addresses = NDArray[np.uint64]
 class CommandFault(Exception):
     """A command cannot run. It has changed nothing."""
 
-    def __init__(self, cause: Fault, address: int | None = None) -> None:
+    def __init__(self, cause: Fault, addresses: Sequence[int] = ()) -> None:
         super().__init__(FAULT_MEANINGS[cause])
         self.cause = cause
-        self.address = address
+        self.addresses = addresses
+        """For `Fault.GM_RANGE`, every element outside the allocation."""
 
 
 def raw(dtype: DType) -> np.dtype:

@@ -12,6 +12,7 @@ from .demo import demo
 from .doctor import doctor
 from .errors import reported
 from .generate import generate
+from .regress import regress
 from .run import run
 from .synth import synth
 
@@ -22,7 +23,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (demo, run, bench, generate, synth, doctor):
+for command in (demo, run, bench, generate, regress, synth, doctor):
     app.command()(reported(command))
 
 

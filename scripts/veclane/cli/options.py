@@ -34,6 +34,13 @@ Stall = Annotated[
     Option("--stall", metavar="CHANCE", help="Chance that a bus channel pauses in a cycle."),
 ]
 Seed = Annotated[int | None, Option("--seed", metavar="N", help="Seed of those pauses.")]
+Jobs = Annotated[
+    int | None,
+    Option("--jobs", "-j", metavar="J", min=1, max=1024, help="Processes, if not one a core."),
+]
+Scheduler = Annotated[
+    str | None, Option("--scheduler", metavar="ADDRESS", help="Run the jobs on a Dask cluster.")
+]
 
 
 def choose_simulator(name: str) -> str:

@@ -1,9 +1,11 @@
 """Results go to standard output, and progress to standard error."""
 
 import json
+import shutil
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from pathlib import Path
 
 
 def print_json(document: object) -> None:
@@ -17,6 +19,45 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[str]], align: str
     for line in lines:
         cells = zip(line, align, widths, strict=True)
         print("  ".join(f"{cell:{side}{width}}" for cell, side, width in cells).rstrip())
+
+
+def own_command() -> list[str]:
+    """What to type, in the user's shell, to start this very veclane."""
+    script = Path(sys.executable).with_name("veclane")
+    if not script.exists():
+        return [sys.executable, "-m", "veclane.cli"]
+    return [script.name if shutil.which(script.name) == str(script) else str(script)]
+
+
+@contextmanager
+def bar(things: str, total: int) -> Iterator[Callable[[str], None]]:
+    """Yield a function that counts one more thing as done, and takes a detail to show.
+
+    A terminal shows a bar. A log gets a line for each tenth.
+    """
+    if not sys.stderr.isatty():
+        counts = iter(range(1, total + 1))
+
+        def log(detail: str) -> None:
+            done = next(counts)
+            if 10 * done // total > 10 * (done - 1) // total:
+                print(f"{done:,} of {total:,} {things}: {detail}", file=sys.stderr, flush=True)
+
+        yield log
+        return
+
+    from rich.console import Console
+    from rich.progress import BarColumn, Progress, TextColumn, TimeRemainingColumn
+
+    text = f"{{task.completed:,}} of {total:,} {things}{{task.description}}"
+    columns = (BarColumn(), TimeRemainingColumn(), TextColumn(text, markup=False))
+    # Soft wrapping keeps a line that is printed meanwhile in one piece, to be copied.
+    console = Console(stderr=True, soft_wrap=True)
+    with Progress(
+        *columns, console=console, transient=True, redirect_stdout=sys.stdout.isatty()
+    ) as display:
+        task = display.add_task("", total=total)
+        yield lambda detail: display.update(task, advance=1, description=f": {detail}")
 
 
 @contextmanager

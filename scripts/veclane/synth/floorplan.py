@@ -119,5 +119,5 @@ def _crowding(places: Floats, sizes: Floats) -> Floats:
     stiffness = np.maximum(np.add.outer(across**2, down**2), 1e-9)
     spectrum = np.asarray(fft.dctn(np.maximum(excess, 0))) / stiffness
     spectrum[0, 0] = 0
-    field = -np.stack(np.gradient(np.asarray(fft.idctn(spectrum))), axis=-1)
+    field = -np.moveaxis(np.array(np.gradient(np.asarray(fft.idctn(spectrum)))), 0, -1)
     return field.reshape(-1, 2).take(tiles, axis=0) * sizes[:, np.newaxis]

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from veclane.isa.command import MemoryBody, Opcode, Unit, VectorBody
+from veclane.isa.command import Form, MemoryBody, Opcode, Unit, VectorBody
 from veclane.isa.faults import FAULT_MEANINGS, Fault
 from veclane.isa.program import FaultRecord, Program
 from veclane.isa.sparse import PAGE_BYTES, SparseMemory
@@ -16,8 +16,6 @@ from veclane.kernel.tensor import GmTensor, UbTensor
 from .result import Outcome
 
 _ZEROS = bytes(PAGE_BYTES)
-#: Faults that are found before their command starts, so that no later one starts either.
-_REFUSALS = (Fault.MALFORMED, Fault.UB_RANGE)
 
 
 def with_guards(program: Program, kernel: Kernel, garbage: bytes) -> Program:
@@ -57,7 +55,7 @@ def find_difference(
         return f"the lane and the model fault differently\n  expected {model}\n  actual   {lane}"
 
     fault = expected.fault
-    first_open = fault.command if fault and fault.cause not in _REFUSALS else len(program.commands)
+    first_open = fault.command if fault and _has_started(program, fault) else len(program.commands)
     open_ub, open_gm = _unspecified(kernel, program, first_open)
     for kind, unspecified, memories in (
         (UbTensor, open_ub, (_buffer(expected), _buffer(actual))),
@@ -74,6 +72,13 @@ def find_difference(
 def _which(fault: FaultRecord | None) -> tuple[int, int] | None:
     """The address is left out: of several offending elements, the lane may name any."""
     return None if fault is None else (fault.cause, fault.command)
+
+
+def _has_started(program: Program, fault: FaultRecord) -> bool:
+    """Whether a faulting command had started, so that later ones may have started too."""
+    head = program.commands[fault.command].head
+    reads_repeats = head.opcode is Opcode.COMPARES and head.form is not Form.COUNT
+    return fault.cause != Fault.MALFORMED and (fault.cause != Fault.UB_RANGE or reads_repeats)
 
 
 def _unspecified(kernel: Kernel, program: Program, first: int) -> tuple[set[range], set[range]]:

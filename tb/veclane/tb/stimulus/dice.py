@@ -13,6 +13,7 @@ from veclane.isa.types import DType
 DATA_TYPES = [np.dtype(bool), *(dtype.numpy for dtype in DType)]
 INDEX_TYPES = [dtype.numpy for dtype in DType if dtype.is_integer]
 
+_PATTERNS = ["uniform", "run", "strided", "few", "revisit", "clusters", "one bit", "collide"]
 _SET_COUNTS = sorted(
     {lines for c in PRESETS.values() for lines in (c.cache_lines, combined_lines(c)) if lines}
 )
@@ -105,7 +106,7 @@ class Dice(random.Random):
     def indices(self, count: int, extent: int, itemsize: int) -> NDArray[np.int64]:
         """Indices below ``extent``, in one of the patterns that caches and combiners meet."""
         draw, steps, base = self.arrays.integers, np.arange(count), self.randrange(extent)
-        match self.choice(["uniform", "run", "strided", "few", "revisit", "clusters", "collide"]):
+        match self.choice(_PATTERNS):
             case "uniform":
                 indices = draw(0, extent, count)
             case "run":
@@ -119,6 +120,9 @@ class Dice(random.Random):
             case "clusters":
                 centres = draw(0, extent, count + 1)[steps // self.randint(2, 12)]
                 indices = centres + draw(0, self.randint(2, 16), count)
+            case "one bit":
+                high = 1 << draw(0, extent.bit_length(), 3)
+                indices = base ^ self.arrays.choice([0, *high], count) ^ draw(0, 32, count)
             case _:
                 indices = base ^ self._colliding(count, itemsize)
         return indices % extent

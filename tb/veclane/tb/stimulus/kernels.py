@@ -7,6 +7,7 @@ from veclane.kernel import Kernel
 from . import memory, vector
 from .dice import Dice
 from .operands import MOST_FAULTS, Operands
+from .sparse import fill_pages_read
 
 _INDEXED = (
     memory.gather_out_to_ub,
@@ -37,6 +38,7 @@ def random_kernel(
     seed: int,
     *,
     ub_bytes: int,
+    address_bits: int = 24,
     commands: int = 12,
     ops: Collection[str] = OPS,
     faults: bool = False,
@@ -46,7 +48,7 @@ def random_kernel(
     The same arguments give the same kernel. Only the methods named in ``ops`` are used, and if
     ``load`` is one, some indexed ops get an extra ``load`` for their index. The kernel runs
     without a fault, unless ``faults`` is set: then at least one indexed op has an in-bounds
-    element outside its allocation.
+    element outside its allocation. Tables are spread over all of ``address_bits``.
     """
     if unknown := sorted(set(ops) - set(OPS)):
         raise ValueError(f"unknown op {unknown[0]!r}: choose from {', '.join(OPS)}")
@@ -60,7 +62,7 @@ def random_kernel(
         raise ValueError("faults=True needs an indexed op among ops")
 
     dice = Dice(seed)
-    operands = Operands(dice, ub_bytes, may_load=memory.load in draws)
+    operands = Operands(dice, ub_bytes, address_bits, may_load=memory.load in draws)
     faulty = dice.choices(range(commands), k=dice.randint(1, MOST_FAULTS)) if faults else []
 
     draw = None
@@ -73,4 +75,5 @@ def random_kernel(
         if draw is None or dice.chance(0.75):
             [draw] = dice.choices(draws, [_WEIGHTS[draw] for draw in draws])
         draw(operands)
+    fill_pages_read(operands.kernel, dice, address_bits)
     return operands.kernel

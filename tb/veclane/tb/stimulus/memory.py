@@ -6,15 +6,17 @@ from typing import Any
 
 import numpy as np
 
-from veclane.isa.types import MAX_RANK
+from veclane.isa.types import MAX_BOUNDARY, MAX_RANK
 from veclane.kernel.tensor import GmTensor, UbTensor
 
 from .dice import INDEX_TYPES, Dice
 from .operands import Operands
-from .placement import MOST_TABLE_BYTES, Ints, place, view
+from .placement import MOST_TABLE_BYTES, Ints, place, spread, view
 
 #: Elements moved one by one can each take a cycle, so this bounds a command's time.
 _MOST_SCATTERED = 384
+#: Gaps and offsets can make a table this many times as large as its elements.
+_SPARSE_MARGIN = 32
 
 
 def load(operands: Operands) -> None:
@@ -93,22 +95,32 @@ def _indexed(
     shape = dice.shape(_rank(dice), most, may_be_empty=not fault)
     dim = dice.randrange(len(shape))
 
+    is_sparse = not fault and operands.spare_gm > _SPARSE_MARGIN * MOST_TABLE_BYTES
+    is_sparse = is_sparse and dice.chance(0.15)
+    table_bytes = dice.length(operands.spare_gm // _SPARSE_MARGIN) if is_sparse else 0
+    table_bytes += MOST_TABLE_BYTES
+
     starts = [dice.choice([1, 2, 7, -1, -5]) if dice.chance(0.25) else 0 for _ in shape]
     lengths = list(shape)
     for d in [dim] if cut_only_dim else range(len(shape)):
         if dice.chance(0.2):
             lengths[d] = dice.randint(1 if fault else -1, shape[d] + 2)
+        if dice.chance(0.03):
+            lengths[d] = dice.choice([1, 1 if fault else -1]) * (1 << dice.randrange(62))
     active = [max(0, min(length, size)) for length, size in zip(lengths, shape, strict=True)]
 
     slice_bytes = max(1, prod(shape) // max(1, shape[dim])) * dtype.itemsize
-    most_slices = max(1, MOST_TABLE_BYTES // slice_bytes)
+    most_slices = min(max(1, table_bytes // slice_bytes), MAX_BOUNDARY)
     boundary = dice.choice([dice.length(min(64, most_slices)), dice.length(most_slices)])
     if dice.chance(0.15):
         boundary = dice.choice([most_slices, most_slices, most_slices, 1 if fault else 0])
     coordinates = [range(start, start + n) for start, n in zip(starts, active, strict=True)]
     first = starts[dim] if each_element and operands.dialect == "documented" else 0
     coordinates[dim] = range(first, first + boundary)
-    placement = place(operands, coordinates, dtype, moving=dim if fault else -1)
+    if is_sparse and dice.chance(0.5):
+        placement = spread(operands, coordinates, dtype)
+    else:
+        placement = place(operands, coordinates, dtype, moving=dim if fault else -1)
 
     index_shape = shape if each_element else (shape[dim],)
     values = _index_values(dice, index_shape, index_dtype, boundary, dtype.itemsize)

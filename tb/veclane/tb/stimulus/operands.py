@@ -10,6 +10,7 @@ import numpy as np
 from veclane.isa.sparse import PAGE_BYTES
 from veclane.isa.types import BLOCK_BYTES
 from veclane.kernel import Kernel
+from veclane.kernel.kernel import recording_of
 from veclane.kernel.tensor import GmTensor, UbTensor
 
 from .dice import Dice
@@ -19,6 +20,9 @@ _SCRATCH_BUFFERS = 5
 _MOST_OPERAND_BYTES = 4096
 #: Room is kept for the indices of this many faulty commands.
 MOST_FAULTS = 2
+#: A larger table starts as zeros, and address space is kept for the smaller ones.
+_MOST_DENSE_BYTES = 1 << 19
+_DENSE_GM_BYTES = 12 << 20
 
 
 @dataclass(frozen=True)
@@ -33,8 +37,9 @@ class _Use:
 class Operands:
     """A kernel in the making, and the tensors and scalars that it hands to each command."""
 
-    def __init__(self, dice: Dice, ub_bytes: int, *, may_load: bool) -> None:
+    def __init__(self, dice: Dice, ub_bytes: int, address_bits: int, *, may_load: bool) -> None:
         self.dice = dice
+        self._gm_limit = 1 << address_bits
         self.dialect = dice.choice(["documented", "device"])
         self.kernel = Kernel(strict=False, dialect=self.dialect, ub_bytes=ub_bytes)
         self.most_bytes = min(ub_bytes // 16, _MOST_OPERAND_BYTES) // BLOCK_BYTES * BLOCK_BYTES
@@ -54,6 +59,12 @@ class Operands:
 
     def next_command(self) -> None:
         self._buffers.clear()
+
+    @property
+    def spare_gm(self) -> int:
+        """Bytes of address space that one gap, or one sparse table, may take."""
+        used = recording_of(self.kernel).progress.gm_end
+        return max(0, self._gm_limit - used - _DENSE_GM_BYTES) // 2
 
     def source(self, values: np.ndarray) -> UbTensor:
         """A tensor that holds ``values``, or else one like it over an earlier operand's bytes."""
@@ -101,6 +112,12 @@ class Operands:
         dice, size = self.dice, count * dtype.itemsize
         shared = contents is None and dice.chance(self._sharing + 0.2)
         use = next(self._near(self._gm_uses, size, dtype.itemsize), None) if shared else None
+        if use is None and self.spare_gm and dice.chance(0.1):
+            gap = dice.choice([dice.length(self.spare_gm), dice.randrange(self.spare_gm)])
+            recording_of(self.kernel).progress.gm_end += gap
+        if use is None and size > _MOST_DENSE_BYTES:
+            zeros = np.broadcast_to(np.uint8(0), size + dice.choice([0, dice.randrange(1024)]))
+            use = _Use(self.kernel.gm(zeros), 0, size)
         if use is None:
             lead = dice.choice([0, dice.randrange(256), -dice.randint(0, size) % PAGE_BYTES])
             lead -= lead % dtype.itemsize

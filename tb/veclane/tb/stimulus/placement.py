@@ -50,6 +50,22 @@ def place(operands: Operands, coordinates: list[range], dtype: np.dtype, moving:
             return Placement(view(operands, shape, dtype), None)
 
     strides = _strides(dice, [max(len(axis), 1) for axis in coordinates], moving)
+    return _around(operands, coordinates, strides, dtype)
+
+
+def spread(operands: Operands, coordinates: list[range], dtype: np.dtype) -> Placement:
+    """Like `place`, with strides of any magnitude that the address space has room for."""
+    dice, share = operands.dice, operands.spare_gm // dtype.itemsize // len(coordinates)
+    strides = tuple(
+        dice.choice([1, -1]) * (dice.length(share // (abs(axis.start) + len(axis) + 1) + 1) - 1)
+        for axis in coordinates
+    )
+    return _around(operands, coordinates, strides, dtype)
+
+
+def _around(
+    operands: Operands, coordinates: list[range], strides: Ints, dtype: np.dtype
+) -> Placement:
     reach = [
         (axis[0] * stride, axis[-1] * stride) if axis else (0, 0)
         for axis, stride in zip(coordinates, strides, strict=True)

@@ -1,0 +1,124 @@
+"""Running a trial on the lane, and holding all that the lane did against the golden model."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+
+from veclane.isa.config import Config
+from veclane.isa.program import FaultRecord, Program
+from veclane.isa.registers import CYCLE_CLASSES
+from veclane.kernel.lowering import lower
+from veclane.model.machine import Machine
+from veclane.sim.check import find_difference, with_guards
+from veclane.sim.design import Design
+from veclane.sim.errors import SimulationError
+from veclane.sim.result import Outcome
+from veclane.sim.runner import FilePath
+from veclane.sim.session import garbage, simulate
+
+from .trial import Trial
+
+
+@dataclass
+class Verdict:
+    failure: str | None = None
+    commands: int = 0
+    """Those that the lane completed or faulted at, and that were checked."""
+    cycles: int = 0
+    fault: str | None = None
+    """The fault that the lane rightly raised."""
+    logs: dict[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Expectation:
+    """A program, and what the golden model makes of it."""
+
+    program: Program
+    outcome: Outcome
+    offenders: frozenset[int]
+
+
+def expectations(trial: Trial) -> list[Expectation]:
+    """Of the trial's program and, if that faults, of one that shows the lane to work afterwards."""
+    spare = garbage(trial.config, trial.memory)
+    first = _expect(with_guards(trial.program(), trial.kernel, spare), trial.config, spare)
+    if not first.outcome.fault:
+        return [first]
+    sound = _without_faults(with_guards(lower(trial.kernel), trial.kernel, spare), trial.config)
+    return [first, _expect(sound, trial.config, spare)]
+
+
+def judge(
+    trial: Trial,
+    design: Design,
+    backend: str,
+    *,
+    waves: FilePath | None = None,
+    expected: list[Expectation] | None = None,
+) -> Verdict:
+    """Run a trial. ``expected`` spares the model's work when one trial meets many designs."""
+    verdict, config = Verdict(), trial.config
+    lane = simulate(design, backend=backend, config=config, memory=trial.memory, waves=waves)
+    try:
+        with lane as session:
+            for expectation in expected or expectations(trial):
+                actual = session.run(expectation.program, pushed=trial.pushed)
+                if problem := next(problems(trial, expectation, actual), None):
+                    verdict.failure = f"after a fault, {problem}" if verdict.fault else problem
+                    break
+                verdict.commands += actual.counters["commands"] + bool(actual.fault)
+                verdict.cycles += actual.counters["cycles"]
+                verdict.fault = actual.fault.cause.name if actual.fault else verdict.fault
+        verdict.logs = session.logs
+    except SimulationError as error:
+        verdict.failure = verdict.failure or str(error)
+    return verdict
+
+
+def _expect(program: Program, config: Config, spare: bytes) -> Expectation:
+    machine = Machine(program.image, config, program.bus_error.place)
+    fault = next(filter(None, map(machine.step, program.commands)), None)
+    outcome = Outcome(machine.image(), fault, spare_ub=spare[len(program.image.ub) :])
+    return Expectation(program, outcome, frozenset(machine.offenders))
+
+
+def _without_faults(program: Program, config: Config) -> Program:
+    machine = Machine(program.image, config)
+    kept = [n for n, command in enumerate(program.commands) if not machine.step(command)]
+    return replace(
+        program,
+        commands=tuple(program.commands[n] for n in kept),
+        origins=tuple(program.origins[n] for n in kept),
+    )
+
+
+def problems(trial: Trial, expected: Expectation, actual: Outcome) -> Iterator[str]:
+    if difference := find_difference(trial.kernel, expected.program, expected.outcome, actual):
+        yield difference
+    fault = actual.fault
+    if fault and fault.address is not None and fault.address not in expected.offenders:
+        yield f"FAULT_ADDRESS is {fault.address:#x}, which is no element outside the allocation"
+    for name, allowed in _counter_ranges(expected.program, actual, fault).items():
+        if (value := actual.counters[name]) not in allowed:
+            most = f" to {allowed[-1]}" if len(allowed) > 1 else ""
+            yield f"the counter {name} holds {value}, and should hold {allowed.start}{most}"
+
+
+def _counter_ranges(
+    program: Program, actual: Outcome, fault: FaultRecord | None
+) -> dict[str, range]:
+    """What each counter may hold, by the other counters and by what the bench saw at the ports."""
+    counters, seen, commands = actual.counters, actual.observed, len(program.commands)
+    classes = sum(counters[name] for name in CYCLE_CLASSES)
+    return {
+        "cycles": _between(classes, classes),
+        "commands": range(fault.command, commands) if fault else _between(commands, commands),
+        "read_beats": _between(seen["read_beats"], seen["read_beats"]),
+        "write_beats": _between(seen["write_beats"], seen["write_beats"]),
+        "read_misses": _between(0, seen["read_beats"]),
+        "write_misses": _between(0, seen["write_beats"]),
+    }
+
+
+def _between(least: int, most: int) -> range:
+    return range(least, most + 1)

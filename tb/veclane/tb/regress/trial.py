@@ -1,0 +1,130 @@
+"""All that one seed stands for: a kernel, a memory, and what is done to make the lane fault."""
+
+from contextlib import suppress
+from dataclasses import dataclass, replace
+
+from veclane.isa.command import Command, Form, MemoryBody, Opcode
+from veclane.isa.config import Config
+from veclane.isa.faults import Fault
+from veclane.isa.program import BusError, Origin, Program
+from veclane.kernel import Kernel
+from veclane.kernel.kernel import recording_of
+from veclane.kernel.lowering import lower, require_fit
+from veclane.model.machine import Machine
+from veclane.sim import Memory
+
+from ..rules import Packet
+from ..stimulus import OPS, random_kernel
+from ..stimulus.dice import Dice
+
+_LATENCIES = (1, 1, 2, 5, 20, 64, 64, 200)
+_STALLS = (0, 0, 0, 0.05, 0.3, 0.6, 0.85)
+#: How often a trial has each kind of trouble.
+_TROUBLES = {None: 12, "stray": 2, "flip": 3, "bus error": 3}
+_INDEXED = ("gather_out_to_ub", "index_select", "scatter_ub_to_out", "index_put")
+_WIDEST_BUS = 128
+_ERROR_RESPONSES = (2, 3)
+
+
+@dataclass(frozen=True)
+class Flip:
+    """A bit that is inverted on its way to the lane. The command is named by its origin."""
+
+    origin: Origin
+    bit: int
+
+    def apply(self, command: Command) -> Command:
+        data = bytearray(command.encode())
+        data[self.bit // 8] ^= 1 << self.bit % 8
+        try:
+            return Command.decode(bytes(data))
+        except ValueError:
+            return Packet.of(bytes(data))
+
+
+@dataclass(frozen=True)
+class Trial:
+    config: Config
+    kernel: Kernel
+    memory: Memory
+    pushed: bool = False
+    """The commands go through the registers, and not on the stream."""
+    flip: Flip | None = None
+    bus_error: BusError = BusError()  # noqa: RUF009 (frozen)
+
+    def program(self) -> Program:
+        """The kernel, with its trouble."""
+        program, flip = lower(self.kernel), self.flip
+        commands = tuple(
+            flip.apply(command) if flip and origin == flip.origin else command
+            for command, origin in zip(program.commands, program.origins, strict=True)
+        )
+        return replace(program, commands=commands, bus_error=self.bus_error)
+
+
+def draw_trial(seed: int, config: Config) -> Trial:
+    """The same trial for the same arguments. A command's origin is the seed, and its number."""
+    dice = Dice(seed)
+    memory = Memory(latency=dice.choice(_LATENCIES), stall=dice.choice(_STALLS), seed=seed)
+    [trouble] = dice.choices(list(_TROUBLES), list(_TROUBLES.values()))
+    pushed = dice.chance(0.05)
+    kernel = _kernel(dice, config, most=12 if pushed else 24 if trouble else 80, trouble=trouble)
+    origins = recording_of(kernel).origins
+    origins[:] = [Origin(origin.op, f"seed {seed}", n) for n, origin in enumerate(origins)]
+
+    trial = Trial(config, kernel, memory, pushed)
+    if trouble == "flip":
+        return replace(trial, flip=_flip(dice, lower(kernel), config))
+    if trouble == "bus error":
+        return replace(trial, bus_error=_bus_error(dice, lower(kernel)))
+    return trial
+
+
+def _kernel(dice: Dice, config: Config, *, most: int, trouble: str | None) -> Kernel:
+    # A few ops alone keep one unit's queues full, and its commands back to back.
+    ops = OPS if dice.chance(0.6) else (dice.choice(_INDEXED), *dice.sample(OPS, 2))
+    while True:
+        with suppress(ValueError):  # Its tables may outgrow a small address space.
+            kernel = random_kernel(
+                dice.getrandbits(64),
+                ub_bytes=config.ub_bytes,
+                address_bits=config.address_bits,
+                commands=dice.randint(most // 4, most),
+                ops=ops,
+                faults=trouble == "stray",
+            )
+            require_fit(kernel, config)
+            return kernel
+
+
+def _flip(dice: Dice, program: Program, config: Config) -> Flip:
+    """One that makes a command MALFORMED, or gives it a UB_RANGE fault."""
+    machine, wanted = Machine(program.image, config), dice.choice([Fault.MALFORMED, Fault.UB_RANGE])
+    for tries in range(1_000_000):
+        number = dice.randrange(len(program.commands))
+        command = program.commands[number]
+        flip = Flip(program.origins[number], dice.randrange(8 * len(command.encode())))
+        flipped = flip.apply(command)
+        # These faults depend on the command alone, so the machine's state does not matter.
+        fault = machine.step(flipped) if _writes_as_before(command, flipped) else None
+        if fault and fault.cause == (wanted if tries < 200 else Fault.MALFORMED):
+            return flip
+    raise AssertionError("every command has reserved bits")
+
+
+def _writes_as_before(command: Command, flipped: Command) -> bool:
+    """A repeat form starts before its fault is found, so it must keep to the same ``dst``."""
+    head = flipped.head
+    if head.opcode is not Opcode.COMPARES or head.form is Form.COUNT:
+        return True
+    same_head = replace(head, src0=0, src1=0) == replace(command.head, src0=0, src1=0)
+    return same_head and getattr(flipped.body, "rows", 0) == getattr(command.body, "rows", 0)
+
+
+def _bus_error(dice: Dice, program: Program) -> BusError:
+    """A few words at or after the pointer of a command, which that command often touches."""
+    bodies = [c.body for c in program.commands if isinstance(c.body, MemoryBody)]
+    start = dice.choice(bodies).pointer + dice.choice([0, 0, dice.length(1024)]) if bodies else 0
+    start -= start % _WIDEST_BUS
+    place = range(start, start + _WIDEST_BUS * dice.choice([1, 1, 2, 64]))
+    return BusError(place, dice.choice(_ERROR_RESPONSES))
