@@ -3,15 +3,18 @@
 from itertools import pairwise, product
 from math import prod
 
+import numpy as np
 import pytest
 
 from veclane.isa.command import CmpMode, Dialect, Form, Opcode, Source, Unit
 from veclane.isa.config import Config
 from veclane.isa.faults import Fault
 from veclane.isa.types import DType
+from veclane.kernel import Kernel
 from veclane.kernel.lowering import lower, require_fit
 from veclane.model import execute
 from veclane.tb.stimulus import OPS, random_kernel
+from veclane.tb.stimulus.placement import Placement, first_stray
 
 INDEXED = [Opcode.GATHER, Opcode.INDEX_SELECT, Opcode.SCATTER, Opcode.INDEX_PUT]
 
@@ -118,3 +121,18 @@ def test_neighbouring_commands_depend_on_each_other_across_units(commands):
         *product(["WAW"], ub_writers, ub_writers),
         *product(["GM"], gm_users, gm_users),
     }
+
+
+@pytest.mark.parametrize("table_bytes", [4096, 1 << 36])
+@pytest.mark.parametrize("stride", [3, -3])
+def test_the_first_stray_index_is_the_least_that_faults(table_bytes, stride):
+    def fault_at(steps_short):
+        k = Kernel(strict=False)
+        table = k.gm(np.broadcast_to(np.float32(0), table_bytes // 4))[100:101]
+        placement, stray = first_stray(Placement(table, (stride,)), [0], 0)
+        index = k.ub(np.array([stray - steps_short], np.int32))
+        k.gather_out_to_ub(table, index, stray + 1, 0, src_stride=placement.strides)
+        _, fault = execute(lower(k), Config())
+        return fault and fault.cause
+
+    assert (fault_at(0), fault_at(1)) == (Fault.GM_RANGE, None)

@@ -96,6 +96,8 @@ class Dice(random.Random):
             self.arrays.choice(specials, count),
             self.noise(count * raw.itemsize).view(raw),
         ]
+        if self.chance(0.15):
+            kinds = [self.arrays.choice(specials, count)]
         return np.choose(self.arrays.integers(0, len(kinds), count), kinds).view(dtype)
 
     def single_bits(self, count: int, dtype: np.dtype) -> np.ndarray:

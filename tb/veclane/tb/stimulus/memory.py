@@ -11,7 +11,7 @@ from veclane.kernel.tensor import GmTensor, UbTensor
 
 from .dice import INDEX_TYPES, Dice
 from .operands import Operands
-from .placement import MOST_TABLE_BYTES, Ints, place, spread, view
+from .placement import MOST_TABLE_BYTES, Ints, first_stray, place, spread, view
 
 #: Elements moved one by one can each take a cycle, so this bounds a command's time.
 _MOST_SCATTERED = 384
@@ -125,11 +125,12 @@ def _indexed(
     index_shape = shape if each_element else (shape[dim],)
     values = _index_values(dice, index_shape, index_dtype, boundary, dtype.itemsize)
     if fault:
-        step = abs((placement.strides or placement.tensor.strides)[dim]) * dtype.itemsize
-        far = len(placement.tensor.allocation) // step + 1
-        boundary = far + dice.randint(1, 3)
-        position = tuple(dice.randrange(n) for n in (active if each_element else [active[dim]]))
-        values[position] = far
+        position = tuple(dice.randrange(n) for n in active)
+        origin = [first if d == dim else starts[d] + p for d, p in enumerate(position)]
+        placement, stray = first_stray(placement, origin, dim)
+        stray += dice.choice([0, 0, 0, dice.length(1024)])
+        values[position if each_element else position[dim]] = stray
+        boundary = stray + dice.randint(1, 3)
     arguments = {
         "dim": dim,
         "index_boundary": boundary,

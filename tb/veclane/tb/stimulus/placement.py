@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from math import prod
+from operator import mul
 
 import numpy as np
 
@@ -12,6 +13,8 @@ from .operands import Operands
 
 #: Large enough for several lines in each set of a preset's cache.
 MOST_TABLE_BYTES = 128 * 1024
+#: Well within an index of 32 bits.
+_MOST_STEPS = 1 << 30
 
 Ints = tuple[int, ...]
 
@@ -61,6 +64,23 @@ def spread(operands: Operands, coordinates: list[range], dtype: np.dtype) -> Pla
         for axis in coordinates
     )
     return _around(operands, coordinates, strides, dtype)
+
+
+def first_stray(placement: Placement, origin: list[int], dim: int) -> tuple[Placement, int]:
+    """The fewest steps along ``dim`` from the element at ``origin`` to outside its allocation.
+
+    In a huge allocation, the stride is first made long enough for that number to be an index.
+    """
+    tensor, itemsize = placement.tensor, placement.tensor.dtype.itemsize
+    strides, allocation = list(placement.strides or tensor.strides), tensor.allocation
+    if len(allocation) > _MOST_STEPS:
+        strides[dim] *= len(allocation) // _MOST_STEPS + 1
+        placement = Placement(tensor, tuple(strides))
+    address = tensor.address + itemsize * sum(map(mul, origin, strides))
+    if address not in allocation:
+        return placement, 0
+    room = allocation.stop - itemsize - address if strides[dim] > 0 else address - allocation.start
+    return placement, room // abs(strides[dim] * itemsize) + 1
 
 
 def _around(

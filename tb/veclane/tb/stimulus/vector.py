@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from veclane.isa.command import VectorBody
 from veclane.isa.record import WORD_BITS
 from veclane.isa.types import BLOCK_BYTES, MASK_BITS, REPEAT_BYTES
 from veclane.kernel import CmpMode, RepeatParams
@@ -13,6 +14,7 @@ from veclane.kernel.tensor import UbTensor
 from .dice import DATA_TYPES, INDEX_TYPES, Dice
 from .operands import Operands
 
+_LONGEST_STRIDE = VectorBody.layout()["block_stride"].ones
 _BYTE = np.dtype(np.uint8)
 _REPEAT_TYPES = [dtype for dtype in DATA_TYPES if dtype.itemsize in (2, 4)]
 _MASK_TYPES = [np.dtype(bool), *(dtype for dtype in INDEX_TYPES if dtype.itemsize < 8)]
@@ -41,8 +43,8 @@ def _compare_repeats(operands: Operands) -> None:
     while True:
         mask, active = _repeat_mask(dice, per_repeat)
         repeats = 0 if dice.chance(0.04) else dice.length(12)
-        block_stride = dice.choice([1, 1, 1, 0, 2, 3, dice.randrange(17)])
-        repeat_stride = dice.choice([8, 8, 8, 0, 1, 4, dice.randrange(33)])
+        block_stride = dice.choice([1, 1, 1, 0, 2, 3, dice.randrange(17), _any_stride(dice)])
+        repeat_stride = dice.choice([8, 8, 8, 0, 1, 4, dice.randrange(33), _any_stride(dice)])
         within = max(e // per_block * block_stride * per_block + e % per_block for e in active)
         count = max(repeats - 1, 0) * repeat_stride * per_block + within + 1
         if max(count * dtype.itemsize, repeats * per_repeat // 8) <= operands.most_bytes:
@@ -57,15 +59,20 @@ def _compare_repeats(operands: Operands) -> None:
     )
 
 
+def _any_stride(dice: Dice) -> int:
+    """A long one fits only where it leads to no active element."""
+    return dice.choice([_LONGEST_STRIDE, dice.length(_LONGEST_STRIDE)])
+
+
 def _repeat_mask(dice: Dice, per_repeat: int) -> tuple[int | list[int] | None, list[int]]:
     """A ``mask`` argument in any of its forms, and the elements that it may make active."""
     form = dice.choice(["count", "bits", "register"])
     if form == "register":
         return None, list(range(per_repeat))
     if form == "count":
-        count = dice.choice([per_repeat, dice.randint(1, per_repeat)])
+        count = dice.choice([per_repeat, dice.randint(1, per_repeat), dice.length(16)])
         return count, list(range(count))
-    bits = _mask_bits(dice, per_repeat)
+    bits = _mask_bits(dice, dice.choice([per_repeat, per_repeat, dice.length(per_repeat)]))
     high, low = divmod(bits, 1 << WORD_BITS)
     return [low, high], [e for e in range(per_repeat) if bits >> e & 1]
 
