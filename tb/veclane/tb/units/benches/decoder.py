@@ -1,0 +1,151 @@
+"""The decoder: the golden model's verdict on each packet, and the job and claims of a good one."""
+
+import random
+from dataclasses import replace
+from typing import Any
+
+import cocotb
+
+from veclane.hdl.frontend.claims import Operand
+from veclane.hdl.frontend.decoder import Decoder
+from veclane.isa import command as isa
+from veclane.isa.command import Command, Form, Opcode, Unit
+from veclane.isa.config import Config
+from veclane.isa.faults import Fault
+from veclane.isa.program import Image
+from veclane.isa.record import RECORD_BYTES
+from veclane.isa.sparse import SparseMemory
+from veclane.isa.types import BLOCK_BYTES
+from veclane.model import Machine
+from veclane.tb.rules import Packet, all_cases
+from veclane.tb.units.commands import jobs
+from veclane.tb.units.commands.memory import MemoryCommands
+from veclane.tb.units.commands.vector import VectorCommands
+from veclane.tb.units.kit import Bench, Fields, Sink, Source
+
+
+def design(config: Config) -> Decoder:
+    return Decoder(config)
+
+
+def verdict(packet: bytes, config: Config) -> Fault:
+    """The model's fault, unless it is one that only a unit can find."""
+    model = Machine(Image(b"", SparseMemory()), config)
+    fault = model.step(Packet.of(packet))
+    is_past_the_end = fault and fault.cause is Fault.UB_RANGE
+    if is_past_the_end and jobs.is_repeat_form(command := Command.decode(packet)):
+        # The vector unit checks the blocks of the sources, so try without any.
+        head, body = command.head, replace(command.body, mask_low=0, mask_high=0)
+        fault = model.step(Command(replace(head, form=Form.MASK_BITS), body))
+    return fault.cause if fault and fault.cause is not Fault.GM_RANGE else Fault.NONE
+
+
+def check_command(decoded: Fields, command: Command, config: Config) -> None:
+    head, elements, operands = command.head, jobs.elements_of(command), jobs.operands_of(command)
+    decoded.check({"unit": head.opcode.unit, "is_empty": not elements}, command)
+    if elements and head.opcode.unit is not Unit.VECTOR:
+        decoded.memory.check(jobs.memory_job_of(command, config, scalars=False), command)
+    elif elements or head.opcode is Opcode.SET_MASK:
+        decoded.vector.check(jobs.vector_job_of(command, scalars=False), command)
+
+    assert decoded.size == jobs.size_code(head.dtype), command
+    for source, name in zip(decoded.sources, ("src0", "src1"), strict=True):
+        fetch = name in operands and getattr(head, f"{name}_kind") is isa.Source.ELEMENT
+        source.check({"word": getattr(head, name), "fetch": fetch}, command)
+
+    for operand, claim in zip(Operand, decoded.claims, strict=True):
+        span = operands.get(operand.name.lower())
+        assert claim.used == bool(span), (operand, command)
+        if span:
+            first, last = (
+                min(at, config.ub_bytes - 1) // BLOCK_BYTES for at in (span[0], span[-1])
+            )
+            assert claim.first == first, (operand, command)
+            may_be_more = jobs.is_repeat_form(command) and operand is not Operand.DST
+            assert claim.last >= last if may_be_more else claim.last == last, (operand, command)
+
+
+class DecoderBench(Bench):
+    def __init__(self, dut: Any) -> None:
+        super().__init__(dut, design)
+        self.records, self.decoded = Source(self, "i"), Sink(self, "o")
+
+    def send(self, packet: bytes) -> None:
+        for at in range(0, len(packet), RECORD_BYTES):
+            part = packet[at : at + RECORD_BYTES]
+            ending = {"last": at + RECORD_BYTES >= len(packet), "short": len(part) < RECORD_BYTES}
+            self.records.send({"bits": int.from_bytes(part, "little"), **ending})
+
+    async def check(self, packets: list[bytes]) -> None:
+        """Send packets back to back, and check what comes out for each."""
+        for packet in packets:
+            self.send(packet)
+        for packet in packets:
+            decoded = await self.decoded.receive()
+            assert decoded.fault == verdict(packet, self.config), packet.hex()
+            if decoded.fault == Fault.NONE:
+                check_command(decoded, Command.decode(packet), self.config)
+
+    async def halt(self) -> None:
+        """As the supervisor does at a fault. Whatever has been sent is dropped."""
+        self["halted"] = self.decoded.may_withdraw = True
+        await self.until(self.records.is_idle)
+        await self.until(lambda: not self["busy"])
+        self["halted"] = self.decoded.may_withdraw = False
+        self.decoded.received.clear()
+
+
+@cocotb.test()
+async def random_commands_become_jobs(dut: Any) -> None:
+    bench = await DecoderBench(dut).start()
+    vector, memory = VectorCommands(bench.config), MemoryCommands(bench.config)
+    commands = [make() for make in vector.kinds() * 3]
+    commands += [memory.draw(unit) for unit in (Unit.READER, Unit.WRITER) * 20]
+    random.shuffle(commands)
+    await bench.check([command.encode() for command in commands])
+
+
+@cocotb.test()
+async def both_sides_of_each_rule(dut: Any) -> None:
+    bench = await DecoderBench(dut).start()
+    bench.calm = True
+    for case in all_cases(bench.config):
+        await bench.check([case.command.encode()])
+        if case.fault:
+            await bench.halt()
+
+
+@cocotb.test()
+async def a_packet_of_the_wrong_length_is_malformed(dut: Any) -> None:
+    bench = await DecoderBench(dut).start()
+    for command in (
+        VectorCommands(bench.config).select(),
+        MemoryCommands(bench.config).draw(Unit.READER),
+    ):
+        good = command.encode()
+        for size in range(RECORD_BYTES // 2, len(good) + RECORD_BYTES + 1, RECORD_BYTES // 2):
+            await bench.check([good.ljust(size, b"\0")[:size]])
+            await bench.halt()
+
+
+@cocotb.test()
+async def a_halt_in_any_cycle_leaves_nothing_behind(dut: Any) -> None:
+    bench = await DecoderBench(dut).start()
+    bench.calm, memory = True, MemoryCommands(bench.config)
+    for cycles in range(1, 20):
+        bench.send(memory.draw(Unit.WRITER).encode())
+        await bench.tick(cycles)
+        await bench.halt()
+        await bench.check([memory.draw(Unit.READER).encode()])
+
+
+@cocotb.test()
+async def each_source_is_announced_three_cycles_early(dut: Any) -> None:
+    bench = await DecoderBench(dut).start()
+    bench.calm, command = True, VectorCommands(bench.config).select_bits()
+    bench.send(command.encode())
+    for n, word in enumerate((command.head.src0, command.head.src1)):
+        await bench.until(lambda: bench["source_known"])
+        assert (bench["source_known"], bench["o.payload"].sources[n].word) == (1 << n, word)
+    await bench.tick(2)
+    assert (bench["source_known"], bench["o.valid"], bench["busy"]) == (0, 0, 1)

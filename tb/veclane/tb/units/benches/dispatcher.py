@@ -1,0 +1,236 @@
+"""The dispatcher: a command starts when, and only when, no running one is in its way."""
+
+import random
+from collections import deque
+from dataclasses import dataclass
+from typing import Any
+
+import cocotb
+import numpy as np
+
+from veclane.hdl.frontend.claims import Operand
+from veclane.hdl.frontend.dispatcher import FRONT_END, Dispatcher
+from veclane.hdl.jobs import VECTOR_JOBS
+from veclane.isa.command import Unit
+from veclane.isa.config import Config
+from veclane.isa.faults import Fault
+from veclane.isa.registers import REGISTER_BITS
+from veclane.isa.sparse import PAGE_BYTES
+from veclane.isa.types import BLOCK_BYTES
+from veclane.tb.units.commands.jobs import repeated
+from veclane.tb.units.kit import Bench, Sink, Source
+from veclane.tb.units.kit.buffer import Buffer
+
+#: The operands that each unit's commands can have.
+OPERANDS = {
+    Unit.VECTOR: list(Operand),
+    Unit.READER: [Operand.DST, Operand.SRC1, Operand.AUX],
+    Unit.WRITER: [Operand.SRC0, Operand.AUX],
+}
+WRITTEN = (Operand.DST, Operand.COUNT)
+#: A command that is free to start, and has no scalar to fetch, is offered within this many cycles.
+SETTLE = 12
+
+
+def design(config: Config) -> Dispatcher:
+    return Dispatcher(config)
+
+
+@dataclass
+class Command:
+    """What the dispatcher needs to know of a decoded command."""
+
+    unit: Unit
+    blocks: dict[Operand, range]
+    pages: range
+    fetches: tuple[bool, bool] = (False, False)
+    fault: Fault = Fault.NONE
+    is_empty: bool = False
+
+
+def overlap(a: range, b: range) -> bool:
+    return a.start < b.stop and b.start < a.stop
+
+
+def must_wait(new: Command, old: Command) -> bool:
+    units = {new.unit, old.unit}
+    if units == {Unit.READER, Unit.WRITER} and overlap(new.pages, old.pages):
+        return True
+    if old.unit is Unit.VECTOR and any(new.fetches):
+        return True
+    return any(
+        overlap(new.blocks[mine], old.blocks[theirs]) and (mine in WRITTEN or theirs in WRITTEN)
+        for mine in new.blocks
+        for theirs in old.blocks
+        # A reader's scalar has been fetched by now, and the reader's own writes stay in order.
+        if (old.unit, theirs) != (Unit.READER, Operand.SRC1)
+        and not (units == {Unit.READER} and mine in WRITTEN)
+    )
+
+
+def near(centre: int, limit: int) -> range:
+    """A short range that is close to ``centre``, but for a high bit now and then."""
+    flip = 1 << random.randrange(limit.bit_length() - 1) if random.random() < 0.3 else 0
+    first = ((centre + random.randrange(8)) ^ flip) % limit
+    return range(first, min(first + random.randint(1, 3), limit))
+
+
+class DispatcherBench(Bench):
+    """Stands for the decoder, the buffer and the three units, which finish only when told to."""
+
+    def __init__(self, dut: Any) -> None:
+        super().__init__(dut, design)
+        self.jobs = {unit: Sink(self, f"{unit.name.lower()}.job") for unit in Unit}
+        self.ub = Buffer(self, reads=["aux"], writes=[])
+        self.ub.contents[:] = np.frombuffer(random.randbytes(self.config.ub_bytes), np.uint8)
+        self.running: dict[Unit, deque[tuple[int, Command]]] = {unit: deque() for unit in Unit}
+        self.number = 0
+        self._centre = random.getrandbits(64)
+
+    def command(self, unit: Unit) -> Command:
+        config, operands = self.config, [op for op in OPERANDS[unit] if random.random() < 0.6]
+        blocks = {op: near(self._centre, config.ub_bytes // BLOCK_BYTES) for op in operands}
+        pages = near(self._centre, (1 << config.address_bits) // PAGE_BYTES)
+        first, second = (
+            op in blocks and random.random() < 0.3 for op in (Operand.SRC0, Operand.SRC1)
+        )
+        return Command(unit, blocks, pages, (first, second))
+
+    async def offer(self, command: Command) -> dict[str, Any]:
+        """As the decoder does. Returns what the unit's job must hold."""
+        size, sources, scalars = random.randrange(4), [], []
+        for fetch in command.fetches:
+            word = scalar = random.getrandbits(64)
+            if fetch:
+                word = random.randrange(0, self.config.ub_bytes, 1 << size)
+                scalar = int.from_bytes(self.ub.contents[word:][: 1 << size].tobytes(), "little")
+            sources.append({"word": word, "fetch": fetch})
+            scalars.append(repeated(scalar, 1 << size))
+        claims: list[dict[str, int]] = [{"used": 0} for _ in Operand]
+        for operand, blocks in command.blocks.items():
+            claims[operand] = {"used": 1, "first": blocks[0], "last": blocks[-1]}
+        start = command.pages[0] * PAGE_BYTES + random.choice([0, PAGE_BYTES // 2 - 1])
+        end = command.pages[-1] * PAGE_BYTES + random.choice([PAGE_BYTES // 2, PAGE_BYTES])
+        rules = {"allocation_start": start, "allocation_end": end % (1 << self.config.address_bits)}
+        vector, memory = {"mask": random.getrandbits(64)}, {"rules": rules}
+
+        decoded = {name: getattr(command, name) for name in ("unit", "fault", "is_empty")}
+        decoded |= {"size": size, "sources": sources, "claims": claims}
+        self["i.payload"] = decoded | {"vector": vector, "memory": memory}
+        for known in 0b01, 0b10, 0, 0:
+            self["source_known"] = known
+            await self.tick()
+        self["i.valid"] = 1
+        if command.unit is Unit.VECTOR:
+            return vector | {"scalar0": scalars[0], "scalar1": scalars[1]}
+        return memory | {"tile": {"scalar": scalars[command.unit is Unit.READER]}}
+
+    async def dispatch(self, command: Command) -> None:
+        """Offer a command, and finish running ones at random for as long as it has to wait."""
+        job, unit = await self.offer(command), command.unit
+        room = VECTOR_JOBS if unit is Unit.VECTOR else self.config.commands_in_flight
+        while (hazard := self._has_hazard(command)) or len(self.running[unit]) == room:
+            await self.tick(SETTLE)
+            assert not self[f"{unit.name.lower()}.job.valid"], (command, self.running)
+            assert (self["hazard"], self["busy"]) == (hazard, 1), (command, self.running)
+            busy = [unit for unit in Unit if self.running[unit]]
+            await self.finish(random.sample(busy, random.choice([1, 1, len(busy)])))
+        await self._released()
+        self.jobs[unit].received.pop().check(job)
+        assert not any(sink.received for sink in self.jobs.values())
+        self.running[unit].append((self._next_number(), command))
+
+    async def skip(self, command: Command) -> None:
+        """Offer a command that must complete without reaching a unit."""
+        await self.offer(command)
+        await self._released()
+        completion = {"valid": 1, "fault": command.fault, "number": self._next_number()}
+        self["completions"][FRONT_END].check(completion)
+        assert not any(sink.received for sink in self.jobs.values())
+
+    async def finish(self, units: list[Unit]) -> None:
+        """Each of these units completes its oldest command, all in one cycle."""
+        await self.tick(self.config.commands_in_flight)
+        assert self["running"] == sum(1 << unit for unit in Unit if self.running[unit])
+        expected: list[dict[str, int]] = [{"valid": 0} for _ in range(len(Unit) + 1)]
+        for unit in units:
+            fault, (number, _) = random.choice(list(Fault)), self.running[unit].popleft()
+            self[f"{unit.name.lower()}.done"], self[f"{unit.name.lower()}.fault"] = 1, fault
+            expected[unit] = {"valid": 1, "fault": fault, "number": number}
+        await self.tick()
+        self["completions"].check(expected)
+        for unit in units:
+            self[f"{unit.name.lower()}.done"] = 0
+
+    def _has_hazard(self, command: Command) -> bool:
+        return any(must_wait(command, old) for queue in self.running.values() for _, old in queue)
+
+    async def _released(self) -> None:
+        await self.until(lambda: self["i.ready"], within=500)
+        self["i.valid"] = 0
+
+    def _next_number(self) -> int:
+        number, self.number = self.number, (self.number + 1) % (1 << REGISTER_BITS)
+        return number
+
+
+@cocotb.test()
+async def commands_wait_for_conflicts_and_for_room(dut: Any) -> None:
+    bench = await DispatcherBench(dut).start()
+    for _ in range(120):
+        await bench.dispatch(bench.command(random.choice(list(Unit))))
+
+
+@cocotb.test()
+async def numbers_carry_into_each_bit_and_wrap(dut: Any) -> None:
+    bench = await DispatcherBench(dut).start()
+    bench.calm = True
+    for bit in range(1, REGISTER_BITS + 1):
+        await bench.tick()
+        dut.number.value = bench.number = (1 << bit) - 1
+        await bench.skip(Command(Unit.VECTOR, {}, range(1), fault=Fault.UB_RANGE))
+        for unit in Unit:
+            await bench.dispatch(Command(unit, {}, range(unit, unit + 1)))
+        await bench.finish(list(Unit))
+
+
+@cocotb.test()
+async def only_the_vector_unit_gets_an_empty_command(dut: Any) -> None:
+    bench = await DispatcherBench(dut).start()
+    for unit in Unit.READER, Unit.WRITER:
+        await bench.skip(Command(unit, {}, range(1), is_empty=True))
+    await bench.dispatch(Command(Unit.VECTOR, {}, range(1), is_empty=True))
+
+
+@cocotb.test()
+async def nothing_starts_while_halted(dut: Any) -> None:
+    bench = await DispatcherBench(dut).start()
+    await bench.dispatch(Command(Unit.READER, {}, range(1)))
+    await bench.offer(Command(Unit.WRITER, {}, range(1)))
+    await bench.until(lambda: bench["hazard"], within=SETTLE)
+    bench["halted"] = 1
+    await bench.finish([Unit.READER])
+    await bench.tick(SETTLE)
+    assert (bench["busy"], bench["writer.job.valid"], bench.jobs[Unit.WRITER].transfers) == (
+        0,
+        0,
+        0,
+    )
+
+    bench["i.valid"] = 0
+    await bench.pulse("resume")
+    bench["halted"] = bench.number = 0
+    await bench.skip(Command(Unit.READER, {}, range(1), fault=Fault.MALFORMED))
+
+
+@cocotb.test()
+async def the_vector_unit_reads_through_the_borrowed_port(dut: Any) -> None:
+    bench = await DispatcherBench(dut).start()
+    addresses, words = Source(bench, "vector_aux.address"), Sink(bench, "vector_aux.word")
+    await bench.dispatch(Command(Unit.VECTOR, {}, range(1), fetches=(True, True)))
+    width = bench.config.width
+    places = random.choices(range(0, bench.config.ub_bytes, width), k=30)
+    addresses.send(*places)
+    for place in places:
+        word = await words.receive()
+        assert word.to_bytes(width, "little") == bench.ub.contents[place:][:width].tobytes()

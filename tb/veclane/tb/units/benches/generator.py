@@ -1,0 +1,121 @@
+"""The address generator, shared by two clients: each element's address, against a plain loop."""
+
+import random
+from typing import Any
+
+import cocotb
+
+from veclane.hdl.memory.generator import AddressGenerator
+from veclane.isa.command import Command, Opcode, Unit
+from veclane.isa.config import Config
+from veclane.isa.sparse import PAGE_BYTES
+from veclane.tb.units.commands.jobs import is_contiguous, memory_job_of
+from veclane.tb.units.commands.memory import BATCH, MemoryCommands, addresses_of, allocation
+from veclane.tb.units.kit import Bench, Fields, Sink, Source
+from veclane.tb.units.kit.buffer import Buffer
+
+CLIENTS = (Unit.READER, Unit.WRITER)
+
+
+def design(config: Config) -> AddressGenerator:
+    return AddressGenerator(config, *CLIENTS)
+
+
+def elements_in(piece: Fields, config: Config) -> list[int | None]:
+    """The address of each element of a piece, or None for one that does not touch GM."""
+    item, offset, live = 1 << piece.size, piece.offset, piece.live
+    if piece.beat:
+        start = piece.address[0] // config.bus_bytes * config.bus_bytes + offset
+        assert not live and offset + piece.bytes <= config.bus_bytes
+        return list(range(start, start + piece.bytes, item))
+    lanes = range(offset // item, (offset + piece.bytes) // item)
+    assert not live & ~sum(1 << lane for lane in lanes)
+    return [piece.address[lane] if live >> lane & 1 else None for lane in lanes]
+
+
+def check_bursts(beats: list[Fields], config: Config) -> None:
+    """Each burst has the beats that it announces, one after another, within a page."""
+    while beats:
+        length = beats[0].burst.len + 1
+        burst, beats = beats[:length], beats[length:]
+        marks = [(beat.burst.first, beat.burst.last) for beat in burst]
+        assert marks == [(n == 0, n == length - 1) for n in range(length)]
+        lines = [beat.address[0] // config.bus_bytes for beat in burst]
+        assert lines == list(range(lines[0], lines[0] + length))
+        assert burst[0].address[0] // PAGE_BYTES == burst[-1].address[0] // PAGE_BYTES
+
+
+class GeneratorBench(Bench):
+    def __init__(self, dut: Any) -> None:
+        super().__init__(dut, design)
+        self.commands = MemoryCommands(self.config)
+        self.ub = Buffer(self, reads=["index"], writes=[])
+        self.ub.contents = self.commands.ub
+        self.jobs = {unit: Source(self, f"clients.{n}.job") for n, unit in enumerate(CLIENTS)}
+        self.pieces = {unit: Sink(self, f"clients.{n}.piece") for n, unit in enumerate(CLIENTS)}
+
+    async def check(self, commands: list[Command]) -> None:
+        """Overlap as many commands as the front end could, and check the pieces of each."""
+        most = self.config.commands_in_flight
+        running: list[Command] = []
+        for command in commands:
+            unit = command.head.opcode.unit
+            while sum(other.head.opcode.unit is unit for other in running) == most:
+                await self._check_pieces(running.pop(0))
+            self.jobs[unit].send(memory_job_of(command, self.config))
+            await self.until(self.jobs[unit].is_idle)
+            running.append(command)
+        for command in running:
+            await self._check_pieces(command)
+        assert self.ub.is_idle()
+
+    async def _check_pieces(self, command: Command) -> None:
+        pieces = []
+        while not (piece := await self.pieces[command.head.opcode.unit].receive()).end:
+            pieces.append(piece)
+        expected = addresses_of(command, self.ub.contents, self.config)
+        strays = self.strays(command)
+        # One stray element takes all of a contiguous row with it.
+        step = command.axes[-1].size if is_contiguous(command, self.config) else 1
+        for at in range(0, len(expected), step):
+            if set(strays) & set(expected[at : at + step]):
+                expected[at : at + step] = [None] * step
+
+        found = [address for piece in pieces for address in elements_in(piece, self.config)]
+        assert found == expected, command
+        assert piece.fault == bool(strays), command
+        check_bursts([piece for piece in pieces if piece.beat], self.config)
+
+    def strays(self, command: Command) -> list[int]:
+        inside, last = allocation(command), command.head.dtype.itemsize - 1
+        touched = self.commands.touched(command)
+        return [a for a in touched if a not in inside or a + last not in inside]
+
+
+@cocotb.test()
+async def random_tiles(dut: Any) -> None:
+    bench = await GeneratorBench(dut).start()
+    for _ in range(10):
+        await bench.check([bench.commands.draw(random.choice(CLIENTS)) for _ in range(BATCH)])
+    assert not bench["failing"]
+
+
+@cocotb.test()
+async def the_first_stray_address_is_kept_until_resume(dut: Any) -> None:
+    bench = await GeneratorBench(dut).start()
+    commands = bench.commands
+    for _ in range(8):
+        first, second = (commands.straying(random.choice(CLIENTS)) for _ in range(2))
+        await bench.check([first, commands.draw(Unit.READER), second])
+        assert (bench["failing"], bench["fault_address"]) == (1, bench.strays(first)[0])
+        await bench.pulse("resume")
+        await bench.tick()
+        assert not bench["failing"]
+
+
+@cocotb.test()
+async def a_long_row_is_cut_into_bursts_at_a_beat_each_cycle(dut: Any) -> None:
+    bench = await GeneratorBench(dut).start()
+    bench.calm, size = True, PAGE_BYTES + 512
+    await bench.check([bench.commands.copy(Opcode.LOAD, size, bench.commands.place() + 3)])
+    assert bench.cycle < size // bench.config.bus_bytes + 40

@@ -1,0 +1,31 @@
+"""`run` raises unless a bench's tests ran and passed."""
+
+import pytest
+from amaranth import Fragment
+
+from veclane.hdl.lane import Lane
+from veclane.isa.config import Config
+from veclane.tb.units.runner import NAMES, SMALL, load, run
+
+
+@pytest.mark.parametrize("name", [name for name in NAMES if name != "vector"])
+def test_bench(name):
+    run(load(name))
+
+
+@pytest.mark.parametrize(
+    ("config", "tests"),
+    [
+        (Config(width=8, bus_bytes=8, ub_bytes=1024), ""),
+        (Config(width=32, ub_bytes=8192), "random_commands|a_word_each_cycle"),
+        (Config(width=128, ub_bytes=16384), "random_commands|a_word_each_cycle"),
+    ],
+    ids=["width8", "width32", "width128"],
+)
+def test_vector_bench(config, tests):
+    run(load("vector"), config, tests=tests)
+
+
+def test_each_submodule_of_the_lane_has_a_bench():
+    submodules = Fragment.get(Lane(SMALL), None).subfragments
+    assert {name.split("_")[-1] for _, name, _ in submodules} == set(NAMES)
