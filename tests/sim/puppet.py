@@ -5,7 +5,7 @@ from enum import IntFlag, auto
 from functools import cache as memoize
 from pathlib import Path
 
-from veclane.isa.command import Command, Head, VectorBody
+from veclane.isa.command import Axis, Command, Head, MemoryBody, Opcode
 from veclane.isa.program import Image, Origin, Program
 from veclane.isa.registers import IDENTITY, REGISTERS, config_register
 from veclane.isa.sparse import SparseMemory
@@ -15,7 +15,7 @@ from veclane.sim.runner import run_program
 #: The buses and the RAMs that puppet.v has.
 CONFIG = Config(width=8, bus_bytes=8, lanes=1, ub_bytes=16384, ub_banks=4, cache_lines=0)
 #: Cycles that the puppet takes for a command besides the time of its transfers.
-OVERHEAD = 9
+OVERHEAD = 13
 
 
 class Trick(IntFlag):
@@ -30,6 +30,10 @@ class Trick(IntFlag):
     X_DATA = auto()
     X_READY = auto()
     X_UB = auto()
+    RESTLESS = auto()
+    IMPATIENT = auto()
+    TIMID = auto()
+    CHATTY = auto()
 
 
 @memoize
@@ -44,8 +48,18 @@ def verilog():
     return folder / "p.v"
 
 
-def command(tricks, address=0x1000, *, beats=1, read_delay=0):
-    return Command(Head(src0=tricks, src1=address), VectorBody(count=beats - 1, rows=read_delay))
+def command(tricks, address=0x1000, *, beats=1, read_delay=0, allocation=range(1 << 40)):
+    """A LOAD if it reads, and otherwise a STORE."""
+    opcode = Opcode.LOAD if Trick.READ in tricks else Opcode.STORE
+    body = MemoryBody(
+        pointer=address, allocation_start=allocation.start, allocation_end=allocation.stop
+    )
+    head = Head(opcode=opcode, rank=1, src0=tricks, src1=read_delay)
+    return Command(head, body, (Axis(size=beats),))
+
+
+#: Does nothing, but lets later commands write although they are LOADs.
+PERMIT = command(Trick(0))
 
 
 def play(backend, *commands, gm=None, config=CONFIG, waves=None, **memory):

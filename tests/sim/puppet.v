@@ -1,7 +1,7 @@
 // A mock with the ports of the `tiny` lane, which misuses its buses on request. It tests the
 // benches, not the lane. puppet.py fills in the register map, and the codes of the tricks.
 //
-// Words 2 to 4 of a command are: tricks; a GM address; beats less one, and the read's delay.
+// Words 2, 3, 4 and 8 of a command are: tricks, the read's delay, a GM address, and beats.
 // Beat n of a write holds 0x0101010101010101 * (n + 1). The last beat read goes to UB byte 0.
 
 module veclane_ram;
@@ -48,22 +48,24 @@ module veclane (
 
   puppet_buffer buffer ();
 
-  reg [63:0] words[0:7];
-  reg [2:0] word;
+  reg [63:0] words[0:15];
+  reg [3:0] word;
   reg [7:0] beat;
   reg [31:0] delay, cycles;
   reg running, reading, writing;
 
   wire [63:0] tricks = running ? words[2] : 0;
-  wire [7:0] len = words[4][7:0];
+  wire [7:0] len = words[8][7:0] - 8'd1;
   wire busy = running || word != 0;
 
-  assign {irq, s_axil_awready, s_axil_wready, s_axil_bvalid, s_axil_bresp, s_axil_rresp} = 0;
+  assign {irq, s_axil_awready, s_axil_wready, s_axil_bresp, s_axil_rresp} = 0;
+  assign s_axil_bvalid = tricks[CHATTY];
   assign {m_axi_awid, m_axi_awlock, m_axi_awprot, m_axi_awcache} = 0;
   assign {m_axi_arid, m_axi_arlock, m_axi_arprot, m_axi_arcache} = 0;
-  assign {m_axi_awaddr, m_axi_awlen, m_axi_awsize, m_axi_awburst} = {words[3][39:0], len, 5'b011_01};
-  assign {m_axi_araddr, m_axi_arlen, m_axi_arsize, m_axi_arburst} = {words[3][39:0], len, 5'b011_01};
-  assign m_axi_wdata = {tricks[X_DATA] ? 8'hxx : beat + 8'd1, {7{beat + 8'd1}}};
+  assign {m_axi_awaddr, m_axi_awlen, m_axi_awsize, m_axi_awburst} = {words[4][39:0], len, 5'b011_01};
+  assign {m_axi_araddr, m_axi_arlen, m_axi_arsize, m_axi_arburst} = {words[4][39:0], len, 5'b011_01};
+  assign m_axi_wdata = {tricks[X_DATA] ? 8'hxx : beat + 8'd1, {7{beat + 8'd1}}}
+      ^ (tricks[RESTLESS] ? cycles : 0);
   assign m_axi_wstrb = tricks[LOW_STROBES] ? 8'h0f : 8'hff;
   assign m_axi_wlast = (beat == len) ^ tricks[WRONG_LAST];
   assign m_axi_rready = !tricks[DEAF];
@@ -75,16 +77,17 @@ module veclane (
     cycles <= cycles + busy;
     if (s_axis_cmd_tvalid && s_axis_cmd_tready) begin
       words[word] <= s_axis_cmd_tdata;
-      word <= word + 1;
+      word <= s_axis_cmd_tlast ? 0 : word + 1;
       if (s_axis_cmd_tlast) begin
-        {running, reading, beat, delay} <= {1'b1, words[2][READ], 8'd0, words[4][63:32]};
-        {writing, m_axi_awvalid, m_axi_wvalid} <= {3{words[2][WRITE]}};
-        m_axi_arvalid <= words[2][READ] && words[4][63:32] == 0;
+        {running, reading, beat, delay} <= {1'b1, words[2][READ], 8'd0, words[3][31:0]};
+        {writing, m_axi_awvalid} <= {2{words[2][WRITE]}};
+        m_axi_wvalid <= words[2][WRITE] && !words[2][TIMID];
+        m_axi_arvalid <= words[2][READ] && words[3] == 0;
       end
     end
 
     if (delay != 0) delay <= delay - 1;
-    if (m_axi_arvalid && m_axi_arready) m_axi_arvalid <= 0;
+    if (m_axi_arvalid && (m_axi_arready || tricks[IMPATIENT])) m_axi_arvalid <= 0;
     if (delay == 1) m_axi_arvalid <= reading;
     if (m_axi_rvalid && m_axi_rready) begin
       buffer.ram_0.mem[0] <= m_axi_rdata;
@@ -92,6 +95,7 @@ module veclane (
     end
 
     if (m_axi_awvalid && m_axi_awready) m_axi_awvalid <= 0;
+    if (tricks[TIMID] && m_axi_wready && beat == 0) m_axi_wvalid <= 1;
     if (m_axi_wvalid && m_axi_wready) {beat, m_axi_wvalid} <= {beat + 8'd1, beat != len};
     if (m_axi_bvalid && m_axi_bready) writing <= 0;
 

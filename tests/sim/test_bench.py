@@ -8,7 +8,7 @@ from veclane.sim import Config
 from veclane.sim.bench.pauses import CHANNELS, pauses, splitmix64
 from veclane.sim.errors import SimulationError
 
-from .puppet import OVERHEAD, Trick, command, play
+from .puppet import OVERHEAD, PERMIT, Trick, command, play
 
 both = pytest.mark.parametrize("backend", ["icarus", "verilator"])
 
@@ -29,7 +29,7 @@ def test_a_write_is_visible_only_after_its_response(backend, read_delay, seen):
     gm = SparseMemory()
     gm.write(0x1000, np.full(8, 0xEE, np.uint8))
     race = command(Trick.READ | Trick.WRITE, read_delay=read_delay)
-    assert play(backend, race, gm=gm, latency=20).image.ub == bytes([seen] * 8)
+    assert play(backend, PERMIT, race, gm=gm, latency=20).image.ub == bytes([seen] * 8)
 
 
 @both
@@ -46,7 +46,7 @@ def test_bytes_without_a_strobe_are_neither_written_nor_checked(backend):
 def test_both_benches_pause_in_the_same_cycles():
     commands = [command(Trick.READ | Trick.WRITE, beats=n, read_delay=n) for n in range(1, 40)]
     icarus, verilator, reseeded = (
-        play(backend, *commands, latency=3, stall=0.6, seed=seed)
+        play(backend, PERMIT, *commands, latency=3, stall=0.6, seed=seed)
         for backend, seed in [("icarus", 2**64 - 1), ("verilator", 2**64 - 1), ("verilator", 1)]
     )
     assert icarus.observed == verilator.observed != reseeded.observed
@@ -65,11 +65,6 @@ def test_pauses_come_at_the_asked_rate_on_each_channel_alone():
 @pytest.mark.parametrize(
     ("bad", "message"),
     [
-        (command(Trick.READ, 0x1FF8, beats=2), "araddr=0x1ff8 crosses a 4 KiB boundary"),
-        (command(Trick.WRITE, 0x1FF0, beats=3), "awaddr=0x1ff0 crosses a 4 KiB boundary"),
-        (command(Trick.READ, 0x1004), "araddr=0x1004 is not an aligned INCR burst"),
-        (command(Trick.WRITE | Trick.WRONG_LAST, beats=2), "wlast is 1 on beat 1 of 2 at 0x1000"),
-        (command(Trick.WRITE | Trick.WRONG_LAST), "wlast is 0 on beat 1 of 1 at 0x1000"),
         (command(Trick.HANG | Trick.MUTE), "no answer to an AXI4-Lite read of offset 0x4"),
         (command(Trick.HANG), "hung(.|\n)*STATUS: BUSY\n  commands: 1 of 2 sent"),
         (command(Trick.READ | Trick.DEAF), "hung(.|\n)*to take read data(.|\n)*1 reads, 0 writes"),
@@ -86,8 +81,8 @@ def test_a_misbehaving_design_is_named(backend, bad, message):
 @pytest.mark.parametrize(
     ("tricks", "message"),
     [
-        (Trick.WRITE | Trick.X_DATA, "m_axi_wdata is unknown: XXXXXXXX0"),
-        (Trick.WRITE | Trick.X_READY, "m_axi_bready is unknown"),
+        (Trick.WRITE | Trick.X_DATA, "'known' is broken: m_axi_wdata is unknown: 0xxx01"),
+        (Trick.WRITE | Trick.X_READY, "'known' is broken: m_axi_bready is unknown"),
         (Trick.X_UB, "unknown value at UB byte 0x4a"),
     ],
 )

@@ -3,7 +3,7 @@
 import json
 import os
 import sys
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from importlib.metadata import version
 from importlib.util import find_spec
 from pathlib import Path
@@ -11,7 +11,7 @@ from pathlib import Path
 from veclane.hdl.symbols import NO_PROBES, RAM_CHECKS, TOP
 from veclane.isa.config import Config
 
-from . import cache, process
+from . import cache, monitor, process
 from .errors import SimulationError
 
 _SOURCE_PACKAGES = ("veclane.hdl", "veclane.isa")
@@ -49,6 +49,13 @@ class Design:
     backdoor: bool = True
     """Without one, as in a netlist, UB is filled and read back with commands."""
     plusargs: tuple[str, ...] = ()
+
+    def monitored(self, config: Config) -> "Design":
+        """With the bus monitor among its watchers."""
+        watcher = Watcher(monitor.MODULE, monitor.verilog(config))
+        return (
+            self if watcher in self.watchers else replace(self, watchers=(*self.watchers, watcher))
+        )
 
     def sources(self) -> dict[str, bytes]:
         """The files to compile, by name."""

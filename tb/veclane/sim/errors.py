@@ -14,6 +14,10 @@ class SimulationError(RuntimeError):
     """The design did not build, hung, drove an X or broke a bus rule."""
 
 
+class BusViolation(SimulationError):
+    """The bus monitor saw a rule broken. Each line of the message names one, and the cycle."""
+
+
 class _FinishedRun(Exception):
     def __init__(self, message: str, result: "Result") -> None:
         super().__init__(message, result)

@@ -21,7 +21,7 @@ from veclane.isa.registers import (
 )
 from veclane.isa.types import REPEAT_BYTES
 
-from .errors import SimulationError
+from .errors import BusViolation, SimulationError
 from .protocol import REGISTER_PATIENCE, WATCHED, Activity, Ask
 
 #: The quiet cycles after which to look at STATUS: an eighth of the run so far, within these.
@@ -44,6 +44,8 @@ class Host:
     def read(self, register: str) -> int:
         try:
             value, response = self._ask("read", REGISTERS[register].offset)
+        except BusViolation:
+            raise
         except SimulationError as error:
             raise SimulationError(f"{error} (while reading {register})") from None
         if response:

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from veclane.hdl.symbols import TOP
 
-from . import cache, process, tools
+from . import cache, monitor, process, tools
 from .design import Design
 from .errors import SimulationError, ToolError
 from .protocol import Launch
@@ -33,7 +33,7 @@ def launch(design: Design, waves: str | None) -> Launch:
 
 def run_tests(
     module: str,
-    verilog: Path,
+    verilog: Path | Design,
     *,
     settings: Mapping[str, str] | None = None,
     waves: Path | None = None,
@@ -44,11 +44,13 @@ def run_tests(
     """
     from cocotb_tools.check_results import get_results
 
+    design = verilog if isinstance(verilog, Design) else Design(verilog)
     with cache.scratch() as folder, waves_kept(waves, folder) as waves_name:
-        bench = _cocotb(module, Design(verilog), waves_name)
+        bench = _cocotb(module, design, waves_name)
         environment = {**bench.environment, **(settings or {})}
         log = process.call(bench.arguments, failure=f"{module} failed", cwd=folder, env=environment)
         ran, failed = get_results(folder / _RESULTS) if (folder / _RESULTS).exists() else (0, 0)
+    monitor.require_silence(log)
     if failed or not ran:
         raise SimulationError(f"{module} ran {ran} tests, and {failed} failed:\n{log}")
 

@@ -30,7 +30,7 @@ from typing import NamedTuple
 
 from veclane.isa.sparse import PAGE_BYTES, SparseMemory
 
-from . import process
+from . import monitor, process
 from .errors import SimulationError
 
 #: Names the file descriptor for answers, which leaves standard output to the simulator.
@@ -121,17 +121,27 @@ def connect(launch: Launch, folder: Path) -> Iterator[Ask]:
         requests = child.stdin
         assert requests is not None
 
+        def finish() -> str:
+            """Let the bench end, and return its output. A broken bus rule explains any error."""
+            requests.close()
+            child.wait()
+            output = log_path.read_text(errors="replace")
+            monitor.require_silence(output)
+            return process.tail(output)
+
         def ask(name: str, *numbers: int) -> list[int]:
+            if requests.closed:
+                raise SimulationError("the simulator has ended, after an earlier error")
             with suppress(BrokenPipeError):
                 requests.write(" ".join([name, *map(str, numbers)]).encode() + b"\n")
             match replies.readline().split():
                 case ["ok", *answer]:
                     return [int(number) for number in answer]
                 case ["error", cycle, *message]:
+                    finish()
                     raise SimulationError(f"in cycle {cycle}, {' '.join(message)}")
-            requests.close()
-            status = child.wait()
-            output = process.tail(log_path.read_text(errors="replace"))
+            output = finish()
+            status = child.returncode
             raise SimulationError(f"the simulator ended early, with status {status}:\n{output}")
 
         with requests:
@@ -141,7 +151,8 @@ def connect(launch: Launch, folder: Path) -> Iterator[Ask]:
                 requests.close()
                 child.wait()
                 raise
-        child.wait()
+            if not requests.closed:
+                finish()
 
 
 def write_commands(path: Path, packets: Iterable[bytes], beat_bytes: int) -> None:

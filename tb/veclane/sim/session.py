@@ -131,9 +131,9 @@ def simulate(
     memory: Memory,
     waves: str | os.PathLike[str] | None = None,
 ) -> Iterator[Session]:
-    """Build a design if need be, start it, and reset it."""
+    """Build a design if need be, start it under the bus monitor, and reset it."""
     with cache.scratch() as folder, waves_kept(waves, folder) as waves_name:
-        launch = SIMULATORS[backend](design, waves_name)
+        launch = SIMULATORS[backend](design.monitored(config), waves_name)
         with protocol.connect(launch, folder) as ask:
             host = Host(ask, config, launch.cycles_a_request)
             session = Session(ask, host, folder, memory, backdoor=design.backdoor)

@@ -1,7 +1,7 @@
 """The timed memory on the AXI4 port. ``harness/axi.h`` does the same, cycle for cycle.
 
 ``step`` runs at a rising edge: it takes the transfers of that edge, drives the inputs for the
-next one, and says what the cycle was spent on.
+next one, and says what the cycle was spent on. The bus monitor ends the run at an illegal burst.
 """
 
 from collections import deque
@@ -12,40 +12,29 @@ from veclane.isa.program import BusError
 from veclane.isa.sparse import PAGE_BYTES, SparseMemory
 
 from . import pauses
-from .ports import Input, Output, Violation
+from .ports import Input, Output
 
 #: A transfer took place.
 MOVED = 1
 #: The memory is keeping the lane waiting, by its latency or by a pause.
 OWING = 2
 
-_INCR = 1
 _OKAY = 0
 _ZEROS = bytes(PAGE_BYTES)
 
 
 class _AddressChannel:
     def __init__(self, dut: HierarchyObject, channel: str, bus_bytes: int) -> None:
-        self._name = prefix = f"m_axi_{channel}"
+        prefix = f"m_axi_{channel}"
         self._bus_bytes = bus_bytes
         self.valid = Output(dut, f"{prefix}valid")
         self.ready = Input(dut, f"{prefix}ready")
-        self._fields = [Output(dut, prefix + name) for name in ("addr", "len", "size", "burst")]
-        self._constants = [Output(dut, prefix + name) for name in ("id", "lock", "cache", "prot")]
+        self._address = Output(dut, f"{prefix}addr")
+        self._len = Output(dut, f"{prefix}len")
 
     def burst(self) -> tuple[int, int]:
         """The address and the bytes of the burst on offer."""
-        while self._constants:
-            self._constants.pop().read()
-        address, length, size, kind = [field.read() for field in self._fields]
-        span = (length + 1) * self._bus_bytes
-        if kind != _INCR or 1 << size != self._bus_bytes or address % self._bus_bytes:
-            problem = "is not an aligned INCR burst of full beats"
-        elif address % PAGE_BYTES + span > PAGE_BYTES:
-            problem = "crosses a 4 KiB boundary"
-        else:
-            return address, span
-        raise Violation(f"the burst at {self._name}addr={address:#x} {problem}")
+        return self._address.read(), (self._len.read() + 1) * self._bus_bytes
 
 
 class ReadPort:
@@ -183,14 +172,10 @@ class WritePort:
         return int(mask_bits, 2), self._data.known(bits), self._last.read()
 
     def _join(self, now: int) -> None:
-        address, span = self._addresses[0]
         mask, data, last = self._loose.popleft()
         self._joined.append((mask, data))
-        beat, beats = len(self._joined), span // self._bus_bytes
-        if last != (beat == beats):
-            raise Violation(f"m_axi_wlast is {last} on beat {beat} of {beats} at {address:#x}")
         if last:
-            self._addresses.popleft()
+            address, _ = self._addresses.popleft()
             self._complete.append((now + self._latency, address, self._joined))
             self._joined = []
 

@@ -6,7 +6,7 @@ import sys
 import cocotb
 from cocotb.clock import Clock
 from cocotb.handle import HierarchyObject
-from cocotb.triggers import RisingEdge
+from cocotb.triggers import RisingEdge, Timer
 
 from veclane.isa.program import BusError
 from veclane.isa.sparse import SparseMemory
@@ -145,3 +145,5 @@ async def serve(dut: HierarchyObject) -> None:
                 print("ok", *map(int, numbers), file=replies)
             except Violation as violation:
                 print("error", bench.now if bench else 0, violation, file=replies)
+    # The monitor has yet to see the last edge.
+    await Timer(1, "step")

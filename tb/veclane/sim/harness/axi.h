@@ -1,7 +1,8 @@
 // The timed memory on the AXI4 port. bench/axi.py does the same, cycle for cycle.
 //
 // sample() takes the transfers of a rising edge, just before it. drive() sets the inputs for
-// the next edge, just after it. Both say what the cycle was spent on.
+// the next edge, just after it. Both say what the cycle was spent on. The bus monitor ends the
+// run at an illegal burst.
 #pragma once
 
 #include <array>
@@ -80,17 +81,8 @@ struct Burst {
     uint64_t address;
     size_t beats;
 
-    static Burst checked(const char* port, uint64_t address, size_t len, int size, int kind) {
-        constexpr int INCR = 1;
-        const char* problem;
-        if (kind != INCR || size_t{1} << size != BUS_BYTES || address % BUS_BYTES)
-            problem = " is not an aligned INCR burst of full beats";
-        else if (address % PAGE_BYTES + (len + 1) * BUS_BYTES > PAGE_BYTES)
-            problem = " crosses a 4 KiB boundary";
-        else
-            return {address, len + 1};
-        throw Violation::of("the burst at ", port, "=0x", std::hex, address, problem);
-    }
+    // Always a whole word of the page: an illegal burst is taken just before the monitor sees it.
+    size_t offset(size_t beat) const { return (address / BUS_BYTES + beat) * BUS_BYTES % PAGE_BYTES; }
 };
 
 // A read takes its data when its address is accepted: the earliest that AXI allows.
@@ -140,15 +132,13 @@ private:
 
     void accept(uint64_t now) {
         static const Page zeros{};
-        const Burst burst = Burst::checked("m_axi_araddr", lane.m_axi_araddr, lane.m_axi_arlen,
-                                           lane.m_axi_arsize, lane.m_axi_arburst);
+        const Burst burst{lane.m_axi_araddr, lane.m_axi_arlen + 1u};
         const auto found = gm.find(burst.address / PAGE_BYTES);
         const Page& page = found == gm.end() ? zeros : found->second;
         for (size_t n = 0; n < burst.beats; ++n) {
             const int response = error.answer(burst.address + n * BUS_BYTES, 1);
             Beat& beat = queue.emplace_back(Beat{now + latency, n + 1 == burst.beats, response, {}});
-            const size_t offset = burst.address % PAGE_BYTES + n * BUS_BYTES;
-            std::memcpy(beat.data.data(), &page[offset], BUS_BYTES);
+            std::memcpy(beat.data.data(), &page[burst.offset(n)], BUS_BYTES);
         }
         ++open;
     }
@@ -176,10 +166,7 @@ public:
         unsigned spent = 0;
         if (lane.m_axi_awvalid) {
             spent = lane.m_axi_awready ? MOVED : OWING;
-            if (lane.m_axi_awready)
-                addresses.push_back(Burst::checked("m_axi_awaddr", lane.m_axi_awaddr,
-                                                   lane.m_axi_awlen, lane.m_axi_awsize,
-                                                   lane.m_axi_awburst));
+            if (lane.m_axi_awready) addresses.push_back({lane.m_axi_awaddr, lane.m_axi_awlen + 1u});
         }
         if (lane.m_axi_wvalid) {
             spent |= lane.m_axi_wready ? MOVED : OWING;
@@ -225,24 +212,19 @@ private:
     }
 
     void join(uint64_t now) {
-        const Burst burst = addresses.front();
         const bool last = joined.emplace_back(loose.front()).last;
         loose.pop_front();
-        if (last != (++beats_joined == burst.beats))
-            throw Violation::of("m_axi_wlast is ", last, " on beat ", beats_joined, " of ",
-                                burst.beats, " at 0x", std::hex, burst.address);
-        if (last) {
-            complete.push_back({now + latency, burst});
-            addresses.pop_front();
-            beats_joined = 0;
-        }
+        if (!last) return;
+        complete.push_back({now + latency, addresses.front()});
+        addresses.pop_front();
     }
 
     void land() {
         const Burst burst = complete.front().burst;
         complete.pop_front();
-        uint8_t* word = &gm[burst.address / PAGE_BYTES][burst.address % PAGE_BYTES];
-        for (size_t n = 0; n < burst.beats; ++n, word += BUS_BYTES) {
+        Page& page = gm[burst.address / PAGE_BYTES];
+        for (size_t n = 0; n < burst.beats; ++n) {
+            uint8_t* word = &page[burst.offset(n)];
             const Beat& beat = joined.front();
             for (size_t byte = 0; byte < BUS_BYTES; ++byte)
                 if (beat.strobes[byte / 8] >> byte % 8 & 1) word[byte] = beat.data[byte];
@@ -257,6 +239,5 @@ private:
     std::deque<Beat> loose;  // Beats may come before their address.
     std::deque<Beat> joined;
     std::deque<Write> complete;
-    size_t beats_joined = 0;
     bool held = false;
 };

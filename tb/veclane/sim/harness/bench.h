@@ -182,6 +182,7 @@ private:
         spent |= reads.sample(now);  // Before a write of this same edge lands.
         spent |= writes.sample(now);
         clock(1);
+        if (context.gotFinish()) throw Violation::of("the Verilog called $finish");
         const unsigned paused = pauses.next();
         commands.drive();
         spent |= register_writes.drive(paused);

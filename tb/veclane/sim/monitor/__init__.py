@@ -1,0 +1,75 @@
+"""The bus monitor: one Verilog module that watches the lane's ports in every simulation.
+
+At the first cycle that breaks a rule, it prints a line for each and ends the simulation.
+"""
+
+from functools import cache
+from pathlib import Path
+
+from veclane.isa.command import Axis, Head, MemoryBody, Opcode, Unit
+from veclane.isa.config import Config, command_bus_bytes
+from veclane.isa.record import RECORD_BYTES
+from veclane.isa.registers import REGISTER_BITS, REGISTERS, Status
+from veclane.isa.sparse import PAGE_BYTES
+from veclane.isa.types import MAX_RANK
+
+from ..errors import BusViolation
+
+MODULE = "veclane_monitor"
+#: Cycles for which a valid that is due may stay low while its ready is low too.
+PATIENCE = 256
+
+_REQUEST = ("id", "addr", "len", "size", "burst", "lock", "cache", "prot")
+#: The payload of each channel. Responses come first: they may answer only earlier cycles.
+CHANNELS = {
+    "s_axil_b": ("resp",),
+    "s_axil_r": ("data", "resp"),
+    "m_axi_b": ("id", "resp"),
+    "m_axi_r": ("id", "data", "resp", "last"),
+    "m_axi_ar": _REQUEST,
+    "m_axi_aw": _REQUEST,
+    "m_axi_w": ("data", "strb", "last"),
+    "s_axil_ar": ("addr", "prot"),
+    "s_axil_aw": ("addr", "prot"),
+    "s_axil_w": ("data", "strb"),
+    "s_axis_cmd_t": ("data", "last"),
+}
+
+
+@cache
+def verilog(config: Config) -> str:
+    """The module, which has no ports, and names the lane's as ``veclane.PORT``."""
+    from jinja2 import Environment, FileSystemLoader, StrictUndefined
+
+    templates = Environment(
+        loader=FileSystemLoader(Path(__file__).parent),
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        keep_trailing_newline=True,
+    )
+    constants = {
+        "BUS_BYTES": config.bus_bytes,
+        "STREAM_BYTES": command_bus_bytes(config),
+        "REGISTER_BYTES": REGISTER_BITS // 8,
+        "RECORD_BYTES": RECORD_BYTES,
+        "PAGE_BYTES": PAGE_BYTES,
+        "MAX_RANK": MAX_RANK,
+        "PATIENCE": PATIENCE,
+        "BUSY": Status.BUSY.value,
+        **{name: REGISTERS[name].offset for name in ("STATUS", "COMMAND_DATA", "COMMAND_LAST")},
+    }
+    fields = Head.layout() | MemoryBody.layout() | Axis.layout()
+    return templates.get_template("monitor.sv").render(
+        module=MODULE,
+        constants=constants,
+        channels=CHANNELS,
+        field={name: f"{place.offset}+:{place.width}" for name, place in fields.items()},
+        opcodes={unit.name: [op.value for op in Opcode if op.unit is unit] for unit in Unit},
+    )
+
+
+def require_silence(log: str) -> None:
+    """Raise what the monitor printed in a simulator's output, if anything."""
+    complaints = (line.partition(f"{MODULE}: ")[2] for line in log.splitlines())
+    if message := "\n".join(filter(None, complaints)):
+        raise BusViolation(message)
