@@ -1,55 +1,81 @@
 """What any number of simulations have covered."""
 
-import json
 import os
-from collections import Counter
 from collections.abc import Mapping
+from functools import cache
 from pathlib import Path
 from typing import Self
 
-from jinja2 import Template
+import numpy as np
+from numpy.typing import NDArray
 
 from veclane.isa.config import Config
 from veclane.isa.files import atomic_write
 
-from .points import POINTS
-from .sampler import LOG
+from . import code, file, report, sampler
+from .code import CodeCounts
+from .points import all_bins, bins
+from .scores import Scores
+from .totals import Totals
 
 
 class Coverage:
-    """Empty, until others are merged into it."""
+    """Empty, until others are merged into it. It needs no file but its own, and pickles small."""
 
     def __init__(self) -> None:
-        self.hits: Counter[str] = Counter()
+        self.totals = Totals()
 
     @classmethod
     def of(cls, logs: Mapping[str, str], config: Config, verilog: Path) -> Self:
-        """What one session covered."""
+        """What one session of ``verilog`` covered, from whichever logs it has."""
         coverage = cls()
-        if LOG in logs:
-            coverage.hits.update(dict(zip(POINTS, map(int, logs[LOG].split()), strict=True)))
+        totals = coverage.totals
+        if sampler.LOG in logs:
+            hits, numbers = np.array(logs[sampler.LOG].split(), np.int64), _numbers(config)
+            if len(hits) != len(numbers):
+                raise ValueError(
+                    f"the watcher's log has {len(hits)} counts, not the {len(numbers)} "
+                    "of this configuration's bins"
+                )
+            totals.hits[numbers], totals.sampled[numbers] = hits, True
+        if code.LOG in logs:
+            totals.add_design(CodeCounts.of(logs[code.LOG], config, verilog.read_bytes()))
+        if sampler.LOG in logs or code.LOG in logs:
+            totals.runs[config] = 1
         return coverage
 
     def merge(self, other: "Coverage") -> None:
-        self.hits.update(other.hits)
+        """Add ``other`` to this one."""
+        self.totals.add(other.totals)
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        with atomic_write(path) as file:
-            file.write(json.dumps(self.hits).encode())
+        with atomic_write(path) as stream:
+            stream.write(file.encode(self.totals))
 
     @classmethod
     def open(cls, path: str | os.PathLike[str]) -> Self:
+        """Raises `ValueError` for a file that is damaged, newer, or of another test plan."""
         coverage = cls()
-        coverage.hits.update(json.loads(Path(path).read_bytes()))
+        try:
+            coverage.totals = file.decode(Path(path).read_bytes())
+        except ValueError as error:
+            raise ValueError(f"{os.fspath(path)} {error}") from None
         return coverage
 
     def write_html(self, path: str | os.PathLike[str]) -> None:
-        page = Template("{% for line in lines %}<p>{{ line }}</p>{% endfor %}", autoescape=True)
-        with atomic_write(path) as file:
-            file.write(page.render(lines=self.summary() + self.shortfalls()).encode())
+        """One page, which loads nothing else."""
+        with atomic_write(path) as stream:
+            stream.write(report.html(Scores(self.totals)).encode())
 
     def summary(self) -> list[str]:
-        return [f"functional: {len(+self.hits)} of {len(POINTS)} bins"]
+        """A few lines for a terminal."""
+        return Scores(self.totals).summary()
 
     def shortfalls(self) -> list[str]:
-        return [f"never hit: {name}" for name in POINTS if not self.hits[name]]
+        """Empty if every bin that was sampled is hit, and each design's lines meet the goal."""
+        return Scores(self.totals).shortfalls()
+
+
+@cache
+def _numbers(config: Config) -> NDArray[np.intp]:
+    return np.array([all_bins()[each] for each in bins(config)], np.intp)

@@ -34,6 +34,8 @@ class Signals:
             module, local = ".".join([TOP, *parts[:depth]]), ".".join(parts[depth:])
             if module in self._texts and local in self._declared(module):
                 width, value = self._declared(module)[local]
+                if _has_namesake(local, self._declared(module)):
+                    raise ValueError(f"the lane has several signals {name}")
                 return Signal(width, _within(parts[:depth], value))
         raise ValueError(f"the lane has no signal {name}")
 
@@ -46,6 +48,16 @@ class Signals:
                 for top, name, value in found + _PROBE.findall(probes)
             }
         return self._modules[module]
+
+
+def _has_namesake(name: str, declared: dict[str, tuple[int, str]]) -> bool:
+    """A module also holds its instances' ports, and numbers signals of one name in no set order."""
+    signal, dot, field = name.partition(".")
+    pattern = re.compile(rf"{re.escape(signal)}(\$\d+)?{re.escape(dot + field)}")
+    values = {
+        value.strip("\\ ") for each, (_, value) in declared.items() if pattern.fullmatch(each)
+    }
+    return len(values) > 1
 
 
 def _within(instances: list[str], expression: str) -> str:

@@ -1,0 +1,151 @@
+"""Verilator's line and toggle counts of one Verilog text.
+
+A log has a row for each of some 100,000 points, in an order that depends only on the design. So
+the rows' names are read once in a process, and after that only their counts.
+"""
+
+import hashlib
+import json
+import re
+import zlib
+from collections import Counter
+from dataclasses import dataclass, replace
+from typing import NamedTuple, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from veclane.hdl.symbols import NO_PROBES, TOP
+from veclane.isa.config import Config
+
+#: The stem of Verilator's log.
+LOG = "coverage"
+
+_FIELD = re.compile("\x01(\\w+)\x02([^\x01]*)")
+#: A register's first value is no logic, and no run can miss it.
+_INITIAL = re.compile(r"\s*(initial|(output )?reg) ")
+_ESCAPE = re.compile(r"__0([0-9a-fA-F]{2})")
+
+
+class Line(NamedTuple):
+    """A block of statements, an arm of a ``case``, or one side of an ``if`` or of a ``?:``."""
+
+    module: str
+    number: int
+    column: int
+    kind: str
+    text: str
+
+
+class Wire(NamedTuple):
+    """A signal, with a toggle point for each way in which each of its bits can change."""
+
+    module: str
+    name: str
+    points: int
+
+
+@dataclass(frozen=True, eq=False)
+class CodeCounts:
+    """The hits of each `Line`, and a bit for each toggle point that says whether it was hit."""
+
+    config: Config
+    names: bytes
+    """The lines, the wires and a digest of the Verilog, compressed."""
+    hits: NDArray[np.int64]
+    toggled: NDArray[np.uint8]
+
+    @classmethod
+    def of(cls, log: str, config: Config, verilog: bytes) -> Self:
+        data = np.frombuffer(text := log.encode(), np.uint8)
+        ends = np.flatnonzero(data == ord("\n"))
+        key = (hashlib.sha256(verilog).hexdigest(), len(ends))
+        if key not in _INDEXES:
+            _INDEXES[key] = _index(log, verilog.decode(), key[0])
+        index = _INDEXES[key]
+
+        hits = np.zeros(index.line_count, np.int64)
+        counts = [
+            int(text[text.rfind(b" ", 0, end) : end]) for end in ends[index.line_rows].tolist()
+        ]
+        np.add.at(hits, index.line_numbers, counts)
+        ends = ends[index.toggle_rows]
+        is_zero = (data[ends - 1] == ord("0")) & (data[ends - 2] == ord(" "))
+        return cls(config, index.names, hits, np.packbits(~is_zero))
+
+    def __add__(self, other: Self) -> Self:
+        return replace(self, hits=self.hits + other.hits, toggled=self.toggled | other.toggled)
+
+    def lines(self) -> list[tuple[Line, int]]:
+        """Each line, and its hits."""
+        lines = [Line(*line) for line in self._table("lines")]
+        return list(zip(lines, self.hits.tolist(), strict=True))
+
+    def wires(self) -> list[tuple[Wire, int]]:
+        """Each wire, and how many of its points were hit."""
+        wires = [Wire(*wire) for wire in self._table("wires")]
+        edges = np.cumsum([0, *(wire.points for wire in wires)])
+        before = np.concatenate([[0], np.cumsum(np.unpackbits(self.toggled), dtype=np.int64)])
+        return list(zip(wires, np.diff(before[edges]).tolist(), strict=True))
+
+    def require_fit(self) -> None:
+        toggles = sum(Wire(*wire).points for wire in self._table("wires"))
+        if (len(self.lines()), len(self.toggled)) != (self.hits.size, -(-toggles // 8)):
+            raise ValueError("the counts do not fit the lines and wires")
+
+    def _table(self, name: str) -> list[list]:
+        return json.loads(zlib.decompress(self.names))[name]
+
+
+@dataclass(frozen=True)
+class _Index:
+    """Which rows of a log count, and for what."""
+
+    names: bytes
+    line_count: int
+    line_rows: NDArray[np.intp]
+    line_numbers: NDArray[np.intp]
+    toggle_rows: NDArray[np.intp]
+
+
+_INDEXES: dict[tuple[str, int], _Index] = {}
+
+
+def _index(log: str, verilog: str, digest: str) -> _Index:
+    """A RAM's lines are counted once for all its shapes. Probes and watchers are not counted."""
+    source = ["", *verilog.split("\n")]
+    is_probe, inside = [], False
+    for text in source:
+        inside = f"`ifndef {NO_PROBES}" in text or (inside and "`endif" not in text)
+        is_probe.append(inside)
+
+    lines: dict[int, Line] = {}
+    toggles: dict[int, tuple[str, str]] = {}
+    for row, text in enumerate(log.split("\n")):
+        point = dict(_FIELD.findall(text.rpartition("'")[0]))
+        if point.get("f") != f"{TOP}.v" or is_probe[number := int(point["l"])]:
+            continue
+        page, _, module = point["page"].partition("/")
+        module = module.partition("__")[0]  # Verilator appends the values of parameters.
+        if page == "v_toggle":
+            name = _ESCAPE.sub(
+                lambda code: chr(int(code[1], 16)), re.split(r"[\[:]", point["o"])[0]
+            )
+            toggles[row] = (module, name)
+        elif not _INITIAL.match(source[number]):
+            lines[row] = Line(module, number, int(point["n"]), point["o"], source[number])
+    if not lines:
+        raise ValueError(f"Verilator's coverage log has no line of {TOP}.v")
+
+    distinct = sorted(set(lines.values()), key=lambda line: line[1:])
+    numbers = {line: n for n, line in enumerate(distinct)}
+    toggle_rows = sorted(toggles, key=toggles.__getitem__)
+    wires = [Wire(*name, points) for name, points in sorted(Counter(toggles.values()).items())]
+    names = json.dumps({"verilog": digest, "lines": distinct, "wires": wires})
+    return _Index(
+        zlib.compress(names.encode(), 9),
+        len(distinct),
+        np.array(list(lines), np.intp),
+        np.array([numbers[line] for line in lines.values()], np.intp),
+        np.array(toggle_rows, np.intp),
+    )

@@ -1,0 +1,94 @@
+"""Directed programs, for the bins that random kernels do not reach."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import product
+
+import numpy as np
+
+from veclane.isa.command import Axis, CmpMode, Command, Opcode
+from veclane.isa.config import Config, command_bus_bytes
+from veclane.isa.program import BusError, Program
+from veclane.isa.record import RECORD_BYTES
+from veclane.isa.sparse import PAGE_BYTES
+from veclane.isa.types import BLOCK_BYTES, MAX_RANK, DType
+from veclane.kernel import Kernel
+from veclane.kernel.lowering import lower
+from veclane.model import execute
+from veclane.sim.check import find_difference
+from veclane.sim.design import Design
+from veclane.sim.errors import SimulationError
+from veclane.sim.memory import Memory
+from veclane.sim.result import Outcome
+from veclane.sim.session import simulate
+
+from ..rules import Packet, all_cases, program_around
+from ..rules.cases import READERS, TABLE, WRITERS, example
+from ..stimulus.dice import special_values
+from .database import Coverage
+
+LEAST_UB_BYTES = 8192
+
+
+def run_directed(design: Design, *, backend: str, config: Config) -> Coverage:
+    """Run every directed program in one session. Raises `SimulationError` if one goes wrong."""
+    if config.ub_bytes < LEAST_UB_BYTES:
+        raise ValueError(
+            f"the directed programs need ub_bytes={LEAST_UB_BYTES}, not {config.ub_bytes}"
+        )
+    with simulate(design, backend=backend, config=config, memory=Memory()) as session:
+        for name, program in programs(config):
+            expected, actual = Outcome(*execute(program, config)), session.run(program)
+            if difference := find_difference(Kernel(), program, expected, actual):
+                raise SimulationError(f"in the directed program for {name}, {difference}")
+    return Coverage.of(session.logs, config, design.verilog)
+
+
+def programs(config: Config) -> Iterator[tuple[str, Program]]:
+    """Each program, and what it is for. Each fills all of UB, so that all of it is compared."""
+    for case in all_cases(config):
+        yield f"the check on {case.rule}", program_around(case.command, config)
+    for name, command in _commands(config):
+        yield name, program_around(command, config)
+    for program in _races(config):
+        yield "faults in two units", program
+    for dtype, mode in product(DType, CmpMode):
+        yield f"special values of {dtype.name}", _special_pairs(config, dtype, mode)
+
+
+def _commands(config: Config) -> Iterator[tuple[str, Command]]:
+    page = (Axis(size=PAGE_BYTES // 4, stride=1, end=PAGE_BYTES // 4),)
+    for op in Opcode.LOAD, Opcode.STORE:
+        yield "the longest burst", replace(example(op, dst=PAGE_BYTES), axes=page)
+        yield "a copy of the highest rank", example(op, (2,) * MAX_RANK)
+    for op in READERS + WRITERS:
+        for pointer in TABLE.start - 32, TABLE.start - 4, TABLE.stop - 28, TABLE.stop:
+            yield "the edges of an allocation", example(op, pointer=pointer)
+    if command_bus_bytes(config) < RECORD_BYTES:
+        short = example(Opcode.SET_MASK).encode()[: -command_bus_bytes(config)]
+        yield "a packet that ends inside a record", Packet.of(short)
+
+
+def _races(config: Config) -> Iterator[Program]:
+    """A read that is slow to fail, and then a command that is quick to."""
+    failing = BusError(range(TABLE.start, TABLE.start + PAGE_BYTES // 2), response=2)
+    read, elsewhere = example(Opcode.LOAD, (64,)), range(TABLE.stop, TABLE.stop + PAGE_BYTES)
+    stray = example(Opcode.STORE, allocation_start=elsewhere.start, allocation_end=elsewhere.stop)
+    for later in example(Opcode.STORE, rank=0), stray:
+        program = program_around(read, config)
+        yield replace(
+            program, commands=(read, later), origins=program.origins[:2], bus_error=failing
+        )
+
+
+def _special_pairs(config: Config, dtype: DType, mode: CmpMode) -> Program:
+    """Each special value against each other, in every place of a step or a block."""
+    kernel, values = Kernel(strict=False), special_values(dtype.numpy)
+    tensor = kernel.ub(np.repeat(values, min(config.width, BLOCK_BYTES) // dtype.itemsize))
+    for value in values:
+        kernel.compares(tensor, value, mode)
+        kernel.compares(value, tensor, mode)
+    program = lower(kernel)
+    return replace(
+        program, image=replace(program.image, ub=program.image.ub.ljust(config.ub_bytes, b"\xa5"))
+    )

@@ -1,0 +1,144 @@
+"""Points of the checks on a command, and of stopping at a fault and going on from it."""
+
+from collections.abc import Iterator
+
+from veclane.isa.command import Unit
+from veclane.isa.config import Config, command_bus_bytes
+from veclane.isa.faults import Fault
+from veclane.isa.record import RECORD_BYTES
+
+from ..point import Memo, Point, any_of, codes, fires, handshake, several
+from .commands import DATA_OPS, OPS, PASSED, TAKEN, VERDICT
+
+#: The rules of `veclane.hdl.frontend.checks`.
+CHECKS = (
+    *("code", "rank", "two_scalars", "kind", "alignment", "aux_type", "mask_type", "pitch"),
+    *("repeat_type", "repeats", "mask_count", "dim", "boundary", "address"),
+)
+#: The bits of the measurer's ``overflows``.
+_OVERFLOWS = ("dst", "count", "aux", "src0", "src1", "the tile")
+#: The causes that each entry of the dispatcher's ``completions`` can have.
+_CAUSES = {
+    "front end": (Fault.MALFORMED, Fault.UB_RANGE),
+    Unit.VECTOR.name: (Fault.UB_RANGE,),
+    Unit.READER.name: (Fault.GM_RANGE, Fault.BUS_READ),
+    Unit.WRITER.name: (Fault.GM_RANGE, Fault.BUS_WRITE),
+}
+_ERRORS = {"SLVERR": 2, "DECERR": 3}
+
+
+def points(config: Config) -> Iterator[Point | Memo]:
+    yield from _checks(config)
+    yield from _stopping()
+    yield from _clearing()
+
+
+def _checks(config: Config) -> Iterator[Point]:
+    malformed, too_large = (f"{TAKEN} && {VERDICT} == {f:d}" for f in _CAUSES["front end"])
+    broken = {"framing": "decoder.misframed", **{c: f"decoder.breaks_{c}" for c in CHECKS}}
+    alone = f"!{several('{' + ', '.join(broken.values()) + '}')}"
+    yield Point("check.malformed", "the only check that fails", f"{malformed} && {alone}", broken)
+    yield Point("check.malformed_op", "op", malformed, OPS)
+
+    framings = {"it is only a head": "!decoder.busy && decoder.i__payload.last"}
+    if command_bus_bytes(config) < RECORD_BYTES:
+        framings["it ends inside a record"] = "decoder.i__payload.short"
+    yield Point(
+        "check.framing",
+        "how a packet is wrong",
+        f"{fires('decoder.i')} && !supervisor.halted",
+        framings,
+    )
+    operands = {name: f"decoder.measurer.overflows[{n}]" for n, name in enumerate(_OVERFLOWS)}
+    yield Point("check.ub_range", "the operand that passes the end of UB", too_large, operands)
+    yield Point("check.ub_range_op", "op", too_large, DATA_OPS)
+    yield Point(
+        "check.last_block",
+        "the operand that ends in UB's last block",
+        PASSED,
+        {
+            name: f"decoder.o__payload.claims.{n}.used && &decoder.o__payload.claims.{n}.last"
+            for n, name in enumerate(("dst", "count", "src0", "src1", "aux"))
+        },
+    )
+
+
+def _stopping() -> Iterator[Point | Memo]:
+    yield (was_faulted := Memo("faulted", "veclane.irq"))
+    yield Point(
+        "fault.recorded",
+        "where the earliest fault arose, cause",
+        f"veclane.irq && !{was_faulted}",
+        {place: f"supervisor.source[{n}]" for n, place in enumerate(_CAUSES)},
+        lambda place: codes("supervisor.cause", _CAUSES[place]),
+    )
+    channels = {"read": "m_axi_r", "write": "m_axi_b"}
+    yield Point(
+        "fault.response",
+        "direction, response",
+        "1",
+        {way: handshake(channel) for way, channel in channels.items()},
+        lambda way: {e: f"veclane.{channels[way]}resp == {code}" for e, code in _ERRORS.items()},
+    )
+
+    yield (was_halted := Memo("halted", "supervisor.halted"))
+    yield Point(
+        "fault.in_flight",
+        "what is under way as the lane halts",
+        f"supervisor.halted && !{was_halted}",
+        {
+            **{f"a command in {unit.name}": f"dispatcher.running[{unit:d}]" for unit in Unit},
+            "a read": "!reader.in_flight.zero",
+            "a write": "!writer.sender.in_flight.zero",
+            "a command that waits to start": "registers.status.hazard",
+            "queued commands": "!intake.queue.empty",
+        },
+    )
+
+    firsts = f"{{{', '.join(f'supervisor.first{n}.valid' for n in range(len(_CAUSES)))}}}"
+    yield (source := Memo("source", "supervisor.source", width=len(_CAUSES)))
+    yield (pending := Memo("firsts", firsts, width=len(_CAUSES)))
+    judged = f"|{source} && {firsts} != {pending}"
+    again = any_of(
+        f"supervisor.first{n}.valid && supervisor.completions.{n}.valid"
+        f" && |supervisor.completions.{n}.fault"
+        for n in range(len(_CAUSES))
+    )
+    yield Point(
+        "fault.several",
+        "a second fault that is",
+        "supervisor.halted",
+        {
+            "earlier, in another unit": f"{judged} && supervisor.source != {source}",
+            "later, in another unit": f"{judged} && supervisor.source == {source}",
+            "in the same unit": again,
+        },
+    )
+
+
+def _clearing() -> Iterator[Point | Memo]:
+    cause = Memo("cleared", "supervisor.cause", "supervisor.resume", max(Fault).bit_length())
+    yield cause
+    yield Point(
+        "fault.recovery",
+        "the cause that was cleared, the unit that then completes a command",
+        "!supervisor.halted",
+        codes(f"{cause}", (fault for fault in Fault if fault is not Fault.NONE)),
+        {
+            unit.name: f"supervisor.completions.{unit:d}.valid"
+            f" && !supervisor.completions.{unit:d}.fault"
+            for unit in Unit
+        },
+    )
+    yield Point(
+        "fault.dropped",
+        "where a command comes from that is dropped",
+        "veclane.irq",
+        {"the stream": handshake("s_axis_cmd_t"), "the registers": fires("intake.pushes")},
+    )
+    yield Point(
+        "fault.clear",
+        "CLEAR_FAULT",
+        "supervisor.clear",
+        {"at a fault": "veclane.irq", "with no fault": "!veclane.irq"},
+    )

@@ -1,0 +1,189 @@
+"""Points of the memory ops' arguments, and of each index and address that comes of them."""
+
+from collections.abc import Generator, Iterator
+
+from veclane.isa.command import Dialect, MemoryBody, Opcode
+from veclane.isa.config import Config
+from veclane.isa.types import MAX_BOUNDARY, MAX_RANK, DType
+
+from ..point import Choices, Memo, Point, codes, only, sizes
+from .commands import OPS, SIZE, STARTED, body, generators
+
+#: The codes of `veclane.hdl.jobs.Indexing`.
+INDEXINGS = {"EACH_ELEMENT": 1, "EACH_COLUMN": 2, "EACH_ROW": 3}
+
+_COPIES = only(OPS, Opcode.LOAD.name, Opcode.STORE.name)
+_INDEXED = only(OPS, "GATHER", "INDEX_SELECT", "SCATTER", "INDEX_PUT")
+_RANKS = {f"rank {n}": f"decoder.head.rank == {n}" for n in range(1, MAX_RANK + 1)}
+_DIALECTS = codes("decoder.head.dialect", Dialect)
+_PLACES = {"dim": "decoder.folder.indexed", "another axis": "!decoder.folder.indexed"}
+_SIZE, _STRIDE, _START, _END = (
+    f"decoder.axis.{name}" for name in ("size", "stride", "start", "end")
+)
+
+
+def points(config: Config) -> Iterator[Point | Memo]:
+    yield from _commands()
+    yield from _axes(config)
+    yield from _indices(config)
+    yield from _addresses(config)
+
+
+def _commands() -> Iterator[Point]:
+    yield Point("copy.rank", "op, rank", STARTED, _COPIES, _RANKS)
+    yield Point(
+        "indexed.shape",
+        "op, rank, dim, dialect",
+        STARTED,
+        _INDEXED,
+        _RANKS,
+        lambda _, rank: {f"dim {n}": f"decoder.head.dim == {n}" for n in range(int(rank[-1]))},
+        _DIALECTS,
+    )
+    integers = codes("decoder.head.aux_dtype", (dtype for dtype in DType if dtype.is_integer))
+    yield Point(
+        "indexed.types", "op, type of index, size", STARTED, _INDEXED, integers, sizes(SIZE)
+    )
+    boundary, most = body(MemoryBody, "boundary"), f"33'd{MAX_BOUNDARY}"
+    yield Point(
+        "indexed.boundary",
+        "op, index_boundary",
+        STARTED,
+        _INDEXED,
+        {
+            "0": f"{boundary} == 0",
+            "1": f"{boundary} == 1",
+            "between": f"{boundary} > 1 && {boundary} < {most}",
+            "2^32": f"{boundary} == {most}",
+        },
+    )
+
+
+def _on_some_axis(name: str, choices: Choices) -> Generator[Memo, None, dict[str, Choices]]:
+    """For dim, and for the other axes, whether each choice held on one of the command's."""
+    found = {}
+    for number, (place, is_place) in enumerate(_PLACES.items()):
+        now = (
+            f"{{{', '.join(f'{is_place} && {each}' for each in reversed(list(choices.values())))}}}"
+        )
+        value = f"decoder.folder.begin ? 0 : memo.{name}{number} | {now}"
+        when = "decoder.folder.begin || decoder.folder.fold"
+        yield (memo := Memo(f"{name}{number}", value, when, len(choices)))
+        found[place] = {label: f"{memo}[{n}]" for n, label in enumerate(choices)}
+    return found
+
+
+def _axes(config: Config) -> Iterator[Point | Memo]:
+    places = dict.fromkeys(_PLACES, "1")
+    span, size = f"($signed({_END}) - $signed({_START}) + 65'sd0)", f"$signed({{1'b0, {_SIZE}}})"
+    cuts = yield from _on_some_axis(
+        "cut",
+        {
+            "before the start": f"{span} < 0",
+            "at the start": f"{span} == 0",
+            "inside the tile": f"{span} > 0 && {span} < {size}",
+            "at the end": f"{span} == {size}",
+            "past the end": f"{span} > {size}",
+        },
+    )
+    yield Point(
+        "indexed.end_offset",
+        "op, axis, where end_offset falls",
+        STARTED,
+        _INDEXED,
+        # Off dim, the offsets of index_select give the tile its shape.
+        lambda op: only(places, "dim") if op == Opcode.INDEX_SELECT.name else places,
+        lambda _, place: cuts[place],
+    )
+
+    signs = {"negative": f"$signed({_START}) < 0", "positive": f"$signed({_START}) > 0"}
+    starts = yield from _on_some_axis("start", signs)
+    yield Point(
+        "indexed.start_offset",
+        "op, dialect, axis, sign of start_offset",
+        STARTED,
+        _INDEXED,
+        _DIALECTS,
+        places,
+        lambda _op, _dialect, place: starts[place],
+    )
+
+    steps = {
+        "negative": f"$signed({_STRIDE}) < 0",
+        "0": f"{_STRIDE} == 0",
+        "1": f"{_STRIDE} == 1",
+        "more": f"$signed({_STRIDE}) > 1",
+    }
+    if config.address_bits > 36:
+        steps["past 32 bits"] = f"$signed({_STRIDE}) >= 64'sd{1 << 32}"
+    matters = f"({_PLACES['dim']} || {_SIZE} > 1)"
+    strides = yield from _on_some_axis("stride", {k: f"{matters} && {v}" for k, v in steps.items()})
+    yield Point(
+        "indexed.stride", "op, axis, stride", STARTED, _INDEXED, places, lambda _, at: strides[at]
+    )
+    of_views = only(strides["another axis"], "negative", "1", "more")
+    yield Point("copy.stride", "op, stride", STARTED, _COPIES, of_views)
+
+
+def _indices(config: Config) -> Iterator[Point | Memo]:
+    """Lane 0 of each address generator, just before a negative index wraps."""
+    for user, name in generators(config).items():
+        yield Memo(f"{user}_indexing", f"{name}.addresses.picked_indexing", width=2)
+        yield Memo(f"{user}_dialect", f"{name}.addresses.picked_wrap_negative")
+    stages = {user: f"{name}.addresses.shared" for user, name in generators(config).items()}
+
+    def values(user: str, *_: str) -> dict[str, str]:
+        index, boundary = f"{stages[user]}_index0", f"$signed({{1'b0, {stages[user]}_boundary}})"
+        value, tame = f"$signed({{{index}.negative, {index}.low}})", f"!{index}.wild"
+        return {
+            "0": f"{tame} && {value} == 0 && {boundary} > 0",
+            "boundary - 1": f"{tame} && {value} == {boundary} - 1 && {boundary} > 1",
+            "boundary": f"{tame} && {value} == {boundary}",
+            "above the boundary": f"{tame} && {value} > {boundary}",
+            "-1": f"{tame} && {value} == -1",
+            "-boundary": f"{tame} && {value} == -{boundary} && {boundary} > 1",
+            "-boundary - 1": f"{tame} && {value} == -{boundary} - 1 && {boundary} > 0",
+            "out only above bit 31": f"{index}.wild && {index}.low < {stages[user]}_boundary",
+        }
+
+    def indexings(user: str) -> dict[str, str]:
+        return {kind: f"memo.{user}_indexing == {code}" for kind, code in INDEXINGS.items()}
+
+    yield Point(
+        "index.value",
+        "address generator, indexing, dialect, an active element's index",
+        "1",
+        {user: f"{stage}_valid && {stage}_active[0]" for user, stage in stages.items()},
+        indexings,
+        lambda user, _: codes(f"memo.{user}_dialect", Dialect),
+        values,
+    )
+
+
+def _addresses(config: Config) -> Iterator[Point]:
+    lanes = {user: f"{name}.addresses" for user, name in generators(config).items()}
+
+    def places(user: str) -> dict[str, str]:
+        stage = f"{lanes[user]}.compared"
+        early, late, live = (f"{stage}_{name}" for name in ("early", "late", "live"))
+        address, end = f"{stage}_address0", f"{stage}_allocation_end"
+        element, row = f"{live}[0] && !{stage}_run", f"{live}[0] && {stage}_run"
+        outside = f"({early}[0] || {late}[0])"
+        return {
+            "element before it": f"!{stage}_run && |({live} & {early})",
+            "element just past it": f"{element} && {address} == {end}",
+            "element far past it": f"{element} && {address} > {end}",
+            "its last element": f"{element} && {address} + (1 << {stage}_size) == {end}",
+            "row outside it": f"{row} && {outside}",
+            "row that runs out of it": f"{live}[0] && {stage}_overruns && !{late}[0]",
+            "row that ends with it": f"{row} && {address} + {stage}_bytes == {end}",
+            "skipped element outside it": f"!{stage}_end && !{live}[0] && {outside}",
+        }
+
+    yield Point(
+        "address.allocation",
+        "address generator, where an access lies in the allocation",
+        "1",
+        {user: f"{name}.compared_valid" for user, name in lanes.items()},
+        places,
+    )

@@ -1,0 +1,178 @@
+"""Points of the cache, the write combiner and the bus."""
+
+from collections.abc import Iterator
+
+from veclane.isa.command import MemoryBody
+from veclane.isa.config import Config
+from veclane.isa.sparse import PAGE_BYTES
+
+from ..point import Memo, Point, fires, handshake, several, sizes
+from .commands import STARTED, UNITS, body, generators
+
+_UNITS = ("reader", "writer")
+_REQUESTS = {"read": "m_axi_ar", "write": "m_axi_aw"}
+#: AXI4's limit.
+_MOST_BEATS = 256
+
+
+def points(config: Config) -> Iterator[Point | Memo]:
+    yield from _lookups(config)
+    yield from _combiner(config)
+    yield from _bursts(config)
+
+
+def _lookups(config: Config) -> Iterator[Point | Memo]:
+    def outcomes(unit: str) -> dict[str, str]:
+        step = f"{unit}.lookup.o__payload"
+        found = {"miss": f"{step}.replace && !{step}.occupied"}
+        if config.cache_lines:
+            found["hit"] = f"|({step}.served & ~{step}.fresh)"
+            found["miss in a set that is taken"] = f"{step}.replace && {step}.occupied"
+        return found
+
+    steps = {unit: fires(f"{unit}.lookup.o") for unit in _UNITS}
+    yield Point(
+        "cache.lookup",
+        "unit, outcome, size",
+        "1",
+        steps,
+        outcomes,
+        lambda unit, _: sizes(f"{unit}.lookup.o__payload.size"),
+    )
+
+    def meetings(unit: str) -> dict[str, str]:
+        lookup = f"{unit}.lookup"
+        found = {
+            "share a new line": several(f"{lookup}.fresh"),
+            "miss different lines": f"{lookup}.missing != {lookup}.fresh",
+        }
+        if config.cache_lines:
+            rivals = f"{lookup}.missing & ~{lookup}.fresh & {lookup}.in_set"
+            found["miss different lines of one set"] = f"|({rivals})"
+            found["one replaces the line that another hits"] = (
+                f"|({lookup}.hitting & {lookup}.in_set)"
+            )
+        return found
+
+    if config.lanes > 1:
+        resolving = {unit: f"{unit}.lookup.go" for unit in _UNITS}
+        yield Point("cache.lanes", "unit, what the lanes of a group do", "1", resolving, meetings)
+    if not config.cache_lines:
+        return
+
+    for unit in _UNITS:
+        step = f"{unit}.lookup.o__payload"
+        brings = f"{steps[unit]} && {step}.replace"
+        yield Memo(f"{unit}_line", f"{step}.line", brings, config.address_bits)
+        yield Memo(f"{unit}_ended", f"{step}.end", f"{brings} || {steps[unit]} && {step}.end")
+    yield Point(
+        "cache.expiry",
+        "unit, what the end of a command leads to",
+        "1",
+        dict.fromkeys(_UNITS, "1"),
+        lambda unit: {
+            "its last line is missed again": f"{steps[unit]} && memo.{unit}_ended"
+            f" && {unit}.lookup.o__payload.replace"
+            f" && {unit}.lookup.o__payload.line == memo.{unit}_line",
+            "the epoch comes round": f"{unit}.lookup.tags.expire && &{unit}.lookup.tags.epoch",
+        },
+    )
+
+
+def _combiner(config: Config) -> Iterator[Point | Memo]:
+    piece, arrives = "writer.lookup.i__payload", fires("writer.lookup.i")
+    latest = f"{{{piece}.live[0], {piece}.address.0}}"
+    yield (earlier := Memo("written", latest, arrives, config.address_bits + 1))
+    start = body(MemoryBody, "allocation_start")
+    writes = f"{STARTED} && {UNITS['WRITER']}"
+    yield (table := Memo("written_table", start, writes, config.address_bits))
+    yield (
+        overlap := Memo(
+            "writer_was_busy", "dispatcher.writer_board.busy", fires("writer.control__job")
+        )
+    )
+    duplicates = {
+        "consecutive groups": f"{arrives} && {piece}.live[0] && {earlier} == {latest}",
+    }
+    if config.commands_in_flight > 1:
+        duplicates["commands in flight, to one allocation"] = (
+            f"{writes} && {overlap} && {table} == {start}"
+        )
+    if config.lanes > 1:
+        duplicates["two lanes of a group"] = (
+            f"{arrives} && &{piece}.live[1:0] && {piece}.address.0 == {piece}.address.1"
+        )
+    yield Point("combiner.duplicates", "the writers of one place", "1", duplicates)
+
+    strobe = "veclane.m_axi_wstrb"
+    starts = f"({strobe} & ~({strobe} << 1))"
+    yield Point(
+        "combiner.strobes",
+        "bytes of a write beat",
+        handshake("m_axi_w"),
+        {
+            "all": f"&{strobe}",
+            "one": f"|{strobe} && !{several(strobe)}",
+            **({"with gaps": several(starts)} if config.lanes > 1 or config.cache_lines else {}),
+        },
+    )
+    if not config.cache_lines:
+        return
+    rounds = {
+        "a line goes out for another": "writer.rounds.evicting",
+        "a line goes out at the end": "writer.rounds.draining",
+    }
+    if config.lanes > 1:
+        rounds["lanes take turns at a bank"] = (
+            "writer.rounds.leaves_some && !writer.rounds.evicting"
+        )
+        rounds["lanes wait for a line to go out"] = (
+            "writer.rounds.leaves_some && writer.rounds.evicting"
+        )
+    yield Point("combiner.rounds", "what happens in a round", fires("writer.spacer.i"), rounds)
+
+
+def _bursts(config: Config) -> Iterator[Point]:
+    longest = min(_MOST_BEATS, PAGE_BYTES // config.bus_bytes)
+    requests = {way: handshake(channel) for way, channel in _REQUESTS.items()}
+
+    def lengths(way: str) -> dict[str, str]:
+        more = f"veclane.{_REQUESTS[way]}len"
+        return {
+            "one beat": f"{more} == 0",
+            "several": f"{more} > 0 && {more} < {longest - 1}",
+            "the longest": f"{more} == {longest - 1}",
+        }
+
+    yield Point("burst.length", "direction, length", "1", requests, lengths)
+    yield Point(
+        "burst.address",
+        "direction, highest address bit",
+        "1",
+        requests,
+        lambda way: {
+            str(bit): f"veclane.{_REQUESTS[way]}addr[{config.address_bits - 1}] == {bit}"
+            for bit in (0, 1)
+        },
+    )
+
+    cutters = {user: f"{name}.bursts" for user, name in generators(config).items()}
+
+    def rows(user: str) -> dict[str, str]:
+        cut, beat = f"{cutters[user]}.cut__payload", f"{cutters[user]}.o__payload.beat"
+        in_page = f"{cut}.address.0 % {PAGE_BYTES}"
+        return {
+            "starts inside a word": f"{beat} && {cut}.opens && |{cut}.offset",
+            "ends inside a word": f"{beat} && {cut}.closes && !(&{cut}.stop)",
+            "lies inside one word": f"{beat} && {cut}.opens && {cut}.closes",
+            "is split at 4 KiB": f"{beat} && !{cut}.opens && {in_page} < {config.bus_bytes}",
+            "is skipped": f"{cut}.run && !{beat}",
+        }
+
+    yield Point(
+        "burst.row",
+        "address generator, a contiguous row that",
+        "1",
+        {user: fires(f"{cutter}.o") for user, cutter in cutters.items()},
+        rows,
+    )

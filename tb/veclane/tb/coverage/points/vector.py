@@ -1,0 +1,208 @@
+"""Points of ``compares``, ``select``, ``select_bits`` and ``compress``."""
+
+from collections.abc import Iterator
+from functools import partial
+
+from veclane.isa.command import CmpMode, Form, Opcode, VectorBody
+from veclane.isa.config import Config
+from veclane.isa.types import MASK_BITS, MAX_REPEATS, REPEAT_BLOCKS, REPEAT_BYTES, DType
+
+from ..point import Memo, Point, codes, fires, sizes, without
+from .commands import OPS, PASSED, SIZE, STARTED, TYPES, body, is_tensor
+
+#: The op that the vector unit is running.
+RUNNING = codes("vector.plan.job.opcode", Opcode)
+
+_field = partial(body, VectorBody)
+_SIDES = {
+    "two tensors": f"{is_tensor('src0')} && {is_tensor('src1')}",
+    "scalar src0": f"!{is_tensor('src0')} && {is_tensor('src1')}",
+    "scalar src1": f"{is_tensor('src0')} && !{is_tensor('src1')}",
+}
+_MODES = codes("decoder.head.mode", CmpMode)
+_FORMS = codes("decoder.head.form", Form)
+_REPEAT_FORMS = without(_FORMS, Form.COUNT.name)
+_REPEAT_SIZES = sizes(SIZE, (2, 4))
+_COMPARES = f"{STARTED} && {OPS['COMPARES']}"
+
+
+def points(config: Config) -> Iterator[Point | Memo]:
+    yield from _compares()
+    yield from _masks()
+    yield from _selects()
+    yield from _compress()
+
+
+def _compares() -> Iterator[Point]:
+    yield Point("compares.mode", "type, mode, sources", _COMPARES, TYPES, _MODES, _SIDES)
+    count, rows = _field("count"), _field("rows")
+    yield Point(
+        "compares.count",
+        "size, count",
+        f"{_COMPARES} && {_FORMS['COUNT']}",
+        sizes(SIZE),
+        {
+            "1": f"{count} == 1",
+            "ends inside a byte": f"{count} > 8 && {count} % 8 != 0",
+            "ends at a byte": f"{count} % 8 == 0",
+            f"a multiple of {REPEAT_BYTES} bytes": f"({count} << {SIZE}) % {REPEAT_BYTES} == 0",
+        },
+    )
+    yield Point(
+        "compares.repeat_form",
+        "form, size, mode, sources",
+        _COMPARES,
+        _REPEAT_FORMS,
+        _REPEAT_SIZES,
+        _MODES,
+        _SIDES,
+    )
+    yield Point(
+        "compares.repeats",
+        "form, number of repeats",
+        f"{PASSED} && {OPS['COMPARES']}",
+        _REPEAT_FORMS,
+        {
+            **{str(n): f"{rows} == {n}" for n in (0, 1, MAX_REPEATS)},
+            "between": f"{rows} > 1 && {rows} < {MAX_REPEATS}",
+        },
+    )
+
+    block, repeat = _field("block_stride"), _field("repeat_stride")
+    repeats = f"{_COMPARES} && !({_FORMS['COUNT']})"
+    yield Point(
+        "compares.strides",
+        "block stride, repeat stride, of several repeats",
+        f"{repeats} && {rows} > 1",
+        {"0": f"{block} == 0", "1": f"{block} == 1", "more": f"{block} > 1"},
+        {
+            "0": f"{repeat} == 0",
+            "overlapping": f"{repeat} > 0 && {repeat} < {REPEAT_BLOCKS}",
+            "dense": f"{repeat} == {REPEAT_BLOCKS}",
+            "more": f"{repeat} > {REPEAT_BLOCKS}",
+        },
+    )
+    largest = {"block": f"&{block}", "repeat": f"&{repeat}"}
+    yield Point("compares.largest_stride", "the stride that is 65,535", repeats, largest)
+
+
+def _masks() -> Iterator[Point | Memo]:
+    low, high = _field("mask_low"), _field("mask_high")
+    elements = f"({REPEAT_BYTES} >> {SIZE})"
+    yield Point(
+        "mask.count",
+        "size, active elements",
+        f"{_COMPARES} && {_FORMS['MASK_COUNT']}",
+        _REPEAT_SIZES,
+        {
+            "1": f"{low} == 1",
+            "some": f"{low} > 1 && {low} < {elements}",
+            "E": f"{low} == {elements}",
+        },
+    )
+    yield Point(
+        "mask.bits",
+        "the words with a bit set, for 16-bit elements",
+        f"{_COMPARES} && {_FORMS['MASK_BITS']} && {_REPEAT_SIZES['16-bit']}",
+        {"low": f"|{low} && !{high}", "high": f"!{low} && |{high}", "both": f"|{low} && |{high}"},
+    )
+
+    loaders = {
+        "SET_MASK of ones": f"{OPS['SET_MASK']} && &{low} && &{high}",
+        "SET_MASK": f"{OPS['SET_MASK']} && !(&{low} && &{high})",
+        "MASK_COUNT": f"{OPS['COMPARES']} && {_FORMS['MASK_COUNT']}",
+        "MASK_BITS": f"{OPS['COMPARES']} && {_FORMS['MASK_BITS']}",
+    }
+    which = f"{{{', '.join(reversed(loaders.values()))}}}"
+    yield (loader := Memo("mask_loader", which, f"{PASSED} && |{which}", len(loaders)))
+    yield Point(
+        "mask.register",
+        "what last loaded the register, size",
+        f"{_COMPARES} && {_FORMS['MASK_REGISTER']}",
+        {"reset": f"!{loader}", **{name: f"{loader}[{n}]" for n, name in enumerate(loaders)}},
+        _REPEAT_SIZES,
+    )
+
+    outside = "(vector.src0_walk.outside | vector.src1_walk.outside)"
+    yield Point(
+        "mask.effect",
+        "what the mask does in a repeat",
+        "vector.plan.repeats",
+        {
+            "clears a true bit": f"{fires('vector.compare.judged')}"
+            " && vector.compare.longer != vector.compare.masked",
+            "has bits past E": f"{fires('vector.operands.o')} && !vector.plan.size[0]"
+            f" && |vector.mask.mask[{MASK_BITS - 1}:{MASK_BITS // 2}]",
+            "spares a block outside UB": f"vector.control__done && |{outside}"
+            " && !vector.control__failing",
+        },
+    )
+
+
+def _selects() -> Iterator[Point]:
+    select = f"{STARTED} && {OPS['SELECT']}"
+    masks = codes("decoder.head.aux_dtype", (t for t in DType if t.is_integer and t.itemsize < 8))
+    yield Point("select.types", "size, type of mask, sources", select, sizes(SIZE), masks, _SIDES)
+    count, rows, pitch = _field("count"), _field("rows"), _field("pitch")
+    yield Point(
+        "select.rows",
+        "rows, mask row, source row",
+        select,
+        {"one": f"{rows} == 1", "several": f"{rows} > 1"},
+        {"as long": f"{pitch} == {count}", "longer": f"{pitch} > {count}"},
+        {
+            "whole blocks": f"({count} << {SIZE}) % 32 == 0",
+            "ragged": f"({count} << {SIZE}) % 32 != 0",
+        },
+    )
+
+    # A word of a mask with no excess starts with an element that counts.
+    word = "vector.aux__word__payload"
+    yield Point(
+        "select.mask_value",
+        "size of the mask, its only byte that is not 0",
+        f"{fires('vector.aux__word')} && {RUNNING['SELECT']} && vector.plan.one_row",
+        sizes("vector.plan.job.aux_size", (1, 2, 4)),
+        lambda size: _lone_bytes(word, int(size.removesuffix("-bit"))),
+    )
+    yield Point(
+        "select.choice",
+        "op, size, the source that is picked",
+        fires("vector.operands.o"),
+        {op: RUNNING[op] for op in ("SELECT", "SELECT_BITS")},
+        sizes("vector.plan.size"),
+        {
+            "src0": "vector.operands.o__payload.chosen[0]",
+            "src1": "!vector.operands.o__payload.chosen[0]",
+        },
+    )
+    yield Point(
+        "select_bits.sources",
+        "size, sources, count",
+        f"{STARTED} && {OPS['SELECT_BITS']}",
+        sizes(SIZE),
+        {**_SIDES, "two scalars": f"!{is_tensor('src0')} && !{is_tensor('src1')}"},
+        {"ends inside a byte": f"{count} % 8 != 0", "ends at a byte": f"{count} % 8 == 0"},
+    )
+
+
+def _lone_bytes(word: str, bits: int) -> dict[str, str]:
+    element = f"{word}[{bits - 1}:0]"
+    lone = {
+        f"byte {n}": f"|{element} && {element} == {word}[{8 * n}+:8] * {1 << 8 * n}"
+        for n in range(bits // 8)
+    }
+    return {"none": f"!{element}", **lone}
+
+
+def _compress() -> Iterator[Point]:
+    kept, extent = "vector.compress.compactor.kept", "vector.plan.extent"
+    yield Point(
+        "compress.kept",
+        "size, elements kept, place",
+        f"{fires('vector.writer.i')} && vector.writer.i__payload.last"
+        " && vector.plan.compresses && !vector.plan.empty",
+        sizes("vector.plan.size"),
+        {"none": f"!{kept}", "some": f"|{kept} && {kept} <= {extent}", "all": f"{kept} > {extent}"},
+        {"in place": "vector.compress.in_place", "elsewhere": "!vector.compress.in_place"},
+    )

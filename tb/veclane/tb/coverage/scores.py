@@ -1,0 +1,173 @@
+"""From counts to figures: what is covered, what is waived, and what falls short."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+from veclane.isa.config import PRESETS, Config
+
+from .code import CodeCounts, Line, Wire
+from .plan import Rule
+from .point import Labels
+from .points import all_bins, meanings
+from .totals import Totals
+from .waivers import WAIVERS, Waiver
+
+LINE_GOAL_PERCENT = 98
+_HOLES_NAMED = 3
+
+
+@dataclass(frozen=True)
+class Ratio:
+    hit: int = 0
+    total: int = 0
+
+    @staticmethod
+    def of(hits: Iterable[int]) -> "Ratio":
+        hits = list(hits)
+        return Ratio(sum(map(bool, hits)), len(hits))
+
+    def __add__(self, other: "Ratio") -> "Ratio":
+        return Ratio(self.hit + other.hit, self.total + other.total)
+
+    def reaches(self, percent: int) -> bool:
+        return 100 * self.hit >= percent * self.total
+
+    @property
+    def percent(self) -> str:
+        """Rounded down, so that only all is 100%."""
+        return f"{1000 * self.hit // self.total / 10:.1f}%" if self.total else "none"
+
+    def __str__(self) -> str:
+        return f"{self.percent} ({self.hit:,} of {self.total:,})"
+
+
+class PointScore:
+    def __init__(self, name: str) -> None:
+        self.name, self.meaning = name, meanings()[name]
+        self.hits: dict[Labels, int] = {}
+        self.absent: list[Labels] = []
+        """The bins of no configuration that was run."""
+
+    @property
+    def ratio(self) -> Ratio:
+        return Ratio.of(self.hits.values())
+
+    @property
+    def holes(self) -> list[Labels]:
+        return [labels for labels, hits in self.hits.items() if not hits]
+
+
+class LineScore(NamedTuple):
+    line: Line
+    hits: int
+    waiver: Waiver | None
+
+
+class Block(NamedTuple):
+    """Lines with and without the waived ones, and toggles."""
+
+    raw: Ratio
+    lines: Ratio
+    toggles: Ratio
+
+
+class DesignScore:
+    def __init__(self, counts: CodeCounts) -> None:
+        self.name = config_name(counts.config)
+        self.lines = [
+            LineScore(line, hits, next((w for w in WAIVERS if w.covers(line)), None))
+            for line, hits in counts.lines()
+        ]
+        self.wires = counts.wires()
+        self.whole = _block(self.lines, self.wires)
+
+    def blocks(self) -> dict[str, Block]:
+        """The top module, each module in it with all below that, and the RAM."""
+        lines, wires = defaultdict(list), defaultdict(list)
+        for score in self.lines:
+            lines[_block_of(score.line.module)].append(score)
+        for wire, hit in self.wires:
+            wires[_block_of(wire.module)].append((wire, hit))
+        return {name: _block(lines[name], wires[name]) for name in sorted({*lines, *wires})}
+
+    def holes(self) -> list[Line]:
+        return [line for line, hits, waiver in self.lines if not hits and not waiver]
+
+
+class Scores:
+    def __init__(self, totals: Totals) -> None:
+        self.runs = {config_name(config): n for config, n in totals.runs.most_common()}
+        self.points = {name: PointScore(name) for name in meanings()}
+        for (name, labels), number in all_bins().items():
+            if totals.sampled[number]:
+                self.points[name].hits[labels] = int(totals.hits[number])
+            else:
+                self.points[name].absent.append(labels)
+        self.functional = sum((point.ratio for point in self.points.values()), Ratio())
+        self.absent = len(all_bins()) - self.functional.total
+        self.designs = sorted(map(DesignScore, totals.designs.values()), key=lambda d: d.name)
+
+    def of_rule(self, rule: Rule) -> Ratio:
+        return sum((self.points[name].ratio for name in rule.points), Ratio())
+
+    @cached_property
+    def waived(self) -> dict[Waiver, list[tuple[DesignScore, LineScore]]]:
+        """The lines that each waiver matches."""
+        lines = [(design, score) for design in self.designs for score in design.lines]
+        return {w: [each for each in lines if each[1].waiver is w] for w in WAIVERS}
+
+    def summary(self) -> list[str]:
+        found = [f"functional coverage: {self.functional} bins"]
+        if not self.functional.total:
+            found = ["functional coverage: not sampled"]
+        elif self.absent:
+            found[0] += f"; {self.absent} more need another configuration"
+        for design in self.designs:
+            raw, lines, toggles = design.whole
+            found.append(f"{design.name}: lines {lines}, {raw.percent} raw; toggles {toggles}")
+        for waiver, lines in self.waived.items() if self.designs else ():
+            if hit := sum(bool(score.hits) for _, score in lines):
+                found.append(f"waived but hit, {hit} of {len(lines)} lines: {waiver.name}")
+            elif not lines:
+                found.append(f"a waiver matches no line: {waiver.name}")
+        return found
+
+    def shortfalls(self) -> list[str]:
+        found = [] if self.functional.total else ["no cover point was sampled"]
+        for point in self.points.values():
+            if holes := point.holes:
+                named = [" / ".join(labels) for labels in holes[:_HOLES_NAMED]]
+                listed = "; ".join(named + ["..."] * (len(holes) > len(named)))
+                found.append(f"{point.name} lacks {len(holes)} of {len(point.hits)} bins: {listed}")
+        for design in self.designs:
+            if not (lines := design.whole.lines).reaches(LINE_GOAL_PERCENT):
+                found.append(
+                    f"line coverage of {design.name} is {lines}, below {LINE_GOAL_PERCENT}%"
+                )
+        return found
+
+
+def config_name(config: Config) -> str:
+    """The nearest preset, and what differs from it."""
+    fields = asdict(config)
+    changes = {
+        name: [f"{key}={value}" for key, value in fields.items() if value != getattr(preset, key)]
+        for name, preset in PRESETS.items()
+    }
+    nearest = min(changes, key=lambda name: len(changes[name]))
+    return f"{nearest} with {', '.join(changes[nearest])}" if changes[nearest] else nearest
+
+
+def _block_of(module: str) -> str:
+    return module.split(".")[1] if "." in module else module
+
+
+def _block(lines: list[LineScore], wires: list[tuple[Wire, int]]) -> Block:
+    return Block(
+        Ratio.of(score.hits for score in lines),
+        Ratio.of(score.hits for score in lines if not score.waiver),
+        Ratio(sum(hit for _, hit in wires), sum(wire.points for wire, _ in wires)),
+    )

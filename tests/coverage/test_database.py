@@ -1,0 +1,206 @@
+"""Reading Verilator's counts of a small design, and merging, keeping and reporting coverage."""
+
+import json
+import pickle
+import subprocess
+from html import unescape
+
+import pytest
+
+from veclane.isa.config import PRESETS
+from veclane.sim import tools
+from veclane.tb.coverage import Coverage, file, scores
+from veclane.tb.coverage.points import all_bins, bins
+from veclane.tb.coverage.scores import Ratio, Scores
+from veclane.tb.coverage.waivers import Waiver
+
+TINY, DEFAULT = PRESETS["tiny"], PRESETS["default"]
+
+VERILOG = """\
+module veclane (input wire clk, input wire [1:0] way);
+  wire [1:0] seen$2;
+  \\veclane.inner  inner (.clk(clk), .way(way), .seen(seen$2));
+  `ifndef VECLANE_NO_PROBES
+  wire \\way.low  = way[0];
+  `endif
+endmodule
+module \\veclane.inner  (input wire clk, input wire [1:0] way,
+    output reg [1:0] seen = 2'h0);
+  always @(posedge clk) begin
+    if (way<2'h1) begin
+      seen[0] <= 1'h1;
+    end
+    if (way == 2'h3) begin
+      seen[1] <= 1'h1;
+    end
+  end
+endmodule
+"""
+MAIN = """
+#include "Vveclane.h"
+// Compiled as one file with the library, which takes a fraction of the time.
+#include "verilated.cpp"
+#include "verilated_cov.cpp"
+#include "verilated_threads.cpp"
+int main(int argc, char** argv) {
+    Vveclane lane;
+    for (char* way = argv[1]; *way; way++)
+        for (int clk : {0, 1}) lane.way = *way - '0', lane.clk = clk, lane.eval();
+    lane.contextp()->coveragep()->write("coverage.log");
+}
+"""
+
+
+@pytest.fixture(scope="module")
+def run(tmp_path_factory):
+    """Gives the coverage of clocking the design once for each digit of ``ways``."""
+    folder, tool = tmp_path_factory.mktemp("design"), tools.find("verilator")
+    (folder / "veclane.v").write_text(VERILOG)
+    (folder / "main.cpp").write_text(MAIN)
+    options = ["--cc", "--exe", "--build", "--coverage-line", "--coverage-toggle"]
+    options += ["-MAKEFLAGS", "OPT_FAST=-O0 VM_GLOBAL_FAST="]
+    build = [tool.path, *options, "veclane.v", "main.cpp"]
+    subprocess.run(build, cwd=folder, env=tool.environment(), check=True)
+
+    def run(ways, verilog=folder / "veclane.v"):
+        subprocess.run([folder / "obj_dir/Vveclane", ways], cwd=folder, check=True)
+        return Coverage.of({"coverage": (folder / "coverage.log").read_text()}, TINY, verilog)
+
+    return run
+
+
+def sampled(config=TINY, misses=()):
+    log = "".join(f"{0 if n in misses else n + 1}\n" for n in range(len(bins(config))))
+    return Coverage.of({"functional": log, "simulator": ""}, config, None)
+
+
+def merged(*parts):
+    total = Coverage()
+    for part in parts:
+        total.merge(pickle.loads(pickle.dumps(part)))
+    return total
+
+
+def report(coverage, folder):
+    coverage.write_html(folder / "report.html")
+    return (folder / "report.html").read_text()
+
+
+def test_lines_and_toggles_are_those_of_the_logic(run):
+    [design] = Scores(run("0" * 10 + "1").totals).designs
+    assert [(line.number, line.kind, hits) for line, hits, _ in design.lines] == [
+        *((10, "block", 11), (11, "if", 10), (11, "else", 1), (14, "if", 0), (14, "else", 11))
+    ]
+    toggles = {
+        wire.name: (hit, wire.points) for wire, hit in design.wires if wire.module == "veclane"
+    }
+    assert toggles == {"clk": (2, 2), "way": (1, 4), "seen$2": (1, 4)}
+    assert list(design.blocks()) == ["inner", "veclane"]
+
+
+def test_runs_of_one_text_add_up(run):
+    [design] = Scores(merged(run("00"), run("13")).totals).designs
+    assert [hits for _, hits, _ in design.lines] == [4, 2, 2, 1, 3]
+    assert [hit for wire, hit in design.wires if wire.name == "seen"] == [2]
+
+
+def test_another_text_is_another_design(run, tmp_path):
+    (tmp_path / "other.v").write_text(VERILOG + "// changed\n")
+    assert len(Scores(merged(run("0"), run("0", tmp_path / "other.v")).totals).designs) == 2
+
+
+def test_coverage_is_closed_only_when_bins_and_lines_are(run):
+    assert Coverage().shortfalls() == ["no cover point was sampled"]
+    assert sampled().shortfalls() == merged(sampled(), run("03")).shortfalls() == []
+    assert merged(sampled(misses=[1]), run("01")).shortfalls() == [
+        "op.type lacks 1 of 120 bins: COMPARES / UINT16",
+        "line coverage of tiny is 80.0% (4 of 5), below 98%",
+    ]
+    assert merged(sampled(misses=[1]), sampled(misses=[2])).shortfalls() == []
+
+
+def test_figures_are_never_rounded_up():
+    assert (Ratio(9999, 10000).percent, Ratio(9799, 10000).reaches(98)) == ("99.9%", False)
+    assert Ratio(98, 100).reaches(98)
+
+
+def test_bins_of_other_configurations_are_reported_apart():
+    absent = len(all_bins()) - len(bins(TINY))
+    assert f"; {absent} more need another configuration" in sampled().summary()[0]
+    assert merged(sampled(), sampled(DEFAULT)).summary() == [
+        f"functional coverage: 100.0% ({len(all_bins()):,} of {len(all_bins()):,}) bins"
+    ]
+
+
+def test_a_log_of_another_configuration_is_refused():
+    with pytest.raises(ValueError, match="log has 2 counts"):
+        Coverage.of({"functional": "1\n2\n"}, TINY, None)
+
+
+def test_waivers_are_shown_beside_raw_figures_and_when_they_are_wrong(run, tmp_path, monkeypatch):
+    waivers = [
+        Waiver("three", r"veclane\.inner", "if", "2'h3", "Never three."),
+        Waiver("zero", ".*", "if", "2'h1", "Never zero."),
+        Waiver("stale", "veclane", ".*", "way", "Elsewhere."),
+    ]
+    monkeypatch.setattr(scores, "WAIVERS", waivers)
+    coverage = merged(sampled(), run("01"))
+    assert coverage.shortfalls() == []
+    assert coverage.summary()[1].startswith("tiny: lines 100.0% (3 of 3), 80.0% raw; toggles ")
+    assert coverage.summary()[2:] == [
+        "waived but hit, 1 of 1 lines: zero",
+        "a waiver matches no line: stale",
+    ]
+    page = report(coverage, tmp_path)
+    assert "Never three." in page
+    assert page.count("hit after all") == page.count("matches no line") == 1
+
+
+def test_the_report_shows_holes_first_and_needs_no_other_file(run, tmp_path):
+    page = report(merged(sampled(misses=[1]), run("1")), tmp_path)
+    holes = page[page.index('id="holes"') : page.index('id="plan"')]
+    assert "COMPARES / UINT16" in holes and "if (way<2'h1) begin" in unescape(holes)
+    assert "way<2" not in page and "Not closed" in page
+    assert "src=" not in page and page.count("href=") == page.count('href="#')
+    assert "No cover point was sampled" in report(Coverage(), tmp_path)
+
+
+def test_a_file_keeps_everything(run, tmp_path):
+    coverage = merged(sampled(misses=[5]), sampled(DEFAULT, misses=[5]), run("01"))
+    coverage.save(tmp_path / "kept.json")
+    opened = Coverage.open(tmp_path / "kept.json")
+    assert report(opened, tmp_path) == report(coverage, tmp_path)
+    assert report(merged(opened, run("3")), tmp_path) == report(
+        merged(coverage, run("3")), tmp_path
+    )
+
+
+def resealed(change):
+    def edit(text):
+        document = json.loads(text)
+        change(document["contents"])
+        return json.dumps(document | {"checksum": file._checksum(document["contents"])})
+
+    return edit
+
+
+@pytest.mark.parametrize(
+    ("edit", "message"),
+    [
+        (lambda text: text[:-100], "is damaged: it is cut short"),
+        (lambda text: text.replace('"count": 2', '"count": 3'), "is damaged: its checksum"),
+        (lambda text: text.replace('"version": 1', '"version": 2'), "of version 2, .* upgrade"),
+        (lambda text: "", "is not a coverage file"),
+        (lambda text: "[1]", "is not a coverage file"),
+        (resealed(lambda contents: contents.pop("runs")), "is damaged"),
+        (resealed(lambda contents: contents["designs"][0]["hits"].pop()), "is damaged"),
+        (resealed(lambda contents: contents["designs"][0].update(names="AAAA")), "is damaged"),
+        (resealed(lambda c: c["points"].update(old={"x": 1})), "another test plan, .* old: x"),
+    ],
+)
+def test_a_file_that_cannot_be_trusted_is_refused(run, tmp_path, edit, message):
+    path = tmp_path / "kept.json"
+    merged(sampled(), run("0")).save(path)
+    path.write_text(edit(path.read_text()))
+    with pytest.raises(ValueError, match=f"kept.json .*{message}"):
+        Coverage.open(path)
