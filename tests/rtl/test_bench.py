@@ -1,36 +1,178 @@
-"""The whole lane on cocotbext-axi's buses, under Icarus."""
+"""The whole lane on cocotbext-axi's buses, under Icarus, and the bench on lanes that are broken."""
+
+import re
+from dataclasses import replace
+from pathlib import Path
 
 import pytest
 
-from veclane.sim import Config, design, icarus
-from veclane.tb.bench import lane
+from veclane.sim import Config, Memory, design, icarus, run
+from veclane.sim.errors import SimulationError
+from veclane.tb.bench.__main__ import main
+from veclane.tb.bench.kernels import bus_kernel
+from veclane.tb.bench.runner import find_scenarios, run_scenarios
 
+TINY = Config.preset("tiny")
+SCENARIOS = find_scenarios()
 EVERY_PRESET = ["no_output_is_unknown_after_reset", "registers_describe_the_lane"]
 WITH_A_CACHE_TOO = [
     "random_kernels_match_the_model",
     "commands_can_be_pushed_through_registers",
-    "error_responses_are_faults",
+    "an_error_on_any_read_beat_is_a_fault",
     "another_masters_write_is_seen",
 ]
-TINY_ONLY = [
-    "wrong_register_accesses_are_refused",
-    "clearing_a_fault_abandons_a_half_sent_command",
-    "a_late_bus_error_outranks_later_faults",
-    "each_rule_faults_and_the_lane_recovers",
-    "wrong_lengths_and_random_bits_never_hang",
-]
+
+
+def passes(config, names, **options):
+    """`run_scenarios` raises unless they ran and passed."""
+    run_scenarios(design.verilog_file(config), config, names, **options)
+
+
+@pytest.mark.parametrize("module", sorted(set(SCENARIOS.values())), ids=lambda m: m.split(".")[-1])
+def test_every_scenario_on_tiny(module):
+    passes(TINY, [name for name in SCENARIOS if SCENARIOS[name] == module])
 
 
 @pytest.mark.parametrize(
-    ("preset", "scenario"),
+    ("preset", "names"), [("default", EVERY_PRESET + WITH_A_CACHE_TOO), ("wide", EVERY_PRESET)]
+)
+def test_larger_lanes(preset, names):
+    passes(Config.preset(preset), names)
+
+
+@pytest.mark.parametrize("memory", [Memory(latency=300_000), Memory(stall=0.99998)])
+def test_stalls_of_many_thousand_cycles(memory):
+    kernel = bus_kernel(TINY, ["load", "scatter_ub_to_out"])
+    assert run(kernel, backend="verilator", config=TINY, memory=memory).cycles > 250_000
+
+
+def test_each_slave_is_as_awkward_as_it_says(tmp_path, monkeypatch):
+    monkeypatch.syspath_prepend(Path(__file__).parent)
+    from slaves_bench import wires
+
+    (tmp_path / "wires.v").write_text(wires())
+    icarus.run_tests("slaves_bench", tmp_path / "wires.v")
+
+
+def output_only_if(port, condition):
+    return rf"(assign {port} = \w+);", rf"\1 & {condition};"
+
+
+def input_as(port, value):
+    return rf"\({port}\)", f"({value})"
+
+
+def broken_lane(folder, *edits):
+    text = design.verilog_file(TINY).read_text()
+    for pattern, replacement in edits:
+        text, count = re.subn(pattern, replacement, text)
+        assert count, f"the Verilog has no {pattern}"
+    (folder / "broken.v").write_text(text)
+    return folder / "broken.v"
+
+
+BUGS = {
+    "arvalid waits for arready": (
+        "no_valid_waits_for_ready",
+        "hung(.|\n)*m_axi_arvalid=0 m_axi_arready=0",
+        [output_only_if("m_axi_arvalid", "m_axi_arready")],
+    ),
+    "data waits for its address to be taken": (
+        "a_slave_takes_an_address_only_with_its_data",
+        "'waits' is broken: m_axi_wvalid",
+        [
+            output_only_if("m_axi_wvalid", "!m_axi_awvalid"),
+            input_as("m_axi_wready", "m_axi_wready & !m_axi_awvalid"),
+        ],
+    ),
+    "read data waits for a write to be taken": (
+        "a_slave_has_one_transaction_in_flight",
+        "hung(.|\n)*m_axi_rvalid=1 m_axi_rready=0",
+        [
+            output_only_if("m_axi_rready", "!m_axi_awvalid"),
+            input_as("m_axi_rvalid", "m_axi_rvalid & !m_axi_awvalid"),
+        ],
+    ),
+    "no command waits for another": (
+        "a_slave_reorders",
+        "differs from the model",
+        [(r"assign hazard = \|blocking;", "assign hazard = 0;")],
+    ),
+    "only a last beat's error counts": (
+        "an_error_on_any_read_beat_is_a_fault",
+        "position=0, response=<AxiResp.SLVERR: 2>. gave None",
+        [input_as("m_axi_rresp", "m_axi_rlast ? m_axi_rresp : 2'd0")],
+    ),
+    "DECERR is ignored": (
+        "an_error_in_any_write_response_is_a_fault",
+        "DECERR: 3>. gave None",
+        [input_as("m_axi_bresp", "m_axi_bresp == 3 ? 2'd0 : m_axi_bresp")],
+    ),
+    "the writer is reset only once": (
+        "a_reset_in_mid_burst_leaves_nothing_behind",
+        "bus rule 'reset'",
+        [(r"(?s)(veclane.writer  writer .*?\.rst)\(rst\)", r"\1(rst && $time < 100)")],
+    ),
+}
+
+
+@pytest.mark.parametrize("bug", BUGS)
+def test_a_scenario_finds_its_bug(bug, tmp_path):
+    name, message, edits = BUGS[bug]
+    with pytest.raises(SimulationError, match=message):
+        run_scenarios(broken_lane(tmp_path, *edits), TINY, [name])
+
+
+OWN_SCENARIO = """
+import cocotb
+from veclane.tb.bench.kernels import bus_kernel
+from veclane.tb.bench.scenarios import scenario
+from veclane.tb.bench.scoreboard import Scoreboard
+
+@scenario
+async def own(dut):
+    lane, board = await Scoreboard.start(dut)
+    assert await board.check(bus_kernel(lane.config, ["load"])) is None
+    assert cocotb.plusargs.get("mood", "good") == "good"
+"""
+
+
+def test_a_users_scenario_on_a_users_verilog_without_a_back_door(tmp_path, monkeypatch, capsys):
+    (tmp_path / "own_scenarios.py").write_text(OWN_SCENARIO)
+    monkeypatch.syspath_prepend(tmp_path)
+    hidden = (r"(veclane.buffer +)buffer ", r"\1hidden ")
+    command = ["own", "--module", "own_scenarios", "--preset", "tiny", "--no-backdoor", "--verilog"]
+
+    verilog = broken_lane(tmp_path, hidden)
+    with pytest.raises(SimulationError, match=r"assert cocotb\.plusargs"):
+        options = {"backdoor": False, "modules": ["own_scenarios"], "plusargs": ["+mood=bad"]}
+        run_scenarios(verilog, TINY, ["own"], **options)
+
+    verilog = broken_lane(tmp_path, hidden, input_as("m_axi_rdata", "m_axi_rdata | 64'd1"))
+    assert main([*command, str(verilog), "--waves", str(tmp_path / "w.fst")]) == 1
+    printed = capsys.readouterr()
+    assert printed.out == "own: FAILED\n"
+    assert "differs from the model" in printed.err
+    assert (tmp_path / "w.fst").stat().st_size
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
     [
-        *(("tiny", scenario) for scenario in EVERY_PRESET + WITH_A_CACHE_TOO + TINY_ONLY),
-        *(("default", scenario) for scenario in EVERY_PRESET + WITH_A_CACHE_TOO),
-        *(("wide", scenario) for scenario in EVERY_PRESET),
+        (["nothing"], "unknown scenario 'nothing'"),
+        (["--set", "lanes"], "is not FIELD=INTEGER"),
+        (["--set", "lanes=3"], "lanes must be a power of two"),
+        (["--waves", "w.fst"], "exactly one scenario"),
+        (["--verilog", "no/such.v"], "no/such.v"),
+        (["--module", "no_such_module"], "no_such_module"),
     ],
 )
-def test_scenario(preset, scenario):
-    """`run_tests` raises unless the scenario ran and passed."""
-    config = Config.preset(preset)
-    settings = {**lane.settings(config), "COCOTB_TEST_FILTER": scenario}
-    icarus.run_tests("veclane.tb.bench.scenarios", design.verilog_file(config), settings=settings)
+def test_a_bad_argument_is_named(arguments, message, capsys):
+    with pytest.raises(SystemExit, match="2"):
+        main(arguments)
+    assert message in capsys.readouterr().err
+
+
+def test_too_small_a_buffer_is_refused():
+    with pytest.raises(ValueError, match="need ub_bytes of 8192, not 4096"):
+        run_scenarios(Path("unread.v"), replace(TINY, ub_bytes=4096))

@@ -39,7 +39,7 @@ class Host:
         self._ask = ask
         self._cycles_a_request = cycles_a_request
         self.config = config
-        self._command_cycles = _COMMAND_CYCLES + 2 * config.cache_lines
+        self._command_cycles = most_cycles([], config)
 
     def read(self, register: str) -> int:
         try:
@@ -92,7 +92,7 @@ class Host:
 
         ``streamed`` of the commands come on the stream, and the others are pushed.
         """
-        most_effort = self._command_cycles + sum(map(self._most_cycles, commands))
+        most_effort = most_cycles(commands, self.config)
         work, worked_at, patience = None, 0, _LEAST_PATIENCE
         while True:
             seen = Activity(*self._ask("advance", self._cycles_a_request, patience))
@@ -139,17 +139,6 @@ class Host:
     def _count(self, counter: str) -> int:
         return self.read(counter_register(counter))
 
-    def _most_cycles(self, command: Command) -> int:
-        head, body = command.head, command.body
-        if not isinstance(body, VectorBody):
-            elements = prod(axis.size for axis in command.axes)
-        elif head.opcode == Opcode.COMPARES and head.form != Form.COUNT:
-            elements = body.rows * REPEAT_BYTES
-        else:
-            elements = max(body.rows, 1) * max(body.count, 1)
-        # A command that is larger than one bit for each element of UB faults at once.
-        return self._command_cycles + _ELEMENT_CYCLES * min(elements, 8 * self.config.ub_bytes)
-
     def _stuck(self, problem: str, seen: Activity, commands: int) -> SimulationError:
         status = self._status()
         return SimulationError(
@@ -162,6 +151,23 @@ class Host:
             f"{seen.beats_without_address} write beats without an address\n"
             f"  ports: {' '.join(f'{port}={seen.level(port)}' for port in WATCHED)}"
         )
+
+
+def most_cycles(commands: Sequence[Command], config: Config) -> int:
+    """Far more cycles than commands can take, besides those spent in waiting for the memory."""
+    # A command that is larger than one bit for each element of UB faults at once.
+    elements = sum(min(_elements(command), 8 * config.ub_bytes) for command in commands)
+    command_cycles = _COMMAND_CYCLES + 2 * config.cache_lines
+    return (1 + len(commands)) * command_cycles + elements * _ELEMENT_CYCLES
+
+
+def _elements(command: Command) -> int:
+    head, body = command.head, command.body
+    if not isinstance(body, VectorBody):
+        return prod(axis.size for axis in command.axes)
+    if head.opcode == Opcode.COMPARES and head.form != Form.COUNT:
+        return body.rows * REPEAT_BYTES
+    return max(body.rows, 1) * max(body.count, 1)
 
 
 def _awaited(status: Status, seen: Activity, commands: int) -> str:

@@ -111,14 +111,14 @@ class Session:
         gm = SparseMemory()
         gm.write(0, np.frombuffer(ub, np.uint8))
         self._load(gm, BusError())
-        self._chore(_whole_buffer(Opcode.LOAD, len(ub)))
+        self._chore(whole_buffer(Opcode.LOAD, len(ub)))
 
     def _dump(self) -> bytes:
         if self._backdoor:
             self._ask("dump")
             return (self._folder / protocol.UB_FILE).read_bytes()
         self._load(SparseMemory(), BusError())
-        self._chore(_whole_buffer(Opcode.STORE, self._config.ub_bytes))
+        self._chore(whole_buffer(Opcode.STORE, self._config.ub_bytes))
         return self._save().read(0, self._config.ub_bytes).tobytes()
 
 
@@ -141,7 +141,7 @@ def simulate(
         session.logs = {log.stem: log.read_text(errors="replace") for log in folder.glob("*.log")}
 
 
-def _whole_buffer(opcode: Opcode, size: int) -> Command:
-    """A LOAD or a STORE of all of UB, at GM's address 0."""
+def whole_buffer(opcode: Opcode, size: int) -> Command:
+    """A LOAD or a STORE of UB's first ``size`` bytes, at GM's address 0."""
     head = Head(opcode=opcode, rank=1, src1_kind=Source.IMMEDIATE)
     return Command(head, MemoryBody(allocation_end=size), (Axis(size=size, stride=1, end=size),))
