@@ -22,6 +22,8 @@ _OPTIONS = (
 _TRACE_OPTIONS = {None: (), ".fst": ("--trace-fst",), ".vcd": ("--trace",)}
 _COVERAGE_OPTIONS = ("--coverage-line", "--coverage-toggle")
 _OPTIMIZATION = ("OPT_FAST=-O2", "OPT_GLOBAL=-O0")
+#: In every run, Verilator's library sorts and prints the name of each toggle.
+_COVERAGE_OPTIMIZATION = ("OPT_FAST=-O1", "OPT_GLOBAL=-O2")
 
 
 def launch(design: Design, waves: str | None) -> protocol.Launch:
@@ -48,6 +50,7 @@ def _compile(tool: tools.Tool, design: Design, options: tuple[str, ...]) -> Path
     sources |= {"protocol.h": _protocol_header().encode(), **design.sources()}
     binds = (f"bind {TOP} {watcher.module} {watcher.module}_0 ();\n" for watcher in design.watchers)
     sources["watchers.sv"] = "".join(binds).encode()
+    optimization = _COVERAGE_OPTIMIZATION if design.code_coverage else _OPTIMIZATION
 
     def build(entry: Path) -> None:
         # In a scratch folder, because make cannot work under a path with a space in it.
@@ -56,7 +59,7 @@ def _compile(tool: tools.Tool, design: Design, options: tuple[str, ...]) -> Path
                 (folder / name).write_bytes(text)
             inputs = [name for name in sources if not name.endswith(".h")]
             verilate = [tool.path, *options, *_library_options(tool), "--Mdir", ".", *inputs]
-            make = ["make", "-s", f"-j{_cores()}", "-f", f"V{TOP}.mk", *_OPTIMIZATION]
+            make = ["make", "-s", f"-j{_cores()}", "-f", f"V{TOP}.mk", *optimization]
             for step in (verilate, make):
                 process.call(
                     step,
@@ -66,7 +69,7 @@ def _compile(tool: tools.Tool, design: Design, options: tuple[str, ...]) -> Path
                 )
             shutil.move(folder / _PROGRAM, entry)
 
-    key = cache.digest(tool, options, _OPTIMIZATION, *sources.values())
+    key = cache.digest(tool, options, optimization, *sources.values())
     return cache.cached("verilator", key, build) / _PROGRAM
 
 
