@@ -141,7 +141,7 @@ def test_a_signal_that_is_missing_or_ambiguous_is_refused(name, message):
 
 def test_a_directed_program_that_goes_wrong_is_an_error(monkeypatch, tmp_path):
     program = program_around(example(Opcode.SET_MASK), SMALL)
-    monkeypatch.setattr(directed, "programs", lambda _: [("a test", program)])
+    monkeypatch.setattr(directed, "programs", lambda _: [directed.Directed("a test", program)])
     text, wrong = verilog_file(SMALL).read_text(), tmp_path / "veclane.v"
     wrong.write_text(text.replace("assign m_axi_wdata = ", "assign m_axi_wdata = ~"))
     with pytest.raises(SimulationError, match="directed program for a test, GM byte"):

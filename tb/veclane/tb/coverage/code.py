@@ -111,6 +111,10 @@ class _Index:
 _INDEXES: dict[tuple[str, int], _Index] = {}
 
 
+def _place(line: Line) -> tuple[int, int, bool, str]:
+    return line.number, line.column, line.kind.endswith("else"), line.kind
+
+
 def _index(log: str, verilog: str, digest: str) -> _Index:
     """A RAM's lines are counted once for all its shapes. Probes and watchers are not counted."""
     source = ["", *verilog.split("\n")]
@@ -133,11 +137,13 @@ def _index(log: str, verilog: str, digest: str) -> _Index:
             )
             toggles[row] = (module, name)
         elif not _INITIAL.match(source[number]):
-            lines[row] = Line(module, number, int(point["n"]), point["o"], source[number])
+            # Verilator tells an else from its if by adding one to the column.
+            column = int(point["n"]) - point["o"].endswith("else")
+            lines[row] = Line(module, number, column, point["o"], source[number])
     if not lines:
         raise ValueError(f"Verilator's coverage log has no line of {TOP}.v")
 
-    distinct = sorted(set(lines.values()), key=lambda line: line[1:])
+    distinct = sorted(set(lines.values()), key=_place)
     numbers = {line: n for n, line in enumerate(distinct)}
     toggle_rows = sorted(toggles, key=toggles.__getitem__)
     wires = [Wire(*name, points) for name, points in sorted(Counter(toggles.values()).items())]

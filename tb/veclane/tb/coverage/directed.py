@@ -3,10 +3,11 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import product
+from typing import NamedTuple
 
 import numpy as np
 
-from veclane.isa.command import Axis, CmpMode, Command, Opcode
+from veclane.isa.command import Axis, CmpMode, Command, Form, Opcode
 from veclane.isa.config import Config, command_bus_bytes
 from veclane.isa.program import BusError, Program
 from veclane.isa.record import RECORD_BYTES
@@ -29,6 +30,16 @@ from .database import Coverage
 
 LEAST_UB_BYTES = 8192
 
+_MALFORMED = example(Opcode.STORE, rank=0)
+
+
+class Directed(NamedTuple):
+    """Its program fills all of UB, so that all of UB is compared."""
+
+    purpose: str
+    program: Program
+    pushed: bool = False
+
 
 def run_directed(design: Design, *, backend: str, config: Config) -> Coverage:
     """Run every directed program in one session. Raises `SimulationError` if one goes wrong."""
@@ -37,23 +48,31 @@ def run_directed(design: Design, *, backend: str, config: Config) -> Coverage:
             f"the directed programs need ub_bytes={LEAST_UB_BYTES}, not {config.ub_bytes}"
         )
     with simulate(design, backend=backend, config=config, memory=Memory()) as session:
-        for name, program in programs(config):
-            expected, actual = Outcome(*execute(program, config)), session.run(program)
+        for name, program, pushed in programs(config):
+            expected = Outcome(*execute(program, config))
+            actual = session.run(program, pushed=pushed)
             if difference := find_difference(Kernel(), program, expected, actual):
                 raise SimulationError(f"in the directed program for {name}, {difference}")
     return Coverage.of(session.logs, config, design.verilog)
 
 
-def programs(config: Config) -> Iterator[tuple[str, Program]]:
-    """Each program, and what it is for. Each fills all of UB, so that all of it is compared."""
+def programs(config: Config) -> Iterator[Directed]:
     for case in all_cases(config):
-        yield f"the check on {case.rule}", program_around(case.command, config)
+        yield Directed(f"the check on {case.rule}", program_around(case.command, config))
     for name, command in _commands(config):
-        yield name, program_around(command, config)
+        yield Directed(name, program_around(command, config))
     for program in _races(config):
-        yield "faults in two units", program
+        yield Directed("faults in two units", program)
+    dropped = _program_of(config, _MALFORMED, *[example(Opcode.STORE)] * 32)
+    for pushed in False, True:
+        yield Directed("commands after a fault", dropped, pushed)
     for dtype, mode in product(DType, CmpMode):
-        yield f"special values of {dtype.name}", _special_pairs(config, dtype, mode)
+        yield Directed(f"special values of {dtype.name}", _special_pairs(config, dtype, mode))
+
+
+def _program_of(config: Config, *commands: Command) -> Program:
+    program = program_around(commands[0], config)
+    return replace(program, commands=commands, origins=program.origins[:1] * len(commands))
 
 
 def _commands(config: Config) -> Iterator[tuple[str, Command]]:
@@ -64,6 +83,8 @@ def _commands(config: Config) -> Iterator[tuple[str, Command]]:
     for op in READERS + WRITERS:
         for pointer in TABLE.start - 32, TABLE.start - 4, TABLE.stop - 28, TABLE.stop:
             yield "the edges of an allocation", example(op, pointer=pointer)
+    gaps = {"form": Form.MASK_COUNT, "mask_low": 64, "block_stride": 2, "repeat_stride": 17}
+    yield "repeats with gaps", example(Opcode.COMPARES, (3, 0), dst=PAGE_BYTES, **gaps)
     if command_bus_bytes(config) < RECORD_BYTES:
         short = example(Opcode.SET_MASK).encode()[: -command_bus_bytes(config)]
         yield "a packet that ends inside a record", Packet.of(short)
@@ -74,11 +95,8 @@ def _races(config: Config) -> Iterator[Program]:
     failing = BusError(range(TABLE.start, TABLE.start + PAGE_BYTES // 2), response=2)
     read, elsewhere = example(Opcode.LOAD, (64,)), range(TABLE.stop, TABLE.stop + PAGE_BYTES)
     stray = example(Opcode.STORE, allocation_start=elsewhere.start, allocation_end=elsewhere.stop)
-    for later in example(Opcode.STORE, rank=0), stray:
-        program = program_around(read, config)
-        yield replace(
-            program, commands=(read, later), origins=program.origins[:2], bus_error=failing
-        )
+    for later in _MALFORMED, stray:
+        yield replace(_program_of(config, read, later), bus_error=failing)
 
 
 def _special_pairs(config: Config, dtype: DType, mode: CmpMode) -> Program:

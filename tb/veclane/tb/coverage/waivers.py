@@ -31,4 +31,26 @@ WAIVERS = (
         "An empty statement, under a register that stays 0. It is there to wake the block at time "
         "zero in an event-driven simulator.",
     ),
+    Waiver(
+        "always true",
+        ".*",
+        "else",
+        r"if \(1'h1\)",
+        "The condition is the constant 1. It is there so that Yosys keeps assignments in order.",
+    ),
+    Waiver(
+        "never true",
+        r"veclane\.decoder\.measurer",
+        "cond_then",
+        r"\(1'h0 & \w+\) \?",
+        "The condition is the constant 0: only a source's claim can be a mere bound.",
+    ),
+    Waiver(
+        "stages that never stall",
+        r".*_generator\.addresses",
+        "else",
+        r"if \(joined__ready\)",
+        "The address lanes take a group only when there is room behind them, so the ready signal "
+        "of their stages is the constant 1.",
+    ),
 )
