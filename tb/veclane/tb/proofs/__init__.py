@@ -1,0 +1,1 @@
+"""Formal proofs about the generated Verilog. ``docs/proofs.md`` says what each one states."""

@@ -1,0 +1,89 @@
+"""``python -m veclane.tb.proofs``: run the proofs, and print a row for each."""
+
+import argparse
+import shutil
+import sys
+from collections.abc import Callable, Sequence
+from functools import partial
+from pathlib import Path
+
+from veclane.sim import cache
+from veclane.sim.errors import SimulationError, ToolError
+
+from .bugs import BUGS
+from .catalogue import PROOFS
+from .proof import Proof, Verdict
+
+_ROW = "{:18}{:24}{:18}{}"
+#: What helps to understand a failure.
+_KEPT = ("*.vcd", "trace.txt", "logfile.txt", "proof.sv")
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    options = _parse(arguments)
+    print(_ROW.format("proof", "depth", "covers reached", "result"), flush=True)
+    run = partial(_run, out=options.out, timeout=options.timeout)
+    passed = []
+    try:
+        for name in dict.fromkeys(options.names or PROOFS):
+            passed.append(_report(PROOFS[name], run))
+            if options.controls:
+                passed.append(_report_controls(PROOFS[name], run))
+    except (OSError, SimulationError, ToolError) as error:
+        print(f"error: {error}", file=sys.stderr)
+        return 1
+    return 0 if all(passed) else 1
+
+
+def _parse(arguments: Sequence[str] | None) -> argparse.Namespace:
+    parser = argparse.ArgumentParser("python -m veclane.tb.proofs", description="Run the proofs.")
+    add = parser.add_argument
+    add("names", nargs="*", metavar="NAME", help=f"any of {', '.join(PROOFS)}; by default all")
+    add("-o", "--out", type=Path, default="out/proofs", metavar="DIR", help="for counterexamples")
+    add("--controls", action="store_true", help="also put bugs in, which the proofs must find")
+    add("--timeout", type=int, default=1800, metavar="SECONDS", help="for each task")
+    options = parser.parse_args(arguments)
+    if unknown := [name for name in options.names if name not in PROOFS]:
+        parser.error(f"unknown proof {unknown[0]!r}: choose from {', '.join(PROOFS)}")
+    if options.timeout < 1:
+        parser.error(f"--timeout must be at least 1, not {options.timeout}")
+    return options
+
+
+def _report(proof: Proof, run: Callable[..., Verdict]) -> bool:
+    proved = run(proof.prove, f"{proof.name}.prove")
+    covered = run(proof.cover, f"{proof.name}.cover")
+    problems = [verdict.detail for verdict in (proved, covered) if not verdict.passed]
+    result = f"FAIL: {'; '.join(problems)}" if problems else "pass"
+    covers = covered.detail if covered.passed else "no"
+    print(_ROW.format(proof.name, f"unbounded, {proof.method}", covers, result), flush=True)
+    return not problems
+
+
+def _report_controls(proof: Proof, run: Callable[..., Verdict]) -> bool:
+    found = []
+    for number, bug in enumerate(BUGS[proof.name]):
+        verdict = run(partial(proof.control, bug), f"{proof.name}.control{number}")
+        result = f"caught by {bug.breaks}" if verdict.passed else f"FAIL: {verdict.detail}"
+        print(f"  bug: {bug.what}: {result}", flush=True)
+        found.append(verdict.passed)
+    return all(found)
+
+
+def _run(task: Callable[..., Verdict], name: str, *, out: Path, timeout: int) -> Verdict:
+    """Run a task in a scratch folder. If it fails, its traces take the place of any older ones."""
+    kept = out / name
+    shutil.rmtree(kept, ignore_errors=True)
+    with cache.scratch() as folder:
+        verdict = task(folder, timeout=timeout)
+        if verdict.passed:
+            return verdict
+        kept.mkdir(parents=True)
+        for pattern in _KEPT:
+            for path in sorted(folder.rglob(pattern), key=lambda path: path.stat().st_mtime):
+                shutil.copy(path, kept)
+    return verdict._replace(detail=f"{verdict.detail} (see {kept})")
+
+
+if __name__ == "__main__":
+    sys.exit(main())

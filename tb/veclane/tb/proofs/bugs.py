@@ -1,0 +1,101 @@
+"""For each proof, by name, bugs that it must find. Its controls put them in, one at a time."""
+
+from .proof import Bug
+
+_ZEROS_DIFFER = Bug(
+    "tells -0 from +0",
+    "bits_are_right",
+    ("dut.comparator", "same = equal64 |", "same = equal64 | 0 &"),
+)
+_SWAPS_ELEMENTS = Bug(
+    "swaps two 32-bit elements",
+    "bits_are_right",
+    ("dut", "{true[7], true[3]}", "{true[3], true[7]}"),
+)
+_ALWAYS_READY = ("dut", "o__ready | (~(&full))", "1'h1")
+_DROPS = Bug(
+    "drops what reaches its second stage",
+    "queue_loses_nothing",
+    ("dut", "stage1_valid <= stage0_valid", "stage1_valid <= 1'h0"),
+)
+
+BUGS: dict[str, list[Bug]] = {
+    "compare-tiny": [_ZEROS_DIFFER, _SWAPS_ELEMENTS],
+    "compare-default": [_ZEROS_DIFFER],
+    "slices-1": [Bug("overwrites its output", "o_holds", _ALWAYS_READY)],
+    "slices-4": [Bug("takes a transfer while full", "queue_never_overfills", _ALWAYS_READY)],
+    "skid": [
+        Bug(
+            "gives out the newer transfer first",
+            "queue_keeps_order",
+            ("dut", "spare_full ? spare : i__payload", "i__payload"),
+        )
+    ],
+    "queue-2": [
+        Bug(
+            "reads a row while it is written",
+            "queue_keeps_order",
+            ("dut", "rd_en = (~zero) &", "rd_en = (~zero | wr_en) &"),
+        )
+    ],
+    "queue-8": [
+        Bug(
+            "reads every second row",
+            "queue_keeps_order",
+            ("dut", "rd_addr + 3'h1", "rd_addr + 3'h2"),
+        )
+    ],
+    "pipeline": [_DROPS],
+    "pipeline-in-step": [_DROPS],
+    "tally": [Bug("is full too late", "knows_when_full", ("dut", "== 3'h4", "== 3'h5"))],
+    "ports": [
+        Bug(
+            "withdraws a write address",
+            "m_axi_aw_holds",
+            ("dut.writer.sender.requests", "if ((~o__valid) | o__ready)", "if (1'h1)"),
+        ),
+        Bug(
+            "answers a register write before its data",
+            "s_axil_b_follows_w",
+            ("dut.registers", "& has_word)", ")"),
+        ),
+    ],
+    "front-end": [
+        Bug(
+            "accepts a misaligned pointer",
+            "job_is_sound",
+            ("dut.decoder", "breaks_alignment <=", "breaks_alignment <= 0 &"),
+        )
+    ],
+    "generator": [
+        Bug(
+            "does not test lane 1 against the allocation's end",
+            "stays_inside",
+            ("dut.addresses", "compared_late <=", "compared_late <= 2'b01 &"),
+        ),
+        Bug(
+            "tests only the start of a run",
+            "stays_inside",
+            ("dut.addresses", "compared_overruns <=", "compared_overruns <= 0 &"),
+        ),
+    ],
+    "writer": [
+        Bug(
+            "keeps the old address when it replaces a line",
+            "stays_inside",
+            ("dut.combiner", "& routed_occupied", "& routed_occupied & ~routed_replace"),
+        ),
+        Bug(
+            "marks every beat as the last",
+            "wlast_matches_awlen",
+            ("dut.combiner", "evicted_burst <=", "evicted_burst <= 10'h2 |"),
+        ),
+    ],
+    "reader": [
+        Bug(
+            "lengthens bursts",
+            "ar_stays_in_its_page",
+            ("dut.lookup", "looked_burst <=", "looked_burst <= 10'h4 |"),
+        )
+    ],
+}

@@ -1,0 +1,147 @@
+"""The AXI rules hold, and no write leaves the allocation.
+
+The proof is in steps. Each assumes the contract that the one before it proves::
+
+    front end ─ jobs.sv ─ address generator ─ pieces.sv ─ writer, or reader ─ m_axi
+"""
+
+from functools import cache
+from types import SimpleNamespace
+from typing import Any
+
+from amaranth.lib.wiring import Out
+
+from veclane.hdl import axi, jobs
+from veclane.hdl.frontend.records import layout_of
+from veclane.hdl.generate import verilog
+from veclane.hdl.memory import layouts
+from veclane.hdl.memory.generator import AddressGenerator
+from veclane.hdl.memory.reader import Reader
+from veclane.hdl.memory.rounds import bank_bytes
+from veclane.hdl.memory.writer import Writer
+from veclane.hdl.ports import top_signature
+from veclane.isa.command import MemoryBody, Opcode, Unit
+from veclane.isa.config import Config, combined_lines
+
+from .design import part
+from .sby import SbyProof
+
+#: The least that has lanes side by side, a cache, and banks in the write combiner.
+SMALL = Config(
+    width=8,
+    bus_bytes=8,
+    lanes=2,
+    ub_bytes=1024,
+    ub_banks=1,
+    outstanding=2,
+    cache_lines=2,
+    address_bits=24,
+    commands_in_flight=2,
+)
+
+
+#: The instances in the lane's top module.
+_BLOCKS = (
+    *("intake", "decoder", "dispatcher", "supervisor", "vector", "reader", "writer"),
+    *("counters", "registers", "reader_generator", "writer_generator", "buffer"),
+)
+_BESIDE_THE_JOB = (
+    "dut.dispatcher.scalars",
+    *(f"dut.dispatcher.{unit.name.lower()}_board" for unit in Unit),
+)
+#: What feeds the bus logic of the writer and the reader.
+_UPSTREAM = ("dut.writer.combiner", "dut.reader.planned", "dut.reader.assembler")
+
+
+def _settings(config: Config, *, turn_bits: int = 22) -> dict[str, Any]:
+    """``turn_bits`` is an n for which x^n + x^(n-1) + 1 is primitive. More take longer."""
+    lines = combined_lines(config)
+    return {
+        "config": config,
+        "TURN": turn_bits,
+        "LEN_BITS": axi.LEN_BITS,
+        "Indexing": jobs.Indexing,
+        "bank_bytes": bank_bytes(config),
+        "layouts": SimpleNamespace(
+            body=layout_of(MemoryBody),
+            job=jobs.memory_job(config),
+            rules=jobs.address_rules(config),
+            row=layouts.row(config),
+            group=layouts.group(config),
+            addressed=layouts.addressed(config),
+            piece=layouts.piece(config),
+            step=layouts.step(config, lines),
+            loaded_step=layouts.loaded_step(config, lines),
+            write_beat=layouts.write_beat(config),
+            burst=axi.burst_layout(),
+            request=axi.request_layout(config),
+            bus_beat=axi.write_beat_layout(config),
+            line_bits=layouts.line_bits(config),
+        ),
+    }
+
+
+@cache
+def _lane() -> str:
+    return verilog(SMALL)
+
+
+def _all_but(*kept: str) -> tuple[str, ...]:
+    return tuple(f"dut.{block}" for block in _BLOCKS if block not in kept)
+
+
+def _driven_channels() -> dict[str, list[str]]:
+    """The payload ports of each channel whose ``valid`` the lane drives."""
+    outputs = [name for name, port in top_signature(SMALL).members.items() if port.flow == Out]
+    channels = [name.removesuffix("valid") for name in outputs if name.endswith("valid")]
+    return {
+        channel: [
+            name for name in outputs if name.startswith(channel) and name != f"{channel}valid"
+        ]
+        for channel in channels
+    }
+
+
+PROOFS = [
+    SbyProof(
+        name="generator",
+        design=lambda: part(AddressGenerator(SMALL, Unit.WRITER)),
+        properties="generator.sv",
+        settings=_settings(SMALL, turn_bits=7),
+        induction=1,
+        search=40,
+    ),
+    SbyProof(
+        name="writer",
+        design=lambda: part(Writer(SMALL)),
+        properties="writer.sv",
+        settings=_settings(SMALL),
+        induction=1,
+        search=36,
+    ),
+    SbyProof(
+        name="reader",
+        design=lambda: part(Reader(SMALL)),
+        properties="reader.sv",
+        settings=_settings(SMALL),
+        induction=1,
+        search=16,
+    ),
+    SbyProof(
+        name="front-end",
+        design=_lane,
+        properties="front_end.sv",
+        settings={**_settings(SMALL), "Opcode": Opcode, "WRITER": Unit.WRITER},
+        cut=_all_but("decoder", "dispatcher", "supervisor") + _BESIDE_THE_JOB,
+        induction=6,
+        search=40,
+    ),
+    SbyProof(
+        name="ports",
+        design=_lane,
+        properties="ports.sv",
+        settings={"channels": _driven_channels()},
+        cut=_all_but("reader", "writer", "registers") + _UPSTREAM,
+        search=12,
+    ),
+]

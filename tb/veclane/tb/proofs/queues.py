@@ -1,0 +1,97 @@
+"""Every kind of queue loses and reorders nothing."""
+
+from collections.abc import Callable
+from functools import partial
+
+from amaranth import Module
+from amaranth.lib import data
+from amaranth.lib.wiring import Component
+
+from veclane.hdl.lib.pipeline import Pipeline
+from veclane.hdl.lib.streams import Filter, Queue, Skid, Slices, Tally
+
+from .design import part
+from .sby import SbyProof
+
+#: No queue looks at its payload, so a narrow one stands for any.
+_BITS = 2
+_STAGES = 3
+_TALLY_LIMIT = 5
+
+
+class _Stages(Filter):
+    """A `Pipeline` that only carries its input."""
+
+    def __init__(self, *, in_step: bool) -> None:
+        self._in_step = in_step
+        payload = data.StructLayout({"bits": _BITS})
+        super().__init__(payload, payload)
+
+    def elaborate(self, platform: object) -> Module:
+        m = Module()
+        with Pipeline(m, self.i, self.o, in_step=self._in_step) as pipe:
+            for n in range(_STAGES):
+                pipe.stage(f"stage{n}")
+            pipe.output()
+        return m
+
+
+def _queue(
+    name: str,
+    make: Callable[[], Component],
+    *,
+    capacity: int,
+    room: int,
+    latency: int,
+    in_step: bool = False,
+    flags_empty: bool = False,
+) -> SbyProof:
+    """It holds at most ``capacity`` transfers, and refuses none while it has under ``room``."""
+    return SbyProof(
+        name=name,
+        design=lambda: part(make()),
+        properties="queue.sv",
+        settings={
+            "capacity": capacity,
+            "room": room,
+            "latency": latency,
+            "in_step": in_step,
+            "flags_empty": flags_empty,
+        },
+        search=2 * capacity + latency + 4,
+    )
+
+
+def _slices(depth: int) -> SbyProof:
+    make = partial(Slices, _BITS, depth=depth)
+    return _queue(f"slices-{depth}", make, capacity=depth, room=depth, latency=depth)
+
+
+def _ram_queue(depth: int) -> SbyProof:
+    """The RAM's read register holds one more."""
+    make = partial(Queue, _BITS, depth=depth)
+    limits = {"capacity": depth + 1, "room": depth, "latency": 2}
+    return _queue(f"queue-{depth}", make, **limits, in_step=False, flags_empty=True)
+
+
+def _pipeline(name: str, *, in_step: bool) -> SbyProof:
+    make = partial(_Stages, in_step=in_step)
+    return _queue(name, make, capacity=_STAGES, room=1, latency=_STAGES, in_step=in_step)
+
+
+PROOFS = [
+    _slices(1),
+    _slices(4),
+    _queue("skid", partial(Skid, _BITS), capacity=2, room=2, latency=1),
+    _ram_queue(2),
+    _ram_queue(8),
+    _pipeline("pipeline", in_step=False),
+    _pipeline("pipeline-in-step", in_step=True),
+    SbyProof(
+        name="tally",
+        design=lambda: part(Tally(limit=_TALLY_LIMIT)),
+        properties="tally.sv",
+        settings={"limit": _TALLY_LIMIT},
+        search=2 * _TALLY_LIMIT + 2,
+    ),
+]

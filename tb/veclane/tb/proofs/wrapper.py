@@ -1,0 +1,104 @@
+"""The SystemVerilog around a design, and the Yosys script that joins the two."""
+
+import re
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any
+
+from amaranth.lib import data
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+
+from veclane.hdl.symbols import TOP
+
+from . import design
+from .chain import Chain
+from .proof import Proof
+
+WRAPPER = "proof"
+
+_TEMPLATES = Path(__file__).with_name("properties")
+_PATH = re.compile(rf"\b{design.INSTANCE}(?:\.[\w$]+)+(?:(?<=\.mem)\[\d+\])?")
+
+
+def write_sources(proof: Proof, verilog: str, folder: Path) -> list[str]:
+    """Write the files that `script` reads, and return their names."""
+    sources = {
+        "design.v": design.with_ram_renamed(verilog),
+        "ram.sv": (_TEMPLATES / "ram.sv").read_text(encoding="utf-8"),
+        "proof.sv": _render(proof, verilog),
+    }
+    for name, text in sources.items():
+        (folder / name).write_text(text, encoding="utf-8")
+    return list(sources)
+
+
+def script(*, lemmas: bool, cut: Sequence[str] = ()) -> list[str]:
+    """Commands that leave one flat module. The outputs of each instance in ``cut`` are arbitrary.
+
+    The design's registers lose their initial values, so a proof starts from any state.
+    """
+    modules = [path.replace(design.INSTANCE, TOP, 1).rsplit(".", 1) for path in cut]
+    return [
+        "read_verilog -mem2reg design.v",
+        f"read_verilog -formal -sv {'-DLEMMAS ' * lemmas}ram.sv proof.sv",
+        *(f"cutpoint {parent}/{instance}" for parent, instance in modules),
+        f"hierarchy -check -top {WRAPPER}",
+        "proc -noopt",
+        f"setattr -unset init {TOP} {TOP}.*",
+        "flatten",
+        "opt_clean",
+        "check -assert",
+    ]
+
+
+def fields(name: str, wire: str, layout: data.Layout) -> str:
+    """A wire ``name_FIELD`` for each field of ``wire``."""
+    return "\n".join(
+        f"wire [{field.width - 1}:0] {name}_{key} = {wire}[{field.offset} +: {field.width}];"
+        for key, field in layout
+        if field.width
+    )
+
+
+def each(pattern: str, numbers: Iterable[int]) -> list[str]:
+    return [pattern % number for number in numbers]
+
+
+def _render(proof: Proof, verilog: str) -> str:
+    environment = Environment(
+        loader=FileSystemLoader(_TEMPLATES),
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    widths = design.widths(verilog)
+
+    def depth_of(ram: str) -> int:
+        return sum(path.startswith(f"{ram}.rows.") for path in widths)
+
+    variables: dict[str, Any] = {
+        "Chain": Chain,
+        "Struct": data.StructLayout,
+        "fields": fields,
+        "each": each,
+        "depth_of": depth_of,
+        **proof.settings,
+    }
+    environment.globals |= variables
+    body = environment.get_template(proof.properties).render()
+    body, probes = _connect_paths(body, widths)
+    text = environment.get_template("wrapper.sv").render(
+        wrapper=WRAPPER, top=TOP, ports=design.ports(verilog), probes=probes, body=body
+    )
+    lines = enumerate(text.splitlines(keepends=True), 1)
+    return "".join(line.replace("`LEMMA(", f"`LEMMA(line_{n}, ") for n, line in lines)
+
+
+def _connect_paths(body: str, widths: dict[str, int]) -> tuple[str, list[tuple[str, int, str]]]:
+    """Yosys reads no path such as ``dut.a.b``. It joins a wire of that name when it flattens."""
+    paths = sorted(set(_PATH.findall(body)))
+    if unknown := [path for path in paths if path not in widths]:
+        raise ValueError(f"the design has no wire {', '.join(unknown)}")
+    aliases = {path: re.sub(r"\W", "$", path) for path in paths}
+    probes = [(path, widths[path], alias) for path, alias in aliases.items()]
+    return _PATH.sub(lambda match: aliases[match[0]], body), probes

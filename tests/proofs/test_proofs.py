@@ -1,0 +1,71 @@
+"""A quick slice of the proofs. ``python -m veclane.tb.proofs --controls`` runs them all."""
+
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
+
+import pytest
+
+from veclane.isa.types import DType
+from veclane.tb.proofs import design, wrapper
+from veclane.tb.proofs.bugs import BUGS
+from veclane.tb.proofs.catalogue import PROOFS
+from veclane.tb.proofs.proof import Bug
+
+TIMEOUT = 600
+
+
+@cache
+def verilog(name):
+    return PROOFS[name].design()
+
+
+@pytest.mark.parametrize("name", ["compare-tiny", "queue-2", "pipeline", "reader"])
+def test_a_proof_passes(name, tmp_path):
+    assert PROOFS[name].prove(tmp_path, timeout=TIMEOUT).passed
+
+
+@pytest.mark.parametrize("name", ["queue-2", "pipeline"])
+def test_a_bug_gives_a_counterexample(name, tmp_path):
+    verdict = PROOFS[name].control(BUGS[name][0], tmp_path, timeout=TIMEOUT)
+    assert verdict.passed, verdict.detail
+    assert list(tmp_path.rglob("*.vcd"))
+
+
+def test_a_bug_fails_a_proof_by_induction(tmp_path):
+    bug = BUGS["reader"][0]
+    proof = replace(PROOFS["reader"], design=lambda: design.with_bug(verilog("reader"), bug))
+    verdict = proof.prove(tmp_path, timeout=TIMEOUT)
+    assert (verdict.passed, verdict.broken) == (False, (bug.breaks,))
+
+
+def test_z3_finds_the_two_zeros(tmp_path):
+    wrong = design.with_bug(verilog("compare-tiny"), BUGS["compare-tiny"][0])
+    proof = replace(PROOFS["compare-tiny"], design=lambda: wrong, dtypes=(DType.BFLOAT16,))
+    assert proof.prove(tmp_path, timeout=TIMEOUT).broken == ("bits_are_right",)
+    assert "truth" in (tmp_path / "trace.txt").read_text()
+
+
+@pytest.mark.parametrize("name", PROOFS)
+def test_the_properties_and_bugs_still_fit_the_design(name, tmp_path):
+    wrapper.write_sources(PROOFS[name], verilog(name), tmp_path)
+    assert BUGS[name]
+    for bug in BUGS[name]:
+        assert design.with_bug(verilog(name), bug) != verilog(name)
+        assert f"`GOAL({bug.breaks}," in (tmp_path / "proof.sv").read_text()
+
+
+def test_a_bug_must_name_one_place():
+    with pytest.raises(ValueError, match="must occur once in dut, not 0 times"):
+        design.with_bug(verilog("skid"), Bug("", "", ("dut", "no such text", "")))
+
+
+def test_a_property_must_name_wires_that_exist(tmp_path):
+    renamed = verilog("reader").replace("keyed_valid", "keyed_full")
+    with pytest.raises(ValueError, match=r"no wire dut\.lookup\.keyed_valid"):
+        wrapper.write_sources(PROOFS["reader"], renamed, tmp_path)
+
+
+def test_the_page_names_every_proof():
+    page = (Path(__file__).parents[2] / "docs/proofs.md").read_text()
+    assert [name for name in PROOFS if f"`{name}`" not in page] == []
