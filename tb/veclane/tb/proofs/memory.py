@@ -40,6 +40,9 @@ SMALL = Config(
 )
 
 
+#: Of the counter that tells commands apart: an n for which x^n + x^(n-1) + 1 is primitive.
+_TURN_BITS = 22
+
 #: The instances in the lane's top module.
 _BLOCKS = (
     *("intake", "decoder", "dispatcher", "supervisor", "vector", "reader", "writer"),
@@ -53,12 +56,11 @@ _BESIDE_THE_JOB = (
 _UPSTREAM = ("dut.writer.combiner", "dut.reader.planned", "dut.reader.assembler")
 
 
-def _settings(config: Config, *, turn_bits: int = 22) -> dict[str, Any]:
-    """``turn_bits`` is an n for which x^n + x^(n-1) + 1 is primitive. More take longer."""
+def _settings(config: Config) -> dict[str, Any]:
     lines = combined_lines(config)
     return {
         "config": config,
-        "TURN": turn_bits,
+        "TURN": _TURN_BITS,
         "LEN_BITS": axi.LEN_BITS,
         "Indexing": jobs.Indexing,
         "bank_bytes": bank_bytes(config),
@@ -107,7 +109,7 @@ PROOFS = [
         name="generator",
         design=lambda: part(AddressGenerator(SMALL, Unit.WRITER)),
         properties="generator.sv",
-        settings=_settings(SMALL, turn_bits=7),
+        settings=_settings(SMALL),
         induction=1,
         search=40,
     ),
