@@ -1,5 +1,6 @@
 import json
 import re
+from contextlib import nullcontext
 from importlib.resources import files
 
 import pytest
@@ -8,6 +9,7 @@ from amaranth.back import verilog
 from amaranth.lib import data, memory
 
 from veclane.sim import process, tools
+from veclane.synth import flow
 from veclane.synth.flow import PACKING, SynthesisError, synthesize
 from veclane.synth.netlist import TOP_LEVEL
 from veclane.synth.report import Area
@@ -74,6 +76,40 @@ def test_a_design_that_does_not_fit_is_counted_but_not_routed(tmp_path):
     """
     report = synthesize(source, tmp_path, route=True)
     assert (report.total.multipliers, report.excess, report.timing) == (160, ["multipliers"], None)
+
+
+@pytest.mark.parametrize(
+    ("passes", "gives_up_at"),
+    [
+        ([16383, 9127, 4622, 2446, 1392, 863, 619, 438, 438, 438, 0], None),
+        ([90000, 50000, 30000, 20000, 9000, 8000, 8000, 0], None),
+        ([96536, 63482, 47355, 39510, 36403, 35585], 36403),
+    ],
+)
+def test_a_router_that_stops_gaining_is_stopped(tmp_path, passes, gives_up_at):
+    rows = [f"Info:     iter={n} wires=9 overused={shared}" for n, shared in enumerate(passes)]
+    with pytest.raises(flow._Congested, match=str(gives_up_at)) if gives_up_at else nullcontext():
+        flow._run("route", ["printf", r"%s\n", *rows], tmp_path, lambda *_: None)
+
+
+def test_a_cache_stored_by_bit_planes_gives_back_what_was_written(tmp_path):
+    source = """
+        module top(input clk, input [255:0] line, output [255:0] back);
+          veclane_ram #(.WIDTH(256), .GRAIN(256), .ADDR_BITS(9)) ram (
+              .clk(clk), .wr_en(1'b1), .wr_addr(9'd0), .wr_data(line),
+              .rd_en(1'b1), .rd_addr(9'd0), .rd_data(back));
+        endmodule
+    """
+    (tmp_path / "top.v").write_text(source)
+    (tmp_path / "planes.v").write_bytes(files("veclane.synth").joinpath("planes.v").read_bytes())
+    script = "read_verilog top.v; techmap -max_iter 1 -map planes.v; write_json top.json"
+    yosys = tools.find("yosys")
+    process.call([yosys.path, "-p", script], failure="no", cwd=tmp_path, env=yosys.environment())
+    top = json.loads((tmp_path / "top.json").read_text())["modules"]["top"]
+    pins, line = top["cells"]["ram"]["connections"], top["ports"]["line"]["bits"]
+    assert set(pins["wr_data"][:32]) == set(line[::8])
+    stored = dict(zip(pins["rd_data"], pins["wr_data"], strict=True))
+    assert [stored[bit] for bit in top["ports"]["back"]["bits"]] == line
 
 
 def test_an_error_of_yosys_is_passed_on(tmp_path):

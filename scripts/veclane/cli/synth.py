@@ -36,8 +36,10 @@ def synth(
 ) -> None:
     """Measure area and clock frequency on an ECP5-85k FPGA."""
     from veclane.hdl.generate import verilog
-    from veclane.inputs.config import describe, read_config
-    from veclane.synth import flow
+    from veclane.inputs.config import read_config
+    from veclane.isa.files import atomic_write
+    from veclane.sim.naming import describe
+    from veclane.synth import flow, gates
 
     config = read_config(preset, config_file, settings)
     flow.require_nextpnr()
@@ -52,6 +54,10 @@ def synth(
             route=route,
             progress=lambda stage, detail: show(_STAGES[stage], detail),
         )
+        if output:
+            show("Writing the netlist as Verilog", "")
+            with atomic_write(output / "netlist.v") as file:
+                file.write(gates.simulation_netlist(output).encode())
 
     if as_json:
         print_json(_document(report, config, flow.DEVICE))
@@ -70,6 +76,12 @@ def synth(
             fail(f"{problem}, so it was not routed. Make it smaller with --set", CHECK_FAILED)
         if not as_json:
             print(f"\nNote: {problem}.")
+    if report.shared_wires:
+        fail(
+            f"the design is too congested to route on an {flow.DEVICE}: the router stopped gaining "
+            f"with {report.shared_wires:,} wires still shared. Make it smaller with --set",
+            CHECK_FAILED,
+        )
 
 
 def _document(report: Report, config: "Config", device: str) -> dict[str, object]:

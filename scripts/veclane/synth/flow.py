@@ -19,7 +19,7 @@ from .report import Area, Report
 from .timing import read_timing
 
 DEVICE = "ECP5-85k"
-_SCRIPTS = ("map.ys", "muxes.v", "enables.v")
+_SCRIPTS = ("map.ys", "planes.v", "muxes.v", "enables.v")
 NEXTPNR_OPTIONS = ("--85k", "--speed", "8", "--package", "CABGA381", "--out-of-context")
 #: The frequency only steers the tools. The report gives what they achieve.
 ROUTE_OPTIONS = (
@@ -52,6 +52,10 @@ class SynthesisError(RuntimeError):
     """Yosys or nextpnr failed."""
 
 
+class _Congested(Exception):
+    """The router has stopped gaining, with this many wires wanted by more than one net."""
+
+
 def require_nextpnr() -> None:
     if importlib.util.find_spec(_NEXTPNR_PACKAGE) is None:
         raise ModuleNotFoundError(name=_NEXTPNR_PACKAGE)
@@ -62,7 +66,8 @@ def synthesize(
 ) -> Report:
     """Measure module ``veclane``, leaving netlists and logs in ``work``.
 
-    A design that does not fit the device is not routed; see `Report.excess`.
+    A design that does not fit the device is not routed; see `Report.excess`. For one that has
+    too few wires, see `Report.shared_wires`.
     """
     require_nextpnr()
     work.mkdir(parents=True, exist_ok=True)
@@ -81,7 +86,10 @@ def synthesize(
         return report
     progress("route", "choosing sites for the RAMs and multipliers")
     _write(work / "netlist.json", netlist.named(choose_sites(netlist.cells, _NEXTPNR_PACKAGE)))
-    routed = _nextpnr("route", ROUTE_OPTIONS, work, progress)
+    try:
+        routed = _nextpnr("route", ROUTE_OPTIONS, work, progress)
+    except _Congested as congestion:
+        return replace(report, shared_wires=congestion.args[0])
     return replace(report, timing=read_timing(routed, netlist))
 
 
@@ -111,7 +119,7 @@ def _run(
     environment: Mapping[str, str] | None = None,
 ) -> None:
     progress(stage, "starting")
-    errors = []
+    errors, shared = [], []
     with (
         (work / f"{stage}.log").open("w", buffering=1, encoding="utf-8") as log,
         process.spawn(
@@ -132,11 +140,19 @@ def _run(
             elif news := _NEWS.match(line):
                 progress(stage, news[1] or news[2])
             elif row := _ROUTER_ROW.match(line):
-                progress(stage, f"{int(row[1]):,} wires still shared")
+                shared.append(int(row[1]))
+                progress(stage, f"{shared[-1]:,} wires still shared")
+                if _is_hopeless(shared):
+                    raise _Congested(shared[-1])
         status = tool.wait()
     if status:
         cause = errors[0] if errors else f"exit status {status}"
         raise SynthesisError(f"synthesis failed to {stage} the design: {cause}")
+
+
+def _is_hopeless(shared: list[int]) -> bool:
+    """A design that routes about halves its shared wires in each pass. nextpnr tries 1,000."""
+    return len(shared) > 2 and shared[-1] > max(10_000, 0.7 * shared[-3])
 
 
 def _write(path: Path, content: Json) -> None:

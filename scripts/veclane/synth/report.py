@@ -56,6 +56,8 @@ class Report:
     blocks: dict[str, Area]
     """By dotted name. A block includes those inside it, and the outermost add up to ``total``."""
     timing: Timing | None = None
+    shared_wires: int = 0
+    """If the router gave up, the wires that more than one net still wanted."""
 
     @property
     def excess(self) -> list[str]:
