@@ -1,0 +1,22 @@
+"""Say whether the coverage in a file is closed, and if not, what it lacks."""
+
+import argparse
+import sys
+from pathlib import Path
+
+from .database import Coverage
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(prog=f"python -m {__package__}", description=__doc__)
+    parser.add_argument("file", type=Path, metavar="coverage.json")
+    try:
+        shortfalls = Coverage.open(parser.parse_args().file).shortfalls()
+    except (OSError, ValueError) as error:
+        parser.exit(2, f"{parser.prog}: error: {error}\n")
+    print(*shortfalls or ["Coverage is closed."], sep="\n")
+    return int(bool(shortfalls))
+
+
+if __name__ == "__main__":
+    sys.exit(main())
