@@ -17,7 +17,7 @@ from veclane.sim import Memory, tools
 from veclane.sim.design import Design, verilog_file
 from veclane.sim.errors import SimulationError
 from veclane.sim.session import simulate
-from veclane.tb.coverage import NEEDS_PROBES, Coverage, directed, watcher
+from veclane.tb.coverage import Coverage, directed, watcher
 from veclane.tb.coverage.points import all_bins, bins, control, faults, indexed
 from veclane.tb.coverage.scores import Scores
 from veclane.tb.coverage.signals import Signals
@@ -31,7 +31,7 @@ SMALL = Config(
 
 
 def design(config):
-    return Design(verilog_file(config), watchers=(watcher(config),), probes=NEEDS_PROBES)
+    return Design(verilog_file(config), watchers=(watcher(config),))
 
 
 @pytest.fixture(scope="module")

@@ -2,8 +2,9 @@ from dataclasses import replace
 
 import pytest
 
-from veclane.inputs.config import describe, read_config
+from veclane.inputs.config import read_config
 from veclane.isa.config import Config
+from veclane.sim.naming import describe
 
 TINY = Config.preset("tiny")
 

@@ -74,6 +74,7 @@ class GlobalMemory:
     """
 
     def __init__(self, contents: SparseMemory, broken: range) -> None:
+        self.elements_moved = 0
         self._broken = broken
         self._frame_of = {page: frame for frame, page in enumerate(contents.pages, start=1)}
         self._frames = np.zeros((1 + len(contents.pages), PAGE_BYTES), np.uint8)
@@ -82,13 +83,13 @@ class GlobalMemory:
 
     def read(self, addresses: Addresses, dtype: np.dtype) -> np.ndarray:
         """The element at each address, which is a multiple of its size."""
-        self._require_sound(addresses, Fault.BUS_READ)
+        self._access(addresses, Fault.BUS_READ)
         frames, offsets = self._locate(addresses)
         return self._frames.view(dtype)[frames, offsets // dtype.itemsize]
 
     def write(self, addresses: Addresses, values: np.ndarray) -> None:
         """Store each value at its address. Of several at one address, the last wins."""
-        self._require_sound(addresses, Fault.BUS_WRITE)
+        self._access(addresses, Fault.BUS_WRITE)
         # NumPy leaves open which duplicate an assignment keeps, so it is given none.
         addresses, last = np.unique(addresses[::-1], return_index=True)
         values = values[::-1][last]
@@ -102,10 +103,11 @@ class GlobalMemory:
             {page: bytearray(self._frames[frame].data) for page, frame in self._frame_of.items()}
         )
 
-    def _require_sound(self, addresses: Addresses, cause: Fault) -> None:
+    def _access(self, addresses: Addresses, error: Fault) -> None:
         broken = self._broken
         if broken and ((addresses >= broken.start) & (addresses < broken.stop)).any():
-            raise CommandFault(cause)
+            raise CommandFault(error)
+        self.elements_moved += addresses.size
 
     def _locate(self, addresses: Addresses) -> tuple[NDArray[np.intp], Addresses]:
         pages, which = np.unique(addresses // PAGE_BYTES, return_inverse=True)

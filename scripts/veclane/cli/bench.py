@@ -67,10 +67,11 @@ def bench(
     """Measure cycles and bus use on built-in patterns or your own index files."""
     from veclane.bench.measure import measure
     from veclane.bench.plan import Plan
-    from veclane.inputs.config import describe, read_config
+    from veclane.inputs.config import read_config
     from veclane.inputs.names import choose
     from veclane.inputs.text import errors_in
     from veclane.sim import Config, Memory
+    from veclane.sim.naming import describe
     from veclane.workloads.workload import OPS, STREAM_LENGTH, Op
 
     backend = choose_simulator(backend)

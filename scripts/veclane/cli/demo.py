@@ -17,8 +17,9 @@ def demo(
     """Run the four ops on the RTL, check them and print their cycles."""
     from veclane.bench.demo import demo_cases
     from veclane.bench.measure import measure
-    from veclane.inputs.config import describe, read_config
+    from veclane.inputs.config import read_config
     from veclane.sim import Memory
+    from veclane.sim.naming import describe
 
     backend = choose_simulator(backend)
     config, memory = read_config(preset, config_file, settings), Memory()

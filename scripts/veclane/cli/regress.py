@@ -34,7 +34,7 @@ _LAST_SEED = (1 << 63) - 1
 def regress(
     output: Annotated[
         Path, Option("--output", "-o", metavar="DIR", help="The folder for the results.")
-    ] = Path("regress"),
+    ] = Path("out/regress"),
     seeds: Annotated[
         int, Option(metavar="N", min=1, max=_MOST_SEEDS, help="How many seeds to run.")
     ] = 32,
@@ -43,7 +43,13 @@ def regress(
     verilog: Annotated[
         Path | None, Option(metavar="FILE", help="Test this Verilog, not the generated one.")
     ] = None,
-    coverage: Annotated[bool, Option(help="Collect coverage.")] = True,
+    directed: Annotated[
+        bool, Option("--directed", help="Also run a thousand hand-made programs, as one more job.")
+    ] = False,
+    coverage: Annotated[bool, Option(help="Sample the cover points.")] = True,
+    lines: Annotated[
+        bool, Option("--lines", help="On Verilator, count lines and toggles too. This is slow.")
+    ] = False,
     merge: Annotated[
         list[Path] | None,
         Option(metavar="FILE", help="Add an earlier run's coverage.json. May be repeated."),
@@ -62,19 +68,21 @@ def regress(
     as_json: AsJson = False,
 ) -> None:
     """Run random kernels against the golden model, on the chosen hardware or else on many."""
-    from veclane.inputs.config import describe, read_config
+    from veclane.inputs.config import read_config
     from veclane.tb.coverage import Coverage
     from veclane.tb.jobs import run_jobs
-    from veclane.tb.regress.job import Setup, run_seed
+    from veclane.tb.regress.job import DIRECTED, Setup, run_seed
     from veclane.tb.regress.tally import Tally
 
     if waves and not replay:
         raise ValueError("--waves goes with --replay; each failure prints the line to use")
-    if merge and not coverage:
-        raise ValueError("--merge cannot go with --no-coverage")
+    if (merge or lines) and not coverage:
+        raise ValueError("--merge and --lines cannot go with --no-coverage")
     is_chosen = preset is not None or config_file or settings
     config = read_config(preset, config_file, settings) if is_chosen else None
-    setup = Setup(choose_simulator(backend), config, coverage=coverage and not replay)
+    setup = Setup(choose_simulator(backend), config, coverage=coverage and not replay, lines=lines)
+    if lines and setup.backend != "verilator":
+        raise ValueError("--lines needs --backend verilator")
     earlier = [Coverage.open(path) for path in merge or ()]
     if verilog:
         setup = _with_verilog(setup, verilog, scheduler)
@@ -84,13 +92,13 @@ def regress(
         return _replay(setup, seed, replay, waves, as_json)
 
     make_folder(output)
-    numbers = range(seed, seed + seeds)
-    tally = Tally(output, numbers, describe, lambda *of: _replay_line(setup, verilog, *of))
+    numbers = [DIRECTED] * directed + [*range(seed, seed + seeds)]
+    tally = Tally(output, numbers, lambda *of: _replay_line(setup, verilog, *of))
     for database in earlier:
         tally.coverage.merge(database)
     findings = run_jobs(run_seed, setup, numbers, processes=jobs, scheduler=scheduler)
     try:
-        with closing(findings), bar("seeds", seeds) as advance:
+        with closing(findings), bar("seeds", len(numbers)) as advance:
             for number, finding in findings:
                 tally.add(number, finding)
                 if number in tally.failures and not as_json:
@@ -109,8 +117,8 @@ def _require_simulator(setup: "Setup") -> None:
 
 
 def _with_verilog(setup: "Setup", path: Path, scheduler: str | None) -> "Setup":
-    from veclane.inputs.config import describe
     from veclane.inputs.verilog import read_verilog
+    from veclane.sim.naming import describe
     from veclane.tb.jobs import JobError, run_jobs
     from veclane.tb.regress.job import adapt
 
@@ -173,7 +181,8 @@ def _report(tally: "Tally", setup: "Setup", written: list[Path], as_json: bool) 
         )
         if faults:
             print(f"Faults rightly raised: {', '.join(f'{n:,} {f}' for f, n in faults.items())}.")
-        print(*(tally.coverage.summary() if len(written) > 1 else []), sep="\n")
+        for line in tally.coverage.summary() if len(written) > 1 else ():
+            print(f"  {line}")
         print(f"Wrote {', '.join(map(str, written))}")
     if failed:
         fail(f"{failed:,} of {tally.finished:,} seeds failed", CHECK_FAILED)

@@ -39,9 +39,10 @@ def run(
 ) -> None:
     """Run a kernel, check it, and print its tensors, cycles and counters."""
     from veclane import sim
-    from veclane.inputs.config import describe, read_config
+    from veclane.inputs.config import read_config
     from veclane.inputs.kernel import read_kernel
     from veclane.inputs.names import choose
+    from veclane.sim.naming import describe
     from veclane.sim.runner import BACKENDS
 
     backend = choose("back end", backend, BACKENDS)

@@ -7,6 +7,7 @@ from dataclasses import fields, replace
 from pathlib import Path
 
 from veclane.isa.config import PRESETS, Config
+from veclane.sim.naming import nearest_preset
 
 from .names import choose
 from .text import as_text, errors_in, open_bytes, read_all
@@ -34,26 +35,10 @@ def read_config(
     return replace(PRESETS[base or "default"], **changes)
 
 
-def describe(config: Config) -> str:
-    """The nearest preset, and the fields that differ from it."""
-    preset, changes = _nearest(config)
-    return f"{preset} with {', '.join(changes)}" if changes else preset
-
-
 def options_for(config: Config) -> list[str]:
     """The command-line options that choose ``config``."""
-    preset, changes = _nearest(config)
+    preset, changes = nearest_preset(config)
     return [f"--preset={preset}", *(f"--set={change}" for change in changes)]
-
-
-def _nearest(config: Config) -> tuple[str, list[str]]:
-    def changes(preset: str) -> list[str]:
-        base = PRESETS[preset]
-        values = {field: getattr(config, field) for field in _FIELDS}
-        return [f"{name}={value}" for name, value in values.items() if value != getattr(base, name)]
-
-    nearest = min(PRESETS, key=lambda preset: (len(changes(preset)), preset != "default"))
-    return nearest, changes(nearest)
 
 
 def _read_file(path: Path) -> tuple[str | None, dict[str, int]]:

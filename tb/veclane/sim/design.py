@@ -42,8 +42,6 @@ class Design:
 
     verilog: Path
     watchers: tuple[Watcher, ...] = ()
-    probes: bool = False
-    """Keep the wires that name the fields of structs, even without waves."""
     code_coverage: bool = False
     """Have Verilator count lines and toggles."""
     backdoor: bool = True
@@ -64,7 +62,7 @@ class Design:
 
     def macros(self, *, waves: bool) -> tuple[str, ...]:
         """The options that define the Verilog's macros, for either simulator."""
-        return (f"-D{RAM_CHECKS}", *([] if waves or self.probes else [f"-D{NO_PROBES}"]))
+        return (f"-D{RAM_CHECKS}", *([] if waves else [f"-D{NO_PROBES}"]))
 
 
 def verilog_file(config: Config) -> Path:

@@ -2,6 +2,6 @@
 
 from .database import Coverage
 from .directed import run_directed
-from .sampler import NEEDS_PROBES, watcher
+from .sampler import watcher
 
-__all__ = ["NEEDS_PROBES", "Coverage", "run_directed", "watcher"]
+__all__ = ["Coverage", "run_directed", "watcher"]

@@ -14,8 +14,6 @@ from veclane.sim.design import Watcher, verilog_file
 from .points import memos, points
 from .signals import Signals
 
-#: The watcher spells out each probe that it reads, so the lane may be built without them.
-NEEDS_PROBES = False
 #: The stem of the watcher's log, which has a line with the hits of each of `bins`.
 LOG = "functional"
 

@@ -2,11 +2,11 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
-from veclane.isa.config import PRESETS, Config
+from veclane.sim.naming import describe
 
 from .code import CodeCounts, Line, Wire
 from .plan import Rule
@@ -76,7 +76,7 @@ class Block(NamedTuple):
 
 class DesignScore:
     def __init__(self, counts: CodeCounts) -> None:
-        self.name = config_name(counts.config)
+        self.name = describe(counts.config)
         self.lines = [
             LineScore(line, hits, next((w for w in WAIVERS if w.covers(line)), None))
             for line, hits in counts.lines()
@@ -99,7 +99,7 @@ class DesignScore:
 
 class Scores:
     def __init__(self, totals: Totals) -> None:
-        self.runs = {config_name(config): n for config, n in totals.runs.most_common()}
+        self.runs = {describe(config): n for config, n in totals.runs.most_common()}
         self.points = {name: PointScore(name) for name in meanings()}
         for (name, labels), number in all_bins().items():
             if totals.sampled[number]:
@@ -148,17 +148,6 @@ class Scores:
                     f"line coverage of {design.name} is {lines}, below {LINE_GOAL_PERCENT}%"
                 )
         return found
-
-
-def config_name(config: Config) -> str:
-    """The nearest preset, and what differs from it."""
-    fields = asdict(config)
-    changes = {
-        name: [f"{key}={value}" for key, value in fields.items() if value != getattr(preset, key)]
-        for name, preset in PRESETS.items()
-    }
-    nearest = min(changes, key=lambda name: len(changes[name]))
-    return f"{nearest} with {', '.join(changes[nearest])}" if changes[nearest] else nearest
 
 
 def _block_of(module: str) -> str:

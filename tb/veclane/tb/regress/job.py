@@ -14,11 +14,14 @@ from veclane.sim.design import Design, verilog_file
 from veclane.sim.errors import SimulationError
 from veclane.sim.session import SIMULATORS, simulate
 
-from ..coverage import NEEDS_PROBES, Coverage, watcher
+from ..coverage import Coverage, run_directed, watcher
 from .hardware import config_of
 from .scoreboard import Verdict, judge
 from .shrink import shrink
 from .trial import Trial, draw_trial
+
+#: In place of a seed, the hand-made programs for what random kernels seldom reach.
+DIRECTED = -1
 
 
 @dataclass(frozen=True)
@@ -31,7 +34,9 @@ class Setup:
     verilog: bytes | None = field(default=None, repr=False)
     """A design of ``config``, in place of the generated one."""
     coverage: bool = True
-    """Functional coverage, and on Verilator that of lines and toggles too."""
+    """Sample the cover points."""
+    lines: bool = False
+    """Have Verilator count lines and toggles."""
     backdoor: bool = True
 
     def trial(self, seed: int) -> Trial:
@@ -46,12 +51,14 @@ class Setup:
                 "given", cache.digest(text), lambda to: (to / name).write_bytes(text)
             )
             verilog = keep / name
-        design = Design(verilog, backdoor=self.backdoor)
-        if not self.coverage:
-            return design
-        counts_lines = self.backend == "verilator"
-        watchers = (watcher(config),)
-        return replace(design, watchers=watchers, probes=NEEDS_PROBES, code_coverage=counts_lines)
+        watchers = (watcher(config, verilog),) if self.coverage else ()
+        return Design(verilog, watchers, code_coverage=self.lines, backdoor=self.backdoor)
+
+    def built(self, config: Config) -> Design:
+        """Raises if the design does not build, which is then not mistaken for a failed kernel."""
+        design = self.design(config)
+        SIMULATORS[self.backend](design.monitored(config), None)
+        return design
 
 
 @dataclass(frozen=True)
@@ -69,13 +76,12 @@ class Finding:
 
 
 def run_seed(setup: Setup, seed: int) -> Finding:
+    if seed == DIRECTED:
+        return _run_directed(setup)
     started, trial = time.monotonic(), setup.trial(seed)
-    design = setup.design(trial.config)
-    SIMULATORS[setup.backend](design, None)  # A design that does not build is no failed kernel.
+    design = setup.built(trial.config)
     verdict = judge(trial, design, setup.backend)
-    coverage = Coverage()
-    if setup.coverage and not verdict.failure:
-        coverage = Coverage.of(verdict.logs, trial.config, design.verilog)
+    coverage = Coverage.of({} if verdict.failure else verdict.logs, trial.config, design.verilog)
     verdict.logs = {}
     finding = Finding(seed, trial.config, verdict, time.monotonic() - started, coverage)
     return _with_small_kernel(finding, trial, design, setup.backend) if verdict.failure else finding
@@ -85,7 +91,7 @@ def replay(setup: Setup, seed: int, kernel: Kernel, waves: Path | None) -> Verdi
     """Run a kernel with the memory, and the injected trouble, of a seed."""
     trial = replace(setup.trial(seed), kernel=kernel)
     require_fit(kernel, trial.config)
-    design = replace(setup, coverage=False).design(trial.config)
+    design = replace(setup, coverage=False, lines=False).built(trial.config)
     return judge(trial, design, setup.backend, waves=waves)
 
 
@@ -93,12 +99,11 @@ def adapt(setup: Setup, _: object = None) -> Setup:
     """Do without what a user's design lacks: the signals of the cover points, or the back door."""
     assert setup.config, "a given design has one configuration"
     try:
-        SIMULATORS[setup.backend](setup.design(setup.config), None)
-    except SimulationError:
+        design = setup.built(setup.config)
+    except (SimulationError, ValueError):
         if not setup.coverage:
             raise
         return adapt(replace(setup, coverage=False))
-    design = setup.design(setup.config)
     try:
         with simulate(design, backend=setup.backend, config=setup.config, memory=Memory()) as lane:
             setup = replace(setup, backdoor=False)
@@ -107,6 +112,16 @@ def adapt(setup: Setup, _: object = None) -> Setup:
     except SimulationError:
         pass  # Each seed reports a design that does not even start.
     return setup
+
+
+def _run_directed(setup: Setup) -> Finding:
+    started, config = time.monotonic(), setup.config or Config.preset("tiny")
+    design, verdict, coverage = setup.built(config), Verdict(), Coverage()
+    try:
+        coverage = run_directed(design, backend=setup.backend, config=config)
+    except SimulationError as error:
+        verdict.failure = str(error)
+    return Finding(DIRECTED, config, verdict, time.monotonic() - started, coverage)
 
 
 def _with_small_kernel(finding: Finding, trial: Trial, design: Design, backend: str) -> Finding:

@@ -1,10 +1,12 @@
 """Running a trial on the lane, and holding all that the lane did against the golden model."""
 
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
+from veclane.isa.command import Command, Opcode, Unit
 from veclane.isa.config import Config
-from veclane.isa.program import FaultRecord, Program
+from veclane.isa.program import Program
 from veclane.isa.registers import CYCLE_CLASSES
 from veclane.kernel.lowering import lower
 from veclane.model.machine import Machine
@@ -36,6 +38,8 @@ class Expectation:
     program: Program
     outcome: Outcome
     offenders: frozenset[int]
+    singles: Counter[Unit]
+    """The elements that each unit moves one by one, and not in bursts."""
 
 
 def expectations(trial: Trial) -> list[Expectation]:
@@ -77,9 +81,22 @@ def judge(
 
 def _expect(program: Program, config: Config, spare: bytes) -> Expectation:
     machine = Machine(program.image, config, program.bus_error.place)
-    fault = next(filter(None, map(machine.step, program.commands)), None)
+    gm, singles, fault = machine.state.gm, Counter[Unit](), None
+    for command in program.commands:
+        gm.elements_moved = 0
+        if fault := machine.step(command):
+            break
+        if command.axes and not _has_contiguous_rows(command, config):
+            singles[command.head.opcode.unit] += gm.elements_moved
     outcome = Outcome(machine.image(), fault, spare_ub=spare[len(program.image.ub) :])
-    return Expectation(program, outcome, frozenset(machine.offenders))
+    return Expectation(program, outcome, frozenset(machine.offenders), singles)
+
+
+def _has_contiguous_rows(command: Command, config: Config) -> bool:
+    head, last = command.head, len(command.axes) - 1
+    by_rows = head.opcode in (Opcode.INDEX_SELECT, Opcode.INDEX_PUT) and head.dim != last
+    is_dense = command.axes[last].stride % (1 << config.address_bits) == 1
+    return is_dense and (by_rows or head.opcode in (Opcode.LOAD, Opcode.STORE))
 
 
 def _without_faults(program: Program, config: Config) -> Program:
@@ -98,26 +115,27 @@ def problems(trial: Trial, expected: Expectation, actual: Outcome) -> Iterator[s
     fault = actual.fault
     if fault and fault.address is not None and fault.address not in expected.offenders:
         yield f"FAULT_ADDRESS is {fault.address:#x}, which is no element outside the allocation"
-    for name, allowed in _counter_ranges(expected.program, actual, fault).items():
+    for name, allowed in _counter_ranges(expected, actual).items():
         if (value := actual.counters[name]) not in allowed:
             most = f" to {allowed[-1]}" if len(allowed) > 1 else ""
             yield f"the counter {name} holds {value}, and should hold {allowed.start}{most}"
 
 
-def _counter_ranges(
-    program: Program, actual: Outcome, fault: FaultRecord | None
-) -> dict[str, range]:
-    """What each counter may hold, by the other counters and by what the bench saw at the ports."""
-    counters, seen, commands = actual.counters, actual.observed, len(program.commands)
+def _counter_ranges(expected: Expectation, actual: Outcome) -> dict[str, range]:
+    """What each counter may hold, by the model, the ports and the other counters."""
+    counters, seen, fault = actual.counters, actual.observed, actual.fault
+    commands = len(expected.program.commands)
     classes = sum(counters[name] for name in CYCLE_CLASSES)
-    return {
+    ranges = {
         "cycles": _between(classes, classes),
         "commands": range(fault.command, commands) if fault else _between(commands, commands),
-        "read_beats": _between(seen["read_beats"], seen["read_beats"]),
-        "write_beats": _between(seen["write_beats"], seen["write_beats"]),
-        "read_misses": _between(0, seen["read_beats"]),
-        "write_misses": _between(0, seen["write_beats"]),
     }
+    for side, unit in ("read", Unit.READER), ("write", Unit.WRITER):
+        beats, hits = seen[f"{side}_beats"], expected.singles[unit] - counters[f"{side}_misses"]
+        ranges |= {f"{side}_beats": _between(beats, beats), f"{side}_misses": _between(0, beats)}
+        if not fault:
+            ranges[f"{side}_hits"] = _between(hits, hits)
+    return ranges
 
 
 def _between(least: int, most: int) -> range:
