@@ -21,7 +21,7 @@ TINY = Config.preset("tiny")
 
 @pytest.fixture(scope="module")
 def trials():
-    drawn = [draw_trial(seed, TINY) for seed in range(60)]
+    drawn = [draw_trial(seed, TINY) for seed in range(120)]
     return [(trial, scoreboard.expectations(trial)) for trial in drawn]
 
 

@@ -4,6 +4,7 @@ This is a process of its own, so that it can be interrupted and needs no event l
 """
 
 import asyncio
+import os
 import sys
 from pathlib import Path
 
@@ -27,7 +28,11 @@ async def install(channel: str, prefix: str, downloads: str, *packages: str) -> 
 
 
 if __name__ == "__main__":
+    status = 0
     try:
         asyncio.run(install(*sys.argv[1:]))
     except Exception as error:  # rattler's errors share no other base class.
-        sys.exit(str(error))
+        status = 1
+        print(error, file=sys.stderr, flush=True)
+    # rattler's own threads may still be running, and can crash Python while it shuts down.
+    os._exit(status)

@@ -53,7 +53,7 @@ def call(
         log.seek(0)
         output = log.read().decode(errors="replace")
     if status:
-        raise SimulationError(f"{failure}:\n{tail(output)}")
+        raise SimulationError(f"{failure}:\n{tail(output) or f'no output, and status {status}'}")
     return output
 
 
