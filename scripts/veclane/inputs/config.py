@@ -31,7 +31,7 @@ def read_config(
             if not equals:
                 raise ValueError("write it as FIELD=VALUE, such as lanes=4")
             field = choose("field", name, _FIELDS)
-            changes[field] = _integer(field, value)
+            changes[field] = read_integer(field, value)
     return replace(PRESETS[base or "default"], **changes)
 
 
@@ -58,11 +58,11 @@ def _read_file(path: Path) -> tuple[str | None, dict[str, int]]:
             if field == "preset":
                 preset = choose("preset", str(value), PRESETS)
             else:
-                changes[field] = _integer(field, value)
+                changes[field] = read_integer(field, value)
     return preset, changes
 
 
-def _integer(field: str, value: object) -> int:
+def read_integer(field: str, value: object) -> int:
     if isinstance(value, float) and value.is_integer():
         return int(value)
     if amount := _AMOUNT.fullmatch(str(value).strip().lower()):
