@@ -17,10 +17,10 @@ from veclane.sim import Memory, tools
 from veclane.sim.design import Design, verilog_file
 from veclane.sim.errors import SimulationError
 from veclane.sim.session import simulate
+from veclane.sim.signals import Signals
 from veclane.tb.coverage import Coverage, directed, watcher
 from veclane.tb.coverage.points import all_bins, bins, control, faults, indexed
 from veclane.tb.coverage.scores import Scores
-from veclane.tb.coverage.signals import Signals
 from veclane.tb.regress.hardware import config_of
 from veclane.tb.rules import program_around
 from veclane.tb.rules.cases import Opcode, example

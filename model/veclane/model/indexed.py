@@ -23,7 +23,7 @@ def read_tile(state: State, head: Head, body: MemoryBody, axes: Axes) -> None:
     if size := prod(axis.size for axis in axes):
         dst = state.ub.tensor(head.dst, size, raw(head.dtype))
         other = state.ub.source(head.src1_kind, head.src1, size, head.dtype)
-        moves, addresses = _elements(state, head, body, axes)
+        moves, addresses = moved_elements(state, head, body, axes)
         values = state.gm.read(addresses, dst.dtype)
         dst[:] = other
         dst[moves] = values
@@ -35,11 +35,11 @@ def write_tile(state: State, head: Head, body: MemoryBody, axes: Axes) -> None:
         if head.src0_kind is not Source.TENSOR and size * head.dtype.itemsize > state.ub.bytes.size:
             raise CommandFault(Fault.UB_RANGE)
         values = state.ub.source(head.src0_kind, head.src0, size, head.dtype)
-        moves, addresses = _elements(state, head, body, axes)
+        moves, addresses = moved_elements(state, head, body, axes)
         state.gm.write(addresses, values[moves])
 
 
-def _elements(
+def moved_elements(
     state: State, head: Head, body: MemoryBody, axes: Axes
 ) -> tuple[NDArray[np.bool_], Addresses]:
     """Which elements of the flattened tile are active and in bounds, and the address of each.

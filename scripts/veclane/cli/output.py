@@ -1,11 +1,9 @@
 """Results go to standard output, and progress to standard error."""
 
 import json
-import shutil
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from pathlib import Path
 
 
 def print_json(document: object) -> None:
@@ -19,14 +17,6 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[str]], align: str
     for line in lines:
         cells = zip(line, align, widths, strict=True)
         print("  ".join(f"{cell:{side}{width}}" for cell, side, width in cells).rstrip())
-
-
-def own_command() -> list[str]:
-    """What to type, in the user's shell, to start this very veclane."""
-    script = Path(sys.executable).with_name("veclane")
-    if not script.exists():
-        return [sys.executable, "-m", "veclane.cli"]
-    return [script.name if shutil.which(script.name) == str(script) else str(script)]
 
 
 @contextmanager

@@ -21,7 +21,7 @@ from .options import (
     choose_simulator,
     make_folder,
 )
-from .output import bar, own_command, print_json
+from .output import bar, print_json
 
 if TYPE_CHECKING:
     from veclane.tb.regress.job import Finding, Setup
@@ -141,7 +141,7 @@ def _with_verilog(setup: "Setup", path: Path, scheduler: str | None) -> "Setup":
 
 
 def _replay_line(setup: "Setup", verilog: Path | None, finding: "Finding", kernel: Path) -> str:
-    from veclane.inputs.config import options_for
+    from veclane.sim.naming import options_for, own_command
 
     words = [*own_command(), "regress", f"--replay={kernel.absolute()}", f"--seed={finding.seed}"]
     words += [f"--backend={setup.backend}", *options_for(finding.config)]

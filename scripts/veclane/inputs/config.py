@@ -7,7 +7,6 @@ from dataclasses import fields, replace
 from pathlib import Path
 
 from veclane.isa.config import PRESETS, Config
-from veclane.sim.naming import nearest_preset
 
 from .names import choose
 from .text import as_text, errors_in, open_bytes, read_all
@@ -33,12 +32,6 @@ def read_config(
             field = choose("field", name, _FIELDS)
             changes[field] = read_integer(field, value)
     return replace(PRESETS[base or "default"], **changes)
-
-
-def options_for(config: Config) -> list[str]:
-    """The command-line options that choose ``config``."""
-    preset, changes = nearest_preset(config)
-    return [f"--preset={preset}", *(f"--set={change}" for change in changes)]
 
 
 def _read_file(path: Path) -> tuple[str | None, dict[str, int]]:

@@ -1,6 +1,9 @@
-"""Short names for configurations."""
+"""Short names for configurations, and the words of a command line that chooses one."""
 
+import shutil
+import sys
 from dataclasses import asdict
+from pathlib import Path
 
 from veclane.isa.config import PRESETS, Config
 
@@ -19,3 +22,17 @@ def nearest_preset(config: Config) -> tuple[str, list[str]]:
     }
     nearest = min(changes, key=lambda name: (len(changes[name]), name != "default"))
     return nearest, changes[nearest]
+
+
+def options_for(config: Config) -> list[str]:
+    """The command-line options that choose ``config``."""
+    preset, changes = nearest_preset(config)
+    return [f"--preset={preset}", *(f"--set={change}" for change in changes)]
+
+
+def own_command() -> list[str]:
+    """What to type, in the user's shell, to start this very veclane."""
+    script = Path(sys.executable).with_name("veclane")
+    if not script.exists():
+        return [sys.executable, "-m", "veclane.cli"]
+    return [script.name if shutil.which(script.name) == str(script) else str(script)]

@@ -10,9 +10,9 @@ from pathlib import Path
 from veclane.hdl.symbols import TOP
 from veclane.isa.config import Config
 from veclane.sim.design import Watcher, verilog_file
+from veclane.sim.signals import Signals
 
 from .points import memos, points
-from .signals import Signals
 
 #: The stem of the watcher's log, which has a line with the hits of each of `bins`.
 LOG = "functional"
