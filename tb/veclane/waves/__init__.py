@@ -1,0 +1,1 @@
+"""Reading waveforms of the lane, and setting viewers up for them."""
