@@ -1,5 +1,6 @@
 """``veclane generate``."""
 
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Annotated
 
@@ -13,15 +14,28 @@ def generate(
     preset: Preset = None,
     config_file: ConfigFile = None,
     settings: Settings = None,
+    prefix: Annotated[
+        str,
+        Option(
+            "--prefix", metavar="NAME", help="Call the modules, files and C names NAME_veclane."
+        ),
+    ] = "",
 ) -> None:
-    """Write the Verilog, and its waivers for Verilator's lint."""
-    from veclane.hdl.generate import verilog, waivers
+    """Write the Verilog, with a bench, a C header and all else that goes with it."""
+    from veclane.hdl.generate import verilog
     from veclane.inputs.config import read_config
     from veclane.isa.files import atomic_write
+    from veclane.package.files import files
+    from veclane.package.naming import top_name
 
-    config = read_config(preset, config_file, settings)
+    config, name = read_config(preset, config_file, settings), top_name(prefix)
     make_folder(output)
-    for name, text in {"veclane.v": verilog(config), "veclane.vlt": waivers()}.items():
-        with atomic_write(output / name) as file:
+    texts = files(config, verilog(config), name)
+    # None replaces an older file until all are written, so that two builds do not mix.
+    with ExitStack() as stack:
+        for file_name, text in texts.items():
+            file = stack.enter_context(atomic_write(output / file_name))
             file.write(text.encode())
-        print(f"Wrote {output / name}")
+            file.flush()
+    for file_name in texts:
+        print(f"Wrote {output / file_name}")

@@ -1,1 +1,1 @@
-"""The files that go with the Verilog into another design."""
+"""The Verilog, and the files that go with it into someone else's design."""
