@@ -1,6 +1,6 @@
 """From the names and paths that a user gives to the cases to run."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -35,8 +35,9 @@ class Plan:
             if not source:
                 raise ValueError("the name of a workload is empty")
             if (path := Path(source)).is_dir():
-                self._add_folder(path)
-            elif path.exists() or path.suffix or len(path.parts) > 1:
+                for file in index_files(path, self.notes.append):
+                    self._add_file(file, file.relative_to(path).as_posix())
+            elif is_path(source):
                 taken = any(case.name == path.name for case in self.cases)
                 self._add_file(path, source if taken else path.name)
             else:
@@ -46,16 +47,6 @@ class Plan:
             raise ValueError(f"there is nothing to run: {'; '.join(self.notes)}")
         self.cases.sort(key=lambda case: (_SUITES.index(case.suite), case.built_in))
         self.notes = list(dict.fromkeys(self.notes))
-
-    def _add_folder(self, folder: Path) -> None:
-        files, others = find_files(folder)
-        if not files:
-            raise ValueError(f"{folder} holds no .npy, .txt, .csv, .mtx or .json file")
-        for path in files:
-            self._add_file(path, path.relative_to(folder).as_posix())
-        if others:
-            names = ", ".join(path.name for path in others[:5]) + ", ..." * (len(others) > 5)
-            self.notes.append(f"{folder}: files of unknown type are left out ({names})")
 
     def _add_file(self, path: Path, name: str) -> None:
         self._add_workload(name, read_workload(path, self.length, self.column), built_in=False)
@@ -92,6 +83,22 @@ class Plan:
                     f"streams are cut to their first {most:,} indices, "
                     f"to fit ub_bytes={self.config.ub_bytes}"
                 )
+
+
+def is_path(source: str, folder: Path = Path()) -> bool:
+    """Whether a workload's name means a file or a folder, and not something built in."""
+    path = Path(source)
+    return (folder / path).exists() or bool(path.suffix) or len(path.parts) > 1
+
+
+def index_files(folder: Path, note: Callable[[str], None]) -> list[Path]:
+    files, others = find_files(folder)
+    if not files:
+        raise ValueError(f"{folder} holds no .npy, .txt, .csv, .mtx or .json file")
+    if others:
+        names = ", ".join(path.name for path in others[:5]) + ", ..." * (len(others) > 5)
+        note(f"{folder}: files of unknown type are left out ({names})")
+    return files
 
 
 def _stream_case(name: str, op: Op, streams: list[Stream], built_in: bool) -> Case:

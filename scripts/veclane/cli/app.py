@@ -14,6 +14,7 @@ from .errors import reported
 from .generate import generate
 from .regress import regress
 from .run import run
+from .sweep import sweep
 from .synth import synth
 
 app = typer.Typer(
@@ -23,7 +24,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (demo, run, bench, generate, regress, synth, doctor):
+for command in (demo, run, bench, generate, regress, synth, sweep, doctor):
     app.command()(reported(command))
 
 

@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING, Annotated, cast
 
 from typer import Argument, Option
 
+from veclane.bench import LONGEST_STREAM
+
 from .options import (
     AsJson,
     ConfigFile,
@@ -23,9 +25,6 @@ from .output import print_json, print_table
 
 if TYPE_CHECKING:
     from veclane.bench.measure import Measurement
-
-#: What the largest buffer holds.
-_LONGEST_STREAM = 1 << 21
 
 
 def bench(
@@ -51,7 +50,7 @@ def bench(
         Option(
             metavar="N",
             min=1,
-            max=_LONGEST_STREAM,
+            max=LONGEST_STREAM,
             help="Cut each stream to N indices, in place of 16,384.",
         ),
     ] = None,

@@ -1,14 +1,15 @@
 """``veclane synth``."""
 
+from collections.abc import Mapping
 from contextlib import nullcontext
 from dataclasses import asdict, astuple
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
-from veclane.synth.report import RESOURCES, Area, Report, Timing
+from veclane.synth.report import DEVICE, LABELS, Report, Timing
 
 from .errors import CHECK_FAILED, fail
 from .options import AsJson, ConfigFile, Preset, Settings, make_folder
@@ -16,8 +17,8 @@ from .output import print_json, print_table, progress
 
 if TYPE_CHECKING:
     from veclane.isa.config import Config
+    from veclane.synth.liberty import CellReport
 
-_LABELS = dict(zip(RESOURCES, ("LUTs", "flip-flops", "RAMs", "multipliers"), strict=True))
 _STAGES = {"map": "Mapping with Yosys", "pack": "Packing", "route": "Placing and routing"}
 
 
@@ -25,6 +26,10 @@ def synth(
     route: Annotated[
         bool, Option("--route", help="Place and route too, for the frequency. This is slow.")
     ] = False,
+    library: Annotated[
+        Path | None,
+        Option("--liberty", metavar="FILE", help="Map to these standard cells, not to the FPGA."),
+    ] = None,
     output: Annotated[
         Path | None,
         Option("--output", "-o", metavar="DIR", help="Keep the netlists and logs here."),
@@ -34,82 +39,99 @@ def synth(
     settings: Settings = None,
     as_json: AsJson = False,
 ) -> None:
-    """Measure area and clock frequency on an ECP5-85k FPGA."""
+    """Measure area and clock frequency on an ECP5-85k FPGA, or area in standard cells."""
     from veclane.hdl.generate import verilog
     from veclane.inputs.config import read_config
     from veclane.isa.files import atomic_write
     from veclane.sim.naming import describe
-    from veclane.synth import flow, gates
+    from veclane.synth import flow, gates, liberty
 
     config = read_config(preset, config_file, settings)
-    flow.require_nextpnr()
+    if library and route:
+        raise ValueError("--route is for the FPGA, and cannot go with --liberty")
+    if not library:
+        flow.require_nextpnr()
     if output:
         make_folder(output)
     folder = nullcontext(output) if output else TemporaryDirectory(prefix="veclane-synth-")
-    with folder as work, progress() as show:
+    with folder as name, progress() as show:
+        work = Path(name)
+
+        def show_stage(stage: str, detail: str) -> None:
+            show(_STAGES[stage], detail)
+
+        if library:
+            liberty.adopt_library(library, work)
         show("Generating Verilog", describe(config))
-        report = flow.synthesize(
-            verilog(config),
-            Path(work),
-            route=route,
-            progress=lambda stage, detail: show(_STAGES[stage], detail),
-        )
-        if output:
+        if library:
+            report = liberty.map_to_cells(verilog(config), work, show_stage)
+        else:
+            report = flow.synthesize(verilog(config), work, route=route, progress=show_stage)
+        if output and not library:
             show("Writing the netlist as Verilog", "")
             with atomic_write(output / "netlist.v") as file:
                 file.write(gates.simulation_netlist(output).encode())
 
-    if as_json:
-        print_json(_document(report, config, flow.DEVICE))
+    title = f"veclane ({describe(config)})"
+    if isinstance(report, Report):
+        _report_fpga(report, config, title, route, as_json)
     else:
-        print(f"veclane ({describe(config)}) on an {flow.DEVICE}\n")
-        _print_area(report)
+        _report_cells(report, config, title, str(library), as_json)
+
+
+def _report_fpga(report: Report, config: "Config", title: str, route: bool, as_json: bool) -> None:
+    if as_json:
+        setup = {"config": asdict(config), "device": DEVICE, "fits": not report.excess}
+        timing = asdict(report.timing) if report.timing else {"fmax_mhz": None}
+        print_json({**setup, **asdict(report.total), **timing, "blocks": _plain(report.blocks)})
+    else:
+        print(f"{title} on an {DEVICE}\n")
+        totals = {"Total": report.total, "The device has": report.capacity}
+        _print_blocks(list(LABELS.values()), report.blocks, totals)
         if report.timing:
             _print_timing(report.timing)
-    if report.excess:
-        needs = " and ".join(
-            f"{getattr(report.total, name):,} {_LABELS[name]} of {getattr(report.capacity, name):,}"
-            for name in report.excess
-        )
-        problem = f"the design does not fit an {flow.DEVICE}: it needs {needs}"
-        if route:
-            fail(f"{problem}, so it was not routed. Make it smaller with --set", CHECK_FAILED)
-        if not as_json:
-            print(f"\nNote: {problem}.")
-    if report.shared_wires:
-        fail(
-            f"the design is too congested to route on an {flow.DEVICE}: the router stopped gaining "
-            f"with {report.shared_wires:,} wires still shared. Make it smaller with --set",
-            CHECK_FAILED,
-        )
+    if report.obstacle and route:
+        outcome = ", so it was not routed" if report.excess else ""
+        fail(f"{report.obstacle}{outcome}. Make it smaller with --set", CHECK_FAILED)
+    if report.obstacle and not as_json:
+        print(f"\nNote: {report.obstacle}.")
 
 
-def _document(report: Report, config: "Config", device: str) -> dict[str, object]:
-    timing = asdict(report.timing) if report.timing else {"fmax_mhz": None}
-    return {
-        "config": asdict(config),
-        "device": device,
-        "fits": not report.excess,
-        **asdict(report.total),
-        **timing,
-        "blocks": {name: asdict(area) for name, area in report.blocks.items()},
-    }
+def _report_cells(
+    report: "CellReport", config: "Config", title: str, library: str, as_json: bool
+) -> None:
+    shapes = [{**asdict(shape), "count": count} for shape, count in report.rams.items()]
+    if as_json:
+        figures = {**asdict(report.total), "ram_shapes": shapes, "blocks": _plain(report.blocks)}
+        print_json({"config": asdict(config), "library": library, **figures})
+        return
+    print(f"{title} in the cells of {library}\n")
+    _print_blocks(["logic area", "cells", "RAM bits"], report.blocks, {"Total": report.total})
+    print("\nThe area is in the library's unit, and leaves out the RAMs. They need these macros:\n")
+    rows = [[f"{number:,}" for number in shape.values()] for shape in shapes]
+    print_table(["rows", "bits a row", "bits an enable", "RAMs"], rows, ">>>>")
 
 
-def _print_area(report: Report) -> None:
-    def row(label: str, area: Area) -> list[str]:
-        return [label, *(f"{amount:,}" for amount in astuple(area))]
+def _plain(blocks: Mapping[str, Any]) -> dict[str, object]:
+    return {name: asdict(area) for name, area in blocks.items()}
+
+
+def _print_blocks(labels: list[str], blocks: Mapping[str, Any], totals: Mapping[str, Any]) -> None:
+    """An area is a dataclass, with a field for each label. The first sets the order."""
+
+    def row(label: str, area: Any) -> list[str]:
+        return [label, *(f"{round(amount):,}" for amount in astuple(area))]
 
     def largest_first(name: str) -> tuple[object, ...]:
         outer = name.partition(".")[0]
-        return -report.blocks[outer].luts, outer, name != outer, -report.blocks[name].luts
+        return -astuple(blocks[outer])[0], outer, name != outer, -astuple(blocks[name])[0]
 
     rows = [
-        row("  " * name.count(".") + name.rpartition(".")[2], report.blocks[name])
-        for name in sorted(report.blocks, key=largest_first)
+        row("  " * name.count(".") + name.rpartition(".")[2], blocks[name])
+        for name in sorted(blocks, key=largest_first)
     ]
-    rows += [row("Total", report.total), row("The device has", report.capacity)]
-    print_table(["Block", *_LABELS.values()], rows, "<>>>>")
+    rows += [row(label, area) for label, area in totals.items()]
+    print_table(["Block", *labels], rows, "<" + ">" * len(labels))
 
 
 def _print_timing(timing: Timing) -> None:

@@ -18,7 +18,6 @@ from .netlist import Json, Netlist
 from .report import Area, Report
 from .timing import read_timing
 
-DEVICE = "ECP5-85k"
 _SCRIPTS = ("map.ys", "planes.v", "muxes.v", "enables.v")
 NEXTPNR_OPTIONS = ("--85k", "--speed", "8", "--package", "CABGA381", "--out-of-context")
 #: The frequency only steers the tools. The report gives what they achieve.
@@ -71,7 +70,7 @@ def synthesize(
     """
     require_nextpnr()
     work.mkdir(parents=True, exist_ok=True)
-    netlist = _map(verilog, work, progress)
+    netlist = map_with_yosys(verilog, _SCRIPTS, work, progress)
     _write(work / "netlist.json", netlist.named())
 
     usage = _nextpnr("pack", ("--pack-only",), work, progress)["utilization"]
@@ -93,12 +92,15 @@ def synthesize(
     return replace(report, timing=read_timing(routed, netlist))
 
 
-def _map(verilog: str, work: Path, progress: Progress) -> Netlist:
+def map_with_yosys(
+    verilog: str, scripts: tuple[str, ...], work: Path, progress: Progress
+) -> Netlist:
+    """Run the first of this package's ``scripts``, which may read the others."""
     (work / f"{TOP}.v").write_text(verilog, encoding="utf-8")
-    for name in _SCRIPTS:
+    for name in scripts:
         (work / name).write_bytes(files("veclane.synth").joinpath(name).read_bytes())
     yosys = tools.find("yosys")
-    _run("map", [str(yosys.path), "-s", "map.ys"], work, progress, yosys.environment())
+    _run("map", [str(yosys.path), "-s", scripts[0]], work, progress, yosys.environment())
     return Netlist(_read(work / "design.json"), _read(work / "mapped.json"), TOP)
 
 

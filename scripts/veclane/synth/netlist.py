@@ -6,7 +6,7 @@ to the nearest block that it feeds.
 """
 
 import re
-from collections import Counter, defaultdict, deque
+from collections import defaultdict, deque
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -45,7 +45,8 @@ class Netlist:
 
     def __init__(self, design: Json, mapped: Json, top: str) -> None:
         self._top = top
-        self._module: Json = mapped["modules"][top]
+        self._modules: Json = mapped["modules"]
+        self._module: Json = self._modules[top]
         self.cells: Json = self._module["cells"]
         self._scopes: set[Scope] = set()
         self._sources: dict[int, _Source] = {}
@@ -57,15 +58,22 @@ class Netlist:
     def blocks(self) -> dict[str, Area]:
         """The area of each block, in two levels."""
         areas: dict[str, Area] = defaultdict(Area)
-        counts = Counter(
-            (self._owners.get(name, ())[:_LEVELS], cell["type"])
-            for name, cell in self.cells.items()
-            if cell["type"] in _CELL_AREA
-        )
-        for (scope, kind), count in sorted(counts.items()):
-            for block in [".".join(scope[: n + 1]) for n in range(len(scope))] or [TOP_LEVEL]:
-                areas[block] += _CELL_AREA[kind] * count
+        for block, cell in self.cells_by_block():
+            if cell["type"] in _CELL_AREA:
+                areas[block] += _CELL_AREA[cell["type"]]
         return dict(areas)
+
+    def cells_by_block(self) -> Iterator[tuple[str, Json]]:
+        """Each cell with its outermost block, and again with its block inside that."""
+        for name in sorted(self.cells, key=lambda name: self._owners.get(name, ())[:_LEVELS]):
+            if (cell := self.cells[name])["type"] != "$scopeinfo":
+                scope = self._owners.get(name, ())[:_LEVELS]
+                for block in [".".join(scope[: n + 1]) for n in range(len(scope))] or [TOP_LEVEL]:
+                    yield block, cell
+
+    def attributes(self, cell_type: str) -> Json:
+        """What its library says of a type of cell."""
+        return self._modules.get(cell_type, {}).get("attributes", {})
 
     def named(self, sites: Mapping[str, str] | None = None) -> Json:
         """The netlist with one name on each net: the design's own, where it has one.

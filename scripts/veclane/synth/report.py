@@ -2,6 +2,8 @@
 
 from dataclasses import astuple, dataclass, fields
 
+DEVICE = "ECP5-85k"
+
 
 @dataclass(frozen=True)
 class Area:
@@ -26,6 +28,7 @@ class Area:
 
 
 RESOURCES = tuple(field.name for field in fields(Area))
+LABELS = dict(zip(RESOURCES, ("LUTs", "flip-flops", "RAMs", "multipliers"), strict=True))
 
 
 @dataclass(frozen=True)
@@ -65,3 +68,18 @@ class Report:
         return [
             name for name in RESOURCES if getattr(self.total, name) > getattr(self.capacity, name)
         ]
+
+    @property
+    def obstacle(self) -> str:
+        """What keeps the design from being routed, if anything is known to."""
+        if needs := " and ".join(
+            f"{getattr(self.total, name):,} {LABELS[name]} of {getattr(self.capacity, name):,}"
+            for name in self.excess
+        ):
+            return f"the design does not fit an {DEVICE}: it needs {needs}"
+        if self.shared_wires:
+            return (
+                f"the design is too congested to route on an {DEVICE}: the router stopped gaining "
+                f"with {self.shared_wires:,} wires still shared"
+            )
+        return ""

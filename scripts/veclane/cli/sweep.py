@@ -1,0 +1,131 @@
+"""``veclane sweep``."""
+
+import sys
+from collections import Counter
+from contextlib import closing
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option
+
+from .errors import CHECK_FAILED, fail
+from .options import AsJson, Jobs, Scheduler, make_folder
+from .output import bar, print_json, print_table
+
+if TYPE_CHECKING:
+    from veclane.sweep.runner import Sweep
+    from veclane.sweep.summary import Summary
+
+
+def sweep(
+    file: Annotated[
+        Path,
+        Argument(metavar="FILE.toml", help="The sweep, or the results.json of an earlier one."),
+    ],
+    output: Annotated[
+        Path, Option("--output", "-o", metavar="DIR", help="The folder for the results.")
+    ] = Path("out/sweep"),
+    max_luts: Annotated[
+        int | None, Option(metavar="N", min=0, help="Name the best design within N LUTs.")
+    ] = None,
+    max_rams: Annotated[
+        int | None, Option(metavar="N", min=0, help="Name the best design within N block RAMs.")
+    ] = None,
+    dry_run: Annotated[bool, Option("--dry-run", help="Only count the jobs.")] = False,
+    jobs: Jobs = None,
+    scheduler: Scheduler = None,
+    as_json: AsJson = False,
+) -> None:
+    """Simulate and synthesize many configurations, and find the fastest for their area."""
+    from veclane.sweep.report import write_files
+    from veclane.sweep.results import Results
+    from veclane.sweep.runner import Sweep
+    from veclane.sweep.study import read_study
+    from veclane.sweep.summary import Summary
+
+    limits = {"luts": max_luts, "rams": max_rams}
+    budget = {name: most for name, most in limits.items() if most is not None}
+    source = Results.open(file) if ".json" in file.suffixes[-2:] else read_study(file)
+    if budget and source.synth == "none":
+        raise ValueError(f'a budget needs areas, but {file} has synth = "none": make it "area"')
+    if isinstance(source, Results):
+        if dry_run:
+            raise ValueError(f"{file} holds results, so it has no jobs for --dry-run to count")
+        make_folder(output)
+        results, counts = source, {"jobs": 0, "cached": 0}
+    else:
+        if not dry_run:
+            make_folder(output)
+        plan = Sweep(source, scheduler, install=not dry_run)
+        counts = {"jobs": len(plan.pending), "cached": len(plan.jobs) - len(plan.pending)}
+        if dry_run:
+            return print_json(plan.size | counts) if as_json else _print_plan(plan)
+        _run(plan, jobs)
+        results = plan.results()
+
+    written = write_files(results, budget, output)
+    summary = Summary(results, budget)
+    if as_json:
+        print_json(counts | summary.document())
+    else:
+        _print_summary(summary)
+        print(f"Ran {_some(counts['jobs'], 'job')}, and took {counts['cached']:,} from the cache.")
+        print(f"Wrote {', '.join(map(str, written))}")
+    if summary.shortfall:
+        fail(summary.shortfall, CHECK_FAILED)
+
+
+def _run(plan: "Sweep", processes: int | None) -> None:
+    from veclane.sim.naming import describe
+
+    if not plan.pending:
+        return
+    print(_describe_jobs(plan), file=sys.stderr, flush=True)
+    try:
+        with closing(plan.run(processes)) as ends, bar("jobs", len(plan.pending)) as advance:
+            for job, failure in ends:
+                what = f"{job.label} on {describe(job.config)}"
+                if failure:
+                    print(f"Failed: {what}: {failure.splitlines()[0]}", file=sys.stderr)
+                advance(what)
+    except KeyboardInterrupt:
+        print("Stopped. What has finished is kept: run the same again to go on.", file=sys.stderr)
+        raise
+
+
+def _describe_jobs(plan: "Sweep") -> str:
+    from veclane.sweep.jobs import Simulation
+
+    pending = plan.pending
+    simulated = [job.config for job in pending if isinstance(job, Simulation)]
+    return (
+        f"{_some(len(pending), 'job')} to run: {len(simulated):,} to simulate, on "
+        f"{_some(len(set(simulated)), 'configuration')}, and {len(pending) - len(simulated):,} to "
+        f"synthesize. The cache has {len(plan.jobs) - len(pending):,} more."
+    )
+
+
+def _print_plan(plan: "Sweep") -> None:
+    print(", ".join(f"{name}: {count:,}" for name, count in plan.size.items()))
+    print(_describe_jobs(plan))
+    for reason, count in Counter(plan.refusals).items():
+        print(f"{_some(count, 'configuration')} cannot be built: {reason}")
+    for note in plan.study.notes:
+        print(f"Note: {note}.")
+
+
+def _print_summary(summary: "Summary") -> None:
+    results = summary.results
+    for memory, standings in enumerate(summary.standings):
+        if not (header_and_rows := summary.table(standings)):
+            continue
+        header, *rows = header_and_rows
+        print(f"{summary.heading}, at {results.describe_memory(memory)}:\n")
+        print_table(header, rows, ">" * (len(header) - 1) + "<")
+        print("", *summary.verdict(standings), "", sep="\n")
+    for note in summary.notes():
+        print(f"Note: {note}.")
+
+
+def _some(count: int, thing: str) -> str:
+    return f"{count:,} {thing}{'s' * (count != 1)}"

@@ -1,0 +1,1 @@
+"""Design-space sweeps: many configurations, simulated, synthesized and compared."""

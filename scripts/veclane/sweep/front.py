@@ -1,0 +1,98 @@
+"""Ranking the designs of a sweep."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from statistics import fmean, geometric_mean
+
+from veclane.isa.registers import CYCLE_CLASSES
+
+from .results import Design, Results, Row
+
+Case = tuple[str, str]
+"""A workload's name, and its op."""
+
+
+@dataclass(frozen=True)
+class Standing:
+    """How one design does on some workloads, with one memory."""
+
+    design: int
+    rate: float
+    """Elements a cycle, as a geometric mean over the workloads."""
+    limit: float
+    shares: dict[str, float]
+    """Of the cycles, by class, as a mean over the workloads."""
+    throughput: float | None
+    """What designs are ranked by: the rate, times the frequency if the sweep routes."""
+    on_front: bool = False
+    """No other design is as good in throughput, in LUTs and in RAMs, and better in one."""
+
+
+def name_case(case: Case) -> str:
+    name, op = case
+    return f"{name} ({op})" if op else name
+
+
+def measured_cases(results: Results) -> list[Case]:
+    """One that ran on no design at all says nothing about any, so the mean leaves it out."""
+    return list(dict.fromkeys(row.case for row in results.rows if row.counters))
+
+
+def rank(results: Results, cases: Iterable[Case]) -> list[list[Standing]]:
+    """For each memory, the designs that ran all of ``cases``, the fastest and smallest first."""
+    wanted = set(cases)
+    rows: list[dict[int, list[Row]]] = [defaultdict(list) for _ in results.memories]
+    for row in results.rows:
+        if row.counters and row.case in wanted:
+            rows[row.memory][row.design].append(row)
+    complete = ([own for own in each.values() if len(own) == len(wanted)] for each in rows)
+    return [_ordered(results, [_standing(results, own) for own in each]) for each in complete]
+
+
+def best_within(
+    results: Results, standings: list[Standing], budget: dict[str, int]
+) -> Standing | None:
+    """``budget`` has the most of each resource that it limits."""
+    for standing in standings:
+        area = results.designs[standing.design].area
+        if standing.on_front and all(area[name] <= most for name, most in budget.items()):
+            return standing
+    return None
+
+
+def _standing(results: Results, rows: list[Row]) -> Standing:
+    rate = geometric_mean(row.rate for row in rows)
+    clock = results.designs[rows[0].design].fmax_mhz if results.synth == "route" else 1
+    return Standing(
+        design=rows[0].design,
+        rate=rate,
+        limit=geometric_mean(row.limit for row in rows),
+        shares={
+            name: fmean(row.counters.get(name, 0) / row.counters["cycles"] for row in rows)
+            for name in CYCLE_CLASSES
+        },
+        throughput=rate * clock if clock else None,
+    )
+
+
+def _ordered(results: Results, standings: list[Standing]) -> list[Standing]:
+    def costs(standing: Standing) -> tuple[float, ...]:
+        return -(standing.throughput or 0), *_size(results.designs[standing.design])
+
+    front: list[tuple[float, ...]] = []
+    ordered = []
+    # In this order, whatever beats a design comes before it.
+    for standing in sorted(standings, key=costs):
+        own = costs(standing)
+        is_beaten = any(
+            other != own and all(a <= b for a, b in zip(other, own, strict=True)) for other in front
+        )
+        if on_front := standing.throughput is not None and not is_beaten:
+            front.append(own)
+        ordered.append(replace(standing, on_front=on_front))
+    return ordered
+
+
+def _size(design: Design) -> tuple[int, int]:
+    return design.area.get("luts", 0), design.area.get("rams", 0)

@@ -1,0 +1,71 @@
+"""The files that a sweep writes. The page carries its data, and report.js draws it."""
+
+from dataclasses import asdict
+from importlib.resources import files
+from pathlib import Path
+
+import jinja2
+
+from veclane.isa.files import atomic_write
+from veclane.isa.registers import CYCLE_CLASSES
+from veclane.synth.report import DEVICE
+
+from .front import name_case, rank
+from .results import Results
+from .summary import Summary
+from .table import as_csv, flatten
+
+#: What a RAM counts for, where a plot has one axis for area: about the device's LUTs for each.
+LUTS_A_RAM = 400
+_SCRIPTS = ("elements.js", "charts.js", "report.js")
+
+
+def write_files(results: Results, budget: dict[str, int], folder: Path) -> list[Path]:
+    contents = {
+        "results.csv": as_csv(results),
+        "report.html": html(results, budget).encode(errors="backslashreplace"),
+        "results.json": results.encode(),
+    }
+    for name, content in contents.items():
+        with atomic_write(folder / name) as file:
+            file.write(content)
+    return [folder / name for name in contents]
+
+
+def html(results: Results, budget: dict[str, int]) -> str:
+    summary = Summary(results, budget)
+    views = [(name_case(case), rank(results, [case])) for case in summary.cases]
+    if len(views) != 1:
+        views.insert(0, (f"Geometric mean of all {len(views)}", summary.standings))
+    columns, rows = flatten(results)
+    data = {
+        "synth": results.synth,
+        "swept": results.swept,
+        "budget": budget,
+        "lutsARam": LUTS_A_RAM,
+        "classes": list(CYCLE_CLASSES.items()),
+        "designs": [asdict(design) for design in results.designs],
+        "memories": results.memories,
+        "views": [
+            {"name": name, "standings": [list(map(vars, each)) for each in standings]}
+            for name, standings in views
+        ],
+        "columns": columns,
+        "rows": rows,
+    }
+    environment = jinja2.Environment(
+        autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True
+    )
+    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
+    return environment.from_string(_part("report.html.j2")).render(
+        results=results,
+        summary=summary,
+        data=data,
+        device=DEVICE,
+        style=_part("report.css"),
+        script="\n".join(map(_part, _SCRIPTS)),
+    )
+
+
+def _part(name: str) -> str:
+    return files("veclane.sweep").joinpath("page", name).read_text(encoding="utf-8")

@@ -1,0 +1,126 @@
+"""What a sweep found, and ``results.json``, which holds all of it.
+
+Only plain values are stored, and no `Config`, so a file opens whatever becomes of the hardware.
+"""
+
+import json
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any
+
+from veclane.inputs.text import as_text, errors_in, open_bytes
+
+from .store import checksum
+
+FORMAT = "veclane-sweep"
+VERSION = 1
+_MOST_CHARACTERS = 1 << 27
+
+OK = "ok"
+#: The combination cannot be built, or the kernel does not fit it.
+REFUSED = "refused"
+#: A job failed, or its result differs from the golden model's.
+FAILED = "failed"
+#: It has cycles and an area, but no frequency.
+UNROUTED = "unrouted"
+
+
+@dataclass(frozen=True)
+class Design:
+    """One combination of the hardware's fields."""
+
+    config: dict[str, int]
+    name: str = ""
+    generate: str = ""
+    """The command that writes its Verilog."""
+    status: str = OK
+    reason: str = ""
+    area: dict[str, int] = field(default_factory=dict)
+    blocks: dict[str, dict[str, int]] = field(default_factory=dict)
+    fits: bool | None = None
+    fmax_mhz: float | None = None
+
+
+@dataclass(frozen=True)
+class Row:
+    """One workload on one design with one memory. Those two are places in the lists."""
+
+    design: int
+    memory: int
+    workload: str
+    op: str
+    status: str
+    reason: str
+    elements: int = 0
+    limit_cycles: int = 0
+    counters: dict[str, int] = field(default_factory=dict)
+    """Empty if the row has no figures."""
+
+    @property
+    def case(self) -> tuple[str, str]:
+        return self.workload, self.op
+
+    @property
+    def rate(self) -> float:
+        return self.elements / self.counters["cycles"]
+
+    @property
+    def limit(self) -> float:
+        return self.elements / self.limit_cycles
+
+
+@dataclass(frozen=True, kw_only=True)
+class Results:
+    title: str
+    synth: str
+    tools: dict[str, str]
+    notes: list[str]
+    designs: list[Design]
+    memories: list[dict[str, Any]]
+    rows: list[Row]
+
+    @property
+    def swept(self) -> list[str]:
+        """The fields of the hardware and of the memory that have more than one value."""
+        groups = [design.config for design in self.designs], self.memories
+        return [name for g in groups for name in g[0] if len({each[name] for each in g}) > 1]
+
+    def describe_memory(self, number: int) -> str:
+        shown = ["latency", *self.swept]
+        return ", ".join(f"{k}={v}" for k, v in self.memories[number].items() if k in shown)
+
+    def encode(self) -> bytes:
+        content = asdict(self)
+        head = {"format": FORMAT, "version": VERSION, "checksum": checksum(content)}
+        return json.dumps(head | {"results": content}).encode() + b"\n"
+
+    @staticmethod
+    def open(path: Path) -> "Results":
+        with errors_in(path), open_bytes(path) as file:
+            text = as_text(file).read(_MOST_CHARACTERS + 1)
+            if len(text) > _MOST_CHARACTERS:
+                raise ValueError(f"the file is longer than {_MOST_CHARACTERS:,} characters")
+            content = _checked_content(text)
+            try:
+                designs = [Design(**design) for design in content.pop("designs")]
+                rows = [Row(**row) for row in content.pop("rows")]
+                return Results(**content, designs=designs, rows=rows)
+            except (AttributeError, LookupError, TypeError):
+                raise ValueError("the results are not laid out as their version says") from None
+
+
+def _checked_content(text: str) -> Any:
+    try:
+        document = json.loads(text)
+    except json.JSONDecodeError as error:
+        raise ValueError(f"this is not JSON, or it is cut short ({error})") from None
+    if not isinstance(document, dict) or document.get("format") != FORMAT:
+        raise ValueError("this is not the results.json of a sweep. A sweep itself is a TOML file")
+    if (version := document.get("version")) != VERSION:
+        raise ValueError(
+            f"it has format version {version!r:.20}, and this veclane reads version {VERSION}: "
+            "upgrade veclane"
+        )
+    if document.get("checksum") != checksum(document.get("results")):
+        raise ValueError("the file is damaged or was edited: its checksum does not match")
+    return document.get("results")

@@ -1,0 +1,35 @@
+"""The results of finished jobs, in the user's cache: a small JSON file for each."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+from veclane.isa.files import atomic_write
+from veclane.sim import cache
+
+#: Of a record's layout. Each version has a folder of its own, so releases can share a cache.
+VERSION = 1
+
+Record = dict[str, Any]
+
+
+def recall(key: str) -> Record | None:
+    """A record that is damaged is as good as none, and its job runs again."""
+    try:
+        stored = json.loads(_folder().joinpath(f"{key}.json").read_bytes())
+        return stored["record"] if stored["checksum"] == checksum(stored["record"]) else None
+    except (FileNotFoundError, ValueError, LookupError, TypeError):
+        return None
+
+
+def keep(key: str, record: Record) -> None:
+    with atomic_write(_folder() / f"{key}.json") as file:
+        file.write(json.dumps({"checksum": checksum(record), "record": record}).encode())
+
+
+def checksum(content: object) -> str:
+    return cache.digest(json.dumps(content, sort_keys=True).encode())
+
+
+def _folder() -> Path:
+    return cache.folder(f"sweeps/v{VERSION}")

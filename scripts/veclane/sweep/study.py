@@ -1,0 +1,171 @@
+"""Reading a sweep's TOML file."""
+
+import tomllib
+from collections.abc import Callable, Collection, Iterator
+from contextlib import suppress
+from dataclasses import asdict, dataclass, fields
+from itertools import product
+from math import prod
+from pathlib import Path
+from typing import Any, cast
+
+from veclane.bench import LONGEST_STREAM
+from veclane.inputs.config import read_integer
+from veclane.inputs.names import choose, same_name
+from veclane.inputs.text import as_text, errors_in, open_bytes, read_all
+from veclane.isa.config import PRESETS, Config
+from veclane.sim import Memory
+from veclane.sim.session import SIMULATORS
+from veclane.workloads.workload import OPS, STREAM_LENGTH, Op
+
+from .sources import Source, read_sources
+from .work import Work
+
+MOST_COMBINATIONS = 1_000
+MOST_ROWS = 20_000
+_MOST_CHARACTERS = 1 << 20
+_SYNTH = ("none", "area", "route")
+
+_TOP = "above the first table"
+#: The keys that each part of the file takes.
+_KEYS = {
+    _TOP: ["base", "workloads", "op", "length", "synth", "backend", "config", "memory"],
+    "under [config]": ["preset", *(field.name for field in fields(Config))],
+    "under [memory]": [field.name for field in fields(Memory)],
+    "in a workload's table": ["source", "op", "column"],
+}
+
+Table = dict[str, Any]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Study:
+    """Every combination runs every workload with every memory."""
+
+    title: str
+    combinations: list[dict[str, int]]
+    """Each has every field of `Config`, but need not be one that can be built."""
+    memories: list[Memory]
+    workloads: list[Work]
+    synth: str
+    backend: str
+    notes: list[str]
+
+
+def read_study(path: Path) -> Study:
+    """Every workload is read here, so that a bad one is reported before any job starts."""
+    with errors_in(path):
+        with open_bytes(path) as file:
+            top = _keys(tomllib.loads(read_all(as_text(file), _MOST_CHARACTERS)), _TOP)
+        if "workloads" not in top:
+            raise ValueError('there are no workloads: add a line such as workloads = ["random"]')
+        base = top.get("base", "default")
+        combinations = _combinations(top, "config", {"preset": base}, _config_value, _config)
+        memories = _combinations(top, "memory", {}, _memory_value, lambda t: asdict(Memory(**t)))
+        synth = _name("synth", top.get("synth", "area"), _SYNTH)
+        backend = _name("backend", top.get("backend", "verilator"), SIMULATORS)
+        length = read_integer("length", top.get("length", STREAM_LENGTH))
+        if not 1 <= length <= LONGEST_STREAM:
+            raise ValueError(f"length must be from 1 to {LONGEST_STREAM:,}, not {length}")
+        sources = [_source(entry, top) for entry in _values("workloads", top["workloads"])]
+
+        workloads: list[Work] = []
+        notes: list[str] = []
+        for work in read_sources(sources, path.parent, length, notes.append):
+            workloads.append(work)
+            if len(combinations) * len(memories) * len(workloads) > MOST_ROWS:
+                raise ValueError(f"a sweep has at most {MOST_ROWS:,} rows: split this one")
+        if not workloads:
+            raise ValueError(f"there is nothing to run: {'; '.join(notes)}")
+    return Study(
+        title=path.name,
+        combinations=combinations,
+        memories=[Memory(**memory) for memory in memories],
+        workloads=workloads,
+        synth=synth,
+        backend=backend,
+        notes=list(dict.fromkeys(notes)),
+    )
+
+
+def _keys(table: Table, place: str) -> Table:
+    """The table, with each key spelled as it should be."""
+    spelled = {}
+    for typed, value in table.items():
+        homes = [home for home, keys in _KEYS.items() if any(same_name(typed, k) for k in keys)]
+        if homes and place not in homes:
+            raise ValueError(f"{typed} belongs {homes[0]}, not {place}")
+        if (key := choose("key", typed, _KEYS[place])) in spelled:
+            raise ValueError(f"{key} is given twice")
+        spelled[key] = value
+    return spelled
+
+
+def _combinations(
+    top: Table,
+    name: str,
+    defaults: Table,
+    read_value: Callable[[str, Any], object],
+    complete: Callable[[Table], Table],
+) -> list[Table]:
+    """What the grid ``[name]`` holds, or all the grids ``[[name]]``, each combination once."""
+    found: dict[tuple[object, ...], Table] = {}
+    for table in _values(name, top.get(name, {})):
+        if not isinstance(table, dict):
+            raise ValueError(f"{name} must be a table: write [{name}], and its fields below that")
+        axes = {
+            key: dict.fromkeys(read_value(key, value) for value in _values(key, values))
+            for key, values in (defaults | _keys(table, f"under [{name}]")).items()
+        }
+        if (count := len(found) + prod(map(len, axes.values()))) > MOST_COMBINATIONS:
+            raise ValueError(
+                f"[{name}] has {count:,} combinations, and the limit is {MOST_COMBINATIONS:,}"
+            )
+        for combination in map(complete, _grid(axes)):
+            found[tuple(combination.values())] = combination
+    return list(found.values())
+
+
+def _grid(axes: dict[str, Any]) -> Iterator[Table]:
+    return (dict(zip(axes, values, strict=True)) for values in product(*axes.values()))
+
+
+def _config(changes: Table) -> Table:
+    preset = asdict(PRESETS[changes["preset"]])
+    return {field: changes.get(field, value) for field, value in preset.items()}
+
+
+def _config_value(key: str, value: object) -> object:
+    return _name(key, value, PRESETS) if key == "preset" else read_integer(key, value)
+
+
+def _memory_value(key: str, value: object) -> object:
+    if key != "stall":
+        return read_integer(key, value)
+    with suppress(ValueError):
+        return float(str(value))
+    raise ValueError(f"stall must be a chance, such as 0.1, not {value!r}")
+
+
+def _source(entry: object, top: Table) -> Source:
+    table = _keys(entry, "in a workload's table") if isinstance(entry, dict) else {"source": entry}
+    source, column = table.get("source"), table.get("column")
+    if not isinstance(source, str) or not source.strip():
+        raise ValueError(
+            f'a workload is a name in quotes, or {{ source = "NAME" }}, not {entry!r:.60}'
+        )
+    typed = table.get("op", top.get("op"))
+    ops = () if typed is None else (_name("op", op, OPS) for op in _values("op", typed))
+    return Source(source, cast(tuple[Op, ...], tuple(ops)), None if column is None else str(column))
+
+
+def _values(key: str, value: object) -> list[Any]:
+    if value == []:
+        raise ValueError(f"{key} is an empty list")
+    return value if isinstance(value, list) else [value]
+
+
+def _name(key: str, value: object, names: Collection[str]) -> str:
+    if not isinstance(value, str):
+        raise ValueError(f"{key} must be one of {', '.join(names)}, in quotes, not {value!r:.60}")
+    return choose(key, value, names)

@@ -1,0 +1,105 @@
+"""The answer of a sweep, in words for the terminal and as JSON."""
+
+from collections import Counter
+from dataclasses import asdict
+
+from veclane.synth.report import DEVICE, LABELS
+
+from .front import Standing, best_within, measured_cases, name_case, rank
+from .results import FAILED, OK, Results
+
+_MOST_REASONS = 8
+
+
+class Summary:
+    """``budget`` has the most of each resource that it limits."""
+
+    def __init__(self, results: Results, budget: dict[str, int]) -> None:
+        self.results, self.budget = results, budget
+        self.cases = measured_cases(results)
+        self.standings = rank(results, self.cases)
+        self.statuses = Counter(row.status for row in results.rows)
+
+    @property
+    def heading(self) -> str:
+        what = "The designs, fastest first" if self.results.synth == "none" else "Pareto points"
+        if len(self.cases) == 1:
+            return f"{what}, on {name_case(self.cases[0])}"
+        return f"{what}, by the geometric mean of {len(self.cases):,} workloads"
+
+    @property
+    def shortfall(self) -> str:
+        """Why the sweep did not answer its question in full, if it did not."""
+        if failed := self.statuses[FAILED]:
+            return f"{failed:,} of {len(self.results.rows):,} rows failed; results.csv says why"
+        if not self.cases:
+            return "no row has figures; results.csv says why"
+        if self.budget and not any(map(self._best, self.standings)):
+            return f"no design is within {self._limits()}"
+        return ""
+
+    def table(self, standings: list[Standing]) -> list[list[str]]:
+        """A header, and a row for each design worth choosing. With none, it is empty."""
+        rows = [self._cells(s) for s in standings if s.on_front or self.results.synth == "none"]
+        return [list(rows[0]), *(list(row.values()) for row in rows)] if rows else []
+
+    def verdict(self, standings: list[Standing]) -> list[str]:
+        if (best := self._best(standings)) is None:
+            return [f"No design is within {self._limits()}."]
+        design = self.results.designs[best.design]
+        within = f" within {self._limits()}" if self.budget else ""
+        return [f"The fastest{within} is {design.name}:", f"  {design.generate}"]
+
+    def notes(self) -> list[str]:
+        results = self.results
+        reasons = Counter((row.status, row.reason) for row in results.rows if row.status != OK)
+        notes = [
+            f"{count:,} {'row' if count == 1 else 'rows'} {status}: {reason.splitlines()[0]}"
+            for (status, reason), count in reasons.most_common(_MOST_REASONS)
+        ]
+        if len(reasons) > _MOST_REASONS:
+            notes.append(f"results.csv has {len(reasons) - _MOST_REASONS:,} more reasons")
+        for case in dict.fromkeys(row.case for row in results.rows):
+            if self.cases and case not in self.cases:
+                notes.append(f"{name_case(case)} ran on no design, and is left out of the mean")
+        ranked = set.intersection(*({s.design for s in each} for each in self.standings))
+        if unranked := {row.design for row in results.rows if row.counters} - ranked:
+            notes.append(f"designs that did not run every workload are not ranked: {len(unranked)}")
+        if too_large := sum(design.fits is False for design in results.designs):
+            notes.append(f"designs that are too large for an {DEVICE}: {too_large:,}")
+        return [note.rstrip(".:") for note in [*notes, *results.notes]]
+
+    def document(self) -> dict[str, object]:
+        memories = [
+            {
+                "memory": memory,
+                "pareto": [self._point(standing) for standing in standings if standing.on_front],
+                "best": self._point(best) if (best := self._best(standings)) else None,
+            }
+            for memory, standings in zip(self.results.memories, self.standings, strict=True)
+        ]
+        return {"statuses": dict(self.statuses), "answers": memories, "notes": self.notes()}
+
+    def _best(self, standings: list[Standing]) -> Standing | None:
+        return best_within(self.results, standings, self.budget)
+
+    def _limits(self) -> str:
+        return " and ".join(f"{most:,} {LABELS[name]}" for name, most in self.budget.items())
+
+    def _cells(self, standing: Standing) -> dict[str, str]:
+        design = self.results.designs[standing.design]
+        cells = {"elements/cycle": f"{standing.rate:.3f}", "limit": f"{standing.limit:.2f}"}
+        if design.fmax_mhz:
+            timed = {"elements/us": f"{standing.throughput:.1f}", "MHz": f"{design.fmax_mhz:.1f}"}
+            cells = timed | cells
+        if design.area:
+            cells |= {LABELS[name]: f"{design.area[name]:,}" for name in ("luts", "rams")}
+        return cells | {"design": design.name}
+
+    def _point(self, standing: Standing) -> dict[str, object]:
+        design = asdict(self.results.designs[standing.design])
+        return {
+            **{name: design[name] for name in ("name", "config", "generate", "fmax_mhz")},
+            **{"elements_per_cycle": standing.rate, "limit": standing.limit},
+            **{name: design["area"].get(name) for name in LABELS},
+        }

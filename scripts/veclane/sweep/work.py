@@ -1,0 +1,98 @@
+"""The three kinds of workload. Each carries its data, so that any machine can run it."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+from veclane.bench.case import Trial
+from veclane.bench.commands import count_elements, least_cycles
+from veclane.bench.measure import run_trial
+from veclane.bench.rates import rate_case
+from veclane.bench.streams import longest_stream, stream_trial
+from veclane.isa.config import Config
+from veclane.kernel import Kernel
+from veclane.kernel.lowering import lower
+from veclane.sim import Memory, cache, run
+from veclane.workloads.workload import Op, Stream
+
+from .store import Record
+
+
+@dataclass(frozen=True, eq=False)
+class StreamWork:
+    """Indices. A stream that the buffer cannot hold runs in pieces, so no design gets less work."""
+
+    name: str
+    op: Op
+    streams: list[Stream]
+
+    @cached_property
+    def digest(self) -> str:
+        return cache.digest("streams", self.op, *(stream.tobytes() for stream in self.streams))
+
+    def measure(self, backend: str, config: Config, memory: Memory) -> Record:
+        trials = (stream_trial(self.op, piece, config) for piece in self._pieces(config))
+        return _total(trials, backend, config, memory)
+
+    def _pieces(self, config: Config) -> Iterator[Stream]:
+        size = longest_stream(config)
+        return (s[at : at + size] for s in self.streams for at in range(0, len(s), size))
+
+
+@dataclass(frozen=True, eq=False)
+class RateWork:
+    """One of the rates of ``veclane bench``, with all of its variants."""
+
+    name: str
+    length: int
+    op = ""
+
+    @property
+    def digest(self) -> str:
+        return cache.digest("rate", self.name, self.length)
+
+    def measure(self, backend: str, config: Config, memory: Memory) -> Record:
+        return _total(rate_case(self.name, self.length).trials(config), backend, config, memory)
+
+
+@dataclass(frozen=True, eq=False)
+class KernelWork:
+    """A user's kernel, which runs as it is."""
+
+    name: str
+    kernel: Kernel
+    elements: int
+    digest: str
+    op = ""
+
+    @staticmethod
+    def of(name: str, kernel: Kernel) -> "KernelWork":
+        program = lower(kernel)
+        if not (elements := count_elements(program.commands)):
+            raise ValueError(f"{name}: the kernel works on no elements, so it has no throughput")
+        pages = [(n, cache.digest(bytes(page))) for n, page in program.image.gm.pages.items()]
+        commands = b"".join(command.encode() for command in program.commands)
+        digest = cache.digest("kernel", commands, program.image.ub, sorted(pages))
+        return KernelWork(name, kernel, elements, digest)
+
+    def measure(self, backend: str, config: Config, memory: Memory) -> Record:
+        result = run(self.kernel, backend=backend, config=config, memory=memory)
+        limit = least_cycles(lower(self.kernel).commands, config)
+        return _record(self.elements, limit, result.counters)
+
+
+Work = StreamWork | RateWork | KernelWork
+
+
+def _total(trials: Iterable[Trial], backend: str, config: Config, memory: Memory) -> Record:
+    elements, limit, counters = 0, 0, Counter[str]()
+    for trial in trials:
+        counters.update(run_trial(trial, backend, config, memory).counters)
+        elements += count_elements(lower(trial.kernel).commands)
+        limit += trial.limit(memory.latency)
+    return _record(elements, limit, counters)
+
+
+def _record(elements: int, limit_cycles: int, counters: dict[str, int]) -> Record:
+    return {"elements": elements, "limit_cycles": limit_cycles, "counters": dict(counters)}
