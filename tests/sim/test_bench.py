@@ -129,4 +129,4 @@ def test_waves_are_fst_and_change_nothing(backend, tmp_path):
     assert traced.cycles == OVERHEAD + 5
     header_block = bytes([0]) + (329).to_bytes(8, "big")
     assert (tmp_path / "run.fst").read_bytes().startswith(header_block)
-    assert [path.name for path in tmp_path.iterdir()] == ["run.fst"]
+    assert {path.name for path in tmp_path.glob("run.*")} >= {"run.gtkw", "run.sucl"}

@@ -10,12 +10,13 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from veclane.hdl.symbols import TOP
+from veclane.waves.dump import TALLY
 
 from . import cache, monitor, process, tools
 from .design import Design
 from .errors import SimulationError, ToolError
 from .protocol import Launch
-from .waves import waves_kept
+from .waves import Recording, waves_kept
 
 _OPTIONS = ("-g2012", "-s", TOP, "-s", "veclane_waves")
 _DUMPER = Path(__file__).with_name("waves.v")
@@ -26,8 +27,8 @@ _RESULTS = "results.xml"
 _COCOTB_SETTINGS = ("COCOTB_", "GPI_", "PYGPI_", "IVERILOG_DUMPER")
 
 
-def launch(design: Design, waves: str | None) -> Launch:
-    """The bench of `run`. ``waves`` names an ``.fst`` or ``.vcd`` file in its folder."""
+def launch(design: Design, waves: Recording | None) -> Launch:
+    """The bench of `run`."""
     return _cocotb("veclane.sim.bench.server", design, waves)
 
 
@@ -45,8 +46,8 @@ def run_tests(
     from cocotb_tools.check_results import get_results
 
     design = verilog if isinstance(verilog, Design) else Design(verilog)
-    with cache.scratch() as folder, waves_kept(waves, folder) as waves_name:
-        bench = _cocotb(module, design, waves_name)
+    with cache.scratch() as folder, waves_kept(waves, folder) as recording:
+        bench = _cocotb(module, design, recording)
         environment = {**bench.environment, **(settings or {})}
         log = process.call(bench.arguments, failure=f"{module} failed", cwd=folder, env=environment)
         ran, failed = get_results(folder / _RESULTS) if (folder / _RESULTS).exists() else (0, 0)
@@ -57,7 +58,8 @@ def run_tests(
 
 def _compile(tool: tools.Tool, design: Design, *, waves: bool) -> Path:
     roots = [f"-s{watcher.module}" for watcher in design.watchers]
-    options = (*_OPTIONS, *roots, *design.macros(waves=waves))
+    tally = [f"-DTALLY={TALLY}"] if f"-s{TALLY}" in roots else []
+    options = (*_OPTIONS, *roots, *tally, *design.macros(waves=waves))
     # The dumper comes first, so that its timescale holds for the design.
     sources = {_DUMPER.name: _DUMPER.read_bytes(), **design.sources()}
 
@@ -77,7 +79,7 @@ def _compile(tool: tools.Tool, design: Design, *, waves: bool) -> Path:
     return cache.cached("icarus", key, build) / _COMPILED
 
 
-def _cocotb(module: str, design: Design, waves: str | None) -> Launch:
+def _cocotb(module: str, design: Design, waves: Recording | None) -> Launch:
     from cocotb_tools import config as cocotb_config
     from find_libpython import find_libpython
 
@@ -102,6 +104,6 @@ def _cocotb(module: str, design: Design, waves: str | None) -> Launch:
         "OPENBLAS_NUM_THREADS": "1",
     }
     vvp = [tool.path.with_name("vvp"), "-n", "-m", cocotb_config.lib_entry("vpi", "icarus")]
-    dump = [f"-{Path(waves).suffix[1:]}", f"+waves={waves}"] if waves else ["-none"]
+    dump = [f"-{waves.suffix[1:]}", *waves.plusargs] if waves else ["-none"]
     compiled = _compile(tool, design, waves=bool(waves))
     return Launch([*vvp, compiled, *dump, *design.plusargs], environment, cycles_a_request=2048)

@@ -41,10 +41,14 @@ GM_FILE = Path("gm.bin")
 COMMANDS_FILE = Path("commands.bin")
 #: Verilator's line and toggle counts, in a build that has them.
 COVERAGE_FILE = Path("coverage.log")
+#: An FST file with the signals of the waves, and no values. Verilator writes it first.
+OUTLINE_FILE = Path("outline.fst")
 
 PERIOD_NS = 10
 RESET_CYCLES = 4
 REGISTER_PATIENCE = 1000
+#: A simulator that is killed loses at most this many cycles of its waves.
+FLUSH_CYCLES = 4096
 
 #: The outputs whose levels an `Activity` holds.
 WATCHED = (
@@ -58,6 +62,11 @@ WATCHED = (
 )
 
 _PAGE_NUMBER_BYTES = 8
+
+
+def edge_time(cycle: int) -> int:
+    """When the clock rises at the end of a cycle, in ns. Cycle 1 is the first after the reset."""
+    return (RESET_CYCLES + cycle) * PERIOD_NS - PERIOD_NS // 2
 
 
 class Activity(NamedTuple):

@@ -20,7 +20,7 @@ from .host import Host
 from .memory import Memory
 from .progress import progress_bar
 from .result import Outcome
-from .waves import waves_kept
+from .waves import Window, waves_kept, with_tally
 
 SIMULATORS = {"icarus": icarus.launch, "verilator": verilator.launch}
 
@@ -130,10 +130,15 @@ def simulate(
     config: Config,
     memory: Memory,
     waves: str | os.PathLike[str] | None = None,
+    window: Window | None = None,
 ) -> Iterator[Session]:
-    """Build a design if need be, start it under the bus monitor, and reset it."""
-    with cache.scratch() as folder, waves_kept(waves, folder) as waves_name:
-        launch = SIMULATORS[backend](design.monitored(config), waves_name)
+    """Build a design if need be, start it under the bus monitor, and reset it.
+
+    With a ``window``, the ``waves`` hold only the cycles from its first to its last.
+    """
+    with cache.scratch() as folder, waves_kept(waves, folder, window) as recording:
+        watched = design.monitored(config)
+        launch = SIMULATORS[backend](with_tally(watched) if recording else watched, recording)
         with protocol.connect(launch, folder) as ask:
             host = Host(ask, config, launch.cycles_a_request)
             session = Session(ask, host, folder, memory, backdoor=design.backdoor)

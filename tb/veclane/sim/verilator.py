@@ -10,6 +10,7 @@ from veclane.hdl.symbols import TOP
 from . import cache, process, protocol, tools
 from .design import Design
 from .errors import SimulationError
+from .waves import Recording
 
 _HARNESS = Path(__file__).with_name("harness")
 _PROGRAM = "harness"
@@ -19,16 +20,22 @@ _OPTIONS = (
     *("--timescale", "1ns/1ns", "--no-timing", "--x-initial", "unique"),
     *("-Wno-fatal", "-Wno-lint", "-Wno-style", "-O3", "-CFLAGS", "-std=gnu++17"),
 )
-_TRACE_OPTIONS = {None: (), ".fst": ("--trace-fst",), ".vcd": ("--trace",)}
+#: Verilator's own limit, which is 256 bits in some versions, would leave the data buses out.
+_ALL_WIDTHS = ("--trace-max-width", "4096")
+_TRACE_OPTIONS = {
+    None: (),
+    ".fst": ("--trace-fst", *_ALL_WIDTHS),
+    ".vcd": ("--trace", *_ALL_WIDTHS),
+}
 _COVERAGE_OPTIONS = ("--coverage-line", "--coverage-toggle")
 _OPTIMIZATION = ("OPT_FAST=-O2", "OPT_GLOBAL=-O0")
 #: In every run, Verilator's library sorts and prints the name of each toggle.
 _COVERAGE_OPTIMIZATION = ("OPT_FAST=-O1", "OPT_GLOBAL=-O2")
 
 
-def launch(design: Design, waves: str | None) -> protocol.Launch:
-    """The bench of `run`. ``waves`` names an ``.fst`` or ``.vcd`` file in its folder."""
-    trace = _TRACE_OPTIONS[Path(waves).suffix if waves else None]
+def launch(design: Design, waves: Recording | None) -> protocol.Launch:
+    """The bench of `run`."""
+    trace = _TRACE_OPTIONS[waves.suffix if waves else None]
     coverage = _COVERAGE_OPTIONS if design.code_coverage else ()
     options = (*_OPTIONS, *trace, *coverage, *design.macros(waves=bool(waves)))
     tool = tools.find("verilator")
@@ -40,7 +47,7 @@ def launch(design: Design, waves: str | None) -> protocol.Launch:
             raise
         tool = tools.from_conda("verilator", because=f"{tool.path} lacks {lacking[1]} for FST")
         program = _compile(tool, design, options)
-    arguments = [program, *([f"+waves={waves}"] if waves else []), *design.plusargs]
+    arguments = [program, *(waves.plusargs if waves else []), *design.plusargs]
     return protocol.Launch(arguments, tool.environment(), cycles_a_request=1 << 17)
 
 
@@ -78,8 +85,9 @@ def _protocol_header() -> str:
     levels = " | ".join(
         f"uint64_t{{lane.{port}}} << {n}" for n, port in enumerate(protocol.WATCHED)
     )
-    numbers = ("PERIOD_NS", "RESET_CYCLES", "REGISTER_PATIENCE")
-    texts = ("REPLY_SETTING", "UB_FILE", "GM_FILE", "COMMANDS_FILE", "COVERAGE_FILE")
+    numbers = ("PERIOD_NS", "RESET_CYCLES", "REGISTER_PATIENCE", "FLUSH_CYCLES")
+    files = ("UB_FILE", "GM_FILE", "COMMANDS_FILE", "COVERAGE_FILE", "OUTLINE_FILE")
+    texts = ("REPLY_SETTING", *files)
     return "".join(
         [
             f"#define WATCHED_LEVELS(lane) ({levels})\n",

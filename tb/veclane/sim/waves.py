@@ -1,40 +1,111 @@
-"""Bringing a waveform from the simulator's folder to the user's path."""
+"""Asking a simulator for a waveform, and bringing it from its folder to the user's path."""
 
 import errno
 import os
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, replace
+from numbers import Integral
 from pathlib import Path
 
 from veclane.isa.files import atomic_write
+from veclane.isa.registers import REGISTERS
+from veclane.waves.dump import TALLY, UnreadableDump, hierarchy_file
+from veclane.waves.views import require_viewable, write_views
 
+from .design import Design, Watcher
 from .errors import SimulationError
+from .protocol import FLUSH_CYCLES, PERIOD_NS, edge_time
+
+#: The first cycle to dump, and the last.
+Window = tuple[int, int]
+
+#: Later than any run ends, and early enough for a simulator's 64 bits of time.
+_LAST_CYCLE = 10**14
+
+
+@dataclass(frozen=True)
+class Recording:
+    """An ``.fst`` or ``.vcd`` file for a simulator to write in its own folder."""
+
+    name: str
+    window: Window
+
+    @property
+    def suffix(self) -> str:
+        return Path(self.name).suffix
+
+    @property
+    def plusargs(self) -> list[str]:
+        """A window runs between falling edges, and one from the first cycle has the reset."""
+        first, last = (min(cycle, _LAST_CYCLE) for cycle in self.window)
+        start = edge_time(first) - PERIOD_NS // 2 if first > 1 else 0
+        stop = edge_time(last) + PERIOD_NS // 2
+        return [f"+waves={self.name}", f"+waves_from={start}", f"+waves_to={stop}"]
+
+
+def with_tally(design: Design) -> Design:
+    """With the watcher whose counts go into the dump."""
+    macros = {name: REGISTERS[name].offset for name in ("COMMAND_DATA", "COMMAND_LAST")}
+    macros["FLUSH_CYCLES"] = FLUSH_CYCLES
+    defines = "".join(f"`define {name} {value}\n" for name, value in macros.items())
+    undefines = "".join(f"`undef {name}\n" for name in macros)
+    text = defines + Path(__file__).with_name("tally.sv").read_text() + undefines
+    return replace(design, watchers=(*design.watchers, Watcher(TALLY, text)))
+
+
+def require_window(window: object, waves: object) -> None:
+    match window:
+        case None:
+            return
+        case [Integral(), Integral()] if not isinstance(window, range):
+            first, last = map(int, window)
+        case _:
+            raise TypeError(f"window must be a first and a last cycle, not {window!r}")
+    if first < 0 or last < max(first, 1):
+        raise ValueError(f"the window from cycle {first} to {last} is empty: cycles count from 1")
+    if waves is None:
+        raise ValueError("a window needs waves: name a file to write them to")
 
 
 @contextmanager
-def waves_kept(waves: str | os.PathLike[str] | None, folder: Path) -> Iterator[str | None]:
-    """Yield the name of a file in ``folder`` that becomes ``waves``, even if the design hangs."""
+def waves_kept(
+    waves: str | os.PathLike[str] | None, folder: Path, window: Window | None = None
+) -> Iterator[Recording | None]:
+    """Yield a file in ``folder`` that becomes ``waves``, even if the design hangs."""
+    require_window(window, waves)
     if waves is None:
         yield None
         return
-    name = "waves.vcd" if os.fspath(waves).lower().endswith(".vcd") else "waves.fst"
-    _require_writable(Path(waves))
-
-    def keep() -> None:
-        with (folder / name).open("rb") as source, atomic_write(waves) as target:
-            shutil.copyfileobj(source, target)
-
+    path = Path(waves)
+    require_writable(path)
+    name = "waves.vcd" if path.name.lower().endswith(".vcd") else "waves.fst"
+    first, last = window or (1, _LAST_CYCLE)
     try:
-        yield name
+        yield Recording(name, (int(first), int(last)))
     except SimulationError:
         if (folder / name).exists():
-            keep()
+            _keep(folder / name, path)
         raise
-    keep()
+    if not (folder / name).exists():
+        raise ValueError(f"the run ended before cycle {first}, where the window of waves begins")
+    _keep(folder / name, path)
 
 
-def _require_writable(path: Path) -> None:
+def _keep(dump: Path, path: Path) -> None:
+    hierarchy_file(path).unlink(missing_ok=True)
+    for source, target in ((dump, path), (hierarchy_file(dump), hierarchy_file(path))):
+        if source.exists():
+            with source.open("rb") as reading, atomic_write(target) as writing:
+                shutil.copyfileobj(reading, writing)
+    # What a killed simulator leaves may hold nothing, and its own error says more.
+    with suppress(UnreadableDump):
+        if path.is_file():
+            write_views(path)
+
+
+def require_writable(path: Path) -> None:
     """Fail before a long run, not after it."""
     folder = path.resolve().parent
     for code, applies in (
@@ -44,3 +115,4 @@ def _require_writable(path: Path) -> None:
     ):
         if applies:
             raise OSError(code, os.strerror(code), str(path))
+    require_viewable(path)

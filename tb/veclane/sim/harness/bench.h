@@ -9,17 +9,10 @@
 #include "drivers.h"
 #include "protocol.h"
 #include "verilated_syms.h"
+#include "waves.h"
 
 #if VM_COVERAGE
 #include "verilated_cov.h"
-#endif
-
-#if VM_TRACE_FST
-#include "verilated_fst_c.h"
-using Waves = VerilatedFstC;
-#elif VM_TRACE
-#include "verilated_vcd_c.h"
-using Waves = VerilatedVcdC;
 #endif
 
 using Numbers = std::vector<uint64_t>;
@@ -29,19 +22,15 @@ public:
     uint64_t now = 0;
 
     // The `start` request.
-    Bench(VerilatedContext& context, uint64_t latency, uint64_t threshold, uint64_t seed,
-          [[maybe_unused]] const char* waves_file)
+    Bench(VerilatedContext& context, uint64_t latency, uint64_t threshold, uint64_t seed)
         : context(context),
           lane(&context, ""),
+          waves(context, lane),
           commands(lane),
           register_writes(lane),
           reads(lane, gm, latency),
           writes(lane, gm, latency),
           pauses(seed, threshold) {
-#if VM_TRACE
-        lane.trace(&waves, 99);
-        waves.open(waves_file);
-#endif
         clear(lane.m_axi_arready, lane.m_axi_rvalid, lane.m_axi_rdata, lane.m_axi_rlast,
               lane.m_axi_rid, lane.m_axi_rresp, lane.m_axi_awready, lane.m_axi_wready,
               lane.m_axi_bvalid, lane.m_axi_bid, lane.m_axi_bresp, lane.s_axis_cmd_tvalid,
@@ -194,9 +183,7 @@ private:
 
     VerilatedContext& context;
     Vveclane lane;
-#if VM_TRACE
     Waves waves;
-#endif
     Pages gm;
     CommandSource commands;
     RegisterWriter register_writes;

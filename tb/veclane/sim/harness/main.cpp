@@ -1,4 +1,4 @@
-// Answers the requests of protocol.py. Usage: harness [+waves=FILE] [+PLUSARG ...]
+// Answers the requests of protocol.py. Usage: harness [+PLUSARG ...]
 
 #include <cinttypes>
 #include <cstdio>
@@ -21,7 +21,6 @@ int main(int argc, char** argv) {
     context.threads(1);
     context.traceEverOn(VM_TRACE);
     context.commandArgs(argc, argv);
-    const std::string waves = context.commandArgsPlusMatch("waves=");
     std::optional<Bench> bench;
 
     for (std::string line; std::getline(std::cin, line); std::fflush(replies)) {
@@ -32,7 +31,7 @@ int main(int argc, char** argv) {
             Numbers answer;
             if (name == "start") {
                 seed_garbage(context, third);
-                bench.emplace(context, first, second, third, waves.substr(waves.find('=') + 1).c_str());
+                bench.emplace(context, first, second, third);
             } else if (name == "fill") {
                 answer = bench->fill(first, second);
             } else if (name == "dump") {

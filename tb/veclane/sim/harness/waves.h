@@ -1,0 +1,59 @@
+// Dumps the lane when run with +waves=FILE +waves_from=NS +waves_to=NS, as waves.v does on Icarus.
+#pragma once
+
+#include <string>
+
+#include "axi.h"
+#include "protocol.h"
+
+#if VM_TRACE_FST
+#include "verilated_fst_c.h"
+using WaveFile = VerilatedFstC;
+#elif VM_TRACE
+#include "verilated_vcd_c.h"
+using WaveFile = VerilatedVcdC;
+#endif
+
+#if VM_TRACE
+class Waves {
+public:
+    Waves(VerilatedContext& context, Vveclane& lane)
+        : name(plusarg(context, "waves=")),
+          from(std::stoull(plusarg(context, "waves_from="))),
+          to(std::stoull(plusarg(context, "waves_to="))) {
+        lane.trace(&file, 99);
+    }
+
+    void dump(uint64_t time) {
+        if (time < from || time > to) return;
+        if (time == from) open();
+        file.dump(time);
+        if (time == to) file.close();
+        else if (time % (FLUSH_CYCLES * PERIOD_NS) == 0) file.flush();
+    }
+
+private:
+    // An FST file gets its signals' names only as it is closed. An empty one can lend them to
+    // what a killed simulator leaves.
+    void open() {
+#if VM_TRACE_FST
+        file.open(OUTLINE_FILE);
+        file.close();
+#endif
+        file.open(name.c_str());
+    }
+
+    static std::string plusarg(VerilatedContext& context, const char* prefix) {
+        const std::string whole = context.commandArgsPlusMatch(prefix);
+        return whole.substr(whole.find('=') + 1);
+    }
+
+    const std::string name;
+    const uint64_t from, to;
+    WaveFile file;
+};
+#else
+struct Waves {
+    Waves(VerilatedContext&, Vveclane&) {}
+};
+#endif

@@ -1,0 +1,61 @@
+"""GTKWave's save file, and the translate files that it names."""
+
+from io import StringIO
+from math import log2
+from pathlib import Path
+from string import ascii_lowercase
+
+from vcd.gtkw import GTKWSave, make_translation_filter
+
+from .picture import Picture
+
+SUFFIX = ".gtkw"
+TABLES_SUFFIX = ".names"
+
+_WINDOW = (1600, 1000)
+_NAMES_PIXELS = 260
+#: What is left of the window for the waves.
+_WAVES_PIXELS = 1300
+#: At a zoom of ``z``, a unit of time takes ``2 ** z`` times as many pixels.
+_PIXELS_AT_ZOOM_0 = 200
+
+
+def files(picture: Picture, dump: Path) -> dict[Path, str]:
+    """``dump`` is absolute. GTKWave follows the files if they are all moved together."""
+    path, folder = dump.with_suffix(SUFFIX), dump.with_suffix(TABLES_SUFFIX)
+    text, tables = StringIO(), {}
+    save = GTKWSave(text)
+    save.dumpfile(str(dump))
+    save.savefile(str(path))
+    _frame(save, picture)
+    for group, rows in picture.groups.items():
+        with save.group(group):
+            for row, signal in rows:
+                table = None
+                if row.table and (names := picture.tables[row.table]):
+                    table = folder / f"{row.table}.txt"
+                    tables[table] = make_translation_filter(list(names.items()), "dec") + "\n"
+                bits = f"[{signal.width - 1}:0]" if signal.width > 1 else ""
+                save.trace(
+                    signal.full_name + bits,
+                    alias=row.label,
+                    datafmt="dec" if row.table or row.decimal else "hex",
+                    translate_filter_file=table and str(table),
+                )
+    return {**tables, path: text.getvalue()}
+
+
+def _frame(save: GTKWSave, picture: Picture) -> None:
+    """The window, the time in sight and the markers, of which there is one for each letter."""
+    markers = dict(
+        zip(ascii_lowercase, picture.nearest_markers(len(ascii_lowercase)), strict=False)
+    )
+    zoom = log2(_WAVES_PIXELS / _PIXELS_AT_ZOOM_0 / len(picture.sight))
+    save.timestart(picture.sight.start)
+    save.size(*_WINDOW)
+    times: dict = {letter: marker.time for letter, marker in markers.items()}
+    save.zoom_markers(zoom, picture.cursor, **times)
+    for letter, marker in markers.items():
+        print(f"[markername] {letter.upper()}{marker.label}", file=save.file)
+    save.signals_width(_NAMES_PIXELS)
+    save.sst_expanded(False)

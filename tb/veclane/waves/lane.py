@@ -1,0 +1,150 @@
+"""Finding the lane in a dump, and sampling its signals at the clock's rising edges."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+
+from .dump import TALLY, Dump, Scope, Signal, UnreadableDump
+
+#: What is read of each channel, besides its ``valid`` and ``ready``.
+_PAYLOADS = {
+    "s_axis_cmd_t": ("data", "last"),
+    "s_axil_aw": ("addr",),
+    "s_axil_w": ("data",),
+    "s_axil_b": ("resp",),
+    "s_axil_ar": ("addr",),
+    "s_axil_r": ("data", "resp"),
+    "m_axi_ar": ("addr", "len"),
+    "m_axi_r": ("resp", "last"),
+    "m_axi_aw": ("addr", "len"),
+    "m_axi_w": ("strb", "last"),
+    "m_axi_b": ("resp",),
+}
+PORTS = (
+    *("clk", "rst", "irq"),
+    *(
+        channel + name
+        for channel, names in _PAYLOADS.items()
+        for name in ("valid", "ready", *names)
+    ),
+)
+
+#: Verilator's copy of the top module's ports.
+_ROOT_PORTS = "$rootio"
+
+
+@dataclass(frozen=True)
+class Stretch:
+    """The lane's cycles from one reset to the next. An index counts them from 0."""
+
+    lane: "Lane"
+    times: np.ndarray
+    """Of each cycle's rising edge."""
+    follows_reset: bool
+
+    @property
+    def first_cycle(self) -> int:
+        return self.tally("cycle") or 1
+
+    @property
+    def start_is_known(self) -> bool:
+        """Whether the dump tells what had happened since the reset, when the stretch began."""
+        return self.follows_reset or self.tally("cycle") > 0
+
+    def tally(self, name: str) -> int:
+        """One of `TALLY`'s counts at the start, or 0."""
+        signal = self.lane.tally.get(name)
+        return (signal and signal.before(self.times[:1])[0]) or 0
+
+    def high(self, name: str) -> np.ndarray:
+        return self.lane[name].before(self.times) == 1
+
+    def values(self, name: str, indices: np.ndarray) -> list[int | None]:
+        return self.lane[name].before(self.times[indices]).tolist()
+
+    def transfers(self, channel: str) -> np.ndarray:
+        """The indices at which the channel with that prefix is valid and ready."""
+        return np.flatnonzero(self.high(f"{channel}valid") & self.high(f"{channel}ready"))
+
+
+class Lane:
+    """The instance named ``scope``, or else the only one in the dump."""
+
+    def __init__(self, dump: Dump, scope: str | None = None) -> None:
+        self.dump = dump
+        self.scope = _only_lane(dump) if scope is None else _named_lane(dump, scope)
+        # Icarus has it as a second top module, and Verilator bound inside the lane.
+        places = (TALLY, f"{self.scope.name}.{TALLY}_0")
+        self.tally = next((dump.scopes[at].signals for at in places if at in dump.scopes), {})
+
+    def __getitem__(self, name: str) -> Signal:
+        signal = self.find(name)
+        assert signal is not None, name
+        return signal
+
+    def find(self, name: str) -> Signal | None:
+        """A port, or ``PATH:NAME`` for a signal inside. The path `TALLY` is that module's."""
+        path, _, name = name.rpartition(":")
+        if path == TALLY:
+            return self.tally.get(name)
+        scope = self.dump.scopes.get(f"{self.scope.name}.{path}") if path else self.scope
+        return scope and scope.signals.get(name)
+
+    def stretches(self) -> Iterator[Stretch]:
+        edges = self["clk"].rises()
+        reset = self["rst"].before(edges)
+        running = reset == 0
+        bounds = np.flatnonzero(np.diff(running, prepend=False, append=False))
+        for start, stop in list(pairwise(bounds))[::2]:
+            yield Stretch(
+                self, edges[start:stop], follows_reset=start > 0 and reset[start - 1] == 1
+            )
+
+
+def _missing(scope: Scope) -> list[str]:
+    return [port for port in PORTS if port not in scope.signals]
+
+
+def _lanes(dump: Dump) -> list[str]:
+    """A wrapper that passes the ports on under the same names is no second lane."""
+    found = [
+        name
+        for name, scope in dump.scopes.items()
+        if not name.endswith(_ROOT_PORTS) and not _missing(scope)
+    ]
+    return [name for name in found if not any(other.startswith(f"{name}.") for other in found)]
+
+
+def _only_lane(dump: Dump) -> Scope:
+    match _lanes(dump):
+        case [name]:
+            return dump.scopes[name]
+        case []:
+            nearest = min(dump.scopes.values(), key=lambda s: len(_missing(s)), default=None)
+            hint = "dump the lane's instance, with its ports"
+            if nearest and len(_missing(nearest)) < len(PORTS) // 2:
+                hint = f"{nearest.name} comes nearest, but lacks {_some(_missing(nearest))}"
+            raise UnreadableDump(f"no scope in {dump.path} has the lane's ports: {hint}")
+        case names:
+            raise UnreadableDump(
+                f"{dump.path} has {len(names)} lanes: choose {_some(names)} with --scope"
+            )
+
+
+def _named_lane(dump: Dump, name: str) -> Scope:
+    """By its whole path, with dots or slashes, or by an end of it that only one lane has."""
+    path, lanes = name.strip().replace("/", ".").strip("."), _lanes(dump)
+    ending = [lane for lane in lanes if lane.endswith(f".{path}")]
+    scope = dump.scopes.get(ending[0] if len(ending) == 1 and path not in dump.scopes else path)
+    if scope and not _missing(scope):
+        return scope
+    problem = f"{dump.path} has no scope {name!r}"
+    if scope:
+        problem = f"the scope {scope.name} lacks the lane's ports {_some(_missing(scope))}"
+    raise UnreadableDump(problem + (f": there is a lane at {_some(lanes)}" if lanes else ""))
+
+
+def _some(names: list[str], most: int = 8) -> str:
+    return ", ".join(names[:most]) + (f" and {len(names) - most} more" if names[most:] else "")
