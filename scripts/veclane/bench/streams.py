@@ -1,11 +1,12 @@
 """A stream of indices as one 1-D gather or scatter of float32, with its operands already in UB."""
 
-import mmap
-
 import numpy as np
 
 from veclane.isa.config import Config
+from veclane.isa.sparse import PAGE_BYTES
 from veclane.kernel import Kernel
+from veclane.kernel.kernel import recording_of
+from veclane.kernel.tensor import GmTensor
 from veclane.workloads.workload import Op, Stream, index_type
 
 from .case import Trial, ceil_div
@@ -21,12 +22,12 @@ def longest_stream(config: Config) -> int:
 def stream_trial(op: Op, stream: Stream, config: Config, *, commands: int = 1) -> Trial:
     """With several ``commands``, each takes an equal piece of the stream."""
     inside = stream >= 0
-    touched = np.unique(stream[inside])
-    contents = _table(touched)
-    size = len(contents)
+    touched, ranks = np.unique(stream[inside], return_inverse=True)
+    contents = distinct(len(touched))
 
     k = Kernel(ub_bytes=config.ub_bytes)
-    table = k.gm(contents)
+    table = _table(k, touched, contents)
+    size = table.size
     index = k.ub(stream.astype(index_type(stream)))
     values = -distinct(len(stream))
     tile = k.ub(values)
@@ -39,7 +40,8 @@ def stream_trial(op: Op, stream: Stream, config: Config, *, commands: int = 1) -
             k.scatter_ub_to_out(table, tile[part], index[part], size, dim=0)
 
     if op == "gather":
-        output, at, expected = tile, ..., np.where(inside, contents[stream.clip(0)], np.float32(0))
+        output, at, expected = tile, ..., np.zeros(len(stream), np.float32)
+        expected[inside] = contents[ranks]
     else:
         last_value = dict(zip(stream.tolist(), values, strict=True))
         output, at = table, touched
@@ -65,9 +67,14 @@ def distinct(count: int) -> np.ndarray:
     return np.arange(1, count + 1, dtype=np.float32)
 
 
-def _table(touched: Stream) -> np.ndarray:
-    """Mapped, not allocated, as NumPy would spend a huge page on each lone element."""
-    size = int(touched.max(initial=0)) + 1
-    table = np.frombuffer(mmap.mmap(-1, size * ITEM_BYTES, flags=mmap.MAP_PRIVATE), np.float32)
-    table[touched] = distinct(len(touched))
+def _table(k: Kernel, touched: Stream, contents: np.ndarray) -> GmTensor:
+    """Zeros but where it is touched. `Kernel.gm` would have to read gigabytes of those."""
+    with recording_of(k).call("gm") as recording:
+        table = recording.new_gm((int(touched.max(initial=0)) + 1,), contents.dtype)
+        numbers, places = np.divmod(table.address + touched * ITEM_BYTES, PAGE_BYTES)
+        numbers, rows = np.unique(numbers, return_inverse=True)
+        pages = np.zeros((len(numbers), PAGE_BYTES // ITEM_BYTES), "<f4")
+        pages[rows, places // ITEM_BYTES] = contents
+        for number, page in zip(numbers.tolist(), pages, strict=True):
+            recording.gm.write(number * PAGE_BYTES, page.view(np.uint8))
     return table

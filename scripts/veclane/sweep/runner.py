@@ -8,11 +8,10 @@ from itertools import product, zip_longest
 from math import prod
 from shlex import join
 
-from veclane.inputs.config import options_for
 from veclane.isa.config import Config
 from veclane.kernel.lowering import require_fit
 from veclane.sim import Memory
-from veclane.sim.naming import describe
+from veclane.sim.naming import describe, options_for
 from veclane.tb.jobs import JobError, run_jobs
 
 from . import store
