@@ -16,6 +16,7 @@ from .regress import regress
 from .run import run
 from .sweep import sweep
 from .synth import synth
+from .waves import waves
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -24,7 +25,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (demo, run, bench, generate, regress, synth, sweep, doctor):
+for command in (demo, run, bench, generate, regress, waves, synth, sweep, doctor):
     app.command()(reported(command))
 
 

@@ -11,12 +11,13 @@ from pathlib import Path
 
 from veclane.isa.files import atomic_write
 from veclane.isa.registers import REGISTERS
-from veclane.waves.dump import TALLY, UnreadableDump, hierarchy_file
+from veclane.waves.dump import TALLY
+from veclane.waves.salvage import UnreadableDump, hierarchy_file, lend_names
 from veclane.waves.views import require_viewable, write_views
 
 from .design import Design, Watcher
 from .errors import SimulationError
-from .protocol import FLUSH_CYCLES, PERIOD_NS, edge_time
+from .protocol import FLUSH_CYCLES, OUTLINE_FILE, PERIOD_NS, edge_time
 
 #: The first cycle to dump, and the last.
 Window = tuple[int, int]
@@ -86,6 +87,9 @@ def waves_kept(
         yield Recording(name, (int(first), int(last)))
     except SimulationError:
         if (folder / name).exists():
+            if (folder / OUTLINE_FILE).exists():
+                with suppress(UnreadableDump):
+                    lend_names(folder / OUTLINE_FILE, folder / name)
             _keep(folder / name, path)
         raise
     if not (folder / name).exists():

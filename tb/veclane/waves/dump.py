@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from fractions import Fraction
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -10,19 +11,12 @@ from typing import Any
 import numpy as np
 import pywellen
 
+from .salvage import UnreadableDump, whole_part
+
 #: The module that veclane's own benches put beside the lane, with counts since the reset.
 TALLY = "veclane_tally"
 
 _CHANGES_AT_ONCE = 1 << 16
-
-
-class UnreadableDump(ValueError):
-    """A file holds no waveform, or none of a lane."""
-
-
-def hierarchy_file(dump: Path) -> Path:
-    """Where a simulator keeps the names of an FST file's signals until it closes the file."""
-    return dump.with_name(f"{dump.name}.hier")
 
 
 @contextmanager
@@ -90,9 +84,15 @@ class Dump:
     def __init__(self, path: Path) -> None:
         self.path = path
         self.warnings: list[str] = []
-        with _reading(path):
-            self._waveform = pywellen.Waveform(str(path))
+        with whole_part(path) as whole, _reading(path):
+            waveform = pywellen.Waveform(str(whole))
             self.scopes = {
                 scope.full_name: Scope(scope.full_name, scope, path)
-                for scope in self._waveform.all_scopes()
+                for scope in waveform.all_scopes()
             }
+        if whole != path:
+            self.warnings.append(f"{path} was cut short: this is what it holds")
+        scale = waveform.timescale
+        exponent = scale and scale.unit.to_exponent()
+        self.tick_ns = None if exponent is None else scale.factor * Fraction(10) ** (exponent + 9)
+        """The unit of its times, if it names one."""

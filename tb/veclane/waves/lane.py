@@ -2,14 +2,16 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import pairwise
 
 import numpy as np
 
-from .dump import TALLY, Dump, Scope, Signal, UnreadableDump
+from .dump import TALLY, Dump, Scope, Signal
+from .salvage import UnreadableDump
 
 #: What is read of each channel, besides its ``valid`` and ``ready``.
-_PAYLOADS = {
+CHANNELS = {
     "s_axis_cmd_t": ("data", "last"),
     "s_axil_aw": ("addr",),
     "s_axil_w": ("data",),
@@ -24,11 +26,7 @@ _PAYLOADS = {
 }
 PORTS = (
     *("clk", "rst", "irq"),
-    *(
-        channel + name
-        for channel, names in _PAYLOADS.items()
-        for name in ("valid", "ready", *names)
-    ),
+    *(channel + name for channel, names in CHANNELS.items() for name in ("valid", "ready", *names)),
 )
 
 #: Verilator's copy of the top module's ports.
@@ -44,7 +42,7 @@ class Stretch:
     """Of each cycle's rising edge."""
     follows_reset: bool
 
-    @property
+    @cached_property
     def first_cycle(self) -> int:
         return self.tally("cycle") or 1
 
@@ -53,6 +51,9 @@ class Stretch:
         """Whether the dump tells what had happened since the reset, when the stretch began."""
         return self.follows_reset or self.tally("cycle") > 0
 
+    def cycle(self, index: int) -> int:
+        return self.first_cycle + index
+
     def tally(self, name: str) -> int:
         """One of `TALLY`'s counts at the start, or 0."""
         signal = self.lane.tally.get(name)
@@ -60,6 +61,10 @@ class Stretch:
 
     def high(self, name: str) -> np.ndarray:
         return self.lane[name].before(self.times) == 1
+
+    def unknown(self, name: str) -> np.ndarray:
+        """The indices at which a signal is X or Z."""
+        return np.flatnonzero(np.equal(self.lane[name].before(self.times), np.array(None)))
 
     def values(self, name: str, indices: np.ndarray) -> list[int | None]:
         return self.lane[name].before(self.times[indices]).tolist()
@@ -75,6 +80,7 @@ class Lane:
     def __init__(self, dump: Dump, scope: str | None = None) -> None:
         self.dump = dump
         self.scope = _only_lane(dump) if scope is None else _named_lane(dump, scope)
+        self.bus_bytes = self["m_axi_wstrb"].width
         # Icarus has it as a second top module, and Verilator bound inside the lane.
         places = (TALLY, f"{self.scope.name}.{TALLY}_0")
         self.tally = next((dump.scopes[at].signals for at in places if at in dump.scopes), {})

@@ -10,9 +10,10 @@ import numpy as np
 from veclane.isa.command import Opcode, Unit
 from veclane.isa.faults import Fault
 
-from .dump import Signal, UnreadableDump
+from .dump import Signal
 from .lane import Lane, Stretch
 from .layout import COMMANDS, GROUPS, TABLES, Row
+from .salvage import UnreadableDump
 
 #: Cycles in sight around a chosen one.
 _CLOSE_UP = 40

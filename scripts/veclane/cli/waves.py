@@ -1,0 +1,186 @@
+"""``veclane waves``: the commands, transactions and faults in a waveform."""
+
+import os
+import shlex
+import sys
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from statistics import median_low
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Argument, Option
+
+from veclane.inputs.names import choose
+from veclane.waves.ranges import parse_range
+
+from .options import AsJson
+from .output import print_json, print_table
+
+if TYPE_CHECKING:
+    from veclane.isa.command import Opcode
+    from veclane.waves.decode import Listing
+    from veclane.waves.events import Event, Run
+    from veclane.waves.filters import Filter
+    from veclane.waves.lane import Lane
+
+
+def _repeated(flag: str, metavar: str, meaning: str) -> Any:
+    return Option(flag, metavar=metavar, help=f"{meaning} May be repeated.")
+
+
+def waves(
+    file: Annotated[Path, Argument(metavar="FILE", help="An FST or a VCD file.")],
+    scope: Annotated[
+        str | None, Option("--scope", metavar="PATH", help="The lane's instance, of several.")
+    ] = None,
+    command: Annotated[
+        list[str] | None, _repeated("--command", "N|FIRST:LAST|OP", "Only these commands.")
+    ] = None,
+    address: Annotated[
+        list[str] | None, _repeated("--address", "FIRST:LAST", "Only these bytes of GM.")
+    ] = None,
+    cycles: Annotated[
+        list[str] | None, _repeated("--cycles", "FIRST:LAST", "Only these cycles.")
+    ] = None,
+    only: Annotated[
+        list[str] | None,
+        _repeated("--only", "KIND", "Only commands, reads, writes, faults or registers."),
+    ] = None,
+    view: Annotated[
+        str | None,
+        Option("--view", metavar="CYCLE|all", help="Set GTKWave and Surfer up to open there."),
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Decode a waveform into commands, AXI transactions and faults."""
+    from veclane.waves.decode import decode
+    from veclane.waves.dump import Dump
+    from veclane.waves.lane import Lane
+
+    if view is not None and (command or address or cycles or only or as_json):
+        raise ValueError("--view lists nothing, so it takes no filter and no --json")
+    wanted = _filter(only or [], command or [], address or [], cycles or [])
+    with _library_silenced():
+        lane = Lane(Dump(file), scope)
+        listing = decode(lane) if view is None else _write_views(lane, view)
+    for warning in listing.warnings if listing else lane.dump.warnings:
+        print(f"warning: {warning}", file=sys.stderr)
+    if listing is None:
+        _print_viewers(file)
+    elif as_json:
+        print_json(_document(listing, wanted))
+    else:
+        _print_listing(listing, wanted)
+
+
+def _filter(
+    kinds: list[str], commands: list[str], addresses: list[str], cycles: list[str]
+) -> "Filter":
+    from veclane.waves.filters import KINDS, Filter
+
+    return Filter(
+        kinds=[choose("kind", kind, KINDS) for kind in _entries(kinds)] or {*KINDS} - {"registers"},
+        commands=[_command(entry) for entry in _entries(commands)],
+        addresses=[_range(text, "--address") for text in addresses],
+        cycles=[_range(text, "--cycles") for text in cycles],
+    )
+
+
+def _entries(lists: list[str]) -> list[str]:
+    return [entry.strip() for text in lists for entry in text.split(",")]
+
+
+def _range(text: str, flag: str) -> range:
+    first, last = parse_range(text, what=flag)
+    return range(first, last + 1)
+
+
+def _command(text: str) -> "range | Opcode":
+    from veclane.isa.command import Opcode
+
+    if not text[:1].isalpha():
+        return _range(text, "--command")
+    return Opcode[choose("op", text, [op.name.lower() for op in Opcode]).upper()]
+
+
+@contextmanager
+def _library_silenced() -> Iterator[None]:
+    """The wave reader prints by itself, on both streams, what it also raises or skips."""
+    kept = {stream: os.dup(stream) for stream in (1, 2)}
+    try:
+        with open(os.devnull, "wb") as nowhere:
+            for stream in kept:
+                os.dup2(nowhere.fileno(), stream)
+        yield
+    finally:
+        for stream, copy in kept.items():
+            os.dup2(copy, stream)
+            os.close(copy)
+
+
+def _write_views(lane: "Lane", place: str) -> None:
+    from veclane.waves.views import write_lane_views
+
+    digits = place.replace(",", "")
+    if place != "all" and not digits.isdecimal():
+        raise ValueError(f"--view takes a cycle or 'all', not {place!r}")
+    write_lane_views(lane, None if place == "all" else int(digits))
+
+
+def _print_viewers(file: Path) -> None:
+    from veclane.waves import gtkwave, surfer
+
+    dump = Path(os.path.abspath(file))
+    here = "" if dump.parent == Path.cwd() else f"cd {shlex.quote(str(dump.parent))} && "
+    names = (f"./{path.name}" for path in (dump.with_suffix(surfer.SUFFIX), dump))
+    print(shlex.join(["gtkwave", str(dump.with_suffix(gtkwave.SUFFIX))]))
+    print(here + shlex.join(["surfer", "--command-file", *names]))
+
+
+def _document(listing: "Listing", wanted: "Filter") -> dict[str, Any]:
+    from veclane.waves.filters import kind
+    from veclane.waves.report import record
+
+    lists: dict[str, list] = {"commands": [], "transactions": [], "faults": [], "registers": []}
+    for number, run in enumerate(listing.runs):
+        for event in wanted.apply(run):
+            lists.get(kind(event), lists["transactions"]).append({"run": number, **record(event)})
+    runs = [
+        {"first_cycle": run.first_cycle, "last_cycle": run.last_cycle, "counters": run.counters}
+        for run in listing.runs
+    ]
+    facts = {"scope": listing.scope, "period_ns": listing.period_ns, "runs": runs}
+    return {**facts, **lists, "warnings": listing.warnings}
+
+
+def _print_listing(listing: "Listing", wanted: "Filter") -> None:
+    from veclane.waves.report import COLUMNS, row
+
+    clock = f", with a clock of {listing.period_ns:g} ns" if listing.period_ns else ""
+    for number, run in enumerate(listing.runs):
+        place = "\nAfter another reset" if number else f"{listing.scope}{clock}"
+        print(f"{place}: cycles {run.first_cycle} to {run.last_cycle}\n")
+        if events := wanted.apply(run):
+            print_table(COLUMNS, map(row, events), ">>>><")
+            print()
+        print(*_summary(run, events), sep="\n")
+
+
+def _summary(run: "Run", events: "list[Event]") -> Iterator[str]:
+    from veclane.waves.filters import KINDS, kind
+
+    counts = Counter(map(kind, events))
+    for name in filter(counts.get, KINDS):
+        latencies = [each.latency for each in events if kind(each) == name and each.latency]
+        spread = ""
+        if latencies and name != "commands":
+            spread = (
+                f", latency {min(latencies)} to {max(latencies)}, median {median_low(latencies)}"
+            )
+        yield f"{name}: {counts[name]}{spread}"
+    if not events:
+        yield "nothing to list"
+    if "cycles" in run.counters:
+        yield f"busy cycles, as read from COUNT_CYCLES: {run.counters['cycles']}"
