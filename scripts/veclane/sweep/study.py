@@ -57,8 +57,6 @@ def read_study(path: Path) -> Study:
     with errors_in(path):
         with open_bytes(path) as file:
             top = _keys(tomllib.loads(read_all(as_text(file), _MOST_CHARACTERS)), _TOP)
-        if "workloads" not in top:
-            raise ValueError('there are no workloads: add a line such as workloads = ["random"]')
         base = top.get("base", "default")
         combinations = _combinations(top, "config", {"preset": base}, _config_value, _config)
         memories = _combinations(top, "memory", {}, _memory_value, lambda t: asdict(Memory(**t)))
@@ -67,6 +65,8 @@ def read_study(path: Path) -> Study:
         length = read_integer("length", top.get("length", STREAM_LENGTH))
         if not 1 <= length <= LONGEST_STREAM:
             raise ValueError(f"length must be from 1 to {LONGEST_STREAM:,}, not {length}")
+        if "workloads" not in top:
+            raise ValueError('there are no workloads: add a line such as workloads = ["random"]')
         sources = [_source(entry, top) for entry in _values("workloads", top["workloads"])]
 
         workloads: list[Work] = []

@@ -32,9 +32,9 @@ class Summary:
         """Why the sweep did not answer its question in full, if it did not."""
         if failed := self.statuses[FAILED]:
             return f"{failed:,} of {len(self.results.rows):,} rows failed; results.csv says why"
-        if not self.cases:
-            return "no row has figures; results.csv says why"
-        if self.budget and not any(map(self._best, self.standings)):
+        if not any(s.on_front for standings in self.standings for s in standings):
+            return "no design can be ranked; results.csv says why"
+        if not any(map(self._best, self.standings)):
             return f"no design is within {self._limits()}"
         return ""
 

@@ -1,0 +1,99 @@
+import gzip
+import json
+import re
+from importlib.resources import files
+from pathlib import Path
+
+import pytest
+from typer.testing import CliRunner
+
+from veclane.cli.app import app
+from veclane.hdl import generate
+from veclane.sim import process, tools
+
+OSU = Path(__file__).parents[2] / "build/osu018/usr/share/qflow/tech/osu018/osu018_stdcells.lib"
+#: A block of three flip-flops, each with a NAND gate, beside two RAMs of 16 x 12.
+DESIGN = """
+module gates(input clk, input [2:0] a, b, output reg [2:0] y);
+  always @(posedge clk) y <= ~(a & b);
+endmodule
+module store(input clk, input [2:0] write, input [3:0] row, input [11:0] d, output [23:0] q);
+  veclane_ram #(.WIDTH(12), .GRAIN(4), .ADDR_BITS(4))
+      low (clk, write, row, d, 1'b1, row, q[11:0]), high (clk, write, row, d, write[0], row, q[23:12]);
+endmodule
+module veclane(input clk, input [2:0] a, b, input [11:0] d, output [2:0] y, output [23:0] q);
+  gates gates(clk, a, b, y);
+  store store(clk, a, d[3:0], d, q);
+endmodule
+"""
+
+
+def cell(name, area, inputs, function, state=""):
+    pins = "".join(f"pin({pin}) {{ direction : input; }}\n" for pin in inputs)
+    output = f'pin(Y) {{ direction : output; function : "{function}"; }}'
+    return f"cell({name}) {{\narea : {area};\n{state}\n{pins}{output}\n}}\n"
+
+
+GATES = cell("BUF", 2, "A", "A") + cell("INV", 1, "A", "!A") + cell("NAND", 1.5, "AB", "!(A&B)")
+GATES += cell("NOR", 1.75, "AB", "!(A|B)")
+FLIP_FLOP = cell("DFF", 10, "CD", "IQ", 'ff(IQ, IQN) { clocked_on : "C"; next_state : "D"; }')
+LIBRARY = f"library(small) {{\n{GATES}{FLIP_FLOP}}}\n"
+
+
+@pytest.fixture
+def synth(tmp_path, monkeypatch):
+    ram = files("veclane.hdl").joinpath("lib/veclane_ram.v").read_text()
+    monkeypatch.setattr(generate, "verilog", lambda _: ram + DESIGN)
+    monkeypatch.chdir(tmp_path)
+
+    def call(library, *options, status=0):
+        arguments = ["synth", "--liberty", str(library), *options]
+        result = CliRunner().invoke(app, arguments, catch_exceptions=False)
+        assert result.exit_code == status, result.output
+        return result
+
+    return call
+
+
+def test_logic_and_rams_are_counted_apart_and_by_block(synth):
+    (path := Path("my cells; !ls.lib.gz")).write_bytes(gzip.compress(LIBRARY.encode("utf-8-sig")))
+    found = json.loads(synth(path, "--json").stdout)
+    assert (found["logic_area"], found["cells"], found["ram_bits"]) == (3 * 11.5, 6, 2 * 16 * 12)
+    assert found["ram_shapes"] == [{"rows": 16, "width": 12, "grain": 4, "count": 2}]
+    assert found["blocks"] == {
+        "gates": {"logic_area": 34.5, "cells": 6, "ram_bits": 0},
+        "store": {"logic_area": 0, "cells": 0, "ram_bits": 384},
+    }
+    assert re.search(r"Total +34\.5 +6 +384\n.*16 +12 +4 +2\n", synth(path).stdout, re.DOTALL)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("module cells; endmodule", "not a Liberty file"),
+        (LIBRARY[:200], "Yosys cannot map to this library"),
+        (LIBRARY.replace(FLIP_FLOP, ""), "It needs a D flip-flop"),
+        (LIBRARY.replace("area : 10;", ""), "no area for the cell DFF"),
+    ],
+    ids=["verilog", "cut short", "no flip-flop", "no area"],
+)
+def test_a_library_that_will_not_do_is_refused_before_the_lane_is_generated(synth, text, message):
+    Path("bad.lib").write_text(text)
+    errors = synth("bad.lib", status=2).stderr
+    assert errors.startswith("error: bad.lib: ") and message in errors
+
+
+def test_standard_cells_are_not_routed(synth):
+    assert "cannot go with --liberty" in synth("any.lib", "--route", status=2).stderr
+
+
+@pytest.mark.debian
+def test_the_area_in_a_real_library_is_yosyss_own(synth):
+    assert OSU.exists(), "the library is missing: .ci/run fetches it"
+    found = json.loads(synth(OSU, "--json", "-o", "out").stdout)
+    yosys = tools.find("yosys")
+    script = (
+        "read_liberty -lib out/cells.lib; read_verilog out/netlist.v; stat -liberty out/cells.lib"
+    )
+    log = process.call([yosys.path, "-p", script], failure="no area", env=yosys.environment())
+    assert found["logic_area"] == float(re.search(r"Chip area.*: ([\d.]+)", log)[1]) > 0
