@@ -12,12 +12,14 @@ from veclane.kernel import Kernel
 from veclane.model import execute
 from veclane.sim import LaneFault, Mismatch, run, runner
 from veclane.sim.result import Outcome
+from veclane.sim.rig import Rig
 
 
 @pytest.fixture
 def break_lane(monkeypatch):
     def install(*, ub=(), gm=(), **changes):
-        def run_program(program, *, config, memory, **_):
+        def simulated(rig, program, **_):
+            config, memory = rig.config, rig.memory
             image, fault = execute(program, config)
             used = len(image.ub)
             buffer = bytearray(image.ub + runner.garbage(config, memory)[used:])
@@ -28,7 +30,7 @@ def break_lane(monkeypatch):
             image = Image(bytes(buffer[:used]), image.gm)
             return replace(Outcome(image, fault, spare_ub=bytes(buffer[used:])), **changes)
 
-        monkeypatch.setattr(runner, "run_program", run_program)
+        monkeypatch.setattr(Rig, "run", simulated)
 
     return install
 
@@ -46,11 +48,11 @@ def test_a_wrong_element_is_named_with_its_values_and_bits(break_lane):
     with pytest.raises(Mismatch) as caught:
         run(k)
     error = pickle.loads(pickle.dumps(caught.value))
-    assert str(error) == (
+    assert str(error).startswith(
         "kernel.tensors[1], UbTensor(shape=(2, 3), dtype=float32), differs from the model "
         "in 2 of 6 elements, first at [1, 1]\n"
         "  expected 1.0 (bits 0x3f800000)\n"
-        "  actual   -1.0 (bits 0xbf800000)"
+        "  actual   -1.0 (bits 0xbf800000)\n"
     )
     assert error.result[tile][1, 1] == -1
 

@@ -117,19 +117,12 @@ def _require_simulator(setup: "Setup") -> None:
 
 
 def _with_verilog(setup: "Setup", path: Path, scheduler: str | None) -> "Setup":
-    from veclane.inputs.verilog import read_verilog
-    from veclane.sim.naming import describe
+    from veclane.inputs.verilog import config_of_verilog, read_verilog
     from veclane.tb.jobs import JobError, run_jobs
     from veclane.tb.regress.job import adapt
 
     text, stated = read_verilog(path)
-    if setup.config and stated and setup.config != stated:
-        raise ValueError(
-            f"{path} was generated for {describe(stated)}, not for {describe(setup.config)}"
-        )
-    if not (setup.config or stated):
-        raise ValueError(f"{path} does not say what it was generated for: add --preset or --set")
-    setup = replace(setup, config=setup.config or stated, verilog=text)
+    setup = replace(setup, config=config_of_verilog(path, stated, setup.config), verilog=text)
     if scheduler is None:
         _require_simulator(setup)
     [(_, adapted)] = run_jobs(adapt, setup, [None], scheduler=scheduler)

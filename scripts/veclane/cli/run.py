@@ -11,7 +11,7 @@ from .output import print_json, print_table
 
 if TYPE_CHECKING:
     from veclane.kernel import Kernel
-    from veclane.sim import Result
+    from veclane.sim import Config, Result
 
 _MOST_TENSORS = 24
 _MOST_VALUES = 8
@@ -28,7 +28,16 @@ def run(
     waves: Annotated[
         Path | None, Option(metavar="FILE", help="Write waves: FST, or VCD if it ends in .vcd.")
     ] = None,
+    window: Annotated[
+        str | None, Option(metavar="FIRST:LAST", help="Keep only these cycles in the waves.")
+    ] = None,
+    trace: Annotated[
+        Path | None, Option(metavar="FILE", help="Write a timeline for Perfetto, in JSON.")
+    ] = None,
     check: Annotated[bool, Option(help="Compare the results with the golden model.")] = True,
+    verilog: Annotated[
+        Path | None, Option(metavar="FILE", help="Run this Verilog, and not the generated one.")
+    ] = None,
     preset: Preset = None,
     config_file: ConfigFile = None,
     settings: Settings = None,
@@ -37,28 +46,43 @@ def run(
     seed: Seed = None,
     as_json: AsJson = False,
 ) -> None:
-    """Run a kernel, check it, and print its tensors, cycles and counters."""
-    from veclane import sim
+    """Run a kernel, check it, and print its tensors, counters, profile and cycles."""
     from veclane.inputs.config import read_config
     from veclane.inputs.kernel import read_kernel
     from veclane.inputs.names import choose
     from veclane.sim.naming import describe
-    from veclane.sim.runner import BACKENDS
+    from veclane.sim.result import profile_of
+    from veclane.sim.runner import BACKENDS, run_design
+    from veclane.waves.ranges import parse_range
 
     backend = choose("back end", backend, BACKENDS)
     config, memory = read_config(preset, config_file, settings), make_memory(latency, stall, seed)
-    if waves and waves.exists() and file.exists() and waves.samefile(file):
-        raise ValueError(f"--waves {waves} would overwrite the kernel")
-    kernel, variables = read_kernel(file)
-    result = sim.run(
-        kernel, backend=backend, config=config, memory=memory, waves=waves, check=check
+    cycles = None if window is None else parse_range(window, what="--window")
+    _require_distinct(
+        outputs={"--waves": waves, "--trace": trace},
+        inputs={"kernel": file, "Verilog": verilog, "configuration": config_file},
     )
-    checked = check and result.cycles is not None
+    if verilog:
+        verilog, config = _own_lane(verilog, config if preset or config_file or settings else None)
+    kernel, variables = read_kernel(file)
+    result = run_design(
+        kernel,
+        verilog,
+        backend=backend,
+        config=config,
+        memory=memory,
+        waves=waves,
+        check=check,
+        window=cycles,
+        trace=trace,
+    )
+    checked, profile = check and result.cycles is not None, profile_of(result)
 
     if as_json:
-        setup = {"backend": backend, "config": asdict(config), "memory": asdict(memory)}
         print_json(
-            setup | {"checked": checked, "cycles": result.cycles, "counters": result.counters}
+            {"backend": backend, "config": asdict(config), "memory": asdict(memory)}
+            | {"checked": checked, "cycles": result.cycles, "counters": result.counters}
+            | {"profile": result.profile, "lines": profile.line_records() if profile else []}
         )
         return
     _print_tensors(kernel, variables, result)
@@ -67,12 +91,43 @@ def run(
         return
     print()
     print_table(["Counter", ""], [[n, f"{value:,}"] for n, value in result.counters.items()], "<>")
+    _print_profile(result)
     verdict = (
         "The results equal the golden model's." if checked else "The results were not checked."
     )
     print(f"\n{result.cycles:,} cycles on veclane ({describe(config)}), in {backend}. {verdict}")
-    if waves:
-        print(f"Wrote {waves}")
+    for written in filter(None, (waves, trace)):
+        print(f"Wrote {written}")
+
+
+def _own_lane(path: Path, chosen: "Config | None") -> tuple[Path, "Config"]:
+    """A file that a simulator cannot take as it is, such as one in UTF-16, is copied."""
+    from veclane.inputs.verilog import config_of_verilog, read_verilog
+    from veclane.sim.design import given_file
+
+    text, stated = read_verilog(path)
+    config = config_of_verilog(path, stated, chosen)
+    is_plain = path.is_file() and path.read_bytes().replace(b"\r\n", b"\n") == text
+    return path if is_plain else given_file(text), config
+
+
+def _require_distinct(*, outputs: dict[str, Path | None], inputs: dict[str, Path | None]) -> None:
+    for option, output in outputs.items():
+        for name, path in inputs.items():
+            if output and path and output.exists() and path.exists() and output.samefile(path):
+                raise ValueError(f"{option} {output} would overwrite the {name}")
+
+
+def _print_profile(result: "Result") -> None:
+    from veclane.sim.profile.table import tabulate
+    from veclane.sim.result import profile_of
+
+    if not (profile := profile_of(result)):
+        print("\nThere is no profile: this Verilog lacks the lane's inner signals.")
+    elif (table := tabulate(profile, result.cycles or 0)).rows:
+        print()
+        print_table(table.header, table.rows, table.align)
+        print(*(f"  {note}" for note in table.notes), sep="\n")
 
 
 def _print_tensors(kernel: "Kernel", variables: dict[str, Any], result: "Result") -> None:

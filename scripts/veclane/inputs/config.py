@@ -7,7 +7,6 @@ from dataclasses import fields, replace
 from pathlib import Path
 
 from veclane.isa.config import PRESETS, Config
-from veclane.sim.naming import options_for as options_for
 
 from .names import choose
 from .text import as_text, errors_in, open_bytes, read_all

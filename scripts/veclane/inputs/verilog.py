@@ -6,6 +6,7 @@ from pathlib import Path
 
 from veclane.hdl.symbols import TOP
 from veclane.isa.config import Config
+from veclane.sim.naming import describe
 
 from .text import as_text, errors_in, open_bytes, read_all
 
@@ -41,3 +42,12 @@ def _top_module(text: str) -> str:
     if len(set(tops)) > 1:
         raise ValueError(f"it has several lanes, {' and '.join(tops)}: give a file with one")
     return tops[0]
+
+
+def config_of_verilog(path: Path, stated: Config | None, chosen: Config | None) -> Config:
+    """The one that the file states or that the user chose, which must then agree."""
+    if chosen and stated and chosen != stated:
+        raise ValueError(f"{path} was generated for {describe(stated)}, not for {describe(chosen)}")
+    if not (config := chosen or stated):
+        raise ValueError(f"{path} does not say what it was generated for: add --preset or --set")
+    return config

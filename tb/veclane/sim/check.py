@@ -8,12 +8,13 @@ import numpy as np
 
 from veclane.isa.command import Form, MemoryBody, Opcode, Unit, VectorBody
 from veclane.isa.faults import FAULT_MEANINGS, Fault
-from veclane.isa.program import FaultRecord, Program
+from veclane.isa.program import FaultRecord, Origin, Program
 from veclane.isa.sparse import PAGE_BYTES, SparseMemory
 from veclane.kernel import Kernel
-from veclane.kernel.tensor import GmTensor, UbTensor
+from veclane.kernel.tensor import GmTensor, Tensor, UbTensor
 
 from .result import Outcome
+from .source import printable
 
 _ZEROS = bytes(PAGE_BYTES)
 
@@ -28,10 +29,13 @@ def with_guards(program: Program, kernel: Kernel, garbage: bytes) -> Program:
     return replace(program, image=replace(program.image, ub=bytes(ub)))
 
 
+def describe_origin(origin: Origin) -> str:
+    return printable(f"{origin.op} at {origin.file}:{origin.line}")
+
+
 def describe_fault(program: Program, fault: FaultRecord) -> str:
-    origin = program.origins[fault.command]
     text = (
-        f"{fault.cause.name} in {origin.op} at {origin.file}:{origin.line} "
+        f"{fault.cause.name} in {describe_origin(program.origins[fault.command])} "
         f"(command {fault.command}): {FAULT_MEANINGS[fault.cause]}"
     )
     body = program.commands[fault.command].body
@@ -118,31 +122,44 @@ def _differing_bytes(
             yield addresses
 
 
-def _describe(
-    kernel: Kernel, kind: type, address: int, expected: SparseMemory, actual: SparseMemory
-) -> str:
+def tensor_at(kernel: Kernel, kind: type[Tensor], address: int) -> tuple[int, Tensor] | None:
+    """The tensor of that kind that has a byte, and its place in ``kernel.tensors``."""
     for number, tensor in enumerate(kernel.tensors):
-        place = range(tensor.address, tensor.address + tensor.nbytes)
-        if isinstance(tensor, kind) and address in place:
-            size = tensor.dtype.itemsize
-            wrong = sum(
-                np.unique(addresses // size).size
-                for addresses in _differing_bytes(expected, actual, place)
-            )
-            position = np.unravel_index((address - place.start) // size, tensor.shape)
-            title = (
-                f"kernel.tensors[{number}], {tensor}, differs from the model in {wrong} of "
-                f"{tensor.size} elements, first at {list(map(int, position))}"
-            )
-            return title + _values(address - address % size, tensor.dtype, expected, actual)
-    memory = "UB" if kind is UbTensor else "GM"
-    title = f"{memory} byte {address:#x}, which is in no tensor, differs from the model"
-    return title + _values(address, np.dtype(np.uint8), expected, actual)
+        if isinstance(tensor, kind) and 0 <= address - tensor.address < tensor.nbytes:
+            return number, tensor
+    return None
+
+
+def coordinates(position: int, shape: tuple[int, ...]) -> list[int]:
+    return list(map(int, np.unravel_index(position, shape)))
+
+
+def show_value(data: bytes, dtype: np.dtype) -> str:
+    return f"{np.frombuffer(data, dtype)[0]!s} (bits 0x{data[::-1].hex()})"
+
+
+def _describe(
+    kernel: Kernel, kind: type[Tensor], address: int, expected: SparseMemory, actual: SparseMemory
+) -> str:
+    if not (found := tensor_at(kernel, kind, address)):
+        memory = "UB" if kind is UbTensor else "GM"
+        title = f"{memory} byte {address:#x}, which is in no tensor, differs from the model"
+        return title + _values(address, np.dtype(np.uint8), expected, actual)
+    number, tensor = found
+    size, place = tensor.dtype.itemsize, range(tensor.address, tensor.address + tensor.nbytes)
+    wrong = sum(
+        np.unique(addresses // size).size for addresses in _differing_bytes(expected, actual, place)
+    )
+    first = coordinates((address - place.start) // size, tensor.shape)
+    title = (
+        f"kernel.tensors[{number}], {tensor}, differs from the model in {wrong} of "
+        f"{tensor.size} elements, first at {first}"
+    )
+    return title + _values(address - address % size, tensor.dtype, expected, actual)
 
 
 def _values(address: int, dtype: np.dtype, expected: SparseMemory, actual: SparseMemory) -> str:
-    text = ""
-    for label, memory in (("expected", expected), ("actual  ", actual)):
-        data = memory.read(address, dtype.itemsize)
-        text += f"\n  {label} {data.view(dtype)[0]!s} (bits 0x{data[::-1].tobytes().hex()})"
-    return text
+    return "".join(
+        f"\n  {label} {show_value(memory.read(address, dtype.itemsize).tobytes(), dtype)}"
+        for label, memory in (("expected", expected), ("actual  ", actual))
+    )

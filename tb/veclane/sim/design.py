@@ -82,6 +82,13 @@ def verilog_file(config: Config) -> Path:
     return cache.cached("verilog", key, generate) / name
 
 
+def given_file(text: bytes) -> Path:
+    """A cached file with a user's own Verilog."""
+    name = f"{TOP}.v"
+    folder = cache.cached("given", cache.digest(text), lambda to: (to / name).write_bytes(text))
+    return folder / name
+
+
 def _sources_digest() -> str:
     parts = []
     for package in _SOURCE_PACKAGES:

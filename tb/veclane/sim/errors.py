@@ -19,9 +19,16 @@ class BusViolation(SimulationError):
 
 
 class _FinishedRun(Exception):
-    def __init__(self, message: str, result: "Result") -> None:
+    command: int | None
+    """The number of the first command that went wrong, if that can be told."""
+    cycle: int | None
+    """When it did, counted from the end of reset, as in waves."""
+
+    def __init__(
+        self, message: str, result: "Result", command: int | None = None, cycle: int | None = None
+    ) -> None:
         super().__init__(message, result)
-        self.result = result
+        self.result, self.command, self.cycle = result, command, cycle
 
     def __str__(self) -> str:
         return self.args[0]

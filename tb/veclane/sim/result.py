@@ -1,6 +1,7 @@
 """What a run leaves behind."""
 
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 
@@ -8,6 +9,10 @@ from veclane.isa.program import FaultRecord, Image
 from veclane.kernel import Kernel
 from veclane.kernel.lowering import owns, read_tensor
 from veclane.kernel.tensor import GmTensor, UbTensor
+
+from .profile.entries import Profile
+from .profile.notebook import html
+from .recorder.timeline import Timeline
 
 
 @dataclass(frozen=True)
@@ -22,6 +27,7 @@ class Outcome:
     from the first command beat to the last transfer on any channel."""
     spare_ub: bytes = field(default=b"", repr=False)
     """The buffer past the end of ``image.ub``."""
+    timeline: Timeline | None = field(default=None, repr=False, compare=False)
 
     @property
     def cycles(self) -> int | None:
@@ -36,10 +42,11 @@ class Result:
     counters: dict[str, int]
     """The hardware's performance counters, by name. Empty on the model."""
 
-    def __init__(self, kernel: Kernel, outcome: Outcome) -> None:
+    def __init__(self, kernel: Kernel, outcome: Outcome, profile: Profile | None = None) -> None:
         self.cycles = outcome.cycles
         self.counters = outcome.counters
         self._image = outcome.image
+        self._profile = profile
         self._kernel: Kernel | None = kernel
         self._layout = _layout(kernel)
         self._allocations = {t.allocation for t in kernel.tensors if isinstance(t, GmTensor)}
@@ -53,8 +60,17 @@ class Result:
             raise ValueError(f"{tensor} was made after the kernel was run")
         return read_tensor(tensor, self._image)
 
+    @property
+    def profile(self) -> list[dict[str, Any]]:
+        """Each command's cycles, and what limited it. Empty on the model."""
+        return self._profile.command_records() if self._profile else []
+
     def __repr__(self) -> str:
         return f"Result(cycles={self.cycles})"
+
+    def _repr_html_(self) -> str | None:
+        """For Jupyter, which shows the `repr` in place of None."""
+        return html(self._profile, self.cycles or 0) if self._profile else None
 
     def __getstate__(self) -> dict[str, object]:
         return {**vars(self), "_kernel": None}
@@ -64,6 +80,10 @@ class Result:
             return owns(self._kernel, tensor)
         # A result from another process can tell its kernel only by the tensors that it has.
         return _layout(tensor.owner)[: len(self._layout)] == self._layout
+
+
+def profile_of(result: Result) -> Profile | None:
+    return result._profile
 
 
 def _layout(kernel: Kernel) -> list[tuple[object, ...]]:

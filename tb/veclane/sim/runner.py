@@ -9,12 +9,19 @@ from veclane.kernel import Kernel
 from veclane.kernel.lowering import lower, require_fit
 from veclane.model import execute
 
-from .check import describe_fault, find_difference, with_guards
-from .design import Design, verilog_file
-from .errors import LaneFault, Mismatch
+from .check import find_difference, with_guards
+from .errors import LaneFault as LaneFault
+from .errors import Mismatch as Mismatch
+from .errors import SimulationError
+from .explain import Inquiry
 from .memory import Memory
+from .naming import describe
+from .profile.entries import Profile
+from .profile.perfetto import TRACE_SAMPLES, write_trace
 from .result import Outcome, Result
-from .session import SIMULATORS, garbage, simulate
+from .rig import FEW_SAMPLES, Rig
+from .session import SIMULATORS, garbage
+from .waves import require_window, require_writable
 
 BACKENDS = (*SIMULATORS, "model")
 
@@ -29,16 +36,27 @@ def run(
     memory: Memory = Memory(),  # noqa: B008 (frozen)
     waves: FilePath | None = None,
     check: bool = True,
+    window: tuple[int, int] | None = None,
+    trace: FilePath | None = None,
 ) -> Result:
     """Run a kernel on ``"icarus"``, ``"verilator"`` or the golden ``"model"``.
 
-    ``waves`` is the path of an FST file to write, or of a VCD file if it ends in ``.vcd``.
+    ``waves`` is the path of an FST file to write, or of a VCD file if it ends in ``.vcd``, and
+    ``window`` is the first and the last cycle in it. ``trace`` is the path of a Perfetto trace.
 
     Raises `LaneFault` if a command faults. With ``check``, raises `Mismatch` if GM or UB ends
     up other than in the golden model; without, the model is not run.
     """
     return run_design(
-        kernel, None, backend=backend, config=config, memory=memory, waves=waves, check=check
+        kernel,
+        None,
+        backend=backend,
+        config=config,
+        memory=memory,
+        waves=waves,
+        check=check,
+        window=window,
+        trace=trace,
     )
 
 
@@ -51,24 +69,37 @@ def run_design(
     memory: Memory,
     waves: FilePath | None = None,
     check: bool = True,
+    window: tuple[int, int] | None = None,
+    trace: FilePath | None = None,
 ) -> Result:
     """`run`, on a given Verilog file of ``config`` instead of the generated one."""
     _require_type("kernel", kernel, Kernel)
-    _require_options(backend, config, memory, waves)
+    rig = _rig(backend, config, memory, verilog)
+    waves, trace = _output("waves", waves, backend), _output("trace", trace, backend)
+    require_window(window, waves)
     require_fit(kernel, config)
+    if trace:
+        _require_traceable(rig, trace, waves)
     guards = garbage(config, memory)
     program = with_guards(lower(kernel), kernel, guards)
-    outcome = run_program(
-        program, backend=backend, config=config, memory=memory, waves=waves, verilog=verilog
-    )
-    result = Result(kernel, outcome)
+
+    inquiry = Inquiry(kernel, program, rig, check, waves, window)
+    try:
+        outcome = _run(program, rig, waves, window, TRACE_SAMPLES if trace else FEW_SAMPLES)
+    except SimulationError as error:
+        raise inquiry.breakdown(error) from None
+    profile = outcome.timeline and Profile(outcome.timeline, program)
+    if profile and trace:
+        write_trace(profile, trace, f"veclane ({describe(config)})")
+    result = Result(kernel, outcome, profile)
+
     if check and backend != "model":
         image, fault = execute(program, config)
         expected = Outcome(image, fault, spare_ub=guards[len(image.ub) :])
         if difference := find_difference(kernel, program, expected, outcome):
-            raise Mismatch(difference, result)
+            raise inquiry.mismatch(difference, outcome, result)
     if outcome.fault:
-        raise LaneFault(describe_fault(program, outcome.fault), result)
+        raise inquiry.fault(outcome.fault, outcome, result)
     return result
 
 
@@ -80,31 +111,53 @@ def run_program(
     memory: Memory,
     waves: FilePath | None = None,
     verilog: FilePath | None = None,
+    window: tuple[int, int] | None = None,
 ) -> Outcome:
     """Run commands as they are. A fault is reported, not raised, and nothing is compared."""
-    _require_options(backend, config, memory, waves)
+    rig, waves = _rig(backend, config, memory, verilog), _output("waves", waves, backend)
     if len(program.image.ub) > config.ub_bytes:
         raise ValueError(
             f"the program needs {len(program.image.ub)} bytes of UB, but ub_bytes={config.ub_bytes}"
         )
-    if backend == "model":
-        return Outcome(*execute(program, config))
-    design = Design(verilog_file(config) if verilog is None else Path(verilog))
-    with simulate(design, backend=backend, config=config, memory=memory, waves=waves) as session:
-        return session.run(program, label=backend)
+    return _run(program, rig, waves, window, FEW_SAMPLES)
 
 
-def _require_options(backend: str, config: Config, memory: Memory, waves: object) -> None:
+def _run(
+    program: Program, rig: Rig, waves: Path | None, window: tuple[int, int] | None, samples: int
+) -> Outcome:
+    if rig.backend == "model":
+        return Outcome(*execute(program, rig.config))
+    return rig.run(program, waves=waves, window=window, samples=samples)
+
+
+def _rig(backend: str, config: Config, memory: Memory, verilog: FilePath | None) -> Rig:
     if backend not in BACKENDS:
         raise ValueError(f"unknown backend {backend!r}: choose from {', '.join(BACKENDS)}")
     if isinstance(config, str) and config in PRESETS:
         raise TypeError(f"config must be a Config: pass Config.preset({config!r})")
     _require_type("config", config, Config)
     _require_type("memory", memory, Memory)
-    if waves is not None and not isinstance(waves, str | os.PathLike):
-        raise TypeError(f"waves must be the path of a file to write, not {waves!r}")
-    if waves is not None and backend == "model":
-        raise ValueError("the model back end has no waves: choose icarus or verilator")
+    if verilog is not None and backend == "model":
+        raise ValueError("the model back end runs no Verilog: choose icarus or verilator")
+    return Rig(backend, config, memory, None if verilog is None else Path(verilog))
+
+
+def _output(name: str, path: FilePath | None, backend: str) -> Path | None:
+    if path is None:
+        return None
+    if not isinstance(path, str | os.PathLike):
+        raise TypeError(f"{name} must be the path of a file to write, not {path!r}")
+    if backend == "model":
+        raise ValueError(f"the model back end has no {name}: choose icarus or verilator")
+    return Path(path)
+
+
+def _require_traceable(rig: Rig, trace: Path, waves: Path | None) -> None:
+    require_writable(trace)
+    if waves and waves.resolve() == trace.resolve():
+        raise ValueError(f"the waves and the trace cannot both be written to {trace}")
+    if rig.blindness:
+        raise ValueError(f"there can be no trace, because {rig.blindness}, as in a flat netlist")
 
 
 def _require_type(name: str, value: object, kind: type) -> None:

@@ -1,0 +1,108 @@
+"""When each command ran, and what the lane spent its cycles on.
+
+``S CYCLE UNIT NUMBER WAITED UNTIL BLOCKER``
+    A command starts. It has waited so many cycles for an earlier one, up to cycle UNTIL.
+``D CYCLE UNIT SPENT...``
+    The unit's oldest command completes. It has spent so many cycles on each of `LIMITS`.
+``K CYCLE NUMBER``
+    A command that is empty or refused completes without a unit.
+``F CYCLE GENERATOR``
+    An address generator first shows an address outside the allocation.
+``T CYCLE SUMS...``
+    The sum of each of `SAMPLED` since the last such line.
+"""
+
+from collections import deque
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from veclane.isa.command import Unit
+from veclane.isa.registers import CYCLE_CLASSES
+
+from .lines import lines, numbers
+
+#: Each cycle of a busy unit counts in the first of these that applies.
+LIMITS = {
+    "work": "the unit moved a piece of its tile",
+    "bank": "a bank of the buffer or of the write combiner was taken",
+    "queue": "as many transactions as allowed were in flight",
+    "bus": "a beat crossed the bus, but completed no piece",
+    "memory": "the unit waited for the memory to answer",
+    "setup": "pipelines filled or drained",
+}
+SAMPLED = (*CYCLE_CLASSES, "read_beats", "write_beats", "open_reads", "open_writes")
+
+
+class Span(NamedTuple):
+    """One command's time in the lane. Cycles are numbered from the end of reset."""
+
+    number: int
+    unit: Unit | None
+    start: int
+    end: int | None = None
+    """None if it never completed."""
+    wait: range = range(0)
+    """The cycles before its start in which it conflicted with a running command."""
+    blocker: int | None = None
+    """The last command that it waited for."""
+    spent: tuple[int, ...] = (0,) * len(LIMITS)
+    """The cycles in which it was its unit's oldest command, by `LIMITS`."""
+
+    @property
+    def waited(self) -> int:
+        return len(self.wait)
+
+
+@dataclass(frozen=True, eq=False)
+class Timeline:
+    spans: dict[int, Span]
+    """By number and in order. After a fault, the commands that never started have none."""
+    period: int
+    samples: np.ndarray
+    """Row n has the sums of `SAMPLED` over ``period`` cycles, from cycle ``n * period`` on."""
+    last_cycle: int
+    """The last in which the lane was busy."""
+    strays: dict[str, int]
+    """The cycle in which each address generator first failed."""
+
+    def sampled(self, *names: str) -> np.ndarray:
+        return self.samples[:, [SAMPLED.index(name) for name in names]]
+
+
+def read_timeline(record: Path, *, commands: int, samples: int) -> Timeline:
+    """What a broken lane reports of commands that it was never given is left out."""
+    spans: dict[int, Span] = {}
+    running: dict[int, deque[Span]] = {unit: deque() for unit in Unit}
+    strays, sums = {}, []
+    for kind, *words in lines(record, *"SDKFT"):
+        if kind == "F":
+            strays[words[1]] = int(words[0])
+            continue
+        match kind, *numbers(words):
+            case "T", *row:
+                sums.append(row)
+            case "S", cycle, unit, number, waited, until, blocker:
+                span = Span(number, Unit(unit), cycle)
+                if waited:
+                    span = span._replace(wait=range(until + 1 - waited, until + 1), blocker=blocker)
+                running[unit].append(spans.setdefault(number, span))
+            case "D", cycle, unit, *spent if running[unit]:
+                span = running[unit].popleft()
+                spans[span.number] = span._replace(end=cycle, spent=tuple(spent))
+            case "K", cycle, number:
+                spans[number] = Span(number, None, cycle, cycle)
+    given = {number: spans[number] for number in sorted(spans) if number < commands}
+    return Timeline(given, *_in_equal_periods(sums, samples), strays)
+
+
+def _in_equal_periods(rows: list[list[int]], most: int) -> tuple[int, np.ndarray, int]:
+    """The recorder's periods grow as it goes, and each divides the last."""
+    table = np.array(rows, np.int64).reshape(-1, 1 + len(SAMPLED))
+    last_cycle = int(table[:, 0].max(initial=0))
+    period = 1 << (last_cycle // most).bit_length()
+    samples = np.zeros((last_cycle // period + 1, len(SAMPLED)), np.int64)
+    np.add.at(samples, table[:, 0] // period, table[:, 1:])
+    return period, samples, last_cycle

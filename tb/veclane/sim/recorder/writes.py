@@ -1,0 +1,119 @@
+"""Every write of a run, by the command that made it. Addresses, strobes and data are in hex.
+
+``P CYCLE UNIT ADDRESS STROBES DATA``
+    The buffer takes a word from a unit's port.
+``U<UNIT> CYCLE TURN RAM ROW STROBES DATA``
+    One of the buffer's RAMs is written, for the unit's command number TURN, from 1. DATA is what
+    the row holds afterwards, and STROBES has any byte that changed without one too.
+``A CYCLE ADDRESS LEN``, ``W CYCLE STROBES DATA``
+    The memory takes a write's address, or a beat.
+``E CYCLE BEATS``
+    The writer has queued the last beat of a command, and so many in all.
+"""
+
+from collections.abc import Iterator
+from itertools import count, groupby
+from operator import itemgetter
+from pathlib import Path
+from typing import NamedTuple
+
+from veclane.isa.command import Unit
+from veclane.isa.config import Config, ram_bytes, ram_count
+
+from .lines import known, lines, numbers
+
+#: The ports through which units write to the buffer.
+UB_PORTS = {Unit.VECTOR: "vector.dst", Unit.READER: "reader.tile"}
+
+
+class Wires(NamedTuple):
+    """The signals that carry a write, by their names in waves."""
+
+    address: str
+    strobes: str
+    data: str
+
+
+_BUS = Wires("m_axi_awaddr", "m_axi_wstrb", "m_axi_wdata")
+
+
+class Write(NamedTuple):
+    """One word on its way into a memory."""
+
+    cycle: int
+    address: int
+    strobes: int
+    digits: str
+    """The data in hex, with an x wherever it is unknown."""
+    wires: Wires
+    address_cycle: int
+    """On the bus, the address has a cycle of its own."""
+
+    @property
+    def data(self) -> bytes:
+        return bytes.fromhex(known(self.digits))[::-1]
+
+    def unknown_bytes(self) -> set[int]:
+        """Their offsets in the word."""
+        if known(self.digits) == self.digits:
+            return set()
+        return {n // 2 for n, digit in enumerate(reversed(self.digits)) if digit != known(digit)}
+
+    def byte(self, address: int) -> tuple[bool, str] | None:
+        """The strobe and the digits that it has for an address, if that is in its word."""
+        offset = address - self.address
+        if not 0 <= 2 * offset < len(self.digits):
+            return None
+        end = len(self.digits) - 2 * offset
+        return bool(self.strobes >> offset & 1), self.digits[end - 2 : end]
+
+
+def writes_by_command(record: Path, unit: Unit, config: Config) -> Iterator[list[Write]]:
+    """The writes of each of a unit's commands in turn, and then empty lists without end."""
+    writes = _to_gm(record, config) if unit is Unit.WRITER else _to_ub(record, unit, config)
+    groups = groupby(writes, itemgetter(0))
+    turn, group = next(groups, (None, ()))
+    for wanted in count(1):
+        found: list[Write] = []
+        while turn is not None and turn <= wanted:
+            found += (write for _, write in group)
+            turn, group = next(groups, (None, ()))
+        yield found
+
+
+def at_port(record: Path, unit: Unit, write: Write) -> Write | None:
+    """The word that a unit gave the buffer, for a write to one of its RAMs."""
+    wanted = [str(write.cycle - 1), str(unit.value)]
+    for _, *words, digits in lines(record, "P"):
+        if words[:2] == wanted:
+            port = f"{UB_PORTS[unit]}__payload"
+            wires = Wires(f"{port}.address", f"{port}.strobe", f"{port}.data")
+            address, strobes = numbers(words[2:], 16)
+            return Write(write.cycle - 1, address, strobes, digits, wires, write.cycle - 1)
+    return None
+
+
+def _to_ub(record: Path, unit: Unit, config: Config) -> Iterator[tuple[int, Write]]:
+    rams, row_bytes = ram_count(config), ram_bytes(config)
+    ports = ("wr_addr", "wr_en", "wr_data")
+    wires = [Wires(*(f"buffer.ram_{n}.{port}" for port in ports)) for n in range(rams)]
+    for _, *words, digits in lines(record, f"U{unit.value}"):
+        (cycle, turn, ram), (row, strobes) = numbers(words[:3]), numbers(words[3:], 16)
+        yield turn, Write(cycle, (row * rams + ram) * row_bytes, strobes, digits, wires[ram], cycle)
+
+
+def _to_gm(record: Path, config: Config) -> Iterator[tuple[int, Write]]:
+    endings = (int(beats) for _, _, beats in lines(record, "E"))
+    turn, ending = 1, next(endings, None)
+    beats = zip(_beat_addresses(record, config), lines(record, "W"), strict=False)
+    for sent, ((asked, address), (_, cycle, strobes, digits)) in enumerate(beats):
+        while ending is not None and ending <= sent:
+            turn, ending = turn + 1, next(endings, None)
+        yield turn, Write(int(cycle), address, int(known(strobes), 16), digits, _BUS, asked)
+
+
+def _beat_addresses(record: Path, config: Config) -> Iterator[tuple[int, int]]:
+    for _, cycle, *request in lines(record, "A"):
+        address, last = numbers(request, 16)
+        for beat in range(last + 1):
+            yield int(cycle), address + beat * config.bus_bytes

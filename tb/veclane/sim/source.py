@@ -1,0 +1,33 @@
+"""Showing the line of the user's code that recorded a command."""
+
+import linecache
+import os
+
+from veclane.isa.program import Origin
+
+_MOST_CHARACTERS = 160
+
+
+def short_place(origin: Origin) -> str:
+    return printable(f"{os.path.basename(origin.file)}:{origin.line}")
+
+
+def source_text(origin: Origin) -> str:
+    """The line, or nothing if it is gone or no longer has the op.
+
+    A kernel file may name any path, so only Python files and a notebook's cells are read.
+    """
+    if origin.file not in linecache.cache and not (
+        origin.file.endswith(".py") and os.path.isfile(origin.file)
+    ):
+        return ""
+    linecache.checkcache(origin.file)
+    text = linecache.getline(origin.file, origin.line).strip()
+    if origin.op.rpartition(".")[2] not in text:
+        return ""
+    return printable(text[:_MOST_CHARACTERS]) + " ..." * (len(text) > _MOST_CHARACTERS)
+
+
+def printable(text: str) -> str:
+    """With an escape for each character that a terminal would obey, or UTF-8 cannot hold."""
+    return "".join(each if each.isprintable() else ascii(each)[1:-1] for each in text)
