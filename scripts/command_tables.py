@@ -1,16 +1,15 @@
 """Rewrite the tables of docs/commands.md from veclane.isa: scripts/run scripts/command_tables.py"""
 
-import inspect
 import re
 from collections.abc import Iterable, Sequence
-from enum import Enum
 from pathlib import Path
 
 from veclane.isa import command, registers
-from veclane.isa.faults import FAULT_MEANINGS
+from veclane.isa.faults import Fault
 from veclane.isa.files import atomic_write
 from veclane.isa.record import BitField, Record
 from veclane.isa.types import DType
+from veclane.package.software import member_doc
 
 PAGE = Path(__file__).resolve().parent.parent / "docs" / "commands.md"
 _SECTION = re.compile(r"(<!-- generated: (\w+) -->\n).*?(<!-- end -->)", re.DOTALL)
@@ -47,7 +46,7 @@ def _codes() -> str:
     opcodes = [(op.name, f"{op.value:#04x}", op.unit.name.lower()) for op in command.Opcode]
     tables = [_table(("Opcode", "Code", "Unit"), opcodes)]
     for enum in (command.Source, command.Form):
-        rows = [(member.name, member.value, _doc(member)) for member in enum]
+        rows = [(member.name, member.value, member_doc(member)) for member in enum]
         tables.append(_table((enum.__name__, "Code", "Meaning"), rows))
     rows = [
         (enum.__name__, ", ".join(f"{member.name} = {member.value}" for member in enum))
@@ -63,25 +62,14 @@ def _registers() -> str:
     ]
     tables = [_table(("Offset", "Register", "Access", "Meaning"), rows)]
     for flags in (registers.Status, registers.Control):
-        rows = [(flag.name, flag.value.bit_length() - 1, _doc(flag)) for flag in flags]
+        rows = [(flag.name, flag.value.bit_length() - 1, member_doc(flag)) for flag in flags]
         tables.append(_table((flags.__name__.upper(), "Bit", "Meaning"), rows))
     return "\n\n".join(tables)
 
 
 def _faults() -> str:
-    rows = [
-        (fault.name, fault.value, f"{meaning[0].upper()}{meaning[1:]}.")
-        for fault, meaning in FAULT_MEANINGS.items()
-    ]
+    rows = [(fault.name, fault.value, member_doc(fault)) for fault in Fault]
     return _table(("FAULT_CAUSE", "Code", "Meaning"), rows)
-
-
-def _doc(member: Enum) -> str:
-    """The string below a member in the source, which Python itself does not keep."""
-    found = re.search(rf'\b{member.name} = .*\n\s+"""([^"]+)"""', inspect.getsource(type(member)))
-    if found is None:
-        raise ValueError(f"{member!r} has no docstring")
-    return " ".join(found[1].replace("``", "`").split())
 
 
 def _table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
