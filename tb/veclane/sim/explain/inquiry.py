@@ -8,7 +8,6 @@ from pathlib import Path
 
 from veclane.isa.program import FaultRecord, Program
 from veclane.kernel import Kernel
-from veclane.waves.dump import UnreadableDump
 from veclane.waves.views import write_views
 
 from .. import cache
@@ -143,7 +142,8 @@ class Inquiry:
             return "\n".join([*account.lines, f"The kernel could not be kept: {error}"])
         first, last = self.window or (0, float("inf"))
         if self.waves and self.waves.is_file() and (cycle is None or first <= cycle <= last):
-            with suppress(UnreadableDump):
+            # What a failed simulator leaves may not reach the cycle.
+            with suppress(ValueError):
                 write_views(self.waves, focus=cycle)
                 line = viewer_line(self.waves)
         return "\n".join([*account.lines, f"To open the waves{there}:", f"  {line}"])

@@ -51,7 +51,7 @@ def _line_row(profile: Profile, entry: Entry) -> list[str]:
     count, blocker = len(entry.spans), profile.blocker(entry)
     waited = ""
     if blocker:
-        whom = blocker.op if blocker.origin == entry.call.origin else blocker.place
+        whom = blocker.op if blocker.place == entry.call.place else blocker.place
         waited = f"{entry.waited:,} for {whom}"
     figures = [f"{entry.cycles:,}", f"{entry.cycles / count:,.0f}"]
     return [f"{count:,}", entry.call.op, entry.call.place, *figures, _limits(entry), waited]

@@ -4,6 +4,7 @@ It is part of the build, and plusargs say how much it writes. So an ordinary run
 a command, and a failed one can be repeated in full detail without building again.
 """
 
+from collections.abc import Callable, Iterable
 from functools import lru_cache
 from pathlib import Path
 
@@ -34,24 +35,7 @@ def watcher(config: Config, verilog: str) -> Watcher:
     def signal(name: str) -> str:
         return f"({signals.find(name).expression})"
 
-    def any_of(*conditions: str) -> str:
-        return f"({' || '.join(conditions)})"
-
-    def refused(*ports: str) -> str:
-        names = ((f"buffer.{port}_wanted", f"buffer.{port}_granted") for port in ports)
-        return any_of(*(f"{signal(wanted)} && !{signal(granted)}" for wanted, granted in names))
-
-    def memory_limits(unit: str, bank: str) -> tuple[str, ...]:
-        fields = ("stall_queue", "beat", "stall_memory")
-        return (bank, *(signal(f"counters.{unit}.{field}") for field in fields))
-
-    reading, writing = ("reader", "writer") if config.address_generators == 2 else ("shared",) * 2
-    writer_bank = refused(f"{writing}_index", "writer_tile"), signal("counters.writer.stall_bank")
-    stalls = {
-        "vector": (refused("vector_src0", "vector_src1", "vector_aux", "vector_dst"), *"000"),
-        "reader": memory_limits("reader", refused(f"{reading}_index")),
-        "writer": memory_limits("writer", any_of(*writer_bank)),
-    }
+    units = {unit.name.lower(): unit for unit in Unit}
     templates = Environment(
         loader=FileSystemLoader(Path(__file__).parent),
         undefined=StrictUndefined,
@@ -61,13 +45,10 @@ def watcher(config: Config, verilog: str) -> Watcher:
     text = templates.get_template("recorder.sv").render(
         module=_MODULE,
         signal=signal,
-        units={unit.name.lower(): unit.value for unit in Unit},
-        generators=sorted({f"{reading}_generator", f"{writing}_generator"}),
-        limits={
-            unit: dict(zip(LIMITS, (signal(f"{unit}.control__working"), *tests, "1"), strict=True))
-            for unit, tests in stalls.items()
-        },
-        any_conflict=any_of(*(signal(f"dispatcher.{unit}_board.hazard") for unit in stalls)),
+        units={name: unit.value for name, unit in units.items()},
+        generators=sorted({f"{_generator(config, u)}_generator" for u in ("reader", "writer")}),
+        limits={name: _limits(config, name, signal) for name in units},
+        any_conflict=_any(signal(f"dispatcher.{name}_board.hazard") for name in units),
         cycle_classes=CYCLE_CLASSES,
         sampled=SAMPLED,
         ub_ports={unit.name.lower(): port for unit, port in UB_PORTS.items()},
@@ -75,3 +56,34 @@ def watcher(config: Config, verilog: str) -> Watcher:
         row_bytes=ram_bytes(config),
     )
     return Watcher(_MODULE, text)
+
+
+def _limits(config: Config, unit: str, signal: Callable[[str], str]) -> dict[str, str]:
+    """A unit's test for each of `LIMITS`."""
+    index = f"{_generator(config, unit)}_index"
+    ports = {
+        "vector": ("vector_src0", "vector_src1", "vector_aux", "vector_dst"),
+        "reader": (index,),
+        "writer": (index, "writer_tile"),
+    }
+    conflicts = [
+        f"{signal(f'buffer.{port}_wanted')} && !{signal(f'buffer.{port}_granted')}"
+        for port in ports[unit]
+    ]
+    tests = {"work": signal(f"{unit}.control__working"), "setup": "1"}
+    if unit != "vector":
+        conflicts.append(signal(f"counters.{unit}.stall_bank"))
+        fields = {"queue": "stall_queue", "bus": "beat", "memory": "stall_memory"}
+        tests |= {limit: signal(f"counters.{unit}.{field}") for limit, field in fields.items()}
+    if unit != "vector" and config.address_generators == 1:
+        owned, owner = (signal(f"shared_generator.owners.o__{n}") for n in ("valid", "payload"))
+        tests["generator"] = f"{owned} && {owner} == {int(unit == 'reader')}"
+    return dict.fromkeys(LIMITS, "0") | tests | {"bank": _any(conflicts)}
+
+
+def _generator(config: Config, unit: str) -> str:
+    return "shared" if config.address_generators == 1 else unit
+
+
+def _any(conditions: Iterable[str]) -> str:
+    return f"({' || '.join(conditions)})"

@@ -31,6 +31,7 @@ LIMITS = {
     "queue": "as many transactions as allowed were in flight",
     "bus": "a beat crossed the bus, but completed no piece",
     "memory": "the unit waited for the memory to answer",
+    "generator": "the other memory unit had the shared address generator",
     "setup": "pipelines filled or drained",
 }
 SAMPLED = (*CYCLE_CLASSES, "read_beats", "write_beats", "open_reads", "open_writes")
