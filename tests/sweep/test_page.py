@@ -31,7 +31,8 @@ const seen = { errors: window.errors };
 try { STEPS } catch (error) { seen.errors.push(String(error)); }
 seen.harm = Boolean(window.harm || all("img").length);
 seen.nonsense = /NaN|undefined|Infinity/.test(all("section, div").map((n) => n.outerHTML).join());
-document.body.replaceChildren(Object.assign(document.createElement("output"), { textContent: JSON.stringify(seen) }));
+document.body.replaceChildren(document.createElement("output"));
+document.body.firstChild.append(JSON.stringify(seen));
 </script>
 """
 LISTENER = "<script>window.errors = []; window.onerror = (text) => errors.push(text);</script>"
@@ -107,7 +108,7 @@ def test_the_report_answers_and_follows_its_reader(invented):
         "chosen": ["generate 4"],
         "panels": [["lanes", 4, True], ["latency", 2, True]],
         "cycles": ["20%", "0%", "0%", "80%", "0%", "0%"],
-        "blocks": ["vector: 2,400", "reader: 600", "reader: 2"],
+        "blocks": ["vector: 2,400", "reader: 600", "vector: 0", "reader: 2"],
         "sorted": [["1,000", "1,500", "2,000", "3,000"], ["3,000", "2,000", "1,500", "1,000"]],
         "fewestCycles": "20",
         "filtered": NAMES[:1] * 8,

@@ -67,12 +67,12 @@ def test_each_row_has_the_hardwares_own_figures_or_else_the_reason(sweep):
     ]:
         assert rows[key]["status"] == status and reason in rows[key]["reason"]
         assert rows[key]["cycles"] == rows[key]["elements"] == rows[key]["luts"] == ""
-    assert "4 of 18 rows failed" in first.stderr and "10 of 10 jobs" in first.stderr
+    assert "4 of 18 rows failed" in first.stderr and "12 of 12 jobs" in first.stderr
     assert "faults.vlk ran on no design" in first.stdout
     assert "The fastest is default:\n  veclane generate -o out --preset=default" in first.stdout
 
     again = sweep(text, "--json", status=1)
-    assert (again.document["jobs"], again.document["cached"], again.rows) == (0, 10, first.rows)
+    assert (again.document["jobs"], again.document["cached"], again.rows) == (0, 12, first.rows)
 
 
 def test_a_stream_that_the_buffer_cannot_hold_runs_whole(sweep, batches):

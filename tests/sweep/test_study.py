@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 
 from veclane.kernel import Kernel
+from veclane.kernel.lowering import require_fit
 from veclane.sim import Config, Memory
-from veclane.sweep.runner import Sweep
 from veclane.sweep.study import read_study
 from veclane.sweep.work import KernelWork
 
@@ -146,5 +146,7 @@ def test_a_dry_run_counts_the_jobs_and_installs_nothing(sweep, tmp_path, monkeyp
 
 
 def test_every_row_of_the_example_can_run():
-    plan = Sweep(read_study(ROOT / "examples/sweep.toml"), install=False)
-    assert len(plan.jobs) == plan.size["rows"] + plan.size["configurations"]
+    study = read_study(ROOT / "examples/sweep.toml")
+    [kernel] = [work.kernel for work in study.workloads if isinstance(work, KernelWork)]
+    for combination in study.combinations:
+        require_fit(kernel, Config(**combination))

@@ -19,7 +19,8 @@ module gates(input clk, input [2:0] a, b, output reg [2:0] y);
 endmodule
 module store(input clk, input [2:0] write, input [3:0] row, input [11:0] d, output [23:0] q);
   veclane_ram #(.WIDTH(12), .GRAIN(4), .ADDR_BITS(4))
-      low (clk, write, row, d, 1'b1, row, q[11:0]), high (clk, write, row, d, write[0], row, q[23:12]);
+      low (clk, write, row, d, 1'b1, row, q[11:0]),
+      high (clk, write, row, d, write[0], row, q[23:12]);
 endmodule
 module veclane(input clk, input [2:0] a, b, input [11:0] d, output [2:0] y, output [23:0] q);
   gates gates(clk, a, b, y);

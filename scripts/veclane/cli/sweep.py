@@ -45,7 +45,7 @@ def sweep(
 
     limits = {"luts": max_luts, "rams": max_rams}
     budget = {name: most for name, most in limits.items() if most is not None}
-    source = Results.open(file) if ".json" in file.suffixes[-2:] else read_study(file)
+    source = Results.open(file) if file.suffix.lower() == ".json" else read_study(file)
     if budget and source.synth == "none":
         raise ValueError(f'a budget needs areas, but {file} has synth = "none": make it "area"')
     if isinstance(source, Results):

@@ -1,5 +1,7 @@
 """What a worker does, and what its results depend on."""
 
+import io
+from contextlib import nullcontext, redirect_stderr
 from dataclasses import dataclass
 from functools import cached_property
 from importlib.metadata import version
@@ -11,6 +13,7 @@ from veclane.sim import LaneFault, Memory, Mismatch, cache, tools
 from veclane.synth import flow
 from veclane.tb.jobs import JobError, attempt
 
+from .results import FAILED, REFUSED
 from .store import Record
 from .synthesis import synthesize
 from .work import Work
@@ -42,9 +45,11 @@ class Simulation:
     def run(self) -> Record:
         try:
             return self.work.measure(self.tool, self.config, self.memory)
+        # These would happen again, so they are results. Any other error may be the machine's.
         except (Mismatch, LaneFault) as error:
-            # These would happen again, so they are results. Any other error may be the machine's.
-            return {"failure": f"{type(error).__name__}: {error}"}
+            return {"status": FAILED, "reason": f"{type(error).__name__}: {error}"}
+        except ValueError as error:
+            return {"status": REFUSED, "reason": str(error)}
 
 
 @dataclass(frozen=True)
@@ -66,8 +71,10 @@ class Synthesis:
 Job = Simulation | Synthesis
 
 
-def run_batch(_: None, batch: tuple[Job, ...]) -> list[Record | JobError]:
-    return [attempt(_run, None, job) for job in batch]
+def run_batch(quiet: bool, batch: tuple[Job, ...]) -> list[Record | JobError]:
+    """A worker that shares the sweep's terminal is ``quiet``, and draws no progress bar there."""
+    with redirect_stderr(io.StringIO()) if quiet else nullcontext():
+        return [attempt(_run, None, job) for job in batch]
 
 
 def _run(_: None, job: Job) -> Record:

@@ -17,7 +17,7 @@ VERSION = 1
 _MOST_CHARACTERS = 1 << 27
 
 OK = "ok"
-#: The combination cannot be built, or the kernel does not fit it.
+#: The combination cannot be built, or the workload does not fit it.
 REFUSED = "refused"
 #: A job failed, or its result differs from the golden model's.
 FAILED = "failed"

@@ -9,16 +9,15 @@ from math import prod
 from shlex import join
 
 from veclane.isa.config import Config
-from veclane.kernel.lowering import require_fit
 from veclane.sim import Memory
 from veclane.sim.naming import describe, options_for
 from veclane.tb.jobs import JobError, run_jobs
 
 from . import store
 from .jobs import SYNTHESIZER, Job, Simulation, Synthesis, Toolchain, find_toolchains, run_batch
-from .results import FAILED, OK, REFUSED, UNROUTED, Design, Results, Row
+from .results import FAILED, REFUSED, UNROUTED, Design, Results, Row
 from .study import Study
-from .work import KernelWork, Work
+from .work import Work
 
 
 class Sweep:
@@ -54,17 +53,15 @@ class Sweep:
         """Yield each pending job as it ends, with the reason if it failed."""
         if not (batches := self._batches()):
             return
-        ends = run_jobs(run_batch, None, batches, processes=processes, scheduler=self._scheduler)
+        is_local = self._scheduler is None
+        ends = run_jobs(
+            run_batch, is_local, batches, processes=processes, scheduler=self._scheduler
+        )
         with closing(ends):
             for batch, outcome in ends:
                 outcomes = [outcome] * len(batch) if isinstance(outcome, JobError) else outcome
-                for job, record in zip(batch, outcomes, strict=True):
-                    if isinstance(record, JobError):
-                        self._records[job.key] = {"failure": record.message}
-                    else:
-                        self._records[job.key] = record
-                        store.keep(job.key, record)
-                yield from ((job, self._records[job.key].get("failure", "")) for job in batch)
+                # All are kept before any is shown, in case the caller stops.
+                yield from list(zip(batch, map(self._settle, batch, outcomes), strict=True))
 
     def results(self) -> Results:
         study = self.study
@@ -72,8 +69,10 @@ class Sweep:
         points = product(enumerate(designs), enumerate(study.memories), study.workloads)
         rows = []
         for (d, design), (m, memory), work in points:
-            status, reason, record = self._outcome(design, self._configs[d], memory, work)
-            rows.append(Row(d, m, work.name, work.op, status, reason, **record))
+            cells: store.Record = {"status": design.status, "reason": design.reason}
+            if isinstance(config := self._configs[d], Config) and design.status != FAILED:
+                cells |= self._records[self._simulation(config, memory, work).key]
+            rows.append(Row(d, m, work.name, work.op, **cells))
         versions = {name: v for chain in self._toolchains.values() for name, v in chain.items()}
         return Results(
             title=study.title,
@@ -98,8 +97,8 @@ class Sweep:
     def _jobs(self) -> Iterator[Job]:
         study = self.study
         for config in (config for config in self._configs if isinstance(config, Config)):
-            for work in (work for work in study.workloads if not _misfit(work, config)):
-                yield from (self._simulation(config, memory, work) for memory in study.memories)
+            for work, memory in product(study.workloads, study.memories):
+                yield self._simulation(config, memory, work)
             if study.synth != "none":
                 yield self._synthesis(config)
 
@@ -126,6 +125,15 @@ class Sweep:
         turns = zip_longest(*simulations.values())
         return [(job,) for turn in turns for job in turn if job] + syntheses
 
+    def _settle(self, job: Job, outcome: store.Record | JobError) -> str:
+        """Note how a job ended, and give the reason if it failed."""
+        if isinstance(outcome, JobError):
+            outcome = {"status": FAILED, "reason": outcome.message}
+        else:
+            store.keep(job.key, outcome)
+        self._records[job.key] = outcome
+        return outcome["reason"] if outcome.get("status") == FAILED else ""
+
     def _design(self, combination: dict[str, int], config: Config | str) -> Design:
         if isinstance(config, str):
             return Design(combination, status=REFUSED, reason=config)
@@ -134,23 +142,9 @@ class Sweep:
         if self.study.synth == "none":
             return Design(*named)
         record = dict(self._records[self._synthesis(config).key])
-        if "failure" in record:
-            return Design(*named, status=FAILED, reason=record["failure"])
-        reason = record.pop("unrouted")
-        return Design(*named, status=UNROUTED if reason else OK, reason=reason, **record)
-
-    def _outcome(
-        self, design: Design, config: Config | str, memory: Memory, work: Work
-    ) -> tuple[str, str, store.Record]:
-        """A row's status, the reason for it, and its figures."""
-        if isinstance(config, str) or design.status == FAILED:
-            return design.status, design.reason, {}
-        if misfit := _misfit(work, config):
-            return REFUSED, misfit, {}
-        record = self._records[self._simulation(config, memory, work).key]
-        if "failure" in record:
-            return FAILED, record["failure"], {}
-        return design.status, design.reason, record
+        if reason := record.pop("unrouted", ""):
+            record |= {"status": UNROUTED, "reason": reason}
+        return Design(*named, **record)
 
 
 def _build(combination: dict[str, int]) -> Config | str:
@@ -158,16 +152,6 @@ def _build(combination: dict[str, int]) -> Config | str:
         return Config(**combination)
     except ValueError as error:
         return str(error)
-
-
-def _misfit(work: Work, config: Config) -> str:
-    """Why a kernel cannot run on a configuration, if it cannot."""
-    try:
-        if isinstance(work, KernelWork):
-            require_fit(work.kernel, config)
-    except ValueError as error:
-        return str(error)
-    return ""
 
 
 def _bulk(config: Config) -> int:

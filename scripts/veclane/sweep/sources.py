@@ -78,7 +78,8 @@ def _is_kernel(path: Path) -> bool:
 def _streams(name: str, workload: Workload, ops: tuple[Op, ...], note: Note) -> Iterator[Work]:
     for text in workload.notes:
         note(f"{name}: {text}")
-    for op in ops or [op for op in OPS if workload.streams[op]][:1]:
+    present: list[Op] = [op for op in OPS if workload.streams[op]]
+    for op in ops or present[:1]:
         if streams := workload.streams[op]:
             yield StreamWork(name, op, streams)
         else:

@@ -11,6 +11,7 @@ from veclane.sim import cache
 VERSION = 1
 
 Record = dict[str, Any]
+"""A job's figures, or else its ``status`` and ``reason``."""
 
 
 def recall(key: str) -> Record | None:

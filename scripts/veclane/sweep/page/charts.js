@@ -1,6 +1,6 @@
 // The two kinds of plot. A point has x, y, a title, a class, and what a click on it does.
 
-const MARGIN = { left: 56, right: 20, top: 14, bottom: 42 };
+const MARGIN = { left: 56, right: 30, top: 14, bottom: 42 };
 
 // A scale has ticks, each a value with its text, and maps a value to a share of its axis.
 function linearScale(values) {

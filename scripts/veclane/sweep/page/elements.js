@@ -2,7 +2,7 @@
 "use strict";
 
 const MOST_TABLE_ROWS = 1000;
-const COLOURS = ["#3b7dd8", "#e8892b", "#b04fc4", "#d64545", "#2a9d8f", "#9aa0a6", "#c9b22c", "#8c5a3c", "#e98bb5", "#5fb7e5", "#6b9b37", "#565c9e", "#444b52"];
+const COLOURS = ["#3b7dd8", "#e8892b", "#b04fc4", "#d64545", "#2a9d8f", "#9aa0a6", "#c9b22c", "#8c5a3c", "#e98bb5", "#5fb7e5", "#6b9b37", "#565c9e", "#444b52", "#a5d66f", "#8e2440", "#c7b3f0"];
 
 const byId = (id) => document.getElementById(id);
 const grouped = (number) => number.toLocaleString("en-US", { maximumFractionDigits: 3 });
@@ -31,7 +31,7 @@ function legend(entries) {
 }
 
 // `parts` are pairs of a name and its meaning. A bar has a label, an amount for each part,
-// a figure to end with, and attributes.
+// a figure to end with, and attributes. A part that no bar has gets no key.
 function stackedBars(parts, bars, format) {
   const colour = (n) => ({ background: COLOURS[n % COLOURS.length] });
   const longest = Math.max(...bars.map((bar) => sum(bar.amounts))) || 1;
@@ -42,7 +42,8 @@ function stackedBars(parts, bars, format) {
       html("span", { title: bar.label }, bar.label),
       html("span", { class: "stack" }, bar.amounts.map(segment)),
       html("span", { class: "number" }, bar.figure));
-  return [legend(parts.map(([name, meaning], n) => [name, colour(n), meaning])), html("div", { class: "bars" }, bars.map(line))];
+  const keys = parts.map(([name, meaning], n) => [name, colour(n), meaning]).filter((_, n) => bars.some((bar) => bar.amounts[n]));
+  return [legend(keys), html("div", { class: "bars" }, bars.map(line))];
 }
 
 // The order of each table, which outlasts its redrawing.

@@ -107,13 +107,13 @@ function cycles(standings, chosen) {
 
 function blocks(standings, chosen) {
   const shown = barred(standings, chosen);
+  const amount = (design, name, resource) => design.blocks[name]?.[resource] ?? 0;
+  const luts = (name) => sum(data.designs.map((design) => amount(design, name, "luts")));
+  const names = [...new Set(data.designs.flatMap((design) => Object.keys(design.blocks)))].sort((a, b) => luts(b) - luts(a));
   return [["luts", "LUTs"], ["rams", "Block RAMs"]].flatMap(([resource, title]) => {
-    const amount = (design, name) => design.blocks[name]?.[resource] ?? 0;
-    const total = (name) => sum(data.designs.map((design) => amount(design, name)));
-    const names = [...new Set(data.designs.flatMap((design) => Object.keys(design.blocks)))].filter(total).sort((a, b) => total(b) - total(a));
     const bar = (s) => ({
       label: label(s),
-      amounts: names.map((name) => amount(designOf(s), name)),
+      amounts: names.map((name) => amount(designOf(s), name, resource)),
       figure: grouped(designOf(s).area[resource]),
       attributes: choice(s, chosen),
     });
