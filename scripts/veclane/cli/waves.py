@@ -23,7 +23,6 @@ if TYPE_CHECKING:
     from veclane.waves.decode import Listing
     from veclane.waves.events import Event, Run
     from veclane.waves.filters import Filter
-    from veclane.waves.lane import Lane
 
 
 def _repeated(flag: str, metavar: str, meaning: str) -> Any:
@@ -58,13 +57,15 @@ def waves(
     from veclane.waves.decode import decode
     from veclane.waves.dump import Dump
     from veclane.waves.lane import Lane
+    from veclane.waves.views import write_lane_views
 
     if view is not None and (command or address or cycles or only or as_json):
         raise ValueError("--view lists nothing, so it takes no filter and no --json")
     wanted = _filter(only or [], command or [], address or [], cycles or [])
+    focus = None if view is None else _focus(view)
     with _library_silenced():
         lane = Lane(Dump(file), scope)
-        listing = decode(lane) if view is None else _write_views(lane, view)
+        listing = decode(lane) if view is None else write_lane_views(lane, focus)
     for warning in listing.warnings if listing else lane.dump.warnings:
         print(f"warning: {warning}", file=sys.stderr)
     if listing is None:
@@ -120,13 +121,11 @@ def _library_silenced() -> Iterator[None]:
             os.close(copy)
 
 
-def _write_views(lane: "Lane", place: str) -> None:
-    from veclane.waves.views import write_lane_views
-
+def _focus(place: str) -> int | None:
     digits = place.replace(",", "")
     if place != "all" and not digits.isdecimal():
         raise ValueError(f"--view takes a cycle or 'all', not {place!r}")
-    write_lane_views(lane, None if place == "all" else int(digits))
+    return None if place == "all" else int(digits)
 
 
 def _print_viewers(file: Path) -> None:

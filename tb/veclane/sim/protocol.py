@@ -41,7 +41,7 @@ GM_FILE = Path("gm.bin")
 COMMANDS_FILE = Path("commands.bin")
 #: Verilator's line and toggle counts, in a build that has them.
 COVERAGE_FILE = Path("coverage.log")
-#: An FST file with the signals of the waves, and no values. Verilator writes it first.
+#: The first instant of Verilator's FST waves, as a whole file.
 OUTLINE_FILE = Path("outline.fst")
 
 PERIOD_NS = 10

@@ -21,8 +21,9 @@ _OPTIONS = (
     *("-Wno-fatal", "-Wno-lint", "-Wno-style", "-O3", "-CFLAGS", "-std=gnu++17"),
 )
 #: Verilator's own limit, which is 256 bits in some versions, would leave the data buses out.
-_ALL_WIDTHS = ("--trace-max-width", "4096")
-_TRACE_OPTIONS = {
+WIDEST_TRACE = 4096
+_ALL_WIDTHS = ("--trace-max-width", str(WIDEST_TRACE))
+TRACE_OPTIONS = {
     None: (),
     ".fst": ("--trace-fst", *_ALL_WIDTHS),
     ".vcd": ("--trace", *_ALL_WIDTHS),
@@ -35,7 +36,7 @@ _COVERAGE_OPTIMIZATION = ("OPT_FAST=-O1", "OPT_GLOBAL=-O2")
 
 def launch(design: Design, waves: Recording | None) -> protocol.Launch:
     """The bench of `run`."""
-    trace = _TRACE_OPTIONS[waves.suffix if waves else None]
+    trace = TRACE_OPTIONS[waves.suffix if waves else None]
     coverage = _COVERAGE_OPTIONS if design.code_coverage else ()
     options = (*_OPTIONS, *trace, *coverage, *design.macros(waves=bool(waves)))
     tool = tools.find("verilator")

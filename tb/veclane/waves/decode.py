@@ -16,6 +16,7 @@ from .lane import CHANNELS, Lane, Stretch
 from .owners import find_owners, reach
 from .packets import packets
 
+_RECEIVED = ("commands", "streaming", "pushing")
 _ERRORS = ("SLVERR", "DECERR")
 
 
@@ -66,7 +67,8 @@ def _transactions(stretch: Stretch, commands: list[Packet], idle: list[int]) -> 
         if packet.command and not packet.dropped:
             packet.reach = reach(packet.command, stretch.lane["m_axi_araddr"].width)
     # Until a lane that was already running is seen idle, it may be at commands that the dump lacks.
-    known = 0 if stretch.follows_reset else min(idle, default=np.inf)
+    is_fresh = stretch.start_is_known and not any(map(stretch.tally, _RECEIVED))
+    known = 0 if is_fresh else min(idle, default=np.inf)
     found = []
     for unit, bursts in ((Unit.READER, buses.reads), (Unit.WRITER, buses.writes)):
         own = list(bursts(stretch))
@@ -130,6 +132,8 @@ def _doubts(stretch: Stretch, run: Run, *, is_last: bool) -> Iterator[str]:
     for name in ("irq", *(channel + end for channel in CHANNELS for end in ("valid", "ready"))):
         if unknown := stretch.unknown(name)[:1].tolist():
             yield f"{name} is X or Z, first in cycle {stretch.cycle(unknown[0])}: it is taken as 0"
+    if earlier := stretch.tally("open_reads") + stretch.tally("open_writes"):
+        yield f"transactions that were open when the dump began are not listed: {earlier}"
     waiting = sum(isinstance(event, Transaction) and event.end is None for event in run.events)
     if waiting and is_last:
         yield f"the dump ends in cycle {run.last_cycle}, with open transactions: {waiting}"

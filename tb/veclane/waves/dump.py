@@ -43,6 +43,9 @@ class Signal:
         changed, values = self._changes
         return values[np.searchsorted(changed, times)]
 
+    def distinct(self) -> set[int]:
+        return set(self._changes[1].tolist()) - {None}
+
     def rises(self) -> np.ndarray:
         """The times at which it goes from 0 to 1."""
         changed, values = self._changes
@@ -85,7 +88,7 @@ class Dump:
         self.path = path
         self.warnings: list[str] = []
         with whole_part(path) as whole, _reading(path):
-            waveform = pywellen.Waveform(str(whole))
+            waveform = pywellen.Waveform(str(whole))  # pyright: ignore[reportAttributeAccessIssue]
             self.scopes = {
                 scope.full_name: Scope(scope.full_name, scope, path)
                 for scope in waveform.all_scopes()

@@ -104,9 +104,7 @@ class Lane:
         running = reset == 0
         bounds = np.flatnonzero(np.diff(running, prepend=False, append=False))
         for start, stop in list(pairwise(bounds))[::2]:
-            yield Stretch(
-                self, edges[start:stop], follows_reset=start > 0 and reset[start - 1] == 1
-            )
+            yield Stretch(self, edges[start:stop], follows_reset=bool(start and reset[start - 1]))
 
 
 def _missing(scope: Scope) -> list[str]:

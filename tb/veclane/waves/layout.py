@@ -13,7 +13,7 @@ from .dump import TALLY
 
 #: The state registers, each with its states in the order of their codes.
 STATES = {
-    "decoder:reading_state": ("HEAD", "BODY", "AXIS", "OFFER", "MEASURE", "FOLD"),
+    "decoder:reading_state": ("HEAD", "BODY", "MEASURE", "OFFER", "AXIS", "FOLD"),
     "dispatcher:dispatching_state": (
         *("IDLE", "SKIP", "PROBE", "ISSUE", "WAIT", "FETCH", "RELEASE"),
     ),

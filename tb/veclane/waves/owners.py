@@ -14,7 +14,7 @@ from veclane.isa.command import Command, MemoryBody, Opcode
 
 from .events import Packet, Transaction, overlap
 
-_COPIES = (Opcode.LOAD, Opcode.STORE)
+COPIES = (Opcode.LOAD, Opcode.STORE)
 
 
 @dataclass(frozen=True)
@@ -42,7 +42,7 @@ def reach(command: Command, address_bits: int) -> range:
     low = high = 0
     for dim, (axis, active) in enumerate(zip(command.axes, _active(command), strict=True)):
         ends = (axis.start, axis.start + active - 1)
-        if dim == head.dim and head.opcode not in _COPIES:
+        if dim == head.dim and head.opcode not in COPIES:
             ends = (min(axis.start, 0), max(axis.start, 0) + body.boundary - 1)
         low += min(end * axis.stride for end in ends)
         high += max(end * axis.stride for end in ends)
@@ -101,7 +101,7 @@ def _job(packet: Packet, idle: list[int]) -> _Job:
     assert command and start
     *outer, count = _active(command)
     is_one_run = (
-        command.head.opcode in _COPIES
+        command.head.opcode in COPIES
         and command.axes[-1].stride == 1
         and all(active == 1 for active in outer)
         and packet.reach.stop - packet.reach.start == count * command.head.dtype.itemsize

@@ -66,7 +66,11 @@ def picture(lane: Lane, focus: int | None) -> Picture:
         for name, rows in GROUPS.items()
     }
     groups = {name: rows for name, rows in found.items() if rows}
-    tables = TABLES | {table: _command_names(markers, unit) for unit, table in COMMANDS.items()}
+    tables = dict(TABLES)
+    for unit, table in COMMANDS.items():
+        signals = (signal for rows in groups.values() for row, signal in rows if row.table == table)
+        numbers = sorted(number for signal in signals for number in signal.distinct())
+        tables[table] = {number: str(number) for number in numbers} | _command_names(markers, unit)
     return Picture(groups, tables, markers, cursor, sight, whole)
 
 

@@ -13,7 +13,8 @@ def parse_range(text: str, *, what: str) -> tuple[int, int]:
     """The first and the last of ``FIRST:LAST``, ``FIRST:``, ``:LAST`` or one number."""
     parts = _RANGE.fullmatch(text.strip())
     match parts.groups() if parts else None:
-        case (str(only), None, None):
+        # Alone, 100,200 may well be meant as two numbers.
+        case (str(only), None, None) if "," not in only:
             return _number(only), _number(only)
         case (None, "-", _):
             pass

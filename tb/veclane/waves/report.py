@@ -8,11 +8,11 @@ from veclane.isa.command import Command, Form, MemoryBody, Opcode, Source, Unit
 from veclane.isa.faults import FAULT_MEANINGS
 
 from .events import Access, Event, Packet, Stop, Transaction
+from .owners import COPIES
 
 COLUMNS = ("cycle", "end", "latency", "command", "event")
 
-_COPIES = (Opcode.LOAD, Opcode.STORE)
-_WITHOUT_AUX = (*_COPIES, Opcode.COMPARES)
+_WITHOUT_AUX = (*COPIES, Opcode.COMPARES)
 #: The bytes of a write whose strobes still fit on a line.
 _SHOWN_STROBES = 128
 
@@ -93,7 +93,7 @@ def _command(command: Command) -> str:
         words.append(_source("src1", head.src1_kind, head.src1))
     if op not in _WITHOUT_AUX:
         words.append(f"aux={head.aux:#x}")
-    if isinstance(body, MemoryBody) and op not in _COPIES:
+    if isinstance(body, MemoryBody) and op not in COPIES:
         words.append(f"dim={head.dim} boundary={body.boundary}")
     return " ".join(words)
 

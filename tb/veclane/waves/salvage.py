@@ -49,7 +49,7 @@ def whole_part(path: Path) -> Iterator[Path]:
         yield path
         return
     with TemporaryDirectory(prefix="veclane-") as folder:
-        copy = Path(folder, "whole")
+        copy = Path(folder, "whole.fst")  # The reader looks for names beside no other ending.
         shutil.copyfile(path, copy)
         with copy.open("r+b") as file:
             file.truncate(size)

@@ -40,7 +40,9 @@ def files(picture: Picture, lane: Lane, dump: Path) -> dict[Path, str]:
         for marker in picture.nearest_markers(_MOST_MARKERS)
     ]
     halvings = int(log2(max(picture.whole.stop / len(picture.sight), 1)))
-    sight = ["zoom_fit", *["zoom_in"] * halvings, f"cursor_set {picture.cursor}"]
+    # The view follows the cursor, if that is out of sight.
+    places = (picture.sight[len(picture.sight) // 2], picture.cursor)
+    sight = ["zoom_fit", *["zoom_in"] * halvings, *(f"cursor_set {time}" for time in places)]
     commands = [*rows, *formats, "item_unfocus", *markers, "item_unfocus", *sight]
     return {**mappings, dump.with_suffix(SUFFIX): _text(commands)}
 

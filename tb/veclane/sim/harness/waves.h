@@ -25,24 +25,24 @@ public:
     }
 
     void dump(uint64_t time) {
+#if VM_TRACE_FST
+        // An FST file gets its signals' names only as it is closed. So the first instant goes into
+        // a file of its own, which can lend them to what a killed simulator leaves.
+        if (time == 0) {
+            file.open(OUTLINE_FILE);
+            file.dump(time);
+            file.close();
+            return;
+        }
+#endif
         if (time < from || time > to) return;
-        if (time == from) open();
+        if (!file.isOpen()) file.open(name.c_str());
         file.dump(time);
         if (time == to) file.close();
         else if (time % (FLUSH_CYCLES * PERIOD_NS) == 0) file.flush();
     }
 
 private:
-    // An FST file gets its signals' names only as it is closed. An empty one can lend them to
-    // what a killed simulator leaves.
-    void open() {
-#if VM_TRACE_FST
-        file.open(OUTLINE_FILE);
-        file.close();
-#endif
-        file.open(name.c_str());
-    }
-
     static std::string plusarg(VerilatedContext& context, const char* prefix) {
         const std::string whole = context.commandArgsPlusMatch(prefix);
         return whole.substr(whole.find('=') + 1);

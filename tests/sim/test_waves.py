@@ -1,0 +1,70 @@
+"""What each simulator dumps, with a mock for the lane."""
+
+import re
+
+import pytest
+
+from veclane.sim import Memory, process
+from veclane.sim.design import Design
+from veclane.sim.errors import BusViolation, SimulationError
+from veclane.sim.protocol import FLUSH_CYCLES, edge_time
+from veclane.sim.session import simulate
+from veclane.waves.decode import decode
+from veclane.waves.dump import Dump
+from veclane.waves.events import Transaction
+from veclane.waves.lane import Lane
+
+from . import puppet
+from .puppet import Trick, command, play
+
+pytestmark = pytest.mark.parametrize("backend", ["icarus", "verilator"])
+
+
+def start(backend, waves, window=None):
+    options = {"config": puppet.CONFIG, "memory": Memory(), "waves": waves, "window": window}
+    return simulate(Design(puppet.verilog()), backend=backend, **options)
+
+
+@pytest.mark.parametrize("name", ["w.fst", "w.vcd"])
+def test_a_transaction_has_the_cycle_that_the_monitor_names(backend, name, tmp_path):
+    stray = command(Trick.READ, 0x2000, allocation=range(8))
+    with pytest.raises(BusViolation, match="0x2000") as raised:
+        play(backend, command(Trick.WRITE), stray, waves=tmp_path / name, latency=7)
+    [run] = decode(Lane(Dump(tmp_path / name))).runs
+    write, read = (event for event in run.events if isinstance(event, Transaction))
+    assert re.match(rf"in cycle {read.cycle},", str(raised.value))
+    assert (write.latency, read.address, read.owners) == (7, 0x2000, None)
+
+
+def test_a_window_has_its_first_cycle_and_its_last(backend, tmp_path):
+    with start(backend, tmp_path / "w.vcd", (12, 20)):
+        pass
+    [stretch] = Lane(Dump(tmp_path / "w.vcd")).stretches()
+    assert stretch.first_cycle == 12
+    assert stretch.times.tolist() == [edge_time(cycle) for cycle in range(12, 21)]
+
+
+def test_a_window_after_the_end_of_the_run_is_an_error(backend, tmp_path):
+    with pytest.raises(ValueError, match="the run ended before cycle 1000"):
+        with start(backend, tmp_path / "w.fst", (10**30, 10**31)):
+            pass
+    assert not list(tmp_path.iterdir())
+
+
+def test_the_waves_of_a_killed_simulator_are_kept(backend, tmp_path, monkeypatch):
+    children, popen = [], process.subprocess.Popen
+
+    def remembered(*arguments, **options):
+        children.append(popen(*arguments, **options))
+        return children[-1]
+
+    monkeypatch.setattr(process.subprocess, "Popen", remembered)
+    with pytest.raises(SimulationError, match="ended early, with status -9"):
+        with start(backend, tmp_path / "w.fst") as session:
+            session._ask("advance", FLUSH_CYCLES + 100, 10**6)
+            children[-1].kill()
+            session._ask("advance", 1, 1)
+    listing = decode(Lane(Dump(tmp_path / "w.fst")))
+    assert "was cut short" in listing.warnings[0]
+    assert listing.runs[0].last_cycle > FLUSH_CYCLES - 10
+    assert (tmp_path / "w.gtkw").exists()

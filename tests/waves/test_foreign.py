@@ -1,0 +1,165 @@
+"""Dumps from a bench that is not veclane's, whole and not."""
+
+import os
+import random
+import subprocess
+import sys
+from functools import cache
+
+import numpy as np
+import pytest
+
+from veclane.hdl.symbols import NO_PROBES
+from veclane.kernel import Kernel
+from veclane.kernel.lowering import lower
+from veclane.sim import Config, tools
+from veclane.sim.design import verilog_file
+
+BENCH = os.path.join(os.path.dirname(__file__), "soc.v")
+
+
+@pytest.fixture(scope="module")
+def start(tmp_path_factory):
+    """Starts the bench. Returns its process, and the path of its dump."""
+    folder, tool = tmp_path_factory.mktemp("soc"), tools.find("icarus")
+    k = Kernel()
+    table = k.gm(np.zeros(64, np.float32))
+    k.load(table[:8])
+    k.load(table[8:])
+    beats = [np.frombuffer(command.encode(), "<u8") for command in lower(k).commands]
+    text = [f"{n == len(each):x}{beat:016x}" for each in beats for n, beat in enumerate(each, 1)]
+    (folder / "commands.hex").write_text("\n".join(text))
+    sources = [BENCH, verilog_file(Config.preset("tiny"))]
+    command = [tool.path, "-g2012", f"-D{NO_PROBES}", f"-DBEATS={len(text)}", *sources]
+    subprocess.run(command, cwd=folder, env=tool.environment(), check=True)
+
+    def call(name, *plusargs):
+        vvp = [tool.path.with_name("vvp"), "-n", "a.out", f"-{name[-3:]}", f"+dump={name}"]
+        options = {"cwd": folder, "env": tool.environment(), "stdout": subprocess.PIPE}
+        return subprocess.Popen([*vvp, *plusargs], text=True, **options), folder / name
+
+    return call
+
+
+@pytest.fixture(scope="module")
+def finished(start):
+    """Returns the dump, and the cycles of the reads as the bench counted them."""
+
+    @cache
+    def call(name, *plusargs):
+        process, dump = start(name, *plusargs)
+        lines = process.communicate()[0].splitlines()
+        return dump, [int(line.split()[1]) for line in lines if line.startswith("read")]
+
+    return call
+
+
+@pytest.mark.parametrize("name", ["soc.vcd", "soc.fst"])
+def test_a_nested_lane_is_found_and_each_reset_starts_the_count_again(finished, decoded, name):
+    dump, cycles = finished(name)
+    found = decoded(dump)
+    assert (found["scope"], found["period_ns"]) == ("soc.first.lane", 2.5)
+    assert len(found["runs"]) == 2 and found["warnings"] == []
+    assert [read["cycle"] for read in found["transactions"]] == cycles
+    facts = [(r["run"], r["command"], r["beats"], r["latency"]) for r in found["transactions"]]
+    assert facts == [(0, 0, 4, 30), (0, 1, 28, 30), (1, 0, 4, 30), (1, 1, 28, 30)]
+
+
+def test_a_cause_that_nobody_read_is_marked_as_inferred(finished, waves):
+    text = waves(finished("soc.vcd")[0]).stdout
+    assert "2  malformed command: a command is two or more records" in text
+    assert "2  FAULT probably MALFORMED" in text and "After another reset: cycles 1 to" in text
+
+
+def test_the_viewers_get_the_ports_of_a_nested_lane(finished, waves):
+    dump, _ = finished("soc.fst")
+    waves(dump, "--view", "all")
+    text = dump.with_suffix(".gtkw").read_text()
+    assert "} soc.first.lane.m_axi_araddr[39:0]\n" in text and "dispatcher" not in text
+
+
+def test_several_lanes_or_none_need_a_scope(finished, waves, decoded):
+    dump, cycles = finished("both.vcd", "+both")
+    message = "has 2 lanes: choose soc.first.lane, soc.second.lane with --scope"
+    assert message in waves(dump, status=2).stderr
+    for scope in ("soc.first.lane", "/soc/first/lane", "first.lane"):
+        assert len(decoded(dump, "--scope", scope)["transactions"]) == len(cycles)
+    assert "nothing to list" in waves(dump, "--scope", "soc.second.lane").stdout
+    for scope, problem in {
+        "soc.first": "lacks the lane's ports irq",
+        "u0": "no scope 'u0'",
+    }.items():
+        stderr = waves(dump, "--scope", scope, status=2).stderr
+        assert problem in stderr and "there is a lane at soc.first.lane, soc.second" in stderr
+    outside, _ = finished("outside.vcd", "+outside")
+    assert "no scope in" in waves(outside, status=2).stderr
+
+
+def test_a_dump_that_begins_among_open_reads_pairs_the_later_ones(finished, decoded):
+    dump, cycles = finished("late.vcd", "+late")
+    found = decoded(dump)
+    assert "begins after the reset" in found["warnings"][0]
+    assert len(found["transactions"]) == len(cycles) - 1
+    assert {read["latency"] for read in found["transactions"]} == {30}
+
+
+@pytest.mark.parametrize("name", ["killed.vcd", "killed.fst"])
+def test_a_killed_simulators_dump_gives_what_it_holds(start, waves, decoded, name):
+    process, dump = start(name, "+endless")
+    with process:
+        reads = (int(line.split()[1]) for line in process.stdout if line.startswith("read"))
+        cycles = [next(reads) for _ in range(12)]
+        process.kill()
+    assert [read["cycle"] for read in decoded(dump)["transactions"]][:6] == cycles[:6]
+    # A kill may also fall in the middle of a line or a block.
+    dump.write_bytes(dump.read_bytes()[:-9].rstrip())
+    assert [read["cycle"] for read in decoded(dump)["transactions"]][:6] == cycles[:6]
+    assert f"warning: {dump} was cut short" in waves(dump).stderr
+    if name.endswith("fst"):
+        os.remove(f"{dump}.hier")
+        assert "neither at its end nor in killed.fst.hier" in waves(dump, status=2).stderr
+
+
+@pytest.mark.parametrize(
+    ("contents", "message"),
+    [
+        (b"", "is empty"),
+        (b"1,2,3\n", "neither FST nor VCD"),
+        (bytes(5000), "neither FST nor VCD"),
+        (random.Random(0).randbytes(5000), "neither FST nor VCD"),
+        (b"$date today $end\n$scope mod", "ends before its first value"),
+        (b"$enddefinitions $end\n#0\n", "no scope in"),
+        (b"$var wire $end $enddefinitions $end\n", "is damaged"),
+    ],
+    ids=range(7),
+)
+def test_a_file_that_is_no_waveform_is_refused(tmp_path, waves, contents, message):
+    (tmp_path / "file").write_bytes(contents)
+    assert message in waves(tmp_path / "file", status=2).stderr
+
+
+def test_damage_inside_a_file_gives_one_message(finished, tmp_path):
+    whole = finished("soc.fst")[0].read_bytes()
+    (tmp_path / "bad.fst").write_bytes(whole[:-300] + b"\xff" * 300)
+    command = [sys.executable, "-m", "veclane.cli", "waves", "bad.fst"]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+    assert (done.returncode, done.stdout) == (2, "")
+    assert done.stderr.startswith("error: bad.fst is damaged") and "panicked" not in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("absent.fst", "absent.fst: No such file"),
+        (".", "is not a file"),
+        ("w --cycles 9:3", "--cycles 9:3 ends before it begins"),
+        ("w --cycles -5", "--cycles takes FIRST:LAST"),
+        ("w --address 1f", "--address takes FIRST:LAST"),
+        ("w --command gahter", "did you mean 'gather'"),
+        ("w --only read", "did you mean 'reads'"),
+        ("w --view soon", "takes a cycle or 'all'"),
+        ("w --view 5 --json", "takes no filter"),
+    ],
+)
+def test_a_bad_argument_is_named(waves, arguments, message):
+    assert message in waves(*arguments.split(), status=2).stderr

@@ -1,0 +1,151 @@
+import re
+import shlex
+import subprocess
+
+import pytest
+from amaranth.hdl import Fragment
+from amaranth.hdl._dsl import FSM
+
+from veclane.hdl.lane import Lane as LaneDesign
+from veclane.isa.config import PRESETS, Config
+from veclane.sim import tools, verilator
+from veclane.sim.design import verilog_file
+from veclane.sim.protocol import edge_time
+from veclane.sim.signals import Signals
+from veclane.waves.dump import TALLY, Dump
+from veclane.waves.lane import Lane
+from veclane.waves.layout import GROUPS, STATES
+
+ROWS = [row for rows in GROUPS.values() for row in rows]
+INSIDE = [row.signal.replace(":", ".") for row in ROWS if not row.signal.startswith(TALLY)]
+OPS = ["0 LOAD", "1 GATHER", "2 COMPARES", "3 SELECT_BITS", "4 STORE", "5 SCATTER"]
+
+
+def lines(dump, suffix, pattern):
+    return re.findall(f"^{pattern}$", dump.with_suffix(suffix).read_text(), re.MULTILINE)
+
+
+def times(dump):
+    """GTKWave's cursor, and its 26 markers."""
+    [line] = lines(dump, ".gtkw", r"\*\S+ (.*)")
+    return [int(word) for word in line.split()]
+
+
+def variables(dump):
+    return {s.full_name: s for scope in Dump(dump).scopes.values() for s in scope.signals.values()}
+
+
+@pytest.mark.parametrize("preset", PRESETS)
+def test_both_files_list_every_row_under_a_name_that_the_dump_has(preset, record, request):
+    backend = request.config.getoption("backend") or "icarus"
+    [dump] = record("start.fst", preset=preset, backend=backend, window=(2, 3))
+    known = variables(dump)
+    traces = lines(dump, ".gtkw", r"\+\{(.*)\} (\S+?)(?:\[(\d+):0\])?")
+    assert [label for label, _, _ in traces] == [row.label for row in ROWS]
+    assert all(known[name].width == int(top or 0) + 1 for _, name, top in traces)
+
+    added = lines(dump, ".sucl", "variable_add (.*)")
+    assert len(added) > 0.8 * len(ROWS) and set(added) <= set(known)
+    # Surfer would take a dot in a signal's own name for the end of a scope's.
+    assert {name.rpartition(".")[0] for name in added} <= set(Dump(dump).scopes)
+
+
+@pytest.mark.parametrize("preset", PRESETS)
+def test_each_row_names_one_signal_that_verilator_traces(preset):
+    signals = Signals(verilog_file(Config.preset(preset)).read_text())
+    assert max(signals.find(name).width for name in INSIDE) <= verilator.WIDEST_TRACE
+    assert not any(part.startswith("_") for name in INSIDE for part in name.split("."))
+
+
+def test_verilator_declares_every_row_in_its_trace(tmp_path):
+    """Compiling what it writes would take over a minute."""
+    tool, source = tools.find("verilator"), verilog_file(Config.preset("tiny"))
+    options = ["--cc", "--top-module", "veclane", "-Wno-fatal", *verilator.TRACE_OPTIONS[".fst"]]
+    command = [tool.path, *options, "--output-split", "0", "--Mdir", tmp_path, source]
+    subprocess.run(command, env=tool.environment(), check=True, capture_output=True)
+    text = "".join(path.read_text() for path in sorted(tmp_path.glob("*Trace*Slow.cpp")))
+    declared = set(re.findall(r'(?i)decl.*?"(.+?)"', text))
+    assert {row.signal.rpartition(":")[2] for row in ROWS if TALLY not in row.signal} <= declared
+
+
+def test_states_have_the_designs_own_codes():
+    def machines(fragment, path):
+        for fsm in fragment.generated.values():
+            if isinstance(fsm, FSM):
+                yield f"{path}:{fsm.state.name}", tuple(sorted(fsm.encoding, key=fsm.encoding.get))
+        for part, name, _ in fragment.subfragments:
+            yield from machines(part, f"{path}.{name}".lstrip("."))
+
+    assert dict(machines(Fragment.get(LaneDesign(Config.preset("tiny")), None), "")) == STATES
+
+
+def test_groups_follow_a_command_through_the_lane(recorded):
+    dump, _ = recorded
+    order = ["Commands", "Decoder", "Dispatcher", "Reader", "Vector", "Writer", "Faults"]
+    assert lines(dump, ".sucl", "divider_add (.*)")[1:-1] == order
+    assert lines(dump, ".gtkw", "@800200\n-(.*)")[1:-1] == order
+
+
+def test_a_marker_stands_where_each_command_starts(recorded):
+    dump, _ = recorded
+    assert lines(dump, ".gtkw", r"\[markername\] [A-F](.*)") == OPS
+    places = times(dump)[1 : 1 + len(OPS)]
+    assert lines(dump, ".sucl", r"marker_set (\w+) (\d+)") == [
+        (op.replace(" ", "_"), str(time)) for op, time in zip(OPS, places, strict=True)
+    ]
+    lane = Lane(Dump(dump))
+    units = ["reader", "reader", "vector", "vector", "writer", "writer"]
+    for unit, time in zip(units, places, strict=True):
+        for name in ("valid", "ready"):
+            assert lane[f"{unit}:control__job__{name}"].before([time + 1]) == 1
+
+
+def test_both_viewers_name_codes(recorded):
+    dump, _ = recorded
+    [opcodes, *_] = lines(dump, ".gtkw", r"\^\d+ (.*)\n\+\{opcode\}.*")
+    with open(opcodes) as table:
+        assert "33 GATHER\n" in list(table)
+
+    items = lines(dump, ".sucl", "(?:variable|divider)_add (.*)")
+    formats = {
+        items[int("".join(f"{ord(letter) - ord('a'):x}" for letter in place), 16)]: name
+        for place, name in lines(dump, ".sucl", r"item_focus (\w+)\nitem_set_format (\w+)")
+    }
+    for signal, expected in {
+        "supervisor.cause": {"Bits = 3", "3 GM_RANGE"},
+        "dispatcher.dispatching_state": {"Bits = 3", "3 ISSUE"},
+        "dispatcher.reader_board.oldest": {"Bits = 32", "1 1 GATHER", "2 -"},
+    }.items():
+        mapping = dump.parent / ".surfer/mappings" / formats[f"veclane.{signal}"]
+        assert expected <= set(mapping.read_text().splitlines())
+
+
+def test_gtkwave_gets_the_26_commands_nearest_to_the_chosen_cycle(repetitive, waves):
+    dump, outcome = repetitive
+    assert lines(dump, ".gtkw", r"\[markername\] [AZ](\d+) .*") == ["0", "25"]
+    assert len(lines(dump, ".sucl", "marker_set .*")) == 30
+
+    gtkwave, surfer = waves(dump, "--view", outcome.cycles).stdout.splitlines()
+    assert shlex.split(gtkwave) == ["gtkwave", str(dump.with_suffix(".gtkw"))]
+    assert shlex.split(surfer)[-2:] == [f"./{dump.stem}.sucl", f"./{dump.name}"]
+    assert lines(dump, ".gtkw", r"\[markername\] [AZ](\d+) .*") == ["4", "29"]
+    assert times(dump)[0] == edge_time(outcome.cycles) - 1
+    assert lines(dump, ".sucl", r"cursor_set (\d+)")[-1] == str(times(dump)[0])
+    assert "has no cycle 99999: it holds 1 to" in waves(dump, "--view", 99999, status=2).stderr
+
+
+@pytest.mark.parametrize(
+    ("options", "error", "message"),
+    [
+        ({"window": (9, 3)}, ValueError, "from cycle 9 to 3 is empty"),
+        ({"window": (-5, 3)}, ValueError, "cycles count from 1"),
+        ({"window": 7}, TypeError, "a first and a last cycle"),
+        ({"window": (1.5, 3)}, TypeError, "a first and a last cycle"),
+        ({"window": range(3, 5)}, TypeError, "a first and a last cycle"),
+        ({"name": "run.gtkw"}, ValueError, "a name for a viewer's file"),
+        ({"name": "run\n^>1 echo.fst"}, ValueError, "no line break"),
+    ],
+)
+def test_a_bad_window_or_name_is_refused(record, options, error, message):
+    with pytest.raises(error, match=message):
+        record(**{"name": "run.fst", **options})
