@@ -120,7 +120,7 @@ def _print_blocks(labels: list[str], blocks: Mapping[str, Any], totals: Mapping[
     """An area is a dataclass, with a field for each label. The first sets the order."""
 
     def row(label: str, area: Any) -> list[str]:
-        return [label, *(f"{round(amount, 1):,}" for amount in astuple(area))]
+        return [label, *(f"{amount:,.1f}".removesuffix(".0") for amount in astuple(area))]
 
     def largest_first(name: str) -> tuple[object, ...]:
         outer = name.partition(".")[0]
