@@ -95,7 +95,7 @@ def effects(program: Program, config: Config) -> Iterator[tuple[Effect, State]]:
         fault = machine.step(command)
         words = ((head.src0_kind, head.src0), (head.src1_kind, head.src1))
         scalars = [range(at, at + head.dtype.itemsize) for k, at in words if k is Source.ELEMENT]
-        sources = buffer.named
+        sources = buffer.named.copy()
         for place in (*scalars, *(tile.place for tile in results)):
             if place in sources:
                 sources.remove(place)

@@ -24,16 +24,23 @@ class Element(NamedTuple):
 def element_at(kernel: Kernel, effect: Effect, address: int) -> Element:
     """The one with that byte, in the memory that a command writes."""
     in_gm = effect.unit is Unit.WRITER
+    result = next((tile for tile in effect.results if address in tile.place), None)
     if found := tensor_at(kernel, GmTensor if in_gm else UbTensor, address):
-        number, tile = found
-        owner = f"kernel.tensors[{number}], {tile}"
-    elif tile := next((tile for tile in effect.results if address in tile.place), None):
-        owner = f"its result, {tile.dtype}{list(tile.shape)} at UB byte {tile.address:#x}"
+        number, whole = found
+        owner = f"kernel.tensors[{number}], {whole}"
+    elif whole := result:
+        owner = f"its result, {whole.dtype}{list(whole.shape)} at UB byte {whole.address:#x}"
     else:
         name = f"{'GM' if in_gm else 'UB'} byte {address:#x}, which is in no tensor"
         return Element(name, address, _BYTE)
-    position, offset = divmod(address - tile.address, tile.dtype.itemsize)
-    return Element(f"{coordinates(position, tile.shape)} of {owner}", address - offset, tile.dtype)
+
+    # Through a view, a command's element may be several of the tensor's.
+    own = result.dtype if result else effect.command.head.dtype.numpy
+    is_wider = own.itemsize > whole.dtype.itemsize and address in effect.written
+    dtype = own if is_wider else whole.dtype
+    start = address - address % dtype.itemsize
+    place = coordinates((start - whole.address) // whole.dtype.itemsize, whole.shape)
+    return Element(f"the {dtype} at " * is_wider + f"{place} of {owner}", start, dtype)
 
 
 def inputs(kernel: Kernel, effect: Effect, address: int, wrong_bits: int) -> list[str]:

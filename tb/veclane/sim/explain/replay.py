@@ -42,9 +42,13 @@ def viewer_line(waves: Path) -> str:
     return shlex.join(["gtkwave", str(waves.absolute().with_suffix(".gtkw"))])
 
 
+def _failures() -> Path:
+    return cache.folder("failures")
+
+
 def _keep(kernel: Kernel, options: list[str]) -> Path:
     """The same failure is kept in the same place, however often it happens."""
-    failures = cache.folder("failures")
+    failures = _failures()
     with cache.scratch() as scratch:
         kernel.save(fresh := scratch / "kernel.vlk")
         with fresh.open("rb") as file:
