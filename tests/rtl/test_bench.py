@@ -40,6 +40,11 @@ def test_larger_lanes(preset, names):
     passes(Config.preset(preset), names)
 
 
+def test_counts_that_take_hours_to_reach():
+    module = "veclane.tb.bench.old_age"
+    passes(TINY, sorted(find_scenarios([module]).keys() - SCENARIOS.keys()), modules=[module])
+
+
 @pytest.mark.parametrize("memory", [Memory(latency=300_000), Memory(stall=0.99998)])
 def test_stalls_of_many_thousand_cycles(memory):
     kernel = bus_kernel(TINY, ["load", "scatter_ub_to_out"])

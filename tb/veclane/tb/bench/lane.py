@@ -43,7 +43,7 @@ class Lane:
         self.gm: Any = gm(dut)
         self.stream = AxiStreamSource(AxiStreamBus.from_prefix(dut, "s_axis_cmd"), dut.clk, dut.rst)
         self.registers: Any = AxiLiteMaster(AxiLiteBus.from_prefix(dut, "s_axil"), dut.clk, dut.rst)
-        self._next_number = 0
+        self.next_number = 0
         self._pushes: Task[None] | None = None
 
         reads, writes = self.registers.read_if, self.registers.write_if
@@ -75,7 +75,7 @@ class Lane:
         self.dut.rst.value = 1
         await ClockCycles(self.dut.clk, cycles)
         self.dut.rst.value = 0
-        self._next_number, self._pushes, self.traffic.deadline = 0, None, None
+        self.next_number, self._pushes, self.traffic.deadline = 0, None, None
         self.traffic.in_burst = dict.fromkeys(self.traffic.in_burst, False)
         self.traffic.feed()
 
@@ -111,7 +111,7 @@ class Lane:
         assert self.dut.irq.value == (status == Status.FAULT), f"irq does not match {status!r}"
         if status:
             return await self._clear_fault()
-        self._next_number += len(commands)
+        self.next_number += len(commands)
         return None
 
     async def _push(self, packets: Sequence[bytes]) -> None:
@@ -136,7 +136,7 @@ class Lane:
 
     async def _clear_fault(self) -> FaultRecord:
         cause = Fault(await self.read("FAULT_CAUSE"))
-        command = await self.read("FAULT_COMMAND") - self._next_number
+        command = (await self.read("FAULT_COMMAND") - self.next_number) % (1 << REGISTER_BITS)
         address = None
         if cause is Fault.GM_RANGE:
             high, low = await self.read("FAULT_ADDRESS_HIGH"), await self.read("FAULT_ADDRESS_LOW")
@@ -146,5 +146,5 @@ class Lane:
         await self.write("CONTROL", Control.CLEAR_FAULT)
         assert await self.read("STATUS") == 0, "STATUS is not 0 after CLEAR_FAULT"
         assert self.dut.irq.value == 0, "irq is still high after CLEAR_FAULT"
-        self._next_number = 0
+        self.next_number = 0
         return FaultRecord(cause, command, address)

@@ -15,7 +15,7 @@ from veclane.isa.sparse import PAGE_BYTES
 from veclane.isa.types import BLOCK_BYTES, MAX_RANK, DType
 from veclane.kernel import Kernel
 from veclane.kernel.lowering import lower
-from veclane.model import execute
+from veclane.model.machine import Machine
 from veclane.sim.check import find_difference
 from veclane.sim.design import Design
 from veclane.sim.errors import SimulationError
@@ -23,10 +23,13 @@ from veclane.sim.memory import Memory
 from veclane.sim.result import Outcome
 from veclane.sim.session import simulate
 
+from ..regress.scoreboard import wrong_address
 from ..rules import Packet, all_cases, program_around
-from ..rules.cases import READERS, TABLE, WRITERS, example
+from ..rules.cases import READERS, TABLE, WRITERS, example, program_of
 from ..stimulus.dice import special_values
 from .database import Coverage
+from .distances import distant_programs
+from .walks import walks
 
 LEAST_UB_BYTES = 8192
 
@@ -49,30 +52,35 @@ def run_directed(design: Design, *, backend: str, config: Config) -> Coverage:
         )
     with simulate(design, backend=backend, config=config, memory=Memory()) as session:
         for name, program, pushed in programs(config):
-            expected = Outcome(*execute(program, config))
             actual = session.run(program, pushed=pushed)
-            if difference := find_difference(Kernel(), program, expected, actual):
-                raise SimulationError(f"in the directed program for {name}, {difference}")
+            if problem := _problem(program, config, actual):
+                raise SimulationError(f"in the directed program for {name}, {problem}")
     return Coverage.of(session.logs, config, design.verilog)
+
+
+def _problem(program: Program, config: Config, actual: Outcome) -> str | None:
+    machine = Machine(program.image, config, program.bus_error.place)
+    fault = next(filter(None, map(machine.step, program.commands)), None)
+    difference = find_difference(Kernel(), program, Outcome(machine.image(), fault), actual)
+    return difference or wrong_address(actual.fault, machine.offenders)
 
 
 def programs(config: Config) -> Iterator[Directed]:
     for case in all_cases(config):
         yield Directed(f"the check on {case.rule}", program_around(case.command, config))
-    for name, command in _commands(config):
+    for name, command in *_commands(config), *walks(config):
         yield Directed(name, program_around(command, config))
+    for name, program in distant_programs(config):
+        yield Directed(name, program)
     for program in _races(config):
         yield Directed("faults in two units", program)
-    dropped = _program_of(config, _MALFORMED, *[example(Opcode.STORE)] * 32)
+    dropped = program_of(config, _MALFORMED, *[example(Opcode.STORE)] * 32)
     for pushed in False, True:
         yield Directed("commands after a fault", dropped, pushed)
     for dtype, mode in product(DType, CmpMode):
         yield Directed(f"special values of {dtype.name}", _special_pairs(config, dtype, mode))
-
-
-def _program_of(config: Config, *commands: Command) -> Program:
-    program = program_around(commands[0], config)
-    return replace(program, commands=commands, origins=program.origins[:1] * len(commands))
+    for dtype in DType:
+        yield Directed(f"each bit of {dtype.name}", _single_bits(config, dtype))
 
 
 def _commands(config: Config) -> Iterator[tuple[str, Command]]:
@@ -96,16 +104,38 @@ def _races(config: Config) -> Iterator[Program]:
     read, elsewhere = example(Opcode.LOAD, (64,)), range(TABLE.stop, TABLE.stop + PAGE_BYTES)
     stray = example(Opcode.STORE, allocation_start=elsewhere.start, allocation_end=elsewhere.stop)
     for later in _MALFORMED, stray:
-        yield replace(_program_of(config, read, later), bus_error=failing)
+        yield replace(program_of(config, read, later), bus_error=failing)
 
 
 def _special_pairs(config: Config, dtype: DType, mode: CmpMode) -> Program:
     """Each special value against each other, in every place of a step or a block."""
     kernel, values = Kernel(strict=False), special_values(dtype.numpy)
-    tensor = kernel.ub(np.repeat(values, min(config.width, BLOCK_BYTES) // dtype.itemsize))
+    tensor = kernel.ub(_in_every_place(config, values))
     for value in values:
         kernel.compares(tensor, value, mode)
         kernel.compares(value, tensor, mode)
+    return _filling_ub(config, kernel)
+
+
+def _single_bits(config: Config, dtype: DType) -> Program:
+    """Values that one bit keeps from being zero or, for floats, infinite."""
+    raw = np.dtype(f"u{dtype.itemsize}")
+    bits = np.array([1 << bit for bit in range(8 * dtype.itemsize)], raw)
+    if not dtype.is_integer:
+        bits = np.concatenate([bits, bits | np.array(np.inf, dtype.numpy).view(raw)])
+    kernel, zero = Kernel(strict=False), np.zeros((), dtype.numpy)[()]
+    tensor = kernel.ub(_in_every_place(config, bits.view(dtype.numpy)))
+    for mode in CmpMode.EQ, CmpMode.LE, CmpMode.GE:
+        kernel.compares(tensor, zero, mode)
+        kernel.compares(zero, tensor, mode)
+    return _filling_ub(config, kernel)
+
+
+def _in_every_place(config: Config, values: np.ndarray) -> np.ndarray:
+    return np.repeat(values, min(config.width, BLOCK_BYTES) // values.itemsize)
+
+
+def _filling_ub(config: Config, kernel: Kernel) -> Program:
     program = lower(kernel)
     return replace(
         program, image=replace(program.image, ub=program.image.ub.ljust(config.ub_bytes, b"\xa5"))

@@ -1,12 +1,12 @@
 """Running a trial on the lane, and holding all that the lane did against the golden model."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field, replace
 
 from veclane.isa.command import Command, Opcode, Unit
 from veclane.isa.config import Config
-from veclane.isa.program import Program
+from veclane.isa.program import FaultRecord, Program
 from veclane.isa.registers import CYCLE_CLASSES
 from veclane.kernel.lowering import lower
 from veclane.model.machine import Machine
@@ -25,10 +25,14 @@ class Verdict:
     failure: str | None = None
     commands: int = 0
     """Those that the lane completed or faulted at, and that were checked."""
-    cycles: int = 0
+    counters: Counter[str] = field(default_factory=Counter)
     fault: str | None = None
     """The fault that the lane rightly raised."""
     logs: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def cycles(self) -> int:
+        return self.counters["cycles"]
 
 
 @dataclass(frozen=True)
@@ -71,7 +75,7 @@ def judge(
                     verdict.failure = f"after a fault, {problem}" if verdict.fault else problem
                     break
                 verdict.commands += actual.counters["commands"] + bool(actual.fault)
-                verdict.cycles += actual.counters["cycles"]
+                verdict.counters.update(actual.counters)
                 verdict.fault = actual.fault.cause.name if actual.fault else verdict.fault
         verdict.logs = session.logs
     except SimulationError as error:
@@ -112,13 +116,18 @@ def _without_faults(program: Program, config: Config) -> Program:
 def problems(trial: Trial, expected: Expectation, actual: Outcome) -> Iterator[str]:
     if difference := find_difference(trial.kernel, expected.program, expected.outcome, actual):
         yield difference
-    fault = actual.fault
-    if fault and fault.address is not None and fault.address not in expected.offenders:
-        yield f"FAULT_ADDRESS is {fault.address:#x}, which is no element outside the allocation"
+    if problem := wrong_address(actual.fault, expected.offenders):
+        yield problem
     for name, allowed in _counter_ranges(expected, actual).items():
         if (value := actual.counters[name]) not in allowed:
             most = f" to {allowed[-1]}" if len(allowed) > 1 else ""
             yield f"the counter {name} holds {value}, and should hold {allowed.start}{most}"
+
+
+def wrong_address(fault: FaultRecord | None, offenders: Collection[int]) -> str | None:
+    if fault and fault.address is not None and fault.address not in offenders:
+        return f"FAULT_ADDRESS is {fault.address:#x}, which is no element outside the allocation"
+    return None
 
 
 def _counter_ranges(expected: Expectation, actual: Outcome) -> dict[str, range]:

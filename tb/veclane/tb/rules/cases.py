@@ -107,3 +107,9 @@ def program_around(command: Command, config: Config) -> Program:
     )
     origins = (Origin("a hand-made command", __name__, 0),) * len(commands)
     return Program(commands, origins, Image(ub.tobytes(), gm))
+
+
+def program_of(config: Config, *commands: Command) -> Program:
+    """Just these commands, on the memories of `program_around`."""
+    program = program_around(commands[0], config)
+    return replace(program, commands=commands, origins=program.origins[:1] * len(commands))

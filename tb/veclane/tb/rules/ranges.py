@@ -10,7 +10,8 @@ from veclane.isa.types import BLOCK_BYTES, DType
 
 from .cases import READERS, SCALARS, TENSORS, WRITERS, Case, example, scalar
 
-_PACKED = [(Opcode.COMPARES, "dst"), (Opcode.SELECT_BITS, "aux"), (Opcode.COMPRESS, "aux")]
+#: The operands that hold one bit for each element.
+PACKED = [(Opcode.COMPARES, "dst"), (Opcode.SELECT_BITS, "aux"), (Opcode.COMPRESS, "aux")]
 
 
 def range_cases(config: Config) -> Iterator[Case]:
@@ -30,7 +31,7 @@ def _tensors(end: int) -> Iterator[Case]:
         for operand in operands:
             fields: dict[str, Any] = {operand: last}
             fitting = 8
-            if (op, operand) in _PACKED:
+            if (op, operand) in PACKED:
                 fields["dtype"], fitting = DType.UINT8, 8 * BLOCK_BYTES
             for count in fitting, fitting + 1:
                 legal = count == fitting or operand == "pitch"

@@ -69,7 +69,9 @@ async def registers_describe_the_lane(dut: Any) -> None:
 async def wrong_register_accesses_are_refused(dut: Any) -> None:
     lane, board = await Scoreboard.start(dut)
     access = {register.offset: register.access for register in REGISTERS.values()}
-    for offset in *range(0, 0x100, 4), 0x108, 0x420, 0x804, 0xFFC:
+    # A decoder that ignores one bit of the address takes an alias for the register.
+    aliases = {offset | high for offset in access for high in (0x100, 0x200, 0x400, 0x800)}
+    for offset in *range(0, 0x100, 4), *sorted(aliases), 0xFFC:
         if access.get(offset) != "r":
             assert (await lane.registers.read(offset, 4)).resp == AxiResp.SLVERR, hex(offset)
         data = b"\xff" * (3 if access.get(offset) == "w" else 4)

@@ -1,0 +1,64 @@
+"""Programs that write elements all over the address space, and read them back.
+
+Their allocation is all of GM, so that any stride is legal, and every bit of a product counts.
+"""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import product
+from math import prod
+from random import Random
+from typing import Any
+
+import numpy as np
+
+from veclane.isa.command import Axis, Opcode
+from veclane.isa.config import Config
+from veclane.isa.program import Program
+from veclane.isa.types import MAX_BOUNDARY, MAX_RANK, DType
+
+from ..rules.cases import AUX, example, program_of
+
+_PAIRS = (
+    (Opcode.SCATTER, Opcode.GATHER),
+    (Opcode.INDEX_PUT, Opcode.INDEX_SELECT),
+    (Opcode.STORE, Opcode.LOAD),
+)
+_INDEX_BITS = 32
+
+
+def distant_programs(config: Config) -> Iterator[tuple[str, Program]]:
+    """Each program, after its purpose."""
+    random = Random(0)
+
+    def any_axis(size: int) -> Axis:
+        start, stride = (random.getrandbits(config.address_bits) for _ in range(2))
+        return Axis(size=size, stride=stride, start=start // 2, end=start // 2 + size)
+
+    for ops, dim in product(_PAIRS, range(MAX_RANK)):
+        axes = tuple(any_axis(4 if axis == (dim + 1) % MAX_RANK else 2) for axis in range(MAX_RANK))
+        indices = [random.getrandbits(_INDEX_BITS) for _ in range(prod(a.size for a in axes))]
+        yield "strides of any size", _there_and_back(config, ops, axes, indices, dim=dim)
+
+    for ops, bit in product(_PAIRS[:2], range(_INDEX_BITS)):
+        edge, axes = 1 << bit, (Axis(size=8, stride=1, end=8),)
+        indices = [0, edge - 1, edge, edge, edge + 1, 0, edge - 1, edge + 1]
+        for boundary in edge, edge + 1:
+            program = _there_and_back(config, ops, axes, indices, boundary=boundary)
+            yield "each bit of an index and its boundary", program
+
+
+def _there_and_back(
+    config: Config,
+    ops: tuple[Opcode, Opcode],
+    axes: tuple[Axis, ...],
+    indices: list[int],
+    **fields: Any,
+) -> Program:
+    fields = {"dtype": DType.UINT8, "aux_dtype": DType.UINT32, "boundary": MAX_BOUNDARY, **fields}
+    fields |= {"allocation_start": 0, "allocation_end": (1 << config.address_bits) - 1}
+    commands = (replace(example(op, (1,) * len(axes), **fields), axes=axes) for op in ops)
+    program = program_of(config, *commands)
+    ub, index = bytearray(program.image.ub), np.array(indices, "<u4").tobytes()
+    ub[AUX : AUX + len(index)] = index
+    return replace(program, image=replace(program.image, ub=bytes(ub)))

@@ -1,0 +1,118 @@
+"""Commands that walk a one through each bit of a bound, a length, a stride and a mask.
+
+Random kernels keep their tiles small, and seldom stray just outside a distant allocation.
+"""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import product
+from typing import Any
+
+from veclane.isa.command import Axis, CmpMode, Command, Form, Opcode, Source
+from veclane.isa.config import Config
+from veclane.isa.record import WORD_BITS
+from veclane.isa.types import BLOCK_BYTES, MAX_RANK, REPEAT_BYTES, DType
+
+from ..rules.cases import READERS, TABLE, TENSORS, WRITERS, example, scalar
+from ..rules.ranges import PACKED
+
+_BYTES: dict[str, Any] = {"dtype": DType.UINT8, "aux_dtype": DType.UINT8}
+#: Each element can take a cycle, so this bounds the time on a lane with a large buffer.
+_LONGEST_AXIS = 8192
+
+
+def walks(config: Config) -> Iterator[tuple[str, Command]]:
+    """Each command, after its purpose."""
+    for purpose, commands in {
+        "each bit of an allocation's bounds": _bounds(config.address_bits),
+        "a long axis": _long_axes(min(config.ub_bytes, _LONGEST_AXIS)),
+        "each bit of a tensor's length": _overlong_tensors(config.ub_bytes),
+        "each bit of a size beside a huge one": _huge_tiles(),
+        "a long vector": _long_vectors(min(config.ub_bytes, _LONGEST_AXIS)),
+        "each bit of a repeat's strides": _repeat_strides(config.ub_bytes),
+        "each bit of a repeat's mask": _mask_bits(),
+        "each block of a repeat, past the end": _stray_blocks(config.ub_bytes),
+    }.items():
+        yield from ((purpose, command) for command in commands)
+
+
+def _bounds(address_bits: int) -> Iterator[Command]:
+    """One byte is just before the allocation, or just after it."""
+    ops = Opcode.LOAD, Opcode.STORE, Opcode.INDEX_SELECT, Opcode.INDEX_PUT
+    for bit, op, shift in product(range(address_bits), ops, (-1, 1)):
+        start = 1 << bit
+        place = {"allocation_start": start, "allocation_end": start + 8, "pointer": start + shift}
+        axes = (Axis(size=8, stride=1, end=8),)
+        if op in (Opcode.INDEX_SELECT, Opcode.INDEX_PUT):
+            # The index is 0. With a stride of 2, the elements are moved one by one.
+            place["pointer"] += shift > 0
+            axes = (Axis(size=1, stride=1, end=1), Axis(size=4, stride=2, end=4))
+        yield replace(example(op, (1,) * len(axes), **_BYTES, **place), axes=axes)
+
+
+def _long_axes(most_bytes: int) -> Iterator[Command]:
+    for op, long in product(READERS + WRITERS, range(MAX_RANK)):
+        # A reader's result must not overlap its index.
+        size = most_bytes // 2 if "aux" in TENSORS[op] and op in READERS else most_bytes
+        place = {"aux": 0, "src0": 0, "dst": most_bytes - size}
+        reach = {"allocation_end": TABLE.stop + size, "boundary": 256}
+        shape = tuple(size if axis == long else 1 for axis in range(MAX_RANK))
+        command = example(op, shape, dim=(long + 1) % MAX_RANK, **_BYTES, **place, **reach)
+        yield replace(command, axes=tuple(Axis(size=n, stride=1, end=n) for n in shape))
+
+
+def _overlong_tensors(end: int) -> Iterator[Command]:
+    """The last element is the first past the buffer's end."""
+    for room in _doublings(BLOCK_BYTES, end):
+        for op, operands in TENSORS.items():
+            for operand in (name for name in operands if name != "pitch"):
+                fitting = 8 * room if (op, operand) in PACKED else room
+                place: dict[str, Any] = {**dict.fromkeys(operands, 0), operand: end - room}
+                yield example(op, (fitting + 1,), **_BYTES, **place)
+
+
+def _huge_tiles() -> Iterator[Command]:
+    for size in _doublings(1, 1 << 32):
+        yield from (example(Opcode.LOAD, shape) for shape in ((1 << 31, size), (size, 1 << 31)))
+
+
+def _long_vectors(end: int) -> Iterator[Command]:
+    """In place, and over most of the buffer."""
+    count = end * 3 // 4
+    place = {"dst": 0, "src0": 0, "aux": count, **scalar("src1", Source.IMMEDIATE, 0x80)}
+    yield example(Opcode.SELECT_BITS, (count,), **_BYTES, **place)
+    yield example(Opcode.COMPRESS, (count,), pitch=end - BLOCK_BYTES, **_BYTES, **place)
+    yield example(Opcode.COMPARES, (count,), **_BYTES, **place | {"dst": count})
+
+
+def _repeats(rows: int, mask: int, *, tensor: str = "src0", at: int = 0, **fields: Any) -> Command:
+    """The signs of the elements of ``tensor`` that ``mask`` picks."""
+    high, low = divmod(mask, 1 << WORD_BITS)
+    zero = scalar("src1" if tensor == "src0" else "src0", Source.IMMEDIATE, 0)
+    fields = {"form": Form.MASK_BITS, "mode": CmpMode.LT, tensor: at, **zero, **fields}
+    return example(Opcode.COMPARES, (rows, 0), mask_low=low, mask_high=high, **fields)
+
+
+def _repeat_strides(end: int) -> Iterator[Command]:
+    """Two blocks of one repeat, or one block of two repeats."""
+    for stride in _doublings(1, min(end // BLOCK_BYTES, 1 << 16)):
+        yield _repeats(1, 0xFFFF, block_stride=stride, dst=3 * BLOCK_BYTES)
+        yield _repeats(2, 0xFF, repeat_stride=stride, dst=3 * BLOCK_BYTES)
+
+
+def _mask_bits() -> Iterator[Command]:
+    for dtype in DType.INT16, DType.INT32:
+        for bit in range(REPEAT_BYTES // dtype.itemsize):
+            yield _repeats(16, 1 << bit, dtype=dtype, block_stride=1, repeat_stride=1)
+
+
+def _stray_blocks(end: int) -> Iterator[Command]:
+    for tensor, block, rows in product(
+        ("src0", "src1"), range(REPEAT_BYTES // BLOCK_BYTES), (1, 2)
+    ):
+        at = end - (block + rows - 1) * BLOCK_BYTES
+        yield _repeats(rows, 1 << 8 * block, tensor=tensor, at=at, block_stride=1, repeat_stride=1)
+
+
+def _doublings(first: int, stop: int) -> list[int]:
+    return [first << n for n in range((stop // first).bit_length() - 1)]

@@ -1,0 +1,70 @@
+"""Hold a small lane to the counters that it is known to show on the regression's kernels.
+
+Most mistakes in a hazard check, a queue or a cache leave every result right, and only cost time.
+"""
+
+import argparse
+import csv
+import sys
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from veclane.isa.config import PRESETS
+from veclane.isa.files import atomic_write
+from veclane.isa.registers import COUNTERS
+from veclane.sim.design import Design, verilog_file
+from veclane.sim.errors import SimulationError
+
+from .scoreboard import judge
+from .trial import draw_trial
+
+#: Small, but with every block: two lanes, both caches and both address generators.
+SMALL = replace(
+    PRESETS["tiny"], lanes=2, ub_bytes=8192, outstanding=8, cache_lines=8, address_generators=2
+)
+_RECORD = Path(__file__).with_name("timing.csv")
+_SEEDS = 200
+
+
+def recorded() -> dict[int, dict[str, int]]:
+    """The counters of each seed on `SMALL`, with no back door."""
+    rows = csv.DictReader(_RECORD.read_text(encoding="utf-8").splitlines())
+    return {int(row["seed"]): {name: int(row[name]) for name in COUNTERS} for row in rows}
+
+
+def measure(seed: int, backend: str) -> dict[str, int]:
+    design = Design(verilog_file(SMALL), backdoor=False)
+    verdict = judge(draw_trial(seed, SMALL), design, backend)
+    if verdict.failure:
+        raise SimulationError(f"seed {seed}: {verdict.failure}")
+    return {name: verdict.counters[name] for name in COUNTERS}
+
+
+def _is_paced_by_the_lane(seed: int) -> bool:
+    """Stalls and pushes would make the cycles depend on the bench as well."""
+    trial = draw_trial(seed, SMALL)
+    return not (trial.memory.stall or trial.pushed)
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    parser = argparse.ArgumentParser(prog=f"python -m {__package__}.timing", description=__doc__)
+    parser.add_argument("--record", action="store_true", help="accept the counters of today's lane")
+    if parser.parse_args(arguments).record:
+        seeds = filter(_is_paced_by_the_lane, range(_SEEDS))
+        rows = [("seed", *COUNTERS), *((n, *measure(n, "verilator").values()) for n in seeds)]
+        with atomic_write(_RECORD) as file:
+            file.write("".join(",".join(map(str, row)) + "\n" for row in rows).encode())
+        return 0
+    known, changed = recorded(), 0
+    for seed, before in known.items():
+        if (now := measure(seed, "verilator")) != before:
+            name = next(name for name in COUNTERS if now[name] != before[name])
+            print(f"seed {seed}: {name} is {now[name]:,}, not {before[name]:,}")
+            changed += 1
+    print(f"{len(known) - changed} of {len(known)} seeds show their recorded counters.")
+    return int(changed > 0)
+
+
+if __name__ == "__main__":
+    sys.exit(main())
