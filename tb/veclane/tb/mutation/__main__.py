@@ -2,63 +2,45 @@
 
 import argparse
 import sys
-from collections import Counter
 from collections.abc import Sequence
 
 from veclane.sim.design import verilog_file
 
 from ..jobs import JobError, run_jobs
-from .hunt import CONFIG, Hunt, killer
+from ..regress.timing import SMALL
+from .hunt import Fate, Hunt, fate_of
 from .mutants import Mutant, draw_mutants
-from .survivors import EQUIVALENT
-
-GOAL_PERCENT = 95
+from .score import report
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Returns 0 if the goal is met and each survivor is known to be equivalent."""
     parser = argparse.ArgumentParser(prog=f"python -m {__package__}", description=__doc__)
-    parser.add_argument("--mutants", type=int, default=200, metavar="N", help="how many to draw")
-    parser.add_argument("--seed", type=int, default=1, metavar="S", help="of the draw")
+    parser.add_argument("--mutants", type=int, default=240, metavar="N", help="how many to draw")
+    parser.add_argument("--seed", type=int, default=2, metavar="S", help="of the draw")
     parser.add_argument("--seeds", type=int, default=200, metavar="N", help="of the regression")
     parser.add_argument("--jobs", type=int, metavar="J", help="processes, if not one a core")
     options = parser.parse_args(arguments)
     if not 1 <= options.mutants <= 10_000:
         parser.error("--mutants must be from 1 to 10000")
+    if min(options.seed, options.seeds, 1 if options.jobs is None else options.jobs) < 1:
+        parser.error("--seed, --seeds and --jobs must be at least 1")
 
-    verilog, mutants = draw_mutants(verilog_file(CONFIG), options.mutants, options.seed)
-    control = Mutant(0, "no block", "no change", "")
-    by_plusarg = {mutant.plusarg: mutant for mutant in (control, *mutants)}
-    killers: dict[Mutant, str | None] = {}
+    verilog, mutants = draw_mutants(verilog_file(SMALL), options.mutants, options.seed)
+    by_number = {mutant.number: mutant for mutant in mutants}
+    fates: dict[Mutant, Fate] = {}
     hunt = Hunt(verilog, options.seeds)
-    for plusarg, bench in run_jobs(killer, hunt, by_plusarg, processes=options.jobs):
-        mutant = by_plusarg[plusarg]
-        if isinstance(bench, JobError):
-            parser.exit(2, f"mutant {mutant.number} could not be run: {bench.message}\n")
-        if mutant is control and bench:
-            parser.exit(1, f"{bench} fails with no mutant switched on, so a kill means nothing\n")
-        killers[mutant] = bench
-        print(f"{mutant.number:4} {mutant.block}: {mutant.change}: {bench or 'alive'}", flush=True)
-    return _report(mutants, killers)
-
-
-def _report(mutants: list[Mutant], killers: dict[Mutant, str | None]) -> int:
-    drawn = Counter(mutant.block.partition(".")[0] for mutant in mutants)
-    survivors = [mutant for mutant in mutants if not killers[mutant]]
-    alive = Counter(mutant.block.partition(".")[0] for mutant in survivors)
-    print()
-    for block, count in drawn.most_common():
-        print(f"{block:18} {count - alive[block]:3} of {count:3} killed")
-    reasons = [EQUIVALENT.get((mutant.block, mutant.change)) for mutant in survivors]
-    for mutant, reason in zip(survivors, reasons, strict=True):
-        print(f"\n{mutant.number} {mutant.block}: {mutant.change}\n  line {mutant.source}")
-        print(f"  equivalent: {reason}" if reason else "  NOT EXPLAINED")
-    killed = len(mutants) - len(survivors)
-    print(
-        f"\n{killed} of {len(mutants)} mutants killed ({killed / len(mutants):.1%}; the goal is "
-        f"{GOAL_PERCENT}%). Of the others, {len(reasons) - reasons.count(None)} are equivalent."
-    )
-    return int(100 * killed < GOAL_PERCENT * len(mutants) or None in reasons)
+    for number, fate in run_jobs(fate_of, hunt, [0, *by_number], processes=options.jobs):
+        if isinstance(fate, JobError):
+            parser.exit(2, f"mutant {number} could not be run: {fate.message}\n")
+        if mutant := by_number.get(number):
+            fates[mutant] = fate
+            print(f"{number:4} {mutant.block}: {mutant.change}: {fate.value}", flush=True)
+        elif fate.is_killed:
+            parser.exit(1, f"with no mutant, the lane is {fate.value}, so a kill means nothing\n")
+    text, passed = report({mutant: fates[mutant] for mutant in mutants})
+    print(f"\n{text}")
+    return int(not passed)
 
 
 if __name__ == "__main__":

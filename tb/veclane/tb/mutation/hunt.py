@@ -1,29 +1,46 @@
 """Running the benches on one mutant, from the quickest to the slowest, until one of them fails."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from enum import Enum
 from functools import cache as memoize
 from pathlib import Path
 
-from veclane.isa.config import PRESETS
 from veclane.sim.design import Design
 from veclane.sim.errors import SimulationError
 
+from ..bench import old_age
 from ..bench.runner import run_scenarios
 from ..coverage import run_directed
 from ..regress.scoreboard import Expectation, expectations, judge
+from ..regress.timing import SMALL, recorded
 from ..regress.trial import Trial, draw_trial
+from .circuits import is_same_circuit
+from .mutants import plusarg
 
-#: Small, but with every block: two lanes, both caches and both address generators.
-CONFIG = replace(
-    PRESETS["tiny"], lanes=2, ub_bytes=8192, outstanding=8, cache_lines=8, address_generators=2
-)
+#: Most mutants die within these, which is quicker than comparing their circuits.
+_FIRST_SEEDS = 20
 #: What only the cocotb bench does.
 _SCENARIOS = (
     "registers_describe_the_lane",
     "wrong_register_accesses_are_refused",
     "clearing_a_fault_abandons_a_half_sent_command",
     "a_reset_ends_a_stall_a_push_or_a_fault",
+    "commands_are_numbered_modulo_2_to_the_32",
+    "counters_count_modulo_2_to_the_32",
 )
+
+
+class Fate(Enum):
+    SEEDS = "killed by a random kernel"
+    TIMING = "killed by the recorded counters"
+    DIRECTED = "killed by a directed program"
+    SCENARIOS = "killed by a bus scenario"
+    ALIVE = "alive"
+    UNCHANGED = "proved to be the same circuit"
+
+    @property
+    def is_killed(self) -> bool:
+        return self not in (Fate.ALIVE, Fate.UNCHANGED)
 
 
 @dataclass(frozen=True)
@@ -32,25 +49,39 @@ class Hunt:
     seeds: int
 
 
-def killer(hunt: Hunt, plusarg: str) -> str | None:
-    """The bench that fails with that mutant switched on, if any does."""
-    design = Design(hunt.verilog, backdoor=False, plusargs=(plusarg,))
+def fate_of(hunt: Hunt, number: int) -> Fate:
+    """Number 0 switches no mutant on, and meets every bench."""
+    design = Design(hunt.verilog, backdoor=False, plusargs=(plusarg(number),))
+    counted = {}
     for seed in range(hunt.seeds):
+        if number and seed == _FIRST_SEEDS and is_same_circuit(hunt.verilog, number):
+            return Fate.UNCHANGED
         trial, expected = _prepared(seed)
-        if judge(trial, design, "verilator", expected=expected).failure:
-            return f"seed {seed}"
+        verdict = judge(trial, design, "verilator", expected=expected)
+        if verdict.failure:
+            return Fate.SEEDS
+        counted[seed] = dict(verdict.counters)
+    if any(counted.get(seed, known) != known for seed, known in recorded().items()):
+        return Fate.TIMING
     try:
-        run_directed(design, backend="verilator", config=CONFIG)
+        run_directed(design, backend="verilator", config=SMALL)
     except SimulationError:
-        return "the directed programs"
+        return Fate.DIRECTED
     try:
-        run_scenarios(hunt.verilog, CONFIG, _SCENARIOS, backdoor=False, plusargs=[plusarg])
+        run_scenarios(
+            hunt.verilog,
+            SMALL,
+            _SCENARIOS,
+            backdoor=False,
+            plusargs=design.plusargs,
+            modules=[old_age.__name__],
+        )
     except SimulationError:
-        return "the bus scenarios"
-    return None
+        return Fate.SCENARIOS
+    return Fate.ALIVE
 
 
 @memoize
 def _prepared(seed: int) -> tuple[Trial, list[Expectation]]:
-    trial = draw_trial(seed, CONFIG)
+    trial = draw_trial(seed, SMALL)
     return trial, expectations(trial)

@@ -13,7 +13,7 @@ from typing import Any
 from veclane.hdl.symbols import NO_PROBES, TOP
 from veclane.sim import cache, process, tools
 
-_SWITCH, _SWITCH_BITS = "mutant", 16
+SWITCH, SWITCH_BITS = "mutant", 16
 # Flattening drops the logic that drives nothing. The RAM is the user's to replace, and stays whole.
 _READ = f"""
 read_verilog -D{NO_PROBES} {TOP}.v
@@ -21,12 +21,13 @@ blackbox veclane_ram
 hierarchy -top {TOP}
 proc; flatten; opt -purge; wreduce; opt -purge
 """
-_LIST = f"mutate -list {{count}} -seed {{seed}} -ctrl {_SWITCH} {_SWITCH_BITS} 1 -o drawn.ys"
+_LIST = f"mutate -list {{count}} -seed {{seed}} -ctrl {SWITCH} {SWITCH_BITS} 1 -o drawn.ys"
 _LIST += "; write_json design.json"
-_WRITE = f"script kept.ys; delete -input w:{_SWITCH}; write_verilog -noattr -simple-lhs mutants.v"
+_WRITE = f"script kept.ys; delete -input w:{SWITCH}; write_verilog -noattr -simple-lhs mutants.v"
+_FREE = f"wire [{SWITCH_BITS - 1}:0] {SWITCH};"
 _SWITCHED = (
-    f"reg [{_SWITCH_BITS - 1}:0] {_SWITCH};\n"
-    f'  initial if (!$value$plusargs("{_SWITCH}=%d", {_SWITCH})) {_SWITCH} = 0;'
+    f"reg [{SWITCH_BITS - 1}:0] {SWITCH};\n"
+    f'  initial if (!$value$plusargs("{SWITCH}=%d", {SWITCH})) {SWITCH} = 0;'
 )
 
 
@@ -40,9 +41,15 @@ class Mutant:
     source: str
     """The line of Verilog that the cell came from."""
 
-    @property
-    def plusarg(self) -> str:
-        return f"+{_SWITCH}={self.number}"
+
+def plusarg(number: int) -> str:
+    """Switches that mutant on."""
+    return f"+{SWITCH}={number}"
+
+
+def with_free_switch(mutated: str) -> str:
+    """The design of `draw_mutants`, with nothing driving the switch."""
+    return mutated.replace(_SWITCHED, _FREE)
 
 
 def draw_mutants(verilog: Path, count: int, seed: int) -> tuple[Path, list[Mutant]]:
@@ -63,7 +70,7 @@ def draw_mutants(verilog: Path, count: int, seed: int) -> tuple[Path, list[Mutan
             (folder / "kept.ys").write_text(kept)
             call(_WRITE, folder)
             mutated = (folder / "mutants.v").read_text(encoding="utf-8")
-        mutated = mutated.replace(f"wire [{_SWITCH_BITS - 1}:0] {_SWITCH};", _SWITCHED)
+        mutated = mutated.replace(_FREE, _SWITCHED)
         ram = files("veclane.hdl").joinpath("lib/veclane_ram.v").read_text(encoding="utf-8")
         (entry / f"{TOP}.v").write_text(ram + mutated, encoding="utf-8")
         (entry / "kept.ys").write_text(kept)
@@ -95,7 +102,7 @@ def _parse(script: str, lines: list[str]) -> list[Mutant]:
     mutants = []
     for command in script.splitlines():
         options = _options(command)
-        [number] = re.findall(rf"-ctrl {_SWITCH} \d+ (\d+)", command)
+        [number] = re.findall(rf"-ctrl {SWITCH} \d+ (\d+)", command)
         # The cell's own place comes first in its name, and the places of its wire follow.
         line = int(next(iter(re.findall(rf"{TOP}\.v:(\d+)", command)), starts[1]))
         module = lines[starts[bisect_right(starts, line) - 1] - 1].split()[1]

@@ -1,0 +1,50 @@
+"""What the mutants' fates add up to."""
+
+import tomllib
+from collections import Counter
+from collections.abc import Mapping
+from pathlib import Path
+
+from .hunt import Fate
+from .mutants import Mutant
+
+GOAL_PERCENT = 95
+
+
+def equivalent() -> dict[tuple[str, str], str]:
+    """Why the lane behaves the same at its ports, by a survivor's block and change."""
+    blocks = tomllib.loads(Path(__file__).with_name("survivors.toml").read_text(encoding="utf-8"))
+    return {(block, change): why for block in blocks for change, why in blocks[block].items()}
+
+
+def report(fates: Mapping[Mutant, Fate]) -> tuple[str, bool]:
+    """The text, and whether the goal is met with each survivor explained.
+
+    A survivor counts against the goal even when it is explained.
+    """
+    real = [mutant for mutant, fate in fates.items() if fate is not Fate.UNCHANGED]
+    killed = [mutant for mutant in real if fates[mutant].is_killed]
+    known = equivalent()
+    reasons = {m: known.get((m.block, m.change)) for m in real if m not in killed}
+
+    killed_in = _by_block(killed)
+    lines = [
+        f"{block:18} {killed_in[block]:3} of {count:3} killed"
+        for block, count in _by_block(real).most_common()
+    ]
+    for mutant, reason in reasons.items():
+        lines += ["", f"{mutant.number} {mutant.block}: {mutant.change}", f"  line {mutant.source}"]
+        lines.append(f"  equivalent: {reason}" if reason else "  NOT EXPLAINED")
+    counts = Counter(fates.values())
+    lines += ["", *(f"{counts[fate]:4} {fate.value}" for fate in Fate), ""]
+    lines.append(
+        f"{len(killed)} of {len(real)} mutants killed ({len(killed) / max(len(real), 1):.1%}; the "
+        f"goal is {GOAL_PERCENT}%), which is {len(killed) / len(fates):.1%} of the {len(fates)} "
+        f"draws. {sum(map(bool, reasons.values()))} of {len(reasons)} survivors are explained."
+    )
+    meets_goal = bool(real) and 100 * len(killed) >= GOAL_PERCENT * len(real)
+    return "\n".join(lines), meets_goal and all(reasons.values())
+
+
+def _by_block(mutants: list[Mutant]) -> Counter[str]:
+    return Counter(mutant.block.partition(".")[0] for mutant in mutants)
