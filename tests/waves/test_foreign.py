@@ -147,6 +147,11 @@ def test_damage_inside_a_file_gives_one_message(finished, tmp_path):
     assert done.stderr.startswith("error: bad.fst is damaged") and "panicked" not in done.stderr
 
 
+def test_a_reader_that_dies_is_reported(waves, monkeypatch, finished):
+    monkeypatch.setattr("pywellen.Waveform", lambda *_, **__: os._exit(134))
+    assert "is damaged, or too large" in waves(finished("soc.fst")[0], status=2).stderr
+
+
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [

@@ -5,7 +5,6 @@ import shlex
 import sys
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from statistics import median_low
 from typing import TYPE_CHECKING, Annotated, Any
@@ -56,21 +55,22 @@ def waves(
     """Decode a waveform into commands, AXI transactions and faults."""
     from veclane.waves.decode import decode
     from veclane.waves.dump import Dump
+    from veclane.waves.isolation import isolated
     from veclane.waves.lane import Lane
-    from veclane.waves.views import write_lane_views
+    from veclane.waves.views import write_views
 
     if view is not None and (command or address or cycles or only or as_json):
         raise ValueError("--view lists nothing, so it takes no filter and no --json")
-    wanted = _filter(only or [], command or [], address or [], cycles or [])
-    focus = None if view is None else _focus(view)
-    with _library_silenced():
-        lane = Lane(Dump(file), scope)
-        listing = decode(lane) if view is None else write_lane_views(lane, focus)
-    for warning in listing.warnings if listing else lane.dump.warnings:
-        print(f"warning: {warning}", file=sys.stderr)
-    if listing is None:
+    if view is not None:
+        focus = _focus(view)
+        isolated(lambda: write_views(file, focus=focus, scope=scope), file)
         _print_viewers(file)
-    elif as_json:
+        return
+    wanted = _filter(only or [], command or [], address or [], cycles or [])
+    listing = isolated(lambda: decode(Lane(Dump(file), scope)), file)
+    for warning in listing.warnings:
+        print(f"warning: {warning}", file=sys.stderr)
+    if as_json:
         print_json(_document(listing, wanted))
     else:
         _print_listing(listing, wanted)
@@ -104,21 +104,6 @@ def _command(text: str) -> "range | Opcode":
     if not text[:1].isalpha():
         return _range(text, "--command")
     return Opcode[choose("op", text, [op.name.lower() for op in Opcode]).upper()]
-
-
-@contextmanager
-def _library_silenced() -> Iterator[None]:
-    """The wave reader prints by itself, on both streams, what it also raises or skips."""
-    kept = {stream: os.dup(stream) for stream in (1, 2)}
-    try:
-        with open(os.devnull, "wb") as nowhere:
-            for stream in kept:
-                os.dup2(nowhere.fileno(), stream)
-        yield
-    finally:
-        for stream, copy in kept.items():
-            os.dup2(copy, stream)
-            os.close(copy)
 
 
 def _focus(place: str) -> int | None:

@@ -27,7 +27,8 @@ def _reading(path: Path) -> Iterator[None]:
         # A panic in the library is no `Exception`, and has no class that can be imported.
         if not isinstance(error, RuntimeError) and type(error).__name__ != "PanicException":
             raise
-        raise UnreadableDump(f"{path} is damaged: {error}") from None
+        detail = " ".join(str(error).split())[:200]
+        raise UnreadableDump(f"{path} is damaged: its reader says {detail!r}") from None
 
 
 class Signal:
@@ -88,7 +89,8 @@ class Dump:
         self.path = path
         self.warnings: list[str] = []
         with whole_part(path) as whole, _reading(path):
-            waveform = pywellen.Waveform(str(whole))  # pyright: ignore[reportAttributeAccessIssue]
+            # Without threads, for which a process that is forked later would wait for ever.
+            waveform = pywellen.Waveform(str(whole), multi_threaded=False)  # pyright: ignore[reportAttributeAccessIssue]
             self.scopes = {
                 scope.full_name: Scope(scope.full_name, scope, path)
                 for scope in waveform.all_scopes()

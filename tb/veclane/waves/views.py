@@ -20,13 +20,11 @@ def require_viewable(dump: Path) -> None:
         raise ValueError(f"the path of waves may have no line break in it: {str(dump)!r}")
 
 
-def write_views(dump: str | os.PathLike[str], *, focus: int | None = None) -> None:
+def write_views(
+    waves: str | os.PathLike[str], *, focus: int | None = None, scope: str | None = None
+) -> None:
     """Write GTKWave's and Surfer's files, to open on the cycle ``focus`` or on the whole run."""
-    write_lane_views(Lane(Dump(Path(dump))), focus)
-
-
-def write_lane_views(lane: Lane, focus: int | None) -> None:
-    dump = Path(os.path.abspath(lane.dump.path))
+    lane, dump = Lane(Dump(Path(waves)), scope), Path(os.path.abspath(waves))
     require_viewable(dump)
     shown = picture(lane, focus)
     for path, text in (gtkwave.files(shown, dump) | surfer.files(shown, lane, dump)).items():
