@@ -1,0 +1,90 @@
+"""What a `LaneFault` says, and the line that it prints."""
+
+import shlex
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from typer.testing import CliRunner
+
+from veclane.cli.app import app
+from veclane.kernel import Kernel
+from veclane.model import Machine
+from veclane.sim import LaneFault, Memory, run
+from veclane.sim.explain import replay
+from veclane.sim.rig import Rig
+
+from .bugs import TINY, failure
+
+
+def faulting(row=9, loads=0):
+    k = Kernel()
+    table = k.gm(np.ones((4, 2), np.float32))
+    for _ in range(loads):
+        k.load(table)
+    index = k.load(k.gm(np.int32([[1, 2], [3, row]])))
+    k.gather_out_to_ub(table, index, 100, 0)
+    return k
+
+
+def fault(kernel, **options):
+    return failure(kernel, None, LaneFault, **{"backend": "verilator", **options})
+
+
+def replayed(error):
+    """The arguments of the line's ``veclane``."""
+    words = shlex.split(str(error).splitlines()[-1].partition("; gtkwave")[0])
+    return words[words.index("run") :]
+
+
+def test_a_fault_names_its_element_index_and_cycle():
+    error = fault(faulting())
+    ran = error.result.profile[1]
+    assert error.command == 1 and ran["start"] < error.cycle < ran["end"]
+    assert str(error).splitlines()[1:5] == [
+        "    k.gather_out_to_ub(table, index, 100, 0)",
+        "  element  [1, 1] of its tile, of shape (2, 2)",
+        "  inputs   index is 9 (bits 0x00000009), in kernel.tensors[2][1, 1]",
+        f"  cycle    {error.cycle}, when veclane.shared_generator.fault_address first showed "
+        "the address",
+    ]
+
+
+def test_the_model_names_the_element_and_keeps_nothing(failures):
+    error = fault(faulting(), backend="model")
+    assert "element  [1, 1] of its tile" in str(error)
+    assert (error.command, error.cycle, failures.exists()) == (1, None, False)
+
+
+def test_without_check_a_fault_is_explained_without_the_model(monkeypatch):
+    monkeypatch.delattr(Machine, "step")
+    error = fault(faulting(), check=False)
+    assert error.cycle and "--no-check" in replayed(error)
+
+
+def test_the_line_repeats_a_long_run_with_its_memory_and_a_window():
+    error = fault(faulting(loads=60), memory=Memory(latency=150, stall=0.25, seed=7))
+    *arguments, window, waves = replayed(error)
+    assert window == f"--window={error.cycle - 5000}:{error.cycle + 500}"
+    assert waves.startswith("--waves=")
+    again = CliRunner().invoke(app, arguments)
+    assert (again.exit_code, again.stderr) == (1, f"error: {error}\n")
+
+
+def test_the_line_has_each_field_that_differs_from_the_preset():
+    rig = Rig("icarus", replace(TINY, lanes=2, outstanding=4), Memory())
+    line = replay.replay_line(faulting(), rig, 100, check=True)
+    assert " --backend=icarus --preset=tiny --set=lanes=2 --set=outstanding=4 " in line
+
+
+def test_only_the_latest_kernels_are_kept(failures, monkeypatch):
+    monkeypatch.setattr(replay, "_MOST_KEPT", 2)
+    kept = [replayed(fault(faulting(row)))[1] for row in (10, 11, 10, 12)]
+    assert kept[0] == kept[2]
+    assert sorted(map(str, failures.glob("*/*"))) == sorted(kept[2:])
+
+
+def test_a_kernel_that_cannot_be_kept_does_not_hide_the_fault(failures):
+    failures.write_text("a file, where the folder should be")
+    with pytest.raises(LaneFault, match=r"(?s)GM_RANGE.*The kernel could not be kept: "):
+        run(faulting(), backend="verilator", config=TINY)
