@@ -111,6 +111,20 @@ def test_a_missed_hazard_names_both_commands(hazard, command, facts):
     )
 
 
+def test_a_fault_that_the_model_does_not_have_is_traced_to_its_hazard():
+    k = Kernel()
+    table, index = k.gm(np.ones(4, np.float32)), k.ub(np.int32([99]))
+    k.load(k.gm(np.int32([2])), dst=index)
+    _, place = k.gather_out_to_ub(table, index, 100, 0), here()
+    facts = (
+        "expected no fault\n  actual   GM_RANGE",
+        "fault_address",
+        "reads what that one writes",
+    )
+    error = failure(k, broken("nothing waits for the reader"))
+    blames(error, 1, f"gather_out_to_ub at {place}", *facts)
+
+
 def test_a_broken_bus_rule_names_the_running_command():
     k = Kernel()
     _, place = k.load(k.gm(np.ones(4, np.float32))), here()

@@ -6,6 +6,8 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from veclane.isa.faults import Fault
+from veclane.isa.program import FaultRecord
 from veclane.kernel import Kernel
 from veclane.kernel.lowering import lower
 from veclane.sim import Memory
@@ -52,13 +54,13 @@ def doctored(tmp_path):
     k.gather_out_to_ub(k.gm(np.arange(100, 164, dtype=np.int32)), index, 64, 0)
     k.select(ones, 7, ones)
 
-    def culprit(*edits):
+    def culprit(*edits, fault=None):
         program, config, record, timeline = recorded(k, tmp_path / "record")
         for old, new in edits:
             text, count = re.subn(old, new, record.read_text(), flags=re.MULTILINE)
             assert count == 1
             record.write_text(text)
-        return find_culprit(program, config, record, timeline, faulted=None)
+        return find_culprit(program, config, record, timeline, fault)
 
     return culprit
 
@@ -84,3 +86,12 @@ def test_a_stray_write_is_blamed_and_not_the_earlier_command_that_read_it(doctor
     assert doctored(wrong_element).deed.effect.number == 0
     culprit = doctored(wrong_element, onto_the_last_indices)
     assert (culprit.deed.effect.number, culprit.flaw.kind, culprit.victim) == (1, Kind.STRAY, 0)
+
+
+def test_a_needless_fault_is_blamed_only_if_all_before_it_was_right(doctored):
+    fault = FaultRecord(Fault.UB_RANGE, 1, None)
+    assert doctored() is None
+    culprit = doctored(fault=fault)
+    assert (culprit.deed.effect.number, culprit.flaw) == (1, None)
+    wrong_element = (f"^(U2 .*){LAST_GATHERED}", r"\g<1>0000006b0000006b")
+    assert doctored(wrong_element, fault=fault).deed.effect.number == 0

@@ -14,7 +14,7 @@ import numpy as np
 
 from veclane.isa.command import Unit
 from veclane.isa.config import Config
-from veclane.isa.program import Program
+from veclane.isa.program import FaultRecord, Program
 
 from ..recorder.timeline import Timeline
 from ..recorder.writes import writes_by_command
@@ -35,21 +35,23 @@ class Clash:
 class Culprit:
     deed: Deed
     flaw: Flaw | None
-    """None if it faulted, in the lane or in the model."""
+    """None if the lane and the model differ in how it faults."""
     clash: Clash | None = None
     victim: int | None = None
     """An earlier command whose source it spoilt."""
 
 
 def find_culprit(
-    program: Program, config: Config, record: Path, timeline: Timeline, *, faulted: int | None
+    program: Program, config: Config, record: Path, timeline: Timeline, fault: FaultRecord | None
 ) -> Culprit | None:
-    """``program`` has all of UB, and ``faulted`` is the command at which the lane stopped."""
+    """``program`` has all of UB, and ``fault`` is the one at which the lane stopped."""
     deeds = judge(program, config, record, timeline)
     for deed, running in deeds:
-        if deed.effect.fault or deed.effect.number == faulted:
+        due = deed.effect.fault and deed.effect.fault.cause
+        raised = fault.cause if fault and fault.command == deed.effect.number else None
+        if due != raised:
             flaw = None
-        elif deed.span.end is None:
+        elif due or deed.span.end is None:
             return None
         elif not (flaw := deed.flaw()):
             continue

@@ -47,7 +47,7 @@ class Inquiry:
         if outcome.timeline is None:
             account.title(difference, None)
             account.lines.append(self._blind("The first wrong command and its cycle"))
-        elif self._investigate(account, outcome.fault)[0]:
+        elif self._investigate(account, outcome)[0]:
             account.lines.append(f"In the end, {difference.splitlines()[0]}.")
         else:
             account.title(difference, None)
@@ -87,23 +87,24 @@ class Inquiry:
         account.cycle = account.cycle or int(found[1])
         return type(error)(self._finish(account))
 
-    def _investigate(self, account: Account, fault: FaultRecord | None) -> tuple[bool, Timeline]:
-        """Run again, with every write recorded. Returns whether a culprit was found."""
+    def _investigate(self, account: Account, outcome: Outcome | None) -> tuple[bool, Timeline]:
+        """Run again, with every write recorded. Returns whether a culprit was found.
+
+        A run that broke down has no ``outcome``, and so cannot be blamed for how it faulted.
+        """
         config, image = self.rig.config, self.program.image
         whole = replace(image, ub=image.ub + garbage(config, self.rig.memory)[len(image.ub) :])
+        program, fault = replace(self.program, image=whole), outcome.fault if outcome else None
         with cache.scratch() as folder:
             (record := folder / "record").touch()
             with suppress(SimulationError):
                 self.rig.record_writes(self.program, record)
-            commands = len(self.program.commands)
-            timeline = read_timeline(record, commands=commands, samples=FEW_SAMPLES)
-            program, faulted = replace(self.program, image=whole), fault and fault.command
-            culprit = self.check and find_culprit(
-                program, config, record, timeline, faulted=faulted
-            )
-            if culprit:
-                self._accuse(account, culprit, record, timeline, fault)
-        return bool(culprit), timeline
+            timeline = read_timeline(record, commands=len(program.commands), samples=FEW_SAMPLES)
+            culprit = find_culprit(program, config, record, timeline, fault) if self.check else None
+            if culprit is None or not (culprit.flaw or outcome):
+                return False, timeline
+            self._accuse(account, culprit, record, timeline, fault)
+        return True, timeline
 
     def _accuse(
         self,
