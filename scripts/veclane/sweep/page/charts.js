@@ -55,7 +55,7 @@ class Plot {
     const overlap = (a, b) => a.x < b.x + b.width && b.x < a.x + a.width && a.y < b.y + b.height && b.y < a.y + a.height;
     for (const point of points) {
       const width = 7.5 * point.name.length;
-      const box = [[-width - 7, -17], [7, 5], [7, -17], [-width - 7, 5], [-width / 2, -22], [-width / 2, 10]]
+      const box = [[-width - 8, -20], [8, 7], [8, -20], [-width - 8, 7], [-width / 2, -24], [-width / 2, 12]]
         .map(([dx, dy]) => ({ x: this.x(point.x) + dx, y: this.y(point.y) + dy, width, height: 12 }))
         .find((box) => box.x + width < this.right + MARGIN.right && !taken.some((other) => overlap(box, other)));
       if (!box) continue;

@@ -67,7 +67,7 @@ function pareto(standings, chosen) {
   const budget = axis.value === "both" ? Infinity : budgetOf(axis.value);
   const [filled, hollow] = [{ background: "var(--front)" }, { boxShadow: "inset 0 0 0 1.5px var(--faint)" }].map((style) => ({ ...style, borderRadius: "50%" }));
   const keys = [["on the Pareto front", filled], ["beaten by another", hollow]];
-  if (!standings.every(isWithin)) keys.push(["over the budget", { ...filled, opacity: 0.3 }]);
+  if (!standings.every(isWithin)) keys.push(["over the budget", { ...filled, opacity: 0.4 }]);
   return [paretoPlot(points, axis.selectedOptions[0].text, UNIT, budget), legend(keys)];
 }
 
