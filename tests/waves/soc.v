@@ -22,6 +22,7 @@ module tile (input clk, rst, input [31:0] beats);
     if (!rst && arvalid) begin
       {due[asked], length[asked], asked} <= {cycle + 32'd30, arlen, asked + 8'd1};
       $display("read %0d", cycle);
+      $fflush;
     end
     if (rvalid && rready) {answered, beat} <= rlast ? {answered + 8'd1, 8'd0} : {answered, beat + 8'd1};
     if (rst) {cycle, sent, asked, answered, beat} <= {32'd1, 56'd0};
