@@ -63,7 +63,9 @@ def test_the_wrong_value_is_explained_and_its_line_opens_the_waves_there(tmp_pat
     assert value("vector.compare:taken_src0", 466) >> 32 == 0x80000000
     assert value("vector.compare:decided_holds", 468) >> 7 == 0
     assert value("vector.compare.comparator:zeros", 467) >> 3 == 1
-    cursor = re.search(r"^\*\S+ (\d+)", Path(pasted.stdout).read_text(), re.MULTILINE)[1]
+    saved = Path(pasted.stdout).read_text()
+    assert saved.index("-Overview") < saved.index("-Vector") < saved.index("-Decoder")
+    cursor = re.search(r"^\*\S+ (\d+)", saved, re.MULTILINE)[1]
     assert int(cursor) + 1 == stretch.times[472 - stretch.first_cycle]
 
 

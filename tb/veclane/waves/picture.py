@@ -50,7 +50,7 @@ class Picture:
         return sorted(nearest[:most])
 
 
-def picture(lane: Lane, focus: int | None) -> Picture:
+def picture(lane: Lane, focus: int | None, first: Unit | None = None) -> Picture:
     """With all of the commands in sight, or else the cycle ``focus``."""
     stretches = list(lane.stretches())
     if not stretches:
@@ -61,9 +61,10 @@ def picture(lane: Lane, focus: int | None) -> Picture:
         cursor, sight = markers[0].time if markers else whole.start, _work(stretches) or whole
     else:
         cursor, sight = _close_up(stretches, focus)
+    leading = [next(iter(GROUPS)), first.name.title()] if first else []
     found = {
-        name: [(row, signal) for row in rows if (signal := lane.find(row.signal))]
-        for name, rows in GROUPS.items()
+        name: [(row, signal) for row in GROUPS[name] if (signal := lane.find(row.signal))]
+        for name in dict.fromkeys([*leading, *GROUPS])
     }
     groups = {name: rows for name, rows in found.items() if rows}
     tables = dict(TABLES)

@@ -4,6 +4,7 @@ import os
 import re
 from pathlib import Path
 
+from veclane.isa.command import Unit
 from veclane.isa.files import atomic_write
 
 from . import gtkwave, surfer
@@ -21,12 +22,19 @@ def require_viewable(dump: Path) -> None:
 
 
 def write_views(
-    waves: str | os.PathLike[str], *, focus: int | None = None, scope: str | None = None
+    waves: str | os.PathLike[str],
+    *,
+    focus: int | None = None,
+    scope: str | None = None,
+    unit: Unit | None = None,
 ) -> None:
-    """Write GTKWave's and Surfer's files, to open on the cycle ``focus`` or on the whole run."""
+    """Write GTKWave's and Surfer's files, to open on the cycle ``focus`` or on the whole run.
+
+    The signals of ``unit`` come first, where they are in sight.
+    """
     lane, dump = Lane(Dump(Path(waves)), scope), Path(os.path.abspath(waves))
     require_viewable(dump)
-    shown = picture(lane, focus)
+    shown = picture(lane, focus, unit)
     for path, text in (gtkwave.files(shown, dump) | surfer.files(shown, lane, dump)).items():
         path.parent.mkdir(parents=True, exist_ok=True)
         with atomic_write(path) as file:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import DTypeLike
 
-from veclane.isa.command import Command, Form, MemoryBody, Opcode, Source, Unit
+from veclane.isa.command import Command, Form, Head, MemoryBody, Opcode, Source, Unit
 from veclane.isa.config import Config
 from veclane.isa.faults import Fault
 from veclane.isa.program import FaultRecord, Program
@@ -93,9 +93,8 @@ def effects(program: Program, config: Config) -> Iterator[tuple[Effect, State]]:
 
         buffer.named = []
         fault = machine.step(command)
-        words = ((head.src0_kind, head.src0), (head.src1_kind, head.src1))
-        scalars = [range(at, at + head.dtype.itemsize) for k, at in words if k is Source.ELEMENT]
         sources = buffer.named.copy()
+        scalars = [place for place in _scalars(head) if place in sources]
         for place in (*scalars, *(tile.place for tile in results)):
             if place in sources:
                 sources.remove(place)
@@ -129,6 +128,11 @@ def _results(command: Command) -> list[Tile]:
     shape = (body.rows, body.count) if head.opcode is Opcode.SELECT else (body.count,)
     count = [Tile(body.pitch, (1,), np.dtype("<u4"))] if head.opcode is Opcode.COMPRESS else []
     return [Tile(head.dst, shape, head.dtype.numpy), *count]
+
+
+def _scalars(head: Head) -> list[range]:
+    words = ((head.src0_kind, head.src0), (head.src1_kind, head.src1))
+    return [range(at, at + head.dtype.itemsize) for kind, at in words if kind is Source.ELEMENT]
 
 
 def _moved(state: State, command: Command) -> tuple[np.ndarray, np.ndarray]:

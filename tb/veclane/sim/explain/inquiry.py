@@ -141,10 +141,12 @@ class Inquiry:
             line = replay_line(self.kernel, self.rig, cycle, check=self.check)
         except (OSError, ValueError) as error:
             return "\n".join([*account.lines, f"The kernel could not be kept: {error}"])
+        commands, number = self.program.commands, account.command
+        unit = None if number is None else commands[number].head.opcode.unit
         first, last = self.window or (0, float("inf"))
         if self.waves and self.waves.is_file() and (cycle is None or first <= cycle <= last):
             # What a failed simulator leaves may not reach the cycle.
             with suppress(ValueError):
-                write_views(self.waves, focus=cycle)
+                write_views(self.waves, focus=cycle, unit=unit)
                 line = viewer_line(self.waves)
         return "\n".join([*account.lines, f"To open the waves{there}:", f"  {line}"])
