@@ -1,7 +1,9 @@
 """What a `LaneFault` says, and the line that it prints."""
 
 import shlex
+import sys
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -48,6 +50,24 @@ def test_a_fault_names_its_element_index_and_cycle():
         f"  cycle    {error.cycle}, when veclane.shared_generator.fault_address first showed "
         "the address",
     ]
+
+
+def test_a_runs_own_waves_open_with_the_named_signal_in_sight(tmp_path, capsys):
+    (view := tmp_path / "it's $é.gtkw").write_text("mine")
+    error = fault(faulting(), backend="icarus", waves=view.with_suffix(".vcd"))
+    assert shlex.split(str(error).splitlines()[-1]) == ["gtkwave", str(view)]
+    assert "veclane.shared_generator.fault_address[" in view.read_text().partition("-Reader")[0]
+    assert [file.read_text() for file in tmp_path.glob("*.saved*")] == ["mine"]
+    assert f"warning: your own {view} is now " in capsys.readouterr().err
+
+
+def test_a_notebooks_cell_has_the_name_that_its_user_knows(monkeypatch):
+    compiler = SimpleNamespace(format_code_name={__file__: ("Cell", "In[3]")}.get)
+    ipython = SimpleNamespace(get_ipython=lambda: SimpleNamespace(compile=compiler))
+    monkeypatch.setitem(sys.modules, "IPython", ipython)
+    error = fault(faulting())
+    assert " in gather_out_to_ub at In[3]:" in str(error)
+    assert ">In[3]:" in error.result._repr_html_()
 
 
 def test_the_model_names_the_element_and_keeps_nothing(failures):

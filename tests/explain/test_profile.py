@@ -150,6 +150,7 @@ def test_bad_options_are_refused_before_the_run(veclane):
         (["--trace=many.vlk"], "--trace many.vlk would overwrite the kernel"),
         (["--trace=no/t.json"], "no/t.json: No such file"),
         (["--trace=t", "--waves=t"], "cannot both be written to t"),
+        (["--trace=t.sucl", "--waves=t.fst"], "cannot both be written to t.sucl"),
         (["--trace=t", "--backend=model"], "the model back end has no trace"),
         (["--window=1:9"], "a window needs waves"),
         (["--window=soon", "--waves=w.fst"], "--window takes FIRST:LAST"),

@@ -1,5 +1,6 @@
 """Dumps from a bench that is not veclane's, whole and not."""
 
+import gzip
 import os
 import random
 import subprocess
@@ -130,8 +131,9 @@ def test_a_killed_simulators_dump_gives_what_it_holds(start, waves, decoded, nam
         (b"$date today $end\n$scope mod", "ends before its first value"),
         (b"$enddefinitions $end\n#0\n", "no scope in"),
         (b"$var wire $end $enddefinitions $end\n", "is damaged"),
+        (gzip.compress(b"$date"), "is compressed: unpack it with gzip -d"),
     ],
-    ids=range(7),
+    ids=range(8),
 )
 def test_a_file_that_is_no_waveform_is_refused(tmp_path, waves, contents, message):
     (tmp_path / "file").write_bytes(contents)

@@ -1,12 +1,16 @@
+import os
 import re
 import shlex
+import shutil
 import subprocess
+from pathlib import Path
 
 import pytest
 from amaranth.hdl import Fragment
 from amaranth.hdl._dsl import FSM
 
 from veclane.hdl.lane import Lane as LaneDesign
+from veclane.isa.command import Unit
 from veclane.isa.config import PRESETS, Config
 from veclane.sim import tools, verilator
 from veclane.sim.design import verilog_file
@@ -15,6 +19,7 @@ from veclane.sim.signals import Signals
 from veclane.waves.dump import TALLY, Dump
 from veclane.waves.lane import Lane
 from veclane.waves.layout import GROUPS, STATES
+from veclane.waves.views import write_views
 
 ROWS = [row for rows in GROUPS.values() for row in rows]
 INSIDE = [row.signal.replace(":", ".") for row in ROWS if not row.signal.startswith(TALLY)]
@@ -38,7 +43,10 @@ def variables(dump):
 @pytest.mark.parametrize("preset", PRESETS)
 def test_both_files_list_every_row_under_a_name_that_the_dump_has(preset, record, request):
     backend = request.config.getoption("backend") or "icarus"
-    [dump] = record("start.fst", preset=preset, backend=backend, window=(2, 3))
+    if (preset, backend) == ("tiny", "icarus"):
+        dump, _ = request.getfixturevalue("recorded")
+    else:
+        [dump] = record("start.fst", preset=preset, backend=backend, window=(2, 3))
     known = variables(dump)
     traces = lines(dump, ".gtkw", r"\+\{(.*)\} (\S+?)(?:\[(\d+):0\])?")
     assert [label for label, _, _ in traces] == [row.label for row in ROWS]
@@ -132,6 +140,53 @@ def test_gtkwave_gets_the_26_commands_nearest_to_the_chosen_cycle(repetitive, wa
     assert times(dump)[0] == edge_time(outcome.cycles) - 1
     assert lines(dump, ".sucl", r"cursor_set (\d+)")[-1] == str(times(dump)[0])
     assert "has no cycle 99999: it holds 1 to" in waves(dump, "--view", 99999, status=2).stderr
+
+
+@pytest.fixture
+def copied(recorded, tmp_path):
+    """A dump with nothing beside it."""
+    return Path(shutil.copy(recorded[0], tmp_path))
+
+
+@pytest.mark.parametrize("suffix", [".gtkw", ".sucl"])
+def test_a_view_that_the_user_made_or_edited_is_moved_aside(copied, suffix, waves):
+    (view := copied.with_suffix(suffix)).write_text("mine\n")
+    assert f"your own {view} is now run.saved1{suffix}" in waves(copied, "--view=all").stderr
+    assert write_views(copied, focus=50) == []
+    view.write_text(edited := view.read_text() + "mine\n")
+    write_views(copied)
+    kept = sorted(copied.parent.glob("run.saved*"))
+    assert [file.read_text() for file in kept] == ["mine\n", edited]
+
+
+@pytest.mark.parametrize(
+    ("signal", "added"),
+    [
+        ("m_axi_wstrb", ["m_axi_wstrb"]),
+        ("buffer.ram_1.wr_en", ["wr_en"]),
+        ("dispatcher.i__payload.fault", ["i__payload.fault"]),
+        ("vector.dst__payload.data", []),
+    ],
+)
+def test_a_named_signal_joins_the_overview_unless_it_is_in_sight(copied, signal, added):
+    write_views(copied, unit=Unit.VECTOR, signal=signal)
+    labels = lines(copied, ".gtkw", r"\+\{(.*)\} .*")
+    assert labels[len(GROUPS["Overview"]) : labels.index("job valid")] == added
+
+
+def test_a_name_need_not_be_utf_8(copied):
+    write_views(dump := copied.rename(copied.with_name(os.fsdecode(b"caf\xe9.fst"))))
+    assert b"caf\xe9.fst" in dump.with_suffix(".gtkw").read_bytes() and not Dump(dump).warnings
+
+
+@pytest.mark.parametrize(
+    ("name", "make"), [("run.names", Path.touch), (".surfer", Path.touch), ("run.gtkw", Path.mkdir)]
+)
+def test_what_is_in_the_viewers_way_is_named_before_the_run(record, tmp_path, name, make):
+    make(tmp_path / name)
+    with pytest.raises(ValueError, match=f"{name} is in the way"):
+        record(tmp_path / "run.fst")
+    assert os.listdir(tmp_path) == [name]
 
 
 @pytest.mark.parametrize(

@@ -63,17 +63,21 @@ def waves(
         raise ValueError("--view lists nothing, so it takes no filter and no --json")
     if view is not None:
         focus = _focus(view)
-        isolated(lambda: write_views(file, focus=focus, scope=scope), file)
+        _warn(isolated(lambda: write_views(file, focus=focus, scope=scope), file))
         _print_viewers(file)
         return
     wanted = _filter(only or [], command or [], address or [], cycles or [])
     listing = isolated(lambda: decode(Lane(Dump(file), scope)), file)
-    for warning in listing.warnings:
-        print(f"warning: {warning}", file=sys.stderr)
+    _warn(listing.warnings)
     if as_json:
         print_json(_document(listing, wanted))
     else:
         _print_listing(listing, wanted)
+
+
+def _warn(warnings: list[str]) -> None:
+    for warning in warnings:
+        print(f"warning: {warning}", file=sys.stderr)
 
 
 def _filter(

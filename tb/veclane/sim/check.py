@@ -14,7 +14,7 @@ from veclane.kernel import Kernel
 from veclane.kernel.tensor import GmTensor, Tensor, UbTensor
 
 from .result import Outcome
-from .source import printable
+from .source import full_place, printable
 
 _ZEROS = bytes(PAGE_BYTES)
 
@@ -30,7 +30,7 @@ def with_guards(program: Program, kernel: Kernel, garbage: bytes) -> Program:
 
 
 def describe_origin(origin: Origin) -> str:
-    return printable(f"{origin.op} at {origin.file}:{origin.line}")
+    return f"{printable(origin.op)} at {full_place(origin)}"
 
 
 def describe_fault(program: Program, fault: FaultRecord) -> str:

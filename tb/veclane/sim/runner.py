@@ -8,6 +8,7 @@ from veclane.isa.program import Program
 from veclane.kernel import Kernel
 from veclane.kernel.lowering import lower, require_fit
 from veclane.model import execute
+from veclane.waves.views import view_files
 
 from .check import find_difference, with_guards
 from .errors import LaneFault as LaneFault
@@ -154,7 +155,7 @@ def _output(name: str, path: FilePath | None, backend: str) -> Path | None:
 
 def _require_traceable(rig: Rig, trace: Path, waves: Path | None) -> None:
     require_writable(trace)
-    if waves and waves.resolve() == trace.resolve():
+    if waves and waves.name and trace.resolve() in map(Path.resolve, (waves, *view_files(waves))):
         raise ValueError(f"the waves and the trace cannot both be written to {trace}")
     if rig.blindness:
         raise ValueError(f"there can be no trace, because {rig.blindness}, as in a flat netlist")

@@ -2,14 +2,26 @@
 
 import linecache
 import os
+import sys
 
 from veclane.isa.program import Origin
 
 _MOST_CHARACTERS = 160
 
 
+def full_place(origin: Origin) -> str:
+    return printable(f"{_cell(origin.file) or origin.file}:{origin.line}")
+
+
 def short_place(origin: Origin) -> str:
-    return printable(f"{os.path.basename(origin.file)}:{origin.line}")
+    return os.path.basename(full_place(origin))
+
+
+def _cell(file: str) -> str | None:
+    """A notebook's cell has a made-up path, and a name such as ``In[3]`` that its user knows."""
+    shell = getattr(sys.modules.get("IPython"), "get_ipython", lambda: None)()
+    name_of = getattr(getattr(shell, "compile", None), "format_code_name", None)
+    return found[1] if name_of and (found := name_of(file)) else None
 
 
 def source_text(origin: Origin) -> str:

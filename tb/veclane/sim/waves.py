@@ -3,6 +3,7 @@
 import errno
 import os
 import shutil
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
@@ -81,6 +82,7 @@ def waves_kept(
         return
     path = Path(waves)
     require_writable(path)
+    require_viewable(path)
     name = "waves.vcd" if path.name.lower().endswith(".vcd") else "waves.fst"
     first, last = window or (1, _LAST_CYCLE)
     try:
@@ -105,8 +107,8 @@ def _keep(dump: Path, path: Path) -> None:
                 shutil.copyfileobj(reading, writing)
     # What a killed simulator leaves may hold nothing, and its own error says more.
     with suppress(UnreadableDump):
-        if path.is_file():
-            write_views(path)
+        for warning in write_views(path) if path.is_file() else ():
+            print(f"warning: {warning}", file=sys.stderr)
 
 
 def require_writable(path: Path) -> None:
@@ -119,4 +121,3 @@ def require_writable(path: Path) -> None:
     ):
         if applies:
             raise OSError(code, os.strerror(code), str(path))
-    require_viewable(path)

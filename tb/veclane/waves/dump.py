@@ -88,14 +88,14 @@ class Dump:
     def __init__(self, path: Path) -> None:
         self.path = path
         self.warnings: list[str] = []
-        with whole_part(path) as whole, _reading(path):
+        with whole_part(path) as (whole, is_cut), _reading(path):
             # Without threads, for which a process that is forked later would wait for ever.
             waveform = pywellen.Waveform(str(whole), multi_threaded=False)  # pyright: ignore[reportAttributeAccessIssue]
             self.scopes = {
                 scope.full_name: Scope(scope.full_name, scope, path)
                 for scope in waveform.all_scopes()
             }
-        if whole != path:
+        if is_cut:
             self.warnings.append(f"{path} was cut short: this is what it holds")
         scale = waveform.timescale
         exponent = scale and scale.unit.to_exponent()

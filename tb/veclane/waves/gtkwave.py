@@ -11,6 +11,7 @@ from .picture import Picture
 
 SUFFIX = ".gtkw"
 TABLES_SUFFIX = ".names"
+COMMENT = "[*]"
 
 _WINDOW = (1600, 1000)
 _NAMES_PIXELS = 260

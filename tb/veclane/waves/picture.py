@@ -50,8 +50,11 @@ class Picture:
         return sorted(nearest[:most])
 
 
-def picture(lane: Lane, focus: int | None, first: Unit | None = None) -> Picture:
-    """With all of the commands in sight, or else the cycle ``focus``."""
+def picture(lane: Lane, focus: int | None, first: Unit | None, named: str | None) -> Picture:
+    """With all of the commands in sight, or else the cycle ``focus``.
+
+    The unit ``first`` follows the overview, which gains the signal ``named`` if neither has it.
+    """
     stretches = list(lane.stretches())
     if not stretches:
         raise UnreadableDump(f"{lane.dump.path} has no cycle in which the lane is out of reset")
@@ -61,11 +64,14 @@ def picture(lane: Lane, focus: int | None, first: Unit | None = None) -> Picture
         cursor, sight = markers[0].time if markers else whole.start, _work(stretches) or whole
     else:
         cursor, sight = _close_up(stretches, focus)
-    leading = [next(iter(GROUPS)), first.name.title()] if first else []
+    overview = next(iter(GROUPS))
+    leading = [overview, first.name.title()] if first else [overview]
     found = {
         name: [(row, signal) for row in GROUPS[name] if (signal := lane.find(row.signal))]
         for name in dict.fromkeys([*leading, *GROUPS])
     }
+    in_sight = {row.signal for name in leading for row, _ in found[name]}
+    found[overview] += [each for each in _rows_of(lane, named) if each[0].signal not in in_sight]
     groups = {name: rows for name, rows in found.items() if rows}
     tables = dict(TABLES)
     for unit, table in COMMANDS.items():
@@ -73,6 +79,16 @@ def picture(lane: Lane, focus: int | None, first: Unit | None = None) -> Picture
         numbers = sorted(number for signal in signals for number in signal.distinct())
         tables[table] = {number: str(number) for number in numbers} | _command_names(markers, unit)
     return Picture(groups, tables, markers, cursor, sight, whole)
+
+
+def _rows_of(lane: Lane, named: str | None) -> Iterator[tuple[Row, Signal]]:
+    """In a path below the lane, any dot may be the one that ends the scope's name."""
+    parts = named.split(".") if named else []
+    for n in range(len(parts)):
+        scope, name = ".".join(parts[:n]), ".".join(parts[n:])
+        if signal := lane.find(path := f"{scope}:{name}" if scope else name):
+            listed = (row for rows in GROUPS.values() for row in rows if row.signal == path)
+            yield Row(name, path, next((row.table for row in listed), None)), signal
 
 
 def _markers(stretch: Stretch) -> Iterator[Marker]:

@@ -20,6 +20,7 @@ _HEADER_BYTES = 330
 #: The header and a block of values both begin with their first time and their last.
 _TIME = struct.Struct(">Q")
 _FIRST_TIME, _LAST_TIME, _VALUE_BLOCKS = 9, 17, 65
+_COMPRESSORS = {b"\x1f\x8b": "gzip", b"BZh": "bzip2", b"\xfd7zXZ": "xz"}
 
 
 class UnreadableDump(ValueError):
@@ -38,24 +39,32 @@ def hierarchy_file(dump: Path) -> Path:
 
 
 @contextmanager
-def whole_part(path: Path) -> Iterator[Path]:
-    """Yield the file itself if it is whole, and else a copy that stops where its writer had."""
+def whole_part(path: Path) -> Iterator[tuple[Path, bool]]:
+    """Yield a path for the reader, and whether it is a copy that stops where the writer had."""
     if path.exists() and not path.is_file():
         raise UnreadableDump(f"{path} is not a file: give an FST or a VCD file")
     with _mapped(path) as data:
+        for start, tool in _COMPRESSORS.items():
+            if data[: len(start)] == start:
+                raise UnreadableDump(f"{path} is compressed: unpack it with {tool} -d")
         is_text = data[:4096].lstrip().startswith(b"$")
         size = _whole_vcd(data, path) if is_text else _whole_fst(data, path)
-    if size is None:
-        yield path
+    # The reader takes only a path that is UTF-8.
+    if size is None and str(path).isprintable():
+        yield path, False
         return
     with TemporaryDirectory(prefix="veclane-") as folder:
         copy = Path(folder, "whole.fst")  # The reader looks for names beside no other ending.
+        if size is None:
+            copy.symlink_to(path.absolute())
+            yield copy, False
+            return
         shutil.copyfile(path, copy)
         with copy.open("r+b") as file:
             file.truncate(size)
         if hierarchy_file(path).is_file():
             shutil.copyfile(hierarchy_file(path), hierarchy_file(copy))
-        yield copy
+        yield copy, True
 
 
 def lend_names(outline: Path, dump: Path) -> None:

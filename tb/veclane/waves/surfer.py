@@ -13,9 +13,10 @@ from .layout import COMMANDS, Row
 from .picture import Picture
 
 SUFFIX = ".sucl"
-
+COMMENT = "#"
 #: Surfer looks here, under the folder in which it is started.
-_MAPPINGS = Path(".surfer/mappings")
+MAPPINGS = Path(".surfer/mappings")
+
 _MOST_MARKERS = 250
 #: Surfer writes a row's place in hexadecimal, with letters for digits.
 _ROW_DIGITS = str.maketrans("0123456789abcdef", "abcdefghijklmnop")
@@ -30,7 +31,7 @@ def files(picture: Picture, lane: Lane, dump: Path) -> dict[Path, str]:
             if row.table and (table := picture.tables[row.table]):
                 name = _mapping_name(row.table, signal.width, dump)
                 lines = [f"Bits = {signal.width}", *(f"{n} {text}" for n, text in table.items())]
-                mappings[dump.parent / _MAPPINGS / name] = _text(lines)
+                mappings[dump.parent / MAPPINGS / name] = _text(lines)
             if name:
                 place = f"{len(rows):x}".translate(_ROW_DIGITS)
                 formats += [f"item_focus {place}", f"item_set_format {name}"]

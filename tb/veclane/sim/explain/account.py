@@ -29,6 +29,7 @@ class Account:
     program: Program
     command: int | None = None
     cycle: int | None = None
+    signal: str | None = None
     lines: list[str] = field(default_factory=list)
 
     def title(self, text: str, command: int | None) -> None:
@@ -42,7 +43,7 @@ class Account:
             self.lines.append(f"  {'' if n else label:{_LABEL_WIDTH}} {fact}")
 
     def add_moment(self, cycle: int, signal: str, what: str) -> None:
-        self.cycle = cycle
+        self.cycle, self.signal = cycle, signal
         self.add("cycle", f"{cycle}, when {TOP}.{signal} {what}")
 
     def add_span(self, span: Span) -> None:

@@ -147,6 +147,6 @@ class Inquiry:
         if self.waves and self.waves.is_file() and (cycle is None or first <= cycle <= last):
             # What a failed simulator leaves may not reach the cycle.
             with suppress(ValueError):
-                write_views(self.waves, focus=cycle, unit=unit)
+                write_views(self.waves, focus=cycle, unit=unit, signal=account.signal)
                 line = viewer_line(self.waves)
         return "\n".join([*account.lines, f"To open the waves{there}:", f"  {line}"])
