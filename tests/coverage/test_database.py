@@ -119,6 +119,12 @@ def test_coverage_is_closed_only_when_bins_and_lines_are(run):
     assert merged(sampled(misses=[1]), sampled(misses=[2])).shortfalls() == []
 
 
+def test_what_was_not_measured_is_not_closed(run):
+    absent = len(all_bins()) - len(bins(TINY))
+    assert sampled().omissions() == [f"{absent} bins were never sampled", "no lines were counted"]
+    assert merged(sampled(), sampled(DEFAULT), run("03")).omissions() == []
+
+
 def test_figures_are_never_rounded_up():
     assert (Ratio(9999, 10000).percent, Ratio(9799, 10000).reaches(98)) == ("99.9%", False)
     assert Ratio(98, 100).reaches(98)

@@ -22,7 +22,7 @@ def test_each_walk_ends_as_its_purpose_needs():
         "a long vector": {None},
         "each bit of a repeat's strides": {None},
         "each bit of a repeat's mask": {None},
-        "each block of a repeat, past the end": {(Fault.UB_RANGE, 2)},
+        "each element of a repeat, past the end": {(Fault.UB_RANGE, 2)},
     }
 
 

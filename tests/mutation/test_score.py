@@ -12,25 +12,27 @@ def fates(killed, alive=0, unchanged=0):
 
 @pytest.fixture
 def explained(monkeypatch):
-    monkeypatch.setattr(score, "equivalent", lambda: {("unit.part", "ALIVE"): "nothing reads it"})
+    monkeypatch.setattr(score, "explanation", lambda _: "nothing reads it")
 
 
 def test_a_survivor_without_a_reason_fails():
-    text, passed = score.report(fates(99, alive=1))
+    text, passed = score.report(fates(299, alive=1))
     assert not passed
     assert "NOT EXPLAINED" in text
 
 
-@pytest.mark.parametrize(("killed", "alive", "passed"), [(19, 1, True), (18, 1, False)])
+@pytest.mark.parametrize(("killed", "alive", "passed"), [(190, 10, True), (189, 11, False)])
 def test_explained_survivors_count_against_the_goal(explained, killed, alive, passed):
     assert score.report(fates(killed, alive))[1] is passed
 
 
 def test_both_shares_are_given(explained):
-    text, passed = score.report(fates(19, alive=1, unchanged=5))
+    text, passed = score.report(fates(190, alive=10, unchanged=50))
     assert passed
-    assert "19 of 20 mutants killed (95.0%; the goal is 95%), which is 76.0% of the 25" in text
+    assert "190 of 200 mutants killed (95.0%" in text
+    assert "76.0% of the 250 draws" in text
 
 
-def test_no_mutants_meet_no_goal():
-    assert not score.report(fates(0, unchanged=3))[1]
+@pytest.mark.parametrize("killed", [0, 199])
+def test_too_few_real_mutants_meet_no_goal(killed):
+    assert not score.report(fates(killed, unchanged=50))[1]

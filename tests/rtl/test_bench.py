@@ -170,6 +170,7 @@ def test_a_users_scenario_on_a_users_verilog_without_a_back_door(tmp_path, monke
         (["--waves", "w.fst"], "exactly one scenario"),
         (["--verilog", "no/such.v"], "no/such.v"),
         (["--module", "no_such_module"], "no_such_module"),
+        (["--module", "./mine.py"], "is a path"),
     ],
 )
 def test_a_bad_argument_is_named(arguments, message, capsys):

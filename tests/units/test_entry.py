@@ -59,6 +59,8 @@ def test_the_kit_catches_each_flaw_and_the_status_is_1(capsys):
         (["random.py"], "give it another name"),
         (["two.dots.py"], "give it another name"),
         (["no_design.py"], "has no function design"),
+        (["mistyped.py"], "cannot import mistyped: SyntaxError"),
+        (["no_unit.py"], "the design of no_unit does not build"),
         (["--waves", "all.fst"], "exactly one bench"),
         (["supervisor", "--waves", "absent/waves.fst"], "No such file"),
         (["--runs", "0"], "at least 1"),
@@ -68,6 +70,8 @@ def test_the_kit_catches_each_flaw_and_the_status_is_1(capsys):
 def test_a_run_that_cannot_start_says_why(arguments, message, capsys):
     for name in "random.py", "two.dots.py", "no_design.py":
         Path(name).touch()
+    Path("mistyped.py").write_text("def design(:")
+    Path("no_unit.py").write_text("def design(config): pass")
     with pytest.raises(SystemExit) as stop:
         main(arguments)
     assert stop.value.code == 2

@@ -44,7 +44,7 @@ def regress(
         Path | None, Option(metavar="FILE", help="Test this Verilog, not the generated one.")
     ] = None,
     directed: Annotated[
-        bool, Option("--directed", help="Also run a thousand hand-made programs, as one more job.")
+        bool, Option("--directed", help="Also run the directed programs, as one more job.")
     ] = False,
     coverage: Annotated[bool, Option(help="Sample the cover points.")] = True,
     lines: Annotated[

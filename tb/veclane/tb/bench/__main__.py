@@ -31,7 +31,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         config = replace(PRESETS[options.preset], **dict(options.set))
         verilog = options.verilog or verilog_file(config)
         passed = [_passes(name, verilog, config, options) for name in options.scenarios or known]
-    except (ImportError, OSError, ToolError, ValueError) as error:
+    except (OSError, ToolError, ValueError) as error:
         parser.exit(2, f"{parser.prog}: error: {error}\n")
     return 0 if all(passed) else 1
 

@@ -2,13 +2,13 @@
 
 import pkgutil
 from collections.abc import Sequence
-from importlib import import_module
 from pathlib import Path
 
 from veclane.isa.config import Config
 from veclane.sim import icarus
 from veclane.sim.design import Design
 
+from ..modules import import_own
 from . import scenarios
 from .settings import Settings
 
@@ -19,7 +19,7 @@ LEAST_UB_BYTES = 8192
 def find_scenarios(modules: Sequence[str] = ()) -> dict[str, str]:
     """The module of each scenario, by name: the bench's own, and those of ``modules``."""
     own = pkgutil.iter_modules(scenarios.__path__, f"{scenarios.__name__}.")
-    imported = map(import_module, (*(found.name for found in own), *modules))
+    imported = map(import_own, (*(found.name for found in own), *modules))
     return {name: each.__name__ for each in imported for name in scenarios.NAMES[each.__name__]}
 
 

@@ -11,9 +11,10 @@ def main() -> int:
     parser = argparse.ArgumentParser(prog=f"python -m {__package__}", description=__doc__)
     parser.add_argument("file", type=Path, metavar="coverage.json")
     try:
-        shortfalls = Coverage.open(parser.parse_args().file).shortfalls()
+        coverage = Coverage.open(parser.parse_args().file)
     except (OSError, ValueError) as error:
         parser.exit(2, f"{parser.prog}: error: {error}\n")
+    shortfalls = coverage.shortfalls() + coverage.omissions()
     print(*shortfalls or ["Coverage is closed."], sep="\n")
     return int(bool(shortfalls))
 

@@ -75,6 +75,12 @@ class Coverage:
         """Empty if every bin that was sampled is hit, and each design's lines meet the goal."""
         return Scores(self.totals).shortfalls()
 
+    def omissions(self) -> list[str]:
+        """Empty if every bin of the test plan was sampled, and lines were counted."""
+        scores = Scores(self.totals)
+        found = [f"{scores.absent} bins were never sampled"] if scores.absent else []
+        return found if scores.designs else [*found, "no lines were counted"]
+
 
 @cache
 def _numbers(config: Config) -> NDArray[np.intp]:

@@ -15,7 +15,7 @@ import numpy as np
 from veclane.isa.command import Axis, Opcode
 from veclane.isa.config import Config
 from veclane.isa.program import Program
-from veclane.isa.types import MAX_BOUNDARY, MAX_RANK, DType
+from veclane.isa.types import BLOCK_BYTES, MAX_BOUNDARY, MAX_RANK, DType
 
 from ..rules.cases import AUX, example, program_of
 
@@ -25,6 +25,8 @@ _PAIRS = (
     (Opcode.STORE, Opcode.LOAD),
 )
 _INDEX_BITS = 32
+#: Such an index and its tile just fit in the least buffer of the directed programs.
+_LONGEST_INDEX_BITS = 10
 
 
 def distant_programs(config: Config) -> Iterator[tuple[str, Program]]:
@@ -46,6 +48,14 @@ def distant_programs(config: Config) -> Iterator[tuple[str, Program]]:
         for boundary in edge, edge + 1:
             program = _there_and_back(config, ops, axes, indices, boundary=boundary)
             yield "each bit of an index and its boundary", program
+
+    # The index starts again at each row, from a word whose number differs in one bit.
+    tile = AUX + (4 << _LONGEST_INDEX_BITS) + BLOCK_BYTES
+    for length in ((1 << bit) + 1 for bit in range(1, _LONGEST_INDEX_BITS + 1)):
+        axes = (Axis(size=2, stride=1, end=2), Axis(size=length, stride=2, end=length))
+        indices = [random.getrandbits(16) for _ in range(length)]
+        program = _there_and_back(config, _PAIRS[1], axes, indices, dim=1, src0=tile, dst=tile)
+        yield "each bit of an index's length", program
 
 
 def _there_and_back(

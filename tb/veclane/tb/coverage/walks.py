@@ -5,7 +5,7 @@ Random kernels keep their tiles small, and seldom stray just outside a distant a
 
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import product
+from itertools import cycle, product
 from typing import Any
 
 from veclane.isa.command import Axis, CmpMode, Command, Form, Opcode, Source
@@ -19,6 +19,11 @@ from ..rules.ranges import PACKED
 _BYTES: dict[str, Any] = {"dtype": DType.UINT8, "aux_dtype": DType.UINT8}
 #: Each element can take a cycle, so this bounds the time on a lane with a large buffer.
 _LONGEST_AXIS = 8192
+_MASK_BITS = [
+    (dtype, bit)
+    for dtype in (DType.INT16, DType.INT32)
+    for bit in range(REPEAT_BYTES // dtype.itemsize)
+]
 
 
 def walks(config: Config) -> Iterator[tuple[str, Command]]:
@@ -31,7 +36,7 @@ def walks(config: Config) -> Iterator[tuple[str, Command]]:
         "a long vector": _long_vectors(min(config.ub_bytes, _LONGEST_AXIS)),
         "each bit of a repeat's strides": _repeat_strides(config.ub_bytes),
         "each bit of a repeat's mask": _mask_bits(),
-        "each block of a repeat, past the end": _stray_blocks(config.ub_bytes),
+        "each element of a repeat, past the end": _stray_blocks(config.ub_bytes),
     }.items():
         yield from ((purpose, command) for command in commands)
 
@@ -101,17 +106,17 @@ def _repeat_strides(end: int) -> Iterator[Command]:
 
 
 def _mask_bits() -> Iterator[Command]:
-    for dtype in DType.INT16, DType.INT32:
-        for bit in range(REPEAT_BYTES // dtype.itemsize):
-            yield _repeats(16, 1 << bit, dtype=dtype, block_stride=1, repeat_stride=1)
+    for dtype, bit in _MASK_BITS:
+        yield _repeats(16, 1 << bit, dtype=dtype, block_stride=1, repeat_stride=1)
 
 
 def _stray_blocks(end: int) -> Iterator[Command]:
-    for tensor, block, rows in product(
-        ("src0", "src1"), range(REPEAT_BYTES // BLOCK_BYTES), (1, 2)
-    ):
-        at = end - (block + rows - 1) * BLOCK_BYTES
-        yield _repeats(rows, 1 << 8 * block, tensor=tensor, at=at, block_stride=1, repeat_stride=1)
+    """The one active element of the last repeat is in the first block past the buffer's end."""
+    ways = cycle(product(("src0", "src1"), (1, 2)))
+    for (dtype, bit), (tensor, rows) in zip(_MASK_BITS, ways, strict=False):
+        at = end - (bit * dtype.itemsize // BLOCK_BYTES + rows - 1) * BLOCK_BYTES
+        strides = {"block_stride": 1, "repeat_stride": 1}
+        yield _repeats(rows, 1 << bit, tensor=tensor, at=at, dtype=dtype, **strides)
 
 
 def _doublings(first: int, stop: int) -> list[int]:

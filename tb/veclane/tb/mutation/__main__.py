@@ -8,9 +8,12 @@ from veclane.sim.design import verilog_file
 
 from ..jobs import JobError, run_jobs
 from ..regress.timing import SMALL
+from .circuits import is_same_circuit
 from .hunt import Fate, Hunt, fate_of
 from .mutants import Mutant, draw_mutants
 from .score import report
+
+_CONTROLS = 5
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -38,6 +41,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
             print(f"{number:4} {mutant.block}: {mutant.change}: {fate.value}", flush=True)
         elif fate.is_killed:
             parser.exit(1, f"with no mutant, the lane is {fate.value}, so a kill means nothing\n")
+    # What a bench kills cannot be the same circuit, so this holds ABC's verdicts to the benches'.
+    for mutant in [mutant for mutant in mutants if fates[mutant].is_killed][:_CONTROLS]:
+        if is_same_circuit(verilog, mutant.number):
+            parser.exit(1, f"mutant {mutant.number} was killed, yet ABC finds no change in it\n")
     text, passed = report({mutant: fates[mutant] for mutant in mutants})
     print(f"\n{text}")
     return int(not passed)

@@ -1,5 +1,7 @@
 """Running the benches on one mutant, from the quickest to the slowest, until one of them fails."""
 
+import re
+import signal
 from dataclasses import dataclass
 from enum import Enum
 from functools import cache as memoize
@@ -59,14 +61,14 @@ def fate_of(hunt: Hunt, number: int) -> Fate:
         trial, expected = _prepared(seed)
         verdict = judge(trial, design, "verilator", expected=expected)
         if verdict.failure:
-            return Fate.SEEDS
+            return _killed(Fate.SEEDS, verdict.failure)
         counted[seed] = dict(verdict.counters)
     if any(counted.get(seed, known) != known for seed, known in recorded().items()):
         return Fate.TIMING
     try:
         run_directed(design, backend="verilator", config=SMALL)
-    except SimulationError:
-        return Fate.DIRECTED
+    except SimulationError as error:
+        return _killed(Fate.DIRECTED, str(error))
     try:
         run_scenarios(
             hunt.verilog,
@@ -76,9 +78,16 @@ def fate_of(hunt: Hunt, number: int) -> Fate:
             plusargs=design.plusargs,
             modules=[old_age.__name__],
         )
-    except SimulationError:
-        return Fate.SCENARIOS
+    except SimulationError as error:
+        return _killed(Fate.SCENARIOS, str(error))
     return Fate.ALIVE
+
+
+def _killed(fate: Fate, failure: str) -> Fate:
+    """A simulator that was stopped from outside, as when memory runs out, has found no bug."""
+    if re.search(rf"status -({signal.SIGKILL:d}|{signal.SIGTERM:d})\b", failure):
+        raise SimulationError(failure)
+    return fate
 
 
 @memoize

@@ -9,12 +9,17 @@ from .hunt import Fate
 from .mutants import Mutant
 
 GOAL_PERCENT = 95
+LEAST_MUTANTS = 200
 
 
-def equivalent() -> dict[tuple[str, str], str]:
-    """Why the lane behaves the same at its ports, by a survivor's block and change."""
-    blocks = tomllib.loads(Path(__file__).with_name("survivors.toml").read_text(encoding="utf-8"))
-    return {(block, change): why for block in blocks for change, why in blocks[block].items()}
+def explanation(mutant: Mutant) -> str | None:
+    """Why the lane behaves the same at its ports, if that is known."""
+    known = tomllib.loads(Path(__file__).with_name("survivors.toml").read_text(encoding="utf-8"))
+    for survivor in known["survivor"]:
+        is_same = (survivor["block"], survivor["change"]) == (mutant.block, mutant.change)
+        if is_same and survivor["line"] in mutant.source:
+            return " ".join(survivor["why"].split())
+    return None
 
 
 def report(fates: Mapping[Mutant, Fate]) -> tuple[str, bool]:
@@ -24,8 +29,7 @@ def report(fates: Mapping[Mutant, Fate]) -> tuple[str, bool]:
     """
     real = [mutant for mutant, fate in fates.items() if fate is not Fate.UNCHANGED]
     killed = [mutant for mutant in real if fates[mutant].is_killed]
-    known = equivalent()
-    reasons = {m: known.get((m.block, m.change)) for m in real if m not in killed}
+    reasons = {mutant: explanation(mutant) for mutant in real if mutant not in killed}
 
     killed_in = _by_block(killed)
     lines = [
@@ -39,10 +43,11 @@ def report(fates: Mapping[Mutant, Fate]) -> tuple[str, bool]:
     lines += ["", *(f"{counts[fate]:4} {fate.value}" for fate in Fate), ""]
     lines.append(
         f"{len(killed)} of {len(real)} mutants killed ({len(killed) / max(len(real), 1):.1%}; the "
-        f"goal is {GOAL_PERCENT}%), which is {len(killed) / len(fates):.1%} of the {len(fates)} "
-        f"draws. {sum(map(bool, reasons.values()))} of {len(reasons)} survivors are explained."
+        f"goal is {GOAL_PERCENT}% of {LEAST_MUTANTS} or more), which is "
+        f"{len(killed) / len(fates):.1%} of the {len(fates)} draws. "
+        f"{sum(map(bool, reasons.values()))} of {len(reasons)} survivors are explained."
     )
-    meets_goal = bool(real) and 100 * len(killed) >= GOAL_PERCENT * len(real)
+    meets_goal = len(real) >= LEAST_MUTANTS and 100 * len(killed) >= GOAL_PERCENT * len(real)
     return "\n".join(lines), meets_goal and all(reasons.values())
 
 

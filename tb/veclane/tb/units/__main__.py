@@ -28,11 +28,11 @@ def main(arguments: Sequence[str] | None = None) -> int:
         benches = {name: load(name) for name in options.benches or NAMES}
     except re.error as error:
         parser.error(f"--test is not a regular expression: {error}")
-    except (ValueError, ModuleNotFoundError) as error:
+    except ValueError as error:
         parser.error(str(error))
     try:
         passed = [_passes(name, bench, options) for name, bench in benches.items()]
-    except (OSError, ToolError) as error:
+    except (OSError, ToolError, ValueError) as error:
         parser.exit(2, f"{parser.prog}: error: {error}\n")
     return 0 if all(passed) else 1
 

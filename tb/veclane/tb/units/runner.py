@@ -13,6 +13,7 @@ from veclane.hdl.symbols import TOP
 from veclane.isa.config import Config
 from veclane.sim import cache, icarus
 
+from ..modules import import_own
 from . import benches
 from .kit.bench import settings
 
@@ -47,7 +48,7 @@ def load(name: str) -> ModuleType:
     spec = None if "." in path.stem else find_spec(path.stem)
     if spec is None or Path(spec.origin or "").resolve() != path:
         raise ValueError(f"{name} cannot be imported as {path.stem!r}: give it another name")
-    bench = import_module(path.stem)
+    bench = import_own(path.stem)
     if not callable(getattr(bench, "design", None)):
         raise ValueError(f"{name} has no function design(config) that gives its unit")
     return bench
@@ -56,7 +57,12 @@ def load(name: str) -> ModuleType:
 def verilog_file(bench: ModuleType, config: Config = SMALL) -> Path:
     """The bench's unit, in the cache. The key is the text, since ``design`` may import anything."""
     ram = files("veclane.hdl").joinpath("lib/veclane_ram.v").read_text(encoding="utf-8")
-    text, name = f"{ram}\n{convert(bench.design(config), TOP)}".encode(), f"{TOP}.v"
+    try:
+        unit = convert(bench.design(config), TOP)
+    except Exception as error:
+        cause = f"{type(error).__name__}: {error}"
+        raise ValueError(f"the design of {bench.__name__} does not build: {cause}") from error
+    text, name = f"{ram}\n{unit}".encode(), f"{TOP}.v"
     entry = cache.cached("unit", cache.digest(text), lambda new: (new / name).write_bytes(text))
     return entry / name
 
