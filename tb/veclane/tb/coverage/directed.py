@@ -11,6 +11,7 @@ from veclane.isa.command import Axis, CmpMode, Command, Form, Opcode
 from veclane.isa.config import Config, command_bus_bytes
 from veclane.isa.program import BusError, Program
 from veclane.isa.record import RECORD_BYTES
+from veclane.isa.registers import REGISTER_BITS
 from veclane.isa.sparse import PAGE_BYTES
 from veclane.isa.types import BLOCK_BYTES, MAX_RANK, DType
 from veclane.kernel import Kernel
@@ -34,6 +35,7 @@ from .walks import walks
 LEAST_UB_BYTES = 8192
 
 _MALFORMED = example(Opcode.STORE, rank=0)
+_PUSH_BYTES = REGISTER_BITS // 8
 
 
 class Directed(NamedTuple):
@@ -77,6 +79,9 @@ def programs(config: Config) -> Iterator[Directed]:
     dropped = program_of(config, _MALFORMED, *[example(Opcode.STORE)] * 32)
     for pushed in False, True:
         yield Directed("commands after a fault", dropped, pushed)
+    for missing in range(_PUSH_BYTES, RECORD_BYTES, _PUSH_BYTES):
+        short = Packet.of(example(Opcode.SET_MASK).encode()[:-missing])
+        yield Directed("pushes that end inside a record", program_around(short, config), True)
     for dtype, mode in product(DType, CmpMode):
         yield Directed(f"special values of {dtype.name}", _special_pairs(config, dtype, mode))
     for dtype in DType:

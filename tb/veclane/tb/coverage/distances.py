@@ -12,18 +12,20 @@ from typing import Any
 
 import numpy as np
 
-from veclane.isa.command import Axis, Opcode
+from veclane.isa.command import Axis, Opcode, Source
 from veclane.isa.config import Config
 from veclane.isa.program import Program
 from veclane.isa.types import BLOCK_BYTES, MAX_BOUNDARY, MAX_RANK, DType
 
-from ..rules.cases import AUX, example, program_of
+from ..rules.cases import AUX, example, program_of, scalar
 
 _PAIRS = (
     (Opcode.SCATTER, Opcode.GATHER),
     (Opcode.INDEX_PUT, Opcode.INDEX_SELECT),
     (Opcode.STORE, Opcode.LOAD),
 )
+#: What an index out of bounds reads, unlike GM that was never written.
+_OTHER = 0xA5
 _INDEX_BITS = 32
 #: Such an index and its tile just fit in the least buffer of the directed programs.
 _LONGEST_INDEX_BITS = 10
@@ -67,6 +69,7 @@ def _there_and_back(
 ) -> Program:
     fields = {"dtype": DType.UINT8, "aux_dtype": DType.UINT32, "boundary": MAX_BOUNDARY, **fields}
     fields |= {"allocation_start": 0, "allocation_end": (1 << config.address_bits) - 1}
+    fields |= scalar("src1", Source.IMMEDIATE, _OTHER)
     commands = (replace(example(op, (1,) * len(axes), **fields), axes=axes) for op in ops)
     program = program_of(config, *commands)
     ub, index = bytearray(program.image.ub), np.array(indices, "<u4").tobytes()

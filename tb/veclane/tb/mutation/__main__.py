@@ -11,7 +11,7 @@ from ..regress.timing import SMALL
 from .circuits import is_same_circuit
 from .hunt import Fate, Hunt, fate_of
 from .mutants import Mutant, draw_mutants
-from .score import report
+from .score import explanation, report
 
 _CONTROLS = 5
 
@@ -32,7 +32,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     verilog, mutants = draw_mutants(verilog_file(SMALL), options.mutants, options.seed)
     by_number = {mutant.number: mutant for mutant in mutants}
     fates: dict[Mutant, Fate] = {}
-    hunt = Hunt(verilog, options.seeds)
+    hunt = Hunt(verilog, options.seeds, frozenset(m.number for m in mutants if explanation(m)))
     for number, fate in run_jobs(fate_of, hunt, [0, *by_number], processes=options.jobs):
         if isinstance(fate, JobError):
             parser.exit(2, f"mutant {number} could not be run: {fate.message}\n")

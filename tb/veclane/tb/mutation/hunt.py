@@ -49,6 +49,8 @@ class Fate(Enum):
 class Hunt:
     verilog: Path
     seeds: int
+    explained: frozenset[int] = frozenset()
+    """Known survivors, which are spared the slow benches."""
 
 
 def fate_of(hunt: Hunt, number: int) -> Fate:
@@ -65,6 +67,8 @@ def fate_of(hunt: Hunt, number: int) -> Fate:
         counted[seed] = dict(verdict.counters)
     if any(counted.get(seed, known) != known for seed, known in recorded().items()):
         return Fate.TIMING
+    if number in hunt.explained:
+        return Fate.ALIVE
     try:
         run_directed(design, backend="verilator", config=SMALL)
     except SimulationError as error:
