@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 
 from veclane.sweep.front import best_within, rank
 from veclane.sweep.results import Design, Results, Row
+from veclane.sweep.summary import Summary
 
 BOTH = [("a", ""), ("b", "")]
 
@@ -41,6 +42,13 @@ def test_a_design_that_missed_a_workload_is_not_ranked(invented):
     results = invented()
     results.rows[-3] = replace(results.rows[-3], status="failed", counters={})
     assert front(rank(results, BOTH)[0]) == [1, 0]
+
+
+def test_a_workload_whose_size_depends_on_the_design_is_named(invented):
+    results = invented()
+    assert Summary(results, {}).notes() == ["about a"]
+    results.rows[1] = replace(results.rows[1], elements=50)
+    assert Summary(results, {}).notes()[0].endswith("weighs more: b")
 
 
 AMOUNT = st.integers(1, 4)

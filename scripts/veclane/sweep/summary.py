@@ -1,11 +1,11 @@
 """The answer of a sweep, in words for the terminal and as JSON."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from dataclasses import asdict
 
 from veclane.synth.report import DEVICE, LABELS
 
-from .front import Standing, best_within, measured_cases, name_case, rank
+from .front import Case, Standing, best_within, measured_cases, name_case, rank
 from .results import FAILED, OK, Results
 
 _MOST_REASONS = 8
@@ -62,6 +62,11 @@ class Summary:
         for case in dict.fromkeys(row.case for row in results.rows):
             if self.cases and case not in self.cases:
                 notes.append(f"{name_case(case)} ran on no design, and is left out of the mean")
+        if uneven := self._uneven():
+            notes.append(
+                "these are sized to each design's buffer, so a smaller one did less work, and its "
+                f"start-up weighs more: {', '.join(map(name_case, uneven))}"
+            )
         ranked = set.intersection(*({s.design for s in each} for each in self.standings))
         if unranked := {row.design for row in results.rows if row.counters} - ranked:
             notes.append(f"designs that did not run every workload are not ranked: {len(unranked)}")
@@ -82,6 +87,14 @@ class Summary:
 
     def _best(self, standings: list[Standing]) -> Standing | None:
         return best_within(self.results, standings, self.budget)
+
+    def _uneven(self) -> list[Case]:
+        """The workloads whose elements differ from one design to another."""
+        sizes: dict[Case, set[int]] = defaultdict(set)
+        for row in self.results.rows:
+            if row.counters:
+                sizes[row.case].add(row.elements)
+        return [case for case, found in sizes.items() if len(found) > 1]
 
     def _limits(self) -> str:
         return " and ".join(f"{most:,} {LABELS[name]}" for name, most in self.budget.items())
