@@ -119,14 +119,26 @@ def test_a_result_that_differs_from_the_model_has_no_figures(sweep, batches, mon
         assert (row["status"], row["cycles"]) == ("failed", "") and "Mismatch" in row["reason"]
 
 
-def test_a_failure_of_the_machine_is_tried_again_next_time(sweep, batches, monkeypatch):
-    def full_disk(*_):
-        raise OSError("no space left")
+@pytest.mark.parametrize("error", [OSError("no space left"), ValueError("a file is cut short")])
+def test_a_failure_of_the_machine_is_tried_again_next_time(sweep, batches, monkeypatch, error):
+    def fail(*_, **__):
+        raise error
 
-    with monkeypatch.context() as patch:
-        patch.setattr(work, "run_trial", full_disk)
-        assert "no space left" in sweep(ONE, status=1).rows[0]["reason"]
-    assert sweep(ONE).rows[0]["status"] == "ok"
+    save_gather("k.vlk", [1], 2)
+    text = ONE.replace('"indices.npy"', '["indices.npy", "k.vlk"]')
+    monkeypatch.setattr(work, "run_trial", fail)
+    monkeypatch.setattr(work, "run", fail)
+    for _ in range(2):
+        for row in sweep(text, status=1).rows:
+            assert row["status"] == "failed" and str(error) in row["reason"]
+    assert len(batches) == 4
+
+
+@pytest.mark.parametrize("name", ["patterns.py", "workload.py", "streams.py", "work.py"])
+def test_the_code_that_makes_a_jobs_kernel_is_in_its_key(monkeypatch, name):
+    before, read = jobs.find_toolchain("icarus"), Path.read_bytes
+    monkeypatch.setattr(Path, "read_bytes", lambda p: read(p) + b"#" * (p.name == name))
+    assert jobs.find_toolchain("icarus") != before and "cocotb" in before
 
 
 def test_a_worker_with_other_tools_gives_no_result(batches, records, monkeypatch):

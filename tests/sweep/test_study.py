@@ -75,13 +75,29 @@ def test_workloads_are_relative_to_the_file():
     assert works[4].elements == 24
 
 
+def test_the_op_of_a_whole_sweep_is_for_its_indices_alone():
+    works = read('op = "scatter"\nworkloads = ["random", "load"]').workloads
+    assert [work.op for work in works] == ["scatter", ""]
+
+
 def test_a_kernels_digest_follows_its_commands_and_both_memories():
-    def digest(table=1, index=0, boundary=1):
+    def digest(table=1, index=0, boundary=1, zeros=1):
         k = Kernel()
         k.gather_out_to_ub(k.gm(np.float32([table, 5])), k.ub(np.array([index])), boundary, 0)
+        k.gm(np.zeros(zeros))
         return KernelWork.of("", k).digest
 
     assert len({digest(), digest(), digest(table=2), digest(index=1), digest(boundary=2)}) == 4
+    assert digest(zeros=1 << 16) != digest()
+
+
+def test_a_file_counts_once_and_hides_no_built_in_workload():
+    Path("runs").mkdir()
+    Path("runs/a.txt").write_text("5\n6\n")
+    Path("random").write_text("7\n")
+    study = read('workloads = ["runs", "./runs", "./runs/a.txt", "random", "./random"]')
+    assert [work.name for work in study.workloads] == ["runs", "runs/a.txt", "random", "./random"]
+    assert study.notes[0] == "runs is the built-in workload: for the folder, write ./runs"
 
 
 @pytest.mark.parametrize(
@@ -94,6 +110,10 @@ def test_a_kernels_digest_follows_its_commands_and_both_memories():
         ('workloads = "randon"', "did you mean 'random'?"),
         (f'{RANDOM}synth = "routed"', "did you mean 'route'?"),
         (f'{RANDOM}base = "tinny"', "did you mean 'tiny'?"),
+        (f'{RANDOM}base = "tinny"\nconfig.preset = "wide"', "unknown base 'tinny'"),
+        ('workloads = { source = "idle.py", op = "scatter" }', "op is only for indices"),
+        ('workloads = { source = "take", op = "scatter" }', "op is only for indices"),
+        ('workloads = { source = "random", column = "a" }', "column is only for index files"),
         (f"{RANDOM}lanes = [2]", "lanes belongs under [config], not above the first table"),
         (f"[memory]\n{RANDOM}", "workloads belongs above the first table, not under [memory]"),
         (f"{RANDOM}[config]\nlatency = 2", "latency belongs under [memory]"),

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from os.path import normpath
 from pathlib import Path
 
 from veclane.bench.plan import index_files, is_path
@@ -18,6 +19,7 @@ from .work import KernelWork, RateWork, StreamWork, Work
 #: A sweep chooses the memory and the hardware, so it has no use for a rate that is about either.
 _RATES = [name for name, rate in RATES.items() if not (rate.latency or rate.preset)]
 _GROUPS = {"patterns": list(PATTERNS), "rates": _RATES}
+_BUILT_IN = [*_GROUPS, *PATTERNS, *_RATES]
 
 Note = Callable[[str], None]
 
@@ -30,6 +32,8 @@ class Source:
     ops: tuple[Op, ...] = ()
     """With none, indices run as a gather, unless their file has only scatters."""
     column: str | None = None
+    has_own_ops: bool = False
+    """Otherwise they are the whole sweep's, which only indices heed."""
 
 
 def read_sources(
@@ -39,8 +43,10 @@ def read_sources(
     seen = set()
     for source in sources:
         for work in _read(source, folder, length, note):
-            if (work.name, work.op) not in seen:
-                seen.add((work.name, work.op))
+            # A file counts once, however its path is spelled. `./random` is not `random`.
+            name = work.name if work.name in _BUILT_IN else folder / normpath(work.name)
+            if (identity := (name, work.op)) not in seen:
+                seen.add(identity)
                 yield work
 
 
@@ -50,9 +56,13 @@ def _read(source: Source, folder: Path, length: int, note: Note) -> Iterator[Wor
         return _streams(name, read_workload(path, length, source.column), source.ops, note)
 
     path = folder / (Path.home() / source.name[2:] if source.name[:2] == "~/" else source.name)
-    if not is_path(source.name, folder):
-        chosen = choose("file or built-in workload", source.name, [*_GROUPS, *PATTERNS, *_RATES])
+    if source.name in _BUILT_IN and path.exists():
+        kind = "folder" if path.is_dir() else "file"
+        note(f"{source.name} is the built-in workload: for the {kind}, write ./{source.name}")
+    if source.name in _BUILT_IN or not is_path(source.name, folder):
+        chosen = choose("file or built-in workload", source.name, _BUILT_IN)
         for name in _GROUPS.get(chosen, [chosen]):
+            _refuse_options(source, takes_ops=name in PATTERNS)
             if name in PATTERNS:
                 yield from _streams(name, pattern(name, length), source.ops, note)
             else:
@@ -61,9 +71,17 @@ def _read(source: Source, folder: Path, length: int, note: Note) -> Iterator[Wor
         for file in index_files(path, note):
             yield from indices(file, Path(source.name, file.relative_to(path)).as_posix())
     elif _is_kernel(path):
+        _refuse_options(source, takes_ops=False)
         yield KernelWork.of(source.name, read_kernel(path)[0])
     else:
         yield from indices(path, source.name)
+
+
+def _refuse_options(source: Source, *, takes_ops: bool) -> None:
+    if source.column is not None:
+        raise ValueError(f"column is only for index files, and {source.name} is not one")
+    if source.has_own_ops and not takes_ops:
+        raise ValueError(f"op is only for indices, and {source.name} has its own commands")
 
 
 def _is_kernel(path: Path) -> bool:

@@ -57,7 +57,8 @@ def read_study(path: Path) -> Study:
     with errors_in(path):
         with open_bytes(path) as file:
             top = _keys(tomllib.loads(read_all(as_text(file), _MOST_CHARACTERS)), _TOP)
-        base = top.get("base", "default")
+        bases = _values("base", top.get("base", "default"))
+        base = [_name("base", each, PRESETS) for each in bases]
         combinations = _combinations(top, "config", {"preset": base}, _config_value, _config)
         memories = _combinations(top, "memory", {}, _memory_value, lambda t: asdict(Memory(**t)))
         synth = _name("synth", top.get("synth", "area"), _SYNTH)
@@ -156,7 +157,12 @@ def _source(entry: object, top: Table) -> Source:
         )
     typed = table.get("op", top.get("op"))
     ops = () if typed is None else (_name("op", op, OPS) for op in _values("op", typed))
-    return Source(source, cast(tuple[Op, ...], tuple(ops)), None if column is None else str(column))
+    return Source(
+        source,
+        cast(tuple[Op, ...], tuple(ops)),
+        None if column is None else str(column),
+        has_own_ops="op" in table,
+    )
 
 
 def _values(key: str, value: object) -> list[Any]:

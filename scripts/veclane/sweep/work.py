@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -12,8 +13,10 @@ from veclane.bench.rates import rate_case
 from veclane.bench.streams import longest_stream, stream_trial
 from veclane.isa.config import Config
 from veclane.kernel import Kernel
-from veclane.kernel.lowering import lower
+from veclane.kernel.kernel import recording_of
+from veclane.kernel.lowering import lower, require_fit
 from veclane.sim import Memory, cache, run
+from veclane.sim.errors import SimulationError
 from veclane.workloads.workload import Op, Stream
 
 from .store import Record
@@ -73,11 +76,14 @@ class KernelWork:
             raise ValueError(f"{name}: the kernel works on no elements, so it has no throughput")
         pages = [(n, cache.digest(bytes(page))) for n, page in program.image.gm.pages.items()]
         commands = b"".join(command.encode() for command in program.commands)
-        digest = cache.digest("kernel", commands, program.image.ub, sorted(pages))
+        # Zeros have no pages, but they count towards the address bits that the kernel needs.
+        gm_end = recording_of(kernel).progress.gm_end
+        digest = cache.digest("kernel", commands, program.image.ub, sorted(pages), gm_end)
         return KernelWork(name, kernel, elements, digest)
 
     def measure(self, backend: str, config: Config, memory: Memory) -> Record:
-        result = run(self.kernel, backend=backend, config=config, memory=memory)
+        with _running(self.kernel, config):
+            result = run(self.kernel, backend=backend, config=config, memory=memory)
         limit = least_cycles(lower(self.kernel).commands, config)
         return _record(self.elements, limit, result.counters)
 
@@ -88,10 +94,21 @@ Work = StreamWork | RateWork | KernelWork
 def _total(trials: Iterable[Trial], backend: str, config: Config, memory: Memory) -> Record:
     elements, limit, counters = 0, 0, Counter[str]()
     for trial in trials:
-        counters.update(run_trial(trial, backend, config, memory).counters)
+        with _running(trial.kernel, config):
+            counters.update(run_trial(trial, backend, config, memory).counters)
         elements += count_elements(lower(trial.kernel).commands)
         limit += trial.limit(memory.latency)
     return _record(elements, limit, counters)
+
+
+@contextmanager
+def _running(kernel: Kernel, config: Config) -> Iterator[None]:
+    """Raises `ValueError` only if the kernel does not fit, because that is kept as a result."""
+    require_fit(kernel, config)
+    try:
+        yield
+    except ValueError as error:
+        raise SimulationError(f"{type(error).__name__}: {error}") from error
 
 
 def _record(elements: int, limit_cycles: int, counters: dict[str, int]) -> Record:
