@@ -19,6 +19,9 @@ from .results import FAILED, REFUSED, UNROUTED, Design, Results, Row
 from .study import Study
 from .work import Work
 
+#: What follows this in an error names files of the machine that ran the job, so no row has it.
+_REPLAY = "\nTo open the waves"
+
 
 class Sweep:
     """With ``install``, the tools that are missing are installed, here or on a worker."""
@@ -127,12 +130,14 @@ class Sweep:
 
     def _settle(self, job: Job, outcome: store.Record | JobError) -> str:
         """Note how a job ended, and give the reason if it failed."""
-        if isinstance(outcome, JobError):
-            outcome = {"status": FAILED, "reason": outcome.message}
-        else:
-            store.keep(job.key, outcome)
-        self._records[job.key] = outcome
-        return outcome["reason"] if outcome.get("status") == FAILED else ""
+        is_result = not isinstance(outcome, JobError)
+        record = dict(outcome) if is_result else {"status": FAILED, "reason": outcome.message}
+        if failure := record["reason"] if record.get("status") == FAILED else "":
+            record["reason"] = failure.partition(_REPLAY)[0]
+        if is_result:
+            store.keep(job.key, record)
+        self._records[job.key] = record
+        return failure
 
     def _design(self, combination: dict[str, int], config: Config | str) -> Design:
         if isinstance(config, str):

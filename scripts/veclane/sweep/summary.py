@@ -48,7 +48,8 @@ class Summary:
             return [f"No design is within {self._limits()}."]
         design = self.results.designs[best.design]
         within = f" within {self._limits()}" if self.budget else ""
-        return [f"The fastest{within} is {design.name}:", f"  {design.generate}"]
+        caveat = f", which is too large for an {DEVICE}" if design.fits is False else ""
+        return [f"The fastest{within} is {design.name}{caveat}:", f"  {design.generate}"]
 
     def notes(self) -> list[str]:
         results = self.results

@@ -18,6 +18,7 @@ const viewNow = () => data.views[byId("view").selectedIndex];
 const budgetOf = (resource) => (byId(resource).value === "" ? Infinity : Number(byId(resource).value));
 const designOf = (standing) => data.designs[standing.design];
 const label = (standing) => `#${standing.design + 1} ${designOf(standing).name}`;
+const isPreset = (standing) => !designOf(standing).name.includes(" ");
 const isWithin = (standing) => ["luts", "rams"].every((name) => !(designOf(standing).area[name] > budgetOf(name)));
 
 function figures(standing) {
@@ -61,7 +62,7 @@ function pareto(standings, chosen) {
     x: AREAS[axis.value](designOf(s).area),
     y: s.throughput,
     kind: `${s.on_front ? "front" : ""} ${isWithin(s) ? "" : "over"}`,
-    name: designOf(s).name.includes(" ") ? `#${s.design + 1}` : label(s),
+    name: isPreset(s) ? label(s) : (s.on_front || s === chosen) && `#${s.design + 1}`,
   }));
   if (!points.length) return [];
   const budget = axis.value === "both" ? Infinity : budgetOf(axis.value);
