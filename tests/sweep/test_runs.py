@@ -141,6 +141,13 @@ def test_the_code_that_makes_a_jobs_kernel_is_in_its_key(monkeypatch, name):
     assert jobs.find_toolchain("icarus") != before and "cocotb" in before
 
 
+def test_the_terminal_says_how_to_open_a_failure_and_no_row_names_the_machine(sweep, batches):
+    save_gather("k.vlk", [7], 8)
+    result = sweep(ONE.replace("indices.npy", "k.vlk") + 'backend = "icarus"', status=1)
+    assert "LaneFault" in result.rows[0]["reason"] and str(cache.root()) in result.stderr
+    assert not any(str(cache.root()) in path.read_text("utf-8") for path in Path("out").iterdir())
+
+
 def test_a_worker_with_other_tools_gives_no_result(batches, records, monkeypatch):
     Path("sweep.toml").write_text(ONE)
     plan = Sweep(read_study(Path("sweep.toml")))

@@ -81,12 +81,16 @@ def _run(plan: "Sweep", processes: int | None) -> None:
     if not plan.pending:
         return
     print(_describe_jobs(plan), file=sys.stderr, flush=True)
+    has_failed = False
     try:
         with closing(plan.run(processes)) as ends, bar("jobs", len(plan.pending)) as advance:
             for job, failure in ends:
                 what = f"{job.label} on {describe(job.config)}"
                 if failure:
-                    print(f"Failed: {what}: {failure.splitlines()[0]}", file=sys.stderr)
+                    # Only the first is shown whole, with the line that opens its waves.
+                    shown = failure.splitlines()[0] if has_failed else failure
+                    print(f"Failed: {what}: {shown}", file=sys.stderr)
+                    has_failed = True
                 advance(what)
     except KeyboardInterrupt:
         print("Stopped. What has finished is kept: run the same again to go on.", file=sys.stderr)
