@@ -51,6 +51,13 @@ def test_a_workload_whose_size_depends_on_the_design_is_named(invented):
     assert Summary(results, {}).notes()[0].endswith("weighs more: b")
 
 
+def test_the_verdict_says_if_its_design_is_too_large_for_the_device(invented):
+    results = invented()
+    results.designs[3] = replace(results.designs[3], fits=False)
+    summary = Summary(results, {})
+    assert ["too large" in summary.verdict(each)[0] for each in summary.standings] == [True, False]
+
+
 AMOUNT = st.integers(1, 4)
 
 
