@@ -54,7 +54,7 @@ class Plot {
     const taken = points.map((point) => ({ x: this.x(point.x) - 6, y: this.y(point.y) - 6, width: 12, height: 12 }));
     const overlap = (a, b) => a.x < b.x + b.width && b.x < a.x + a.width && a.y < b.y + b.height && b.y < a.y + a.height;
     for (const point of points.filter((p) => p.name).sort((a, b) => b.name.length - a.name.length)) {
-      const width = 7.5 * point.name.length;
+      const width = 7 * point.name.length + 7;
       const box = [[-width - 8, -20], [8, 7], [8, -20], [-width - 8, 7], [-width / 2, -24], [-width / 2, 12]]
         .map(([dx, dy]) => ({ x: this.x(point.x) + dx, y: this.y(point.y) + dy, width, height: 12 }))
         .find((box) => box.x + width < this.right + MARGIN.right && !taken.some((other) => overlap(box, other)));
