@@ -24,7 +24,7 @@ _WRITE_BACK_CYCLES = 4
 @scenario
 async def commands_are_numbered_modulo_2_to_the_32(dut: Any) -> None:
     lane, board = await Scoreboard.start(dut)
-    stray = {"pointer": TABLE.stop}
+    stray: dict[str, Any] = {"pointer": TABLE.stop}
     late_load, malformed = example(Opcode.LOAD, **stray), example(Opcode.STORE, rank=0)
     sound = (await board.fill(program_around(malformed, lane.config))).commands[:2]
     for first in _COUNTS:

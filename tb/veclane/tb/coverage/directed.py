@@ -128,7 +128,7 @@ def _single_bits(config: Config, dtype: DType) -> Program:
     bits = np.array([1 << bit for bit in range(8 * dtype.itemsize)], raw)
     if not dtype.is_integer:
         bits = np.concatenate([bits, bits | np.array(np.inf, dtype.numpy).view(raw)])
-    kernel, zero = Kernel(strict=False), np.zeros((), dtype.numpy)[()]
+    kernel, zero = Kernel(strict=False), dtype.numpy.type(0)
     tensor = kernel.ub(_in_every_place(config, bits.view(dtype.numpy)))
     for mode in CmpMode.EQ, CmpMode.LE, CmpMode.GE:
         kernel.compares(tensor, zero, mode)
