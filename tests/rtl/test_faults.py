@@ -13,7 +13,7 @@ from veclane.isa.types import REPEAT_BYTES, DType
 from veclane.model import execute
 from veclane.sim import Config, LaneFault
 from veclane.tb.rules import Packet, all_cases, program_around
-from veclane.tb.rules.cases import READERS, SPARE, TABLE, WRITERS, example
+from veclane.tb.rules.cases import READERS, SPARE, TABLE, WRITERS, example, program_of
 
 from . import lanes
 
@@ -23,11 +23,6 @@ RULES = dict.fromkeys(case.rule for case in all_cases(Config()) if case.fault)
 def gm_of(image):
     assert all(number < 4 for number, page in image.gm.pages.items() if any(page))
     return image.gm.read(0, 4 * PAGE_BYTES)
-
-
-def with_commands(lane, *commands):
-    program = program_around(commands[0], lane.config)
-    return replace(program, commands=commands, origins=program.origins[:1] * len(commands))
 
 
 def check_against_model(lane, program, unspecified=slice(0)):
@@ -47,7 +42,7 @@ def check_broken(lane, case):
     if case.rule == "repeats":
         # Its sources are checked as they are read, so it writes, and a later command may start.
         head, repeats = case.command.head, case.command.body.rows
-        program = with_commands(lane, *program.commands[:3])
+        program = program_of(lane.config, *program.commands[:3])
         unspecified = slice(head.dst, head.dst + repeats * REPEAT_BYTES // head.dtype.itemsize // 8)
     assert check_against_model(lane, program, unspecified) == FaultRecord(case.fault, 2, None), case
 
@@ -70,7 +65,7 @@ def test_larger_lanes_keep_the_same_rules(make_lane, preset):
 
 def test_commands_just_within_the_rules_run(lane):
     legal = [case.command for case in all_cases(lane.config) if not case.fault]
-    assert check_against_model(lane, with_commands(lane, *legal)) is None
+    assert check_against_model(lane, program_of(lane.config, *legal)) is None
 
 
 @pytest.mark.parametrize("op", READERS + WRITERS, ids=lambda op: op.name)
@@ -82,7 +77,7 @@ def test_an_element_outside_the_allocation_faults_and_is_not_written(lane, op):
         command, axes=(Axis(size=2, stride=stride, end=2), Axis(size=40, stride=1, end=40))
     )
     image = program_around(command, lane.config).image
-    whole = with_commands(lane, command)
+    whole = program_of(lane.config, command)
     ub = bytearray(image.ub)
     each_element = op in (Opcode.GATHER, Opcode.SCATTER)
     index = np.repeat(np.array([0, 7], np.int32), 40 if each_element else 1).tobytes()
@@ -136,7 +131,7 @@ def test_the_earliest_of_several_faults_is_the_one_recorded(lane):
     ]
     for op in Opcode.LOAD, Opcode.STORE:
         for other in others:
-            outcome = lane.run_program(with_commands(lane, outside_at_the_end(op), other))
+            outcome = lane.run_program(program_of(lane.config, outside_at_the_end(op), other))
             assert outcome.fault == FaultRecord(Fault.GM_RANGE, 0, TABLE.start + 398), other
 
 
