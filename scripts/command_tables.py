@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
+from veclane.io.atomic import atomic_write
 from veclane.isa import command, registers
 from veclane.isa.faults import Fault
-from veclane.isa.files import atomic_write
 from veclane.isa.record import BitField, Record
 from veclane.isa.types import DType
 from veclane.package.software import member_doc

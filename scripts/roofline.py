@@ -11,9 +11,9 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import NullLocator, StrMethodFormatter
 
+from veclane.io.atomic import atomic_write
+from veclane.io.command_line import describe
 from veclane.isa.config import Config
-from veclane.isa.files import atomic_write
-from veclane.sim.naming import describe
 from veclane.workloads.workload import OPS
 
 Report = dict[str, Any]

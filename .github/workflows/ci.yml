@@ -22,5 +22,5 @@ jobs:
       - uses: actions/cache@v4
         with:
           path: ~/.cache/veclane/tools
-          key: tools-${{ runner.os }}-${{ hashFiles('tb/veclane/sim/tools.py') }}
+          key: tools-${{ runner.os }}-${{ hashFiles('tb/veclane/toolchain/tools.py') }}
       - run: .ci/run

@@ -17,9 +17,10 @@ import numpy as np
 from veclane.isa.registers import REGISTERS
 from veclane.isa.sparse import SparseMemory
 from veclane.package.files import files
-from veclane.sim import Config, cache, icarus, process, protocol
+from veclane.sim import Config, icarus, protocol
 from veclane.sim.design import Design, verilog_file
 from veclane.sim.errors import SimulationError
+from veclane.toolchain import cache, process
 
 CONFIG = Config.preset("tiny")
 TABLE, INDEX, RESULT = 0x80_0000_1000, 0x2000, 0x3000

@@ -8,11 +8,11 @@ from html import unescape
 import pytest
 
 from veclane.isa.config import PRESETS
-from veclane.sim import tools
 from veclane.tb.coverage import Coverage, file, scores
 from veclane.tb.coverage.points import all_bins, bins
 from veclane.tb.coverage.scores import Ratio, Scores
 from veclane.tb.coverage.waivers import Waiver
+from veclane.toolchain import tools
 
 TINY, DEFAULT = PRESETS["tiny"], PRESETS["default"]
 

@@ -13,7 +13,7 @@ from veclane.isa.config import PRESETS, Config
 from veclane.isa.faults import Fault
 from veclane.kernel import Kernel
 from veclane.kernel.lowering import lower
-from veclane.sim import Memory, tools
+from veclane.sim import Memory
 from veclane.sim.design import Design, verilog_file
 from veclane.sim.errors import SimulationError
 from veclane.sim.session import simulate
@@ -24,6 +24,7 @@ from veclane.tb.coverage.scores import Scores
 from veclane.tb.regress.hardware import config_of
 from veclane.tb.rules import program_around
 from veclane.tb.rules.cases import Opcode, example
+from veclane.toolchain import tools
 
 SMALL = Config(
     width=8, bus_bytes=8, lanes=2, ub_bytes=8192, cache_lines=8, ub_banks=2, outstanding=8

@@ -1,6 +1,6 @@
 import pytest
 
-from veclane.sim import process, tools
+from veclane.toolchain import process, tools
 
 
 @pytest.fixture

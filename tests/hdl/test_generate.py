@@ -10,8 +10,8 @@ import pytest
 
 from veclane.hdl import generate
 from veclane.isa.config import PRESETS, ram_bytes, ram_count
-from veclane.sim import process, tools
 from veclane.sim.design import verilog_file
+from veclane.toolchain import process, tools
 
 TINY = PRESETS["tiny"]
 

@@ -8,8 +8,8 @@ import pytest
 
 from veclane.isa.config import PRESETS
 from veclane.package.files import files
-from veclane.sim import tools
 from veclane.sim.design import verilog_file
+from veclane.toolchain import tools
 
 #: The second has a cache, and the least of buffer, address bits and transactions.
 BUILDS = {

@@ -10,13 +10,13 @@ from pathlib import Path
 import pytest
 from systemrdl import RDLCompiler, warnings
 
-from veclane.inputs.verilog import read_verilog
 from veclane.isa.faults import Fault
 from veclane.isa.registers import IDENTITY, REGISTERS, Control, Status, config_register
 from veclane.package.hardware import ports
 from veclane.package.naming import top_name
-from veclane.sim import tools
 from veclane.sim.design import verilog_file
+from veclane.sim.user_verilog import read_verilog
+from veclane.toolchain import tools
 
 PAGE = Path(__file__).parents[2] / "docs/integration.md"
 NO_PROBES = ("--VECLANE_NO_PROBES", "--NPU_VECLANE_NO_PROBES")

@@ -9,10 +9,10 @@ from xml.etree import ElementTree
 import pytest
 import typer
 
-from veclane.bench.rates import RATES
 from veclane.cli.app import app
 from veclane.isa.config import PRESETS, Config
 from veclane.isa.registers import REGISTERS
+from veclane.perf.rates import RATES
 from veclane.workloads.patterns import PATTERNS
 
 ROOT = Path(__file__).parents[2]

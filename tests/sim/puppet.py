@@ -9,8 +9,9 @@ from veclane.isa.command import Axis, Command, Head, MemoryBody, Opcode
 from veclane.isa.program import Image, Origin, Program
 from veclane.isa.registers import IDENTITY, REGISTERS, config_register
 from veclane.isa.sparse import SparseMemory
-from veclane.sim import Config, Memory, cache
+from veclane.sim import Config, Memory
 from veclane.sim.runner import run_program
+from veclane.toolchain import cache
 
 #: The buses and the RAMs that puppet.v has.
 CONFIG = Config(width=8, bus_bytes=8, lanes=1, ub_bytes=16384, ub_banks=4, cache_lines=0)

@@ -2,7 +2,8 @@
 
 import pytest
 
-from veclane.sim import Config, design, process
+from veclane.sim import Config, design
+from veclane.toolchain import process
 
 
 @pytest.fixture

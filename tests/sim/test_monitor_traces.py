@@ -11,7 +11,8 @@ import pytest
 from veclane.hdl.ports import top_signature
 from veclane.isa.command import Axis, Command, Head, MemoryBody, Opcode
 from veclane.isa.registers import REGISTERS, Status
-from veclane.sim import monitor, process, tools
+from veclane.sim import monitor
+from veclane.toolchain import process, tools
 
 from .puppet import CONFIG
 

@@ -4,11 +4,12 @@ import re
 
 import pytest
 
-from veclane.sim import Memory, process
+from veclane.sim import Memory
 from veclane.sim.design import Design
 from veclane.sim.errors import BusViolation, SimulationError
 from veclane.sim.protocol import FLUSH_CYCLES, edge_time
 from veclane.sim.session import simulate
+from veclane.toolchain import process
 from veclane.waves.decode import decode
 from veclane.waves.dump import Dump
 from veclane.waves.events import Transaction

@@ -5,9 +5,9 @@ import pytest
 from typer.testing import CliRunner
 
 from veclane.cli.app import app
+from veclane.jobs import attempt
 from veclane.sweep import runner, store
 from veclane.sweep.results import Design, Results, Row
-from veclane.tb.jobs import attempt
 
 
 @pytest.fixture(autouse=True)

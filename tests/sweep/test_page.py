@@ -10,8 +10,8 @@ from pathlib import Path
 
 import pytest
 
-from veclane.sim import process
 from veclane.sweep import report
+from veclane.toolchain import process
 
 pytestmark = pytest.mark.debian
 

@@ -12,14 +12,15 @@ import numpy as np
 import pytest
 from distributed import LocalCluster
 
-from veclane.bench.streams import stream_trial
 from veclane.kernel import Kernel
-from veclane.sim import Config, Memory, cache, process, run, runner, tools
+from veclane.perf.streams import stream_trial
+from veclane.sim import Config, Memory, run, runner
 from veclane.sweep import jobs, synthesis, work
 from veclane.sweep.runner import Sweep
 from veclane.sweep.study import read_study
 from veclane.synth import flow
 from veclane.synth.report import Area, Report, Timing
+from veclane.toolchain import cache, process, tools
 
 TINY = Config.preset("tiny")
 INDICES = np.random.default_rng(0).integers(500, size=100)

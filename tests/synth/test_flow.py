@@ -8,11 +8,11 @@ from amaranth import Module, Mux, Signal
 from amaranth.back import verilog
 from amaranth.lib import data, memory
 
-from veclane.sim import process, tools
 from veclane.synth import flow
 from veclane.synth.flow import PACKING, SynthesisError, synthesize
 from veclane.synth.netlist import TOP_LEVEL
 from veclane.synth.report import Area
+from veclane.toolchain import process, tools
 
 
 def small_design():

@@ -9,7 +9,7 @@ from typer.testing import CliRunner
 
 from veclane.cli.app import app
 from veclane.hdl import generate
-from veclane.sim import process, tools
+from veclane.toolchain import process, tools
 
 OSU = Path(__file__).parents[2] / "build/osu018/usr/share/qflow/tech/osu018/osu018_stdcells.lib"
 #: A block of three flip-flops, each with a NAND gate, beside two RAMs of 16 x 12.

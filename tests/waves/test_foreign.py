@@ -13,8 +13,9 @@ import pytest
 from veclane.hdl.symbols import NO_PROBES
 from veclane.kernel import Kernel
 from veclane.kernel.lowering import lower
-from veclane.sim import Config, tools
+from veclane.sim import Config
 from veclane.sim.design import verilog_file
+from veclane.toolchain import tools
 
 BENCH = os.path.join(os.path.dirname(__file__), "soc.v")
 

@@ -12,10 +12,11 @@ from amaranth.hdl._dsl import FSM
 from veclane.hdl.lane import Lane as LaneDesign
 from veclane.isa.command import Unit
 from veclane.isa.config import PRESETS, Config
-from veclane.sim import tools, verilator
+from veclane.sim import verilator
 from veclane.sim.design import verilog_file
 from veclane.sim.protocol import edge_time
 from veclane.sim.signals import Signals
+from veclane.toolchain import tools
 from veclane.waves.dump import TALLY, Dump
 from veclane.waves.lane import Lane
 from veclane.waves.layout import GROUPS, STATES

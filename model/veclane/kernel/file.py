@@ -10,8 +10,8 @@ import struct
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, BinaryIO
 
+from veclane.io.atomic import atomic_write
 from veclane.isa.command import Command, MemoryBody
-from veclane.isa.files import atomic_write
 from veclane.isa.sparse import PAGE_BYTES, SparseMemory
 
 from . import manifest

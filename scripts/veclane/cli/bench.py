@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, cast
 
 from typer import Argument, Option
 
-from veclane.bench import LONGEST_STREAM
+from veclane.perf import LONGEST_STREAM
 
 from .options import (
     AsJson,
@@ -24,7 +24,7 @@ from .options import (
 from .output import print_json, print_table
 
 if TYPE_CHECKING:
-    from veclane.bench.measure import Measurement
+    from veclane.perf.measure import Measurement
 
 
 def bench(
@@ -64,13 +64,13 @@ def bench(
     as_json: AsJson = False,
 ) -> None:
     """Measure cycles and bus use on built-in patterns or your own index files."""
-    from veclane.bench.measure import measure
-    from veclane.bench.plan import Plan
-    from veclane.inputs.config import read_config
-    from veclane.inputs.names import choose
-    from veclane.inputs.text import errors_in
+    from veclane.io.command_line import describe
+    from veclane.io.names import choose
+    from veclane.io.options import read_config
+    from veclane.io.text import errors_in
+    from veclane.perf.measure import measure
+    from veclane.perf.plan import Plan
     from veclane.sim import Config, Memory
-    from veclane.sim.naming import describe
     from veclane.workloads.workload import OPS, STREAM_LENGTH, Op
 
     backend = choose_simulator(backend)
@@ -124,13 +124,13 @@ def _document(row: "Measurement", has_targets: bool) -> dict[str, object]:
 
 
 def _mean_document(suite: list["Measurement"]) -> dict[str, float]:
-    from veclane.bench.measure import suite_mean
+    from veclane.perf.measure import suite_mean
 
     return dict(zip(("workloads", "elements_per_cycle", "limit"), suite_mean(suite), strict=True))
 
 
 def _print_suite(op: str, suite: list["Measurement"]) -> None:
-    from veclane.bench.measure import suite_mean
+    from veclane.perf.measure import suite_mean
 
     lines = [[row.case.name, f"{row.work:,}", *_figures(row)] for row in suite]
     count, rate, limit = suite_mean(suite)

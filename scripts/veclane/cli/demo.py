@@ -15,11 +15,11 @@ def demo(
     as_json: AsJson = False,
 ) -> None:
     """Run the four ops on the RTL, check them and print their cycles."""
-    from veclane.bench.demo import demo_cases
-    from veclane.bench.measure import measure
-    from veclane.inputs.config import read_config
+    from veclane.io.command_line import describe
+    from veclane.io.options import read_config
+    from veclane.perf.demo import demo_cases
+    from veclane.perf.measure import measure
     from veclane.sim import Memory
-    from veclane.sim.naming import describe
 
     backend = choose_simulator(backend)
     config, memory = read_config(preset, config_file, settings), Memory()

@@ -21,7 +21,7 @@ class _Entry:
 
 def doctor(as_json: AsJson = False) -> None:
     """List the tools found, their versions, and what is missing. Installs nothing."""
-    from veclane.sim import cache, tools
+    from veclane.toolchain import cache, tools
 
     entries = [_Entry("python", platform.python_version())]
     entries += [_package(name, "missing: install veclane again") for name in _PACKAGES]

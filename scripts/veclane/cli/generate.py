@@ -23,8 +23,8 @@ def generate(
 ) -> None:
     """Write the Verilog, with a bench, a C header and all else that goes with it."""
     from veclane.hdl.generate import verilog
-    from veclane.inputs.config import read_config
-    from veclane.isa.files import atomic_write
+    from veclane.io.atomic import atomic_write
+    from veclane.io.options import read_config
     from veclane.package.files import files
     from veclane.package.naming import top_name
 

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
-from veclane.inputs.names import choose
+from veclane.io.names import choose
 
 if TYPE_CHECKING:
     from veclane.sim import Memory

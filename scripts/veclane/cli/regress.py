@@ -68,9 +68,9 @@ def regress(
     as_json: AsJson = False,
 ) -> None:
     """Run random kernels against the golden model, on the chosen hardware or else on many."""
-    from veclane.inputs.config import read_config
+    from veclane.io.options import read_config
+    from veclane.jobs import run_jobs
     from veclane.tb.coverage import Coverage
-    from veclane.tb.jobs import run_jobs
     from veclane.tb.regress.job import DIRECTED, Setup, run_seed
     from veclane.tb.regress.tally import Tally
 
@@ -111,14 +111,14 @@ def regress(
 
 def _require_simulator(setup: "Setup") -> None:
     """Install it, or say that it is missing, once and not for each seed."""
-    from veclane.sim import tools
+    from veclane.toolchain import tools
 
     tools.find(setup.backend)
 
 
 def _with_verilog(setup: "Setup", path: Path, scheduler: str | None) -> "Setup":
-    from veclane.inputs.verilog import config_of_verilog, read_verilog
-    from veclane.tb.jobs import JobError, run_jobs
+    from veclane.jobs import JobError, run_jobs
+    from veclane.sim.user_verilog import config_of_verilog, read_verilog
     from veclane.tb.regress.job import adapt
 
     text, stated = read_verilog(path)
@@ -134,7 +134,7 @@ def _with_verilog(setup: "Setup", path: Path, scheduler: str | None) -> "Setup":
 
 
 def _replay_line(setup: "Setup", verilog: Path | None, finding: "Finding", kernel: Path) -> str:
-    from veclane.sim.naming import options_for, own_command
+    from veclane.io.command_line import options_for, own_command
 
     words = [*own_command(), "regress", f"--replay={kernel.absolute()}", f"--seed={finding.seed}"]
     words += [f"--backend={setup.backend}", *options_for(finding.config)]

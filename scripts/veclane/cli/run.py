@@ -47,10 +47,10 @@ def run(
     as_json: AsJson = False,
 ) -> None:
     """Run a kernel, check it, and print its tensors, counters, profile and cycles."""
-    from veclane.inputs.config import read_config
-    from veclane.inputs.kernel import read_kernel
-    from veclane.inputs.names import choose
-    from veclane.sim.naming import describe
+    from veclane.io.command_line import describe
+    from veclane.io.names import choose
+    from veclane.io.options import read_config
+    from veclane.kernel.loader import read_kernel
     from veclane.sim.result import profile_of
     from veclane.sim.runner import BACKENDS, run_design
     from veclane.waves.ranges import parse_range
@@ -102,8 +102,8 @@ def run(
 
 def _own_lane(path: Path, chosen: "Config | None") -> tuple[Path, "Config"]:
     """A file that a simulator cannot take as it is, such as one in UTF-16, is copied."""
-    from veclane.inputs.verilog import config_of_verilog, read_verilog
     from veclane.sim.design import given_file
+    from veclane.sim.user_verilog import config_of_verilog, read_verilog
 
     text, stated = read_verilog(path)
     config = config_of_verilog(path, stated, chosen)

@@ -76,7 +76,7 @@ def sweep(
 
 
 def _run(plan: "Sweep", processes: int | None) -> None:
-    from veclane.sim.naming import describe
+    from veclane.io.command_line import describe
 
     if not plan.pending:
         return

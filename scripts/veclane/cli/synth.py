@@ -41,9 +41,9 @@ def synth(
 ) -> None:
     """Measure area and clock frequency on an ECP5-85k FPGA, or area in standard cells."""
     from veclane.hdl.generate import verilog
-    from veclane.inputs.config import read_config
-    from veclane.isa.files import atomic_write
-    from veclane.sim.naming import describe
+    from veclane.io.atomic import atomic_write
+    from veclane.io.command_line import describe
+    from veclane.io.options import read_config
     from veclane.synth import flow, gates, liberty
 
     config = read_config(preset, config_file, settings)

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
-from veclane.inputs.names import choose
+from veclane.io.names import choose
 from veclane.waves.ranges import parse_range
 
 from .options import AsJson

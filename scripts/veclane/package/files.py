@@ -8,8 +8,8 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from veclane.hdl.generate import waivers
 from veclane.hdl.symbols import TOP
-from veclane.inputs.verilog import renamed
 from veclane.isa.config import Config
+from veclane.sim.user_verilog import renamed
 
 from . import hardware, software, vectors
 

@@ -3,7 +3,7 @@
 from importlib.resources import files
 from pathlib import Path
 
-from veclane.sim import cache
+from veclane.toolchain import cache
 
 
 def source_digest(source: str) -> str:

@@ -7,9 +7,10 @@ from functools import cached_property
 from importlib.metadata import version
 
 from veclane.isa.config import Config
-from veclane.sim import LaneFault, Memory, Mismatch, cache, tools
+from veclane.jobs.job import JobError, attempt
+from veclane.sim import LaneFault, Memory, Mismatch
 from veclane.synth import flow
-from veclane.tb.jobs import JobError, attempt
+from veclane.toolchain import cache, tools
 
 from .digests import source_digest
 from .results import FAILED, REFUSED
@@ -20,7 +21,7 @@ from .work import Work
 SYNTHESIZER = "yosys"
 _SYNTHESIS_SOURCES = ("hdl", "isa", "synth", "sweep/synthesis.py")
 _SIMULATION_SOURCES = (
-    *("hdl", "isa", "kernel", "model", "ops", "sim", "bench", "sweep/work.py"),
+    *("hdl", "isa", "kernel", "model", "ops", "sim", "perf", "sweep/work.py"),
     # A rate's indices, and the type of any stream's, are made as the job runs.
     *("workloads/patterns.py", "workloads/workload.py"),
 )

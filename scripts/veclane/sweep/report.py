@@ -6,7 +6,7 @@ from pathlib import Path
 
 import jinja2
 
-from veclane.isa.files import atomic_write
+from veclane.io.atomic import atomic_write
 from veclane.isa.registers import CYCLE_CLASSES
 from veclane.synth.report import DEVICE
 

@@ -8,7 +8,7 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
-from veclane.inputs.text import as_text, errors_in, open_bytes
+from veclane.io.text import as_text, errors_in, open_bytes
 
 from .store import checksum
 

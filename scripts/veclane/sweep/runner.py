@@ -8,10 +8,10 @@ from itertools import product, zip_longest
 from math import prod
 from shlex import join
 
+from veclane.io.command_line import describe, options_for
 from veclane.isa.config import Config
+from veclane.jobs import JobError, run_jobs
 from veclane.sim import Memory
-from veclane.sim.naming import describe, options_for
-from veclane.tb.jobs import JobError, run_jobs
 
 from . import store
 from .jobs import SYNTHESIZER, Job, Simulation, Synthesis, Toolchain, find_toolchains, run_batch

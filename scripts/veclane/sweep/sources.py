@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from os.path import normpath
 from pathlib import Path
 
-from veclane.bench.plan import index_files, is_path
-from veclane.bench.rates import RATES
-from veclane.inputs.kernel import read_kernel
-from veclane.inputs.names import choose
+from veclane.io.names import choose
 from veclane.kernel.file import MAGIC
+from veclane.kernel.loader import read_kernel
+from veclane.perf.plan import index_files, is_path
+from veclane.perf.rates import RATES
 from veclane.workloads.files import read_workload
 from veclane.workloads.patterns import PATTERNS, pattern
 from veclane.workloads.workload import OPS, Op, Workload

@@ -4,8 +4,8 @@ import json
 from pathlib import Path
 from typing import Any
 
-from veclane.isa.files import atomic_write
-from veclane.sim import cache
+from veclane.io.atomic import atomic_write
+from veclane.toolchain import cache
 
 #: Of a record's layout. Each version has a folder of its own, so releases can share a cache.
 VERSION = 1

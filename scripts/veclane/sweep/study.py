@@ -9,11 +9,11 @@ from math import prod
 from pathlib import Path
 from typing import Any, cast
 
-from veclane.bench import LONGEST_STREAM
-from veclane.inputs.config import read_integer
-from veclane.inputs.names import choose, same_name
-from veclane.inputs.text import as_text, errors_in, open_bytes, read_all
+from veclane.io.names import choose, same_name
+from veclane.io.options import read_integer
+from veclane.io.text import as_text, errors_in, open_bytes, read_all
 from veclane.isa.config import PRESETS, Config
+from veclane.perf import LONGEST_STREAM
 from veclane.sim import Memory
 from veclane.sim.session import SIMULATORS
 from veclane.workloads.workload import OPS, STREAM_LENGTH, Op

@@ -6,10 +6,10 @@ from importlib.metadata import version
 from pathlib import Path
 
 from veclane.isa.config import Config
-from veclane.sim import cache, tools
 from veclane.sim.design import verilog_file
 from veclane.synth import flow
 from veclane.synth.report import Report
+from veclane.toolchain import cache, tools
 
 from .digests import source_digest
 from .store import VERSION, Record

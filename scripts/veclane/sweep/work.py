@@ -6,18 +6,19 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 
-from veclane.bench.case import Trial
-from veclane.bench.commands import count_elements, least_cycles
-from veclane.bench.measure import run_trial
-from veclane.bench.rates import rate_case
-from veclane.bench.streams import longest_stream, stream_trial
 from veclane.isa.config import Config
 from veclane.kernel import Kernel
 from veclane.kernel.kernel import recording_of
 from veclane.kernel.lowering import lower, require_fit
-from veclane.sim import Memory, cache, run
+from veclane.perf.case import Trial
+from veclane.perf.commands import count_elements, least_cycles
+from veclane.perf.measure import run_trial
+from veclane.perf.rates import rate_case
+from veclane.perf.streams import longest_stream, stream_trial
+from veclane.sim import Memory, run
 from veclane.sim.errors import SimulationError
 from veclane.sim.source import source_text
+from veclane.toolchain import cache
 from veclane.workloads.workload import Op, Stream
 
 from .store import Record

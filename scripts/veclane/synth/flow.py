@@ -12,7 +12,7 @@ from importlib.resources import files
 from pathlib import Path
 
 from veclane.hdl.symbols import TOP
-from veclane.sim import process, tools
+from veclane.toolchain import process, tools
 
 from .netlist import Json, Netlist
 from .report import Area, Report

@@ -8,7 +8,7 @@ from itertools import takewhile
 from pathlib import Path
 
 from veclane.hdl.symbols import TOP
-from veclane.sim import cache, process, tools
+from veclane.toolchain import cache, process, tools
 
 from .netlist import Json
 

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from veclane.hdl.symbols import TOP
-from veclane.inputs.text import as_text, errors_in, open_bytes
-from veclane.isa.files import atomic_write
+from veclane.io.atomic import atomic_write
+from veclane.io.text import as_text, errors_in, open_bytes
 
 from .flow import Progress, SynthesisError, map_with_yosys
 from .netlist import Json

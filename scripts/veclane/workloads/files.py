@@ -6,7 +6,7 @@ from itertools import chain
 from pathlib import Path
 from typing import TextIO
 
-from veclane.inputs.text import as_text, errors_in, open_bytes, tidy
+from veclane.io.text import as_text, errors_in, open_bytes, tidy
 
 from . import matrix, npy
 from .json_text import read_json

@@ -3,8 +3,8 @@
 import json
 from typing import Any
 
-from veclane.inputs.names import choose, same_name
-from veclane.inputs.text import errors_in
+from veclane.io.names import choose, same_name
+from veclane.io.text import errors_in
 
 from .nested import elements, is_one_column
 from .spatter import read_spatter

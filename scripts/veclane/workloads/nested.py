@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import Any
 
-from veclane.inputs.names import same_name
+from veclane.io.names import same_name
 
 #: As a column: every cell, row by row.
 ALL = "all"

@@ -7,7 +7,7 @@ from tokenize import TokenError
 import numpy as np
 from numpy.lib import format as npy
 
-from veclane.inputs.names import choose
+from veclane.io.names import choose
 
 from .nested import is_one_column
 from .workload import Workload, index_list, whole_numbers

@@ -3,8 +3,8 @@
 import re
 from itertools import accumulate, islice
 
-from veclane.inputs.names import choose
-from veclane.inputs.text import errors_in
+from veclane.io.names import choose
+from veclane.io.text import errors_in
 
 from .workload import OPS, Op, Stream, Workload, as_stream
 

@@ -3,7 +3,7 @@
 import re
 from itertools import islice
 
-from veclane.inputs.names import choose, same_name
+from veclane.io.names import choose, same_name
 
 from .nested import ALL
 from .numbers import Cell, is_failed_number, is_number, parse_indices

@@ -10,8 +10,9 @@ from pathlib import Path
 
 from veclane.hdl.symbols import NO_PROBES, RAM_CHECKS, TOP
 from veclane.isa.config import Config
+from veclane.toolchain import cache, process
 
-from . import cache, monitor, process
+from . import monitor
 from .errors import SimulationError
 
 _SOURCE_PACKAGES = ("veclane.hdl", "veclane.isa")
@@ -73,6 +74,7 @@ def verilog_file(config: Config) -> Path:
         process.call(
             [sys.executable, "-P", "-c", _GENERATE, folder / name, json.dumps(asdict(config))],
             failure="could not generate the Verilog",
+            error=SimulationError,
             env={**os.environ, **process.python_path()},
         )
         if _sources_digest() != sources:

@@ -2,12 +2,10 @@
 
 from typing import TYPE_CHECKING
 
+from veclane.toolchain.errors import ToolError as ToolError
+
 if TYPE_CHECKING:
     from .result import Result
-
-
-class ToolError(RuntimeError):
-    """A simulator is missing and could not be installed."""
 
 
 class SimulationError(RuntimeError):

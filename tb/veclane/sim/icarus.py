@@ -10,9 +10,10 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from veclane.hdl.symbols import TOP
+from veclane.toolchain import cache, process, tools
 from veclane.waves.dump import TALLY
 
-from . import cache, monitor, process, tools
+from . import monitor
 from .design import Design
 from .errors import SimulationError, ToolError
 from .protocol import Launch
@@ -49,7 +50,13 @@ def run_tests(
     with cache.scratch() as folder, waves_kept(waves, folder) as recording:
         bench = _cocotb(module, design, recording)
         environment = {**bench.environment, **(settings or {})}
-        log = process.call(bench.arguments, failure=f"{module} failed", cwd=folder, env=environment)
+        log = process.call(
+            bench.arguments,
+            failure=f"{module} failed",
+            error=SimulationError,
+            cwd=folder,
+            env=environment,
+        )
         ran, failed = get_results(folder / _RESULTS) if (folder / _RESULTS).exists() else (0, 0)
     monitor.require_silence(log)
     if failed or not ran:
@@ -70,6 +77,7 @@ def _compile(tool: tools.Tool, design: Design, *, waves: bool) -> Path:
             process.call(
                 [tool.path, *options, "-o", _COMPILED, *sources],
                 failure=f"Icarus could not compile {design.verilog}",
+                error=SimulationError,
                 cwd=folder,
                 env={**tool.environment(), "TMP": str(folder), "TMPDIR": str(folder)},
             )

@@ -29,8 +29,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from veclane.isa.sparse import PAGE_BYTES, SparseMemory
+from veclane.toolchain import process
 
-from . import monitor, process
+from . import monitor
 from .errors import SimulationError
 
 #: Names the file descriptor for answers, which leaves standard output to the simulator.

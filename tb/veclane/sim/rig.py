@@ -7,8 +7,9 @@ from pathlib import Path
 
 from veclane.isa.config import Config
 from veclane.isa.program import Program
+from veclane.toolchain import cache
 
-from . import cache, recorder
+from . import recorder
 from .design import Design, verilog_file
 from .memory import Memory
 from .recorder.timeline import read_timeline

@@ -3,6 +3,7 @@
 import os
 from pathlib import Path
 
+from veclane.io.command_line import describe
 from veclane.isa.config import PRESETS, Config
 from veclane.isa.program import Program
 from veclane.kernel import Kernel
@@ -16,7 +17,6 @@ from .errors import Mismatch as Mismatch
 from .errors import SimulationError
 from .explain import Inquiry
 from .memory import Memory
-from .naming import describe
 from .profile.entries import Profile
 from .profile.perfetto import TRACE_SAMPLES, write_trace
 from .result import Outcome, Result

@@ -12,8 +12,9 @@ from veclane.isa.config import Config, command_bus_bytes, ram_bytes, ram_count
 from veclane.isa.program import BusError, FaultRecord, Image, Program
 from veclane.isa.record import WORD_BITS
 from veclane.isa.sparse import SparseMemory
+from veclane.toolchain import cache
 
-from . import cache, icarus, protocol, verilator
+from . import icarus, protocol, verilator
 from .design import Design
 from .errors import SimulationError
 from .host import Host

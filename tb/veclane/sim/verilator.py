@@ -6,8 +6,9 @@ import shutil
 from pathlib import Path
 
 from veclane.hdl.symbols import TOP
+from veclane.toolchain import cache, process, tools
 
-from . import cache, process, protocol, tools
+from . import protocol
 from .design import Design
 from .errors import SimulationError
 from .waves import Recording
@@ -71,6 +72,7 @@ def _compile(tool: tools.Tool, design: Design, options: tuple[str, ...]) -> Path
                 process.call(
                     step,
                     failure=f"Verilator could not compile {design.verilog}",
+                    error=SimulationError,
                     cwd=folder,
                     env={**_build_environment(tool), "TMPDIR": str(folder)},
                 )

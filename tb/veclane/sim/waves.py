@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 from numbers import Integral
 from pathlib import Path
 
-from veclane.isa.files import atomic_write
+from veclane.io.atomic import atomic_write
 from veclane.isa.registers import REGISTERS
 from veclane.waves.dump import TALLY
 from veclane.waves.salvage import UnreadableDump, hierarchy_file, lend_names

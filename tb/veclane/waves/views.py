@@ -6,8 +6,8 @@ from itertools import count
 from pathlib import Path
 from zlib import crc32
 
+from veclane.io.atomic import atomic_write
 from veclane.isa.command import Unit
-from veclane.isa.files import atomic_write
 
 from . import gtkwave, surfer
 from .dump import Dump

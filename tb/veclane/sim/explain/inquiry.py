@@ -8,9 +8,9 @@ from pathlib import Path
 
 from veclane.isa.program import FaultRecord, Program
 from veclane.kernel import Kernel
+from veclane.toolchain import cache
 from veclane.waves.views import write_views
 
-from .. import cache
 from ..check import describe_fault, describe_origin
 from ..errors import LaneFault, Mismatch, SimulationError
 from ..recorder.timeline import Timeline, read_timeline

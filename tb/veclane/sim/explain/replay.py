@@ -7,11 +7,11 @@ from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
 
+from veclane.io.command_line import options_for, own_command
 from veclane.kernel import Kernel
+from veclane.toolchain import cache
 
-from .. import cache
 from ..memory import Memory
-from ..naming import options_for, own_command
 from ..rig import Rig
 
 #: The oldest kernels are dropped beyond either of these.

@@ -9,8 +9,8 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
+from veclane.io.atomic import atomic_write
 from veclane.isa.config import Config
-from veclane.isa.files import atomic_write
 
 from . import code, file, report, sampler
 from .code import CodeCounts

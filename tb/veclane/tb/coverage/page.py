@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from veclane.isa.files import atomic_write
+from veclane.io.atomic import atomic_write
 
 from .plan import Rule, sections
 from .points import all_bins, meanings

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
-from veclane.sim.naming import describe
+from veclane.io.command_line import describe
 
 from .code import CodeCounts, Line, Wire
 from .plan import Rule

@@ -4,9 +4,9 @@ import argparse
 import sys
 from collections.abc import Sequence
 
+from veclane.jobs import JobError, run_jobs
 from veclane.sim.design import verilog_file
 
-from ..jobs import JobError, run_jobs
 from ..regress.timing import SMALL
 from .circuits import is_same_circuit
 from .hunt import Fate, Hunt, fate_of

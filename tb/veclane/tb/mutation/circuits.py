@@ -8,8 +8,8 @@ import re
 from pathlib import Path
 
 from veclane.hdl.symbols import TOP
-from veclane.sim import cache, process, tools
 from veclane.sim.errors import SimulationError
+from veclane.toolchain import cache, process, tools
 
 from .mutants import SWITCH, SWITCH_BITS, with_free_switch
 

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from veclane.hdl.symbols import NO_PROBES, TOP
-from veclane.sim import cache, process, tools
+from veclane.toolchain import cache, process, tools
 
 SWITCH, SWITCH_BITS = "mutant", 16
 # Flattening drops the logic that drives nothing. The RAM is the user's to replace, and stays whole.

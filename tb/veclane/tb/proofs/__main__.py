@@ -7,8 +7,8 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 
-from veclane.sim import cache
-from veclane.sim.errors import SimulationError, ToolError
+from veclane.toolchain import cache
+from veclane.toolchain.errors import ProcessError, ToolError
 
 from .bugs import BUGS
 from .catalogue import PROOFS
@@ -29,7 +29,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
             passed.append(_report(PROOFS[name], run))
             if options.controls:
                 passed.append(_report_controls(PROOFS[name], run))
-    except (OSError, SimulationError, ToolError) as error:
+    except (OSError, ProcessError, ToolError) as error:
         print(f"error: {error}", file=sys.stderr)
         return 1
     return 0 if all(passed) else 1

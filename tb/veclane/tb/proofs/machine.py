@@ -7,7 +7,7 @@ from typing import Any
 
 import z3
 
-from veclane.sim import process, tools
+from veclane.toolchain import process, tools
 
 from . import wrapper
 from .proof import Proof

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from veclane.sim import process, tools
 from veclane.sim.errors import ToolError
+from veclane.toolchain import process, tools
 
 from . import design, wrapper
 from .proof import TIMEOUT, Bug, Proof, Verdict

@@ -9,10 +9,11 @@ from veclane.isa.config import Config
 from veclane.kernel import Kernel
 from veclane.kernel.kernel import recording_of
 from veclane.kernel.lowering import lower, require_fit
-from veclane.sim import Memory, cache
+from veclane.sim import Memory
 from veclane.sim.design import Design, verilog_file
 from veclane.sim.errors import SimulationError
 from veclane.sim.session import SIMULATORS, simulate
+from veclane.toolchain import cache
 
 from ..coverage import Coverage, run_directed, watcher
 from .hardware import config_of

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Literal
 from xml.etree.ElementTree import Element, ElementTree, SubElement, indent
 
-from veclane.isa.files import atomic_write
+from veclane.io.atomic import atomic_write
 
 _NOT_XML = re.compile("[^\t\n\r\x20-\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]")
 

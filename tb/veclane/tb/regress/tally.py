@@ -4,12 +4,12 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
+from veclane.io.atomic import atomic_write
+from veclane.io.command_line import describe
 from veclane.isa.config import Config
-from veclane.isa.files import atomic_write
-from veclane.sim.naming import describe
+from veclane.jobs import JobError
 
 from ..coverage import Coverage
-from ..jobs import JobError
 from .job import DIRECTED, Finding
 from .junit import Case, write_junit
 

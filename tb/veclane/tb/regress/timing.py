@@ -10,8 +10,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from veclane.io.atomic import atomic_write
 from veclane.isa.config import PRESETS
-from veclane.isa.files import atomic_write
 from veclane.isa.registers import COUNTERS
 from veclane.sim.design import Design, verilog_file
 from veclane.sim.errors import SimulationError

@@ -11,7 +11,8 @@ from types import ModuleType
 from veclane.hdl.generate import convert
 from veclane.hdl.symbols import TOP
 from veclane.isa.config import Config
-from veclane.sim import cache, icarus
+from veclane.sim import icarus
+from veclane.toolchain import cache
 
 from ..modules import import_own
 from . import benches

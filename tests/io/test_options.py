@@ -2,9 +2,9 @@ from dataclasses import replace
 
 import pytest
 
-from veclane.inputs.config import read_config
+from veclane.io.command_line import describe
+from veclane.io.options import read_config
 from veclane.isa.config import Config
-from veclane.sim.naming import describe
 
 TINY = Config.preset("tiny")
 

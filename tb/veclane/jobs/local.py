@@ -1,4 +1,4 @@
-"""Running one function on many jobs: in processes here, or on a Dask cluster."""
+"""The local executor: a process for each core."""
 
 import multiprocessing
 import os
@@ -6,16 +6,12 @@ import signal
 import threading
 import time
 from collections import deque
-from collections.abc import Callable, Generator, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, ProcessPoolExecutor, wait
 from concurrent.futures.process import BrokenProcessPool
-from dataclasses import dataclass
 from multiprocessing.connection import Connection
-from typing import TypeVar
 
-Shared = TypeVar("Shared")
-Job = TypeVar("Job")
-Value = TypeVar("Value")
+from .job import Job, JobError, Shared, Value, attempt
 
 #: A job is given up when this many processes have died while running it.
 _ATTEMPTS = 3
@@ -23,48 +19,11 @@ _ATTEMPTS = 3
 _UNWIND_SECONDS = 2
 
 
-@dataclass(frozen=True)
-class JobError:
-    """Stands for the value of a job that raised, or that killed whichever process ran it."""
-
-    message: str
-
-
-def run_jobs(
-    function: Callable[[Shared, Job], Value],
-    shared: Shared,
-    jobs: Iterable[Job],
-    *,
-    processes: int | None = None,
-    scheduler: str | None = None,
-) -> Generator[tuple[Job, Value | JobError], None, None]:
-    """Yield each job once, with ``function(shared, job)``, in the order in which they end.
-
-    The function must be importable. Arguments and values are pickled, and have to carry their
-    data, for a worker may share no file with this process. A job whose worker dies is run again.
-    Without a ``scheduler``, no port is opened, and ``processes`` defaults to one for each core.
-    """
-    if scheduler is not None:
-        from .cluster import run_on_cluster
-
-        return run_on_cluster(function, shared, jobs, scheduler)
-    return _run_here(function, shared, iter(jobs), processes or cores())
-
-
 def cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def attempt(function: Callable[[Shared, Job], Value], shared: Shared, job: Job) -> Value | JobError:
-    try:
-        return function(shared, job)
-    except Exception as error:
-        if os.environ.get("VECLANE_TRACEBACK"):
-            raise
-        return JobError(f"{type(error).__name__}: {error}")
-
-
-def _run_here(
+def run_locally(
     function: Callable[[Shared, Job], Value], shared: Shared, jobs: Iterator[Job], processes: int
 ) -> Generator[tuple[Job, Value | JobError], None, None]:
     # A pool for each process, so that a death is known to be the fault of one job.

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from veclane.inputs.names import choose
+from veclane.io.names import choose
 from veclane.isa.config import Config
 from veclane.workloads.files import find_files, read_workload
 from veclane.workloads.patterns import PATTERNS, pattern

@@ -10,7 +10,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-from .errors import SimulationError
+from .errors import ProcessError
 
 Arguments = Sequence[str | Path]
 
@@ -39,6 +39,7 @@ def call(
     arguments: Arguments,
     *,
     failure: str,
+    error: type[Exception] = ProcessError,
     cwd: Path | None = None,
     env: Mapping[str, str] | None = None,
 ) -> str:
@@ -48,12 +49,12 @@ def call(
         try:
             with spawn(arguments, cwd=cwd, env=env, **streams) as child:
                 status = child.wait()
-        except OSError as error:
-            raise SimulationError(f"{failure}: {error}") from None
+        except OSError as cause:
+            raise error(f"{failure}: {cause}") from None
         log.seek(0)
         output = log.read().decode(errors="replace")
     if status:
-        raise SimulationError(f"{failure}:\n{tail(output) or f'no output, and status {status}'}")
+        raise error(f"{failure}:\n{tail(output) or f'no output, and status {status}'}")
     return output
 
 

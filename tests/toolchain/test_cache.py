@@ -3,7 +3,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from veclane.sim import cache
+from veclane.toolchain import cache
 
 
 @pytest.fixture(autouse=True)

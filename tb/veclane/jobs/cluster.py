@@ -1,4 +1,4 @@
-"""The jobs of `veclane.tb.jobs`, on a Dask ``distributed`` cluster."""
+"""The Dask executor."""
 
 import pickle
 import re
@@ -13,15 +13,15 @@ from typing import Any
 
 from distributed import Client, KilledWorker, as_completed
 
-from veclane.sim import cache
+from veclane.toolchain import cache
 
-from .jobs import Job, JobError, Shared, Value, attempt
+from .job import Job, JobError, Shared, Value, attempt
 
 _CONNECT_SECONDS = 10
 _WORKER_SECONDS = 120
 #: Jobs are handed over this far ahead, which keeps any cluster busy and its scheduler small.
 _WINDOW = 2000
-_PACKAGES = ("hdl", "isa", "kernel", "model", "sim", "tb")
+_PACKAGES = ("hdl", "io", "isa", "jobs", "kernel", "model", "sim", "tb", "toolchain")
 
 
 def run_on_cluster(

@@ -13,7 +13,7 @@ from typing import Literal
 from filelock import FileLock
 
 from . import cache, process
-from .errors import SimulationError, ToolError
+from .errors import ProcessError, ToolError
 
 NO_INSTALL_SETTING = "VECLANE_NO_INSTALL"
 CHANNEL_SETTING = "VECLANE_CONDA_CHANNEL"
@@ -118,7 +118,7 @@ def from_conda(name: str, *, because: str) -> Tool:
             )
             try:
                 _install(name)
-            except SimulationError as error:
+            except ProcessError as error:
                 raise ToolError(f"{error}\n{advice}, or try again when online.") from None
     if tool := _installed(name):
         return tool
@@ -147,7 +147,7 @@ def _on_path(name: str) -> Tool | str:
 def _version(tool: Tool) -> str | None:
     try:
         return _ask_version(tool, tool.path.stat().st_mtime_ns)
-    except (OSError, SimulationError):
+    except (OSError, ProcessError):
         return None
 
 

@@ -5,10 +5,9 @@ from dataclasses import fields
 from pathlib import Path
 
 from veclane.hdl.symbols import TOP
+from veclane.io.command_line import describe
+from veclane.io.text import as_text, errors_in, open_bytes, read_all
 from veclane.isa.config import Config
-from veclane.sim.naming import describe
-
-from .text import as_text, errors_in, open_bytes, read_all
 
 _MOST_CHARACTERS = 1 << 28
 

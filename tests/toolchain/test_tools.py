@@ -9,8 +9,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from veclane.sim import cache, tools
 from veclane.sim.errors import ToolError
+from veclane.toolchain import cache, tools
 
 
 def mock_icarus(version):

@@ -14,9 +14,10 @@ from pathlib import Path
 import pytest
 from distributed import Client
 
-from veclane.sim import Config, process, tools
+from veclane.jobs import JobError, run_jobs
+from veclane.sim import Config
 from veclane.sim.design import verilog_file
-from veclane.tb.jobs import JobError, run_jobs
+from veclane.toolchain import process, tools
 
 HERE = Path(__file__).parent
 

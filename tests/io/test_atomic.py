@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-from veclane.isa.files import atomic_write
+from veclane.io.atomic import atomic_write
 
 
 def test_the_file_changes_only_when_the_block_ends(tmp_path):

@@ -7,11 +7,11 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from veclane.bench.case import Case
-from veclane.bench.measure import Measurement, run_trial, suite_mean
-from veclane.bench.plan import Plan
-from veclane.bench.rates import RATES
-from veclane.bench.streams import stream_trial
+from veclane.perf.case import Case
+from veclane.perf.measure import Measurement, run_trial, suite_mean
+from veclane.perf.plan import Plan
+from veclane.perf.rates import RATES
+from veclane.perf.streams import stream_trial
 from veclane.sim import Config, Memory, Mismatch
 
 MATRIX = "%%MatrixMarket matrix coordinate pattern general\n2 2 1\n1 2\n"

@@ -1,0 +1,1 @@
+"""Files and options as users give them: text, names, configurations and atomic writes."""

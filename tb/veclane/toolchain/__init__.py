@@ -1,0 +1,1 @@
+"""Finding, installing and running the external tools, and caching what they build."""
