@@ -7,8 +7,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from veclane.kernel import Kernel, RepeatParams
-from veclane.kernel.lowering import lower
+from veclane.kernel import Kernel, RepeatParams, lower
 from veclane.tb.coverage import page
 from veclane.tb.coverage.plan import rules
 from veclane.tb.coverage.points import meanings

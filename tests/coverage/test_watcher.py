@@ -7,12 +7,11 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from veclane.hdl.frontend.claims import Operand
 from veclane.hdl.jobs import Indexing
 from veclane.isa.config import PRESETS, Config
 from veclane.isa.faults import Fault
-from veclane.kernel import Kernel
-from veclane.kernel.lowering import lower
+from veclane.isa.ops import Slot
+from veclane.kernel import Kernel, lower
 from veclane.sim import Memory
 from veclane.sim.design import Design, verilog_file
 from veclane.sim.errors import SimulationError
@@ -124,7 +123,7 @@ def test_the_presets_have_every_bin_of_any_configuration():
 
 def test_names_that_are_repeated_from_the_hardware_are_its_own():
     assert {kind.name: kind for kind in Indexing if kind} == indexed.INDEXINGS
-    assert list(control.OPERANDS) == [operand.name.lower() for operand in Operand]
+    assert list(control.OPERANDS) == [operand.name.lower() for operand in Slot]
     words = verilog_file(SMALL).read_text().split()
     assert {word for word in words if word.startswith("breaks_") and word.isidentifier()} == {
         f"breaks_{name}" for name in faults.CHECKS

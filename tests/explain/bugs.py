@@ -35,7 +35,7 @@ BUGS = {
     ),
     "a RAM ignores its byte enables": ("veclane_ram", r"if \(wr_en\[n\]\) ", ""),
     "nothing waits for the reader": (
-        "veclane.dispatcher.reader_board",
+        "veclane.dispatcher.reader_scoreboard",
         r"assign hazard = [^;]*",
         "assign hazard = 1'h0",
     ),

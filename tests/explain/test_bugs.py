@@ -135,12 +135,14 @@ def test_a_broken_bus_rule_names_the_running_command():
 
 def test_without_its_inner_signals_a_lane_is_checked_and_the_message_says_what_is_missing():
     text = broken("the last word is selected backwards").read_text()
-    verilog = given_file(text.replace("vector_board", "board_0").encode())
+    verilog = given_file(text.replace("vector_scoreboard", "board_0").encode())
     k = Kernel(strict=False)
     k.select(k.ub(np.int16([1, 2])), -1, k.ub(np.int16([0, 0])))
     error = failure(k, verilog)
     assert (error.command, error.cycle, error.result.profile) == (None, None, [])
     assert "in 2 of 2 elements, first at [0]" in str(error)
-    assert "cannot be told, because the lane has no signal dispatcher.vector_board" in str(error)
+    assert "cannot be told, because the lane has no signal dispatcher.vector_scoreboard" in str(
+        error
+    )
     with pytest.raises(ValueError, match="there can be no trace, because the lane has no signal"):
         run_design(k, verilog, backend="icarus", config=TINY, memory=MEMORY, trace="t.json")

@@ -8,8 +8,7 @@ import pytest
 
 from veclane.isa.faults import Fault
 from veclane.isa.program import FaultRecord
-from veclane.kernel import Kernel
-from veclane.kernel.lowering import lower
+from veclane.kernel import Kernel, lower
 from veclane.sim import Memory
 from veclane.sim.check import with_guards
 from veclane.sim.explain.culprit import clash, find_culprit, judge
@@ -26,7 +25,7 @@ from .bugs import MEMORY, TINY
 def recorded(kernel, record, memory=MEMORY):
     """The arguments of `judge`."""
     spare = garbage(TINY, memory)
-    program = with_guards(lower(kernel), kernel, spare)
+    program = with_guards(lower(kernel), spare)
     Rig("verilator", TINY, memory).record_writes(program, record)
     image = replace(program.image, ub=program.image.ub + spare[len(program.image.ub) :])
     timeline = read_timeline(record, commands=len(program.commands), samples=FEW_SAMPLES)

@@ -13,7 +13,7 @@ from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
 
 from veclane.hdl.backend import convert
-from veclane.hdl.lib.streams import Skid
+from veclane.hdl.lib.streams import SkidBuffer
 from veclane.sim.errors import SimulationError
 
 BINARY = ["add", "sub", "mul", "and_", "or_", "xor", "eq", "ne", "lt", "le", "gt", "ge"]
@@ -111,7 +111,7 @@ def part_then_whole(m, a, b, s):
 def hierarchy_and_names(m, a, b, s):
     layout = data.StructLayout({"wire": 4, "table": data.ArrayLayout(2, 2)})
     m.submodules.edge = outer = Module()
-    outer.submodules.edge = first = Skid(layout)
+    outer.submodules.edge = first = SkidBuffer(layout)
     m.submodules.wires = wires = Module()
     edge, twin = Signal(layout), Signal(3, name="edge")
     wires.d.comb += [edge.wire.eq(a), edge.table.eq(Cat(edge.wire[1:], s))]

@@ -4,7 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from veclane.isa.command import Axis, Command, Head, MemoryBody, Opcode, Source, Unit, VectorBody
+from veclane.isa.command import Axis, Command, Head, MemoryBody, VectorBody
+from veclane.isa.ops import Opcode, Source, Unit
 from veclane.isa.record import RECORD_BYTES, RECORD_WORDS, WORD_BITS
 from veclane.isa.types import MAX_RANK, DType
 

@@ -5,10 +5,10 @@ import numpy as np
 import pytest
 
 from veclane.isa.config import Config
+from veclane.isa.fit import MAX_ADDRESS_BITS
 from veclane.isa.program import Origin
 from veclane.kernel import CmpMode, Kernel, RepeatParams
-from veclane.kernel.addresses import MAX_ADDRESS_BITS
-from veclane.kernel.lowering import lower, owns
+from veclane.kernel.lowering import lower
 from veclane.kernel.recording import MAX_UB_BYTES
 from veclane.sim import run
 
@@ -74,8 +74,7 @@ def test_neither_the_array_nor_later_calls_change_a_program():
     k.load(k.gm(array))
     assert (program.commands, len(program.image.ub), len(program.image.gm.pages)) == ((), 32, 1)
     assert final(k, table).tolist() == final(k, tile).tolist() == [1] * 8
-    assert owns(k, table[::2])
-    assert not owns(Kernel(), table)
+    assert table[::2].owner is k
 
 
 def test_a_command_knows_the_line_that_recorded_it():

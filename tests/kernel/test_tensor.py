@@ -77,7 +77,7 @@ def test_a_ub_element_is_named_by_an_integer_for_each_axis():
         (lambda g, u: u[0, -5], "index -5 is out of bounds for axis 1"),
         (lambda g, u: list(u), "not iterable"),
         (lambda g, u: np.asarray(g), r"holds no data.*result\[tensor\]"),
-        (lambda g, u: np.zeros(4) + u, "holds no data"),
+        (lambda g, u: np.concatenate([u, u]), "holds no data"),
     ],
 )
 def test_misuse_is_explained(misuse, message):

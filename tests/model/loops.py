@@ -5,7 +5,8 @@ from fractions import Fraction
 from itertools import product
 from math import inf, nan
 
-from veclane.isa.command import Dialect, Form, Opcode, Source, Unit
+from veclane.isa.command import Dialect, Form
+from veclane.isa.ops import Opcode, Source, Unit
 from veclane.isa.types import DType
 
 FRACTION_BITS = {DType.FLOAT16: 10, DType.BFLOAT16: 7, DType.FLOAT32: 23, DType.FLOAT64: 52}
@@ -19,6 +20,8 @@ def number(bits, dtype):
     """The exact value of an element."""
     width = 8 * dtype.itemsize
     negative = bits >> width - 1
+    if dtype is DType.BOOL:
+        return int(bits != 0)
     if dtype not in FRACTION_BITS:
         return bits - (negative << width) if dtype.name.startswith("INT") else bits
     exponent, fraction = divmod(bits % 2 ** (width - 1), 2 ** FRACTION_BITS[dtype])

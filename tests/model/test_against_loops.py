@@ -8,21 +8,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from veclane.isa.command import (
-    Axis,
-    CmpMode,
-    Command,
-    Dialect,
-    Form,
-    Head,
-    MemoryBody,
-    Opcode,
-    Source,
-    Unit,
-    VectorBody,
-)
+from veclane.isa.command import Axis, CmpMode, Command, Dialect, Form, Head, MemoryBody, VectorBody
 from veclane.isa.config import Config
 from veclane.isa.faults import Fault
+from veclane.isa.ops import Opcode, Source, Unit
 from veclane.isa.program import FaultRecord, Image, Program
 from veclane.isa.sparse import PAGE_BYTES, SparseMemory
 from veclane.isa.types import DType

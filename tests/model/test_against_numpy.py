@@ -10,8 +10,7 @@ from hypothesis.extra.numpy import array_shapes
 
 from veclane.isa.config import Config
 from veclane.isa.types import DType
-from veclane.kernel import CmpMode, Kernel
-from veclane.kernel.lowering import lower, read_tensor
+from veclane.kernel import CmpMode, Kernel, lower, read_tensor
 from veclane.model import execute
 from veclane.tb.stimulus.dice import DATA_TYPES, INDEX_TYPES, Dice
 

@@ -3,14 +3,14 @@
 import numpy as np
 import pytest
 
-from veclane.isa.command import Axis, Command, Head, MemoryBody, Opcode, Source
+from veclane.isa.command import Axis, Command, Head, MemoryBody
 from veclane.isa.config import Config
 from veclane.isa.faults import Fault
+from veclane.isa.ops import Opcode, Source
 from veclane.isa.program import FaultRecord, Image, Program
 from veclane.isa.sparse import PAGE_BYTES, SparseMemory
 from veclane.isa.types import DType
-from veclane.kernel import Kernel
-from veclane.kernel.lowering import lower, read_tensor
+from veclane.kernel import Kernel, lower, read_tensor
 from veclane.model import Machine, execute
 
 

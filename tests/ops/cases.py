@@ -7,7 +7,7 @@ from veclane.isa.types import DType
 from veclane.kernel import Kernel
 from veclane.sim import run
 
-DTYPES = [np.dtype(bool), *(member.numpy for member in DType)]
+DTYPES = [member.numpy for member in DType]
 dtypes = st.sampled_from(DTYPES)
 index_dtypes = st.sampled_from([dtype for dtype in DTYPES if dtype.kind in "iu"])
 generators = st.integers(0, 2**32).map(np.random.default_rng)

@@ -40,7 +40,9 @@ def test_put_along_axis_equals_numpy(k, rng, dtype, index_dtype):
         given_values = place(k, rng, values)
     np.put_along_axis(expected, positions, values, axis)
     target = place(k, rng, a)
-    assert ops.put_along_axis(k, target, place(k, rng, indices), given_values, axis) is None
+    assert (
+        ops.put_along_axis(k, target, place(k, rng, indices), given_values, axis, drop=True) is None
+    )
     check(k, target, np.delete(expected, -1, axis))
 
 

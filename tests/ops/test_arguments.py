@@ -32,7 +32,6 @@ def zeros(k, shape, dtype="f4"):
         (lambda k, a, i: ops.compare(k, a, i, "LT"), "b has type int32, but it must be float32"),
         (lambda k, a, i: ops.compare(k, a, a[:2], "LT"), "do not broadcast together"),
         (lambda k, a, i: ops.compare(k, a[:0], 0, "<"), "mode must be"),
-        (lambda k, a, i: ops.compare(k, i, 2**31, "LT"), "b=2147483648 does not fit int32"),
         (lambda k, a, i: ops.where(k, True, a, a), "cond must be a GM tensor"),
         (lambda k, a, i: ops.where(k, a, np.int8(1), np.int16(1)), "must be alike"),
         (lambda k, a, i: ops.where(k, a, "x", 1), "a must be a scalar"),

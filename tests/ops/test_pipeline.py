@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from veclane import ops
-from veclane.isa.command import Opcode
+from veclane.isa.ops import Opcode
 from veclane.kernel import Kernel
 from veclane.kernel.lowering import lower
 

@@ -40,7 +40,7 @@ def test_index_copy_equals_numpy(k, rng, dtype, index_dtype):
         given_values = place(k, rng, values)
     expected[key] = values
     target = place(k, rng, a)
-    assert ops.index_copy(k, target, place(k, rng, indices), given_values, axis) is None
+    assert ops.index_copy(k, target, place(k, rng, indices), given_values, axis, drop=True) is None
     check(k, target, np.delete(expected, -1, axis))
 
 

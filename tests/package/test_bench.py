@@ -5,9 +5,9 @@ from pathlib import Path
 
 import pytest
 
-from veclane.isa.command import Opcode
 from veclane.isa.config import PRESETS, Config
 from veclane.isa.faults import Fault
+from veclane.isa.ops import Opcode
 from veclane.package import vectors
 
 PAGE = Path(__file__).parents[2] / "docs/integration.md"

@@ -10,8 +10,9 @@ from pathlib import Path
 import pytest
 
 from veclane.isa import command as isa
-from veclane.isa.command import Axis, Command, Head, MemoryBody, Opcode, Unit, VectorBody
+from veclane.isa.command import Axis, Command, Head, MemoryBody, VectorBody
 from veclane.isa.faults import Fault
+from veclane.isa.ops import Opcode, Unit
 from veclane.isa.registers import IDENTITY, REGISTERS, Control, Status
 from veclane.isa.sparse import SparseMemory
 from veclane.isa.types import MAX_RANK, DType

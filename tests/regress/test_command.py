@@ -9,8 +9,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from veclane.kernel import Kernel
-from veclane.kernel.lowering import lower
+from veclane.kernel import Kernel, lower
 from veclane.sim import Config
 from veclane.sim.design import verilog_file
 from veclane.tb.regress.junit import Case, write_junit

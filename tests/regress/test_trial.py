@@ -5,12 +5,11 @@ from dataclasses import replace
 
 import pytest
 
-from veclane.isa.command import Opcode
 from veclane.isa.config import PRESETS, Config
 from veclane.isa.faults import Fault
+from veclane.isa.ops import Opcode
 from veclane.isa.registers import COUNTERS
-from veclane.kernel import Kernel
-from veclane.kernel.lowering import lower
+from veclane.kernel import Kernel, lower
 from veclane.tb.regress import scoreboard
 from veclane.tb.regress.hardware import config_of
 from veclane.tb.regress.shrink import shrink

@@ -6,7 +6,7 @@ from itertools import product
 import numpy as np
 
 from veclane.kernel import Kernel
-from veclane.kernel.lowering import recording_of
+from veclane.kernel.kernel import recording_of
 from veclane.sim import Config, Memory, run
 from veclane.sim.runner import run_program
 

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from veclane.kernel.lowering import recording_of
+from veclane.kernel import recording_of
 from veclane.tb.stimulus.dice import DATA_TYPES, INDEX_TYPES, special_values
 
 from .lanes import READERS, SIZES, WRITERS, put, rows, take

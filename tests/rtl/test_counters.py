@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from veclane.isa.registers import CYCLE_CLASSES
-from veclane.kernel.lowering import lower
+from veclane.kernel import lower
 from veclane.tb.stimulus import random_kernel
 
 from .lanes import put, take

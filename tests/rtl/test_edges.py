@@ -5,8 +5,9 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from veclane.isa.command import Axis, Dialect, Opcode, Source
+from veclane.isa.command import Axis, Dialect
 from veclane.isa.faults import Fault
+from veclane.isa.ops import Opcode, Source
 from veclane.isa.program import FaultRecord
 from veclane.isa.types import MAX_BOUNDARY, DType
 from veclane.model import execute

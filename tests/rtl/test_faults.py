@@ -5,8 +5,9 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from veclane.isa.command import Axis, Opcode
+from veclane.isa.command import Axis
 from veclane.isa.faults import Fault
+from veclane.isa.ops import Opcode
 from veclane.isa.program import FaultRecord
 from veclane.isa.sparse import PAGE_BYTES
 from veclane.isa.types import REPEAT_BYTES, DType

@@ -5,7 +5,8 @@ from enum import IntFlag, auto
 from functools import cache as memoize
 from pathlib import Path
 
-from veclane.isa.command import Axis, Command, Head, MemoryBody, Opcode
+from veclane.isa.command import Axis, Command, Head, MemoryBody
+from veclane.isa.ops import Opcode
 from veclane.isa.program import Image, Origin, Program
 from veclane.isa.registers import IDENTITY, REGISTERS, config_register
 from veclane.isa.sparse import SparseMemory

@@ -9,7 +9,8 @@ import re
 import pytest
 
 from veclane.hdl.ports import top_signature
-from veclane.isa.command import Axis, Command, Head, MemoryBody, Opcode
+from veclane.isa.command import Axis, Command, Head, MemoryBody
+from veclane.isa.ops import Opcode
 from veclane.isa.registers import REGISTERS, Status
 from veclane.sim import monitor
 from veclane.toolchain import process, tools

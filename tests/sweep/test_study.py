@@ -7,8 +7,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from veclane.kernel import Kernel
-from veclane.kernel.lowering import require_fit
+from veclane.isa.fit import require_fit
+from veclane.kernel import Kernel, lower
 from veclane.sim import Config, Memory
 from veclane.sweep.study import read_study
 from veclane.sweep.work import KernelWork
@@ -169,4 +169,4 @@ def test_every_row_of_the_example_can_run():
     study = read_study(ROOT / "examples/sweep.toml")
     [kernel] = [work.kernel for work in study.workloads if isinstance(work, KernelWork)]
     for combination in study.combinations:
-        require_fit(kernel, Config(**combination))
+        require_fit(lower(kernel), Config(**combination))

@@ -6,12 +6,13 @@ from math import prod
 import numpy as np
 import pytest
 
-from veclane.isa.command import CmpMode, Dialect, Form, Opcode, Source, Unit
+from veclane.isa.command import CmpMode, Dialect, Form
 from veclane.isa.config import Config
 from veclane.isa.faults import Fault
+from veclane.isa.fit import require_fit
+from veclane.isa.ops import Opcode, Source, Unit
 from veclane.isa.types import DType
-from veclane.kernel import Kernel
-from veclane.kernel.lowering import lower, require_fit
+from veclane.kernel import Kernel, lower
 from veclane.model import execute
 from veclane.tb.stimulus import OPS, random_kernel
 from veclane.tb.stimulus.placement import Placement, first_stray
@@ -43,7 +44,7 @@ def test_kernels_fit_and_fault_only_on_request(ub_bytes, faults):
     config = Config(ub_bytes=ub_bytes, address_bits=24)
     for seed in range(20):
         kernel = random_kernel(seed, ub_bytes=ub_bytes, faults=faults)
-        require_fit(kernel, config)
+        require_fit(lower(kernel), config)
         _, fault = execute(lower(kernel), config)
         assert (fault and fault.cause) == (Fault.GM_RANGE if faults else None)
 

@@ -5,8 +5,7 @@ import pytest
 from typer.testing import CliRunner
 
 from veclane.cli.app import app
-from veclane.kernel import Kernel
-from veclane.kernel.lowering import lower
+from veclane.kernel import Kernel, lower
 from veclane.sim import Config, Memory
 from veclane.sim.design import Design, verilog_file
 from veclane.sim.session import simulate

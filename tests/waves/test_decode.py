@@ -3,11 +3,10 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from veclane.isa.command import Opcode, Unit
 from veclane.isa.faults import Fault
+from veclane.isa.ops import Opcode, Unit
 from veclane.isa.program import BusError
-from veclane.kernel import Kernel
-from veclane.kernel.lowering import lower
+from veclane.kernel import Kernel, lower
 from veclane.tb.stimulus import random_kernel
 from veclane.waves.decode import decode
 from veclane.waves.dump import Dump

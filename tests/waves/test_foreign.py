@@ -11,8 +11,7 @@ import numpy as np
 import pytest
 
 from veclane.hdl.symbols import NO_PROBES
-from veclane.kernel import Kernel
-from veclane.kernel.lowering import lower
+from veclane.kernel import Kernel, lower
 from veclane.sim import Config
 from veclane.sim.design import verilog_file
 from veclane.toolchain import tools

@@ -10,8 +10,8 @@ from amaranth.hdl import Fragment
 from amaranth.hdl._dsl import FSM
 
 from veclane.hdl.lane import Lane as LaneDesign
-from veclane.isa.command import Unit
 from veclane.isa.config import PRESETS, Config
+from veclane.isa.ops import Unit
 from veclane.sim import verilator
 from veclane.sim.design import verilog_file
 from veclane.sim.protocol import edge_time
@@ -123,7 +123,7 @@ def test_both_viewers_name_codes(recorded):
     for signal, expected in {
         "supervisor.cause": {"Bits = 3", "3 GM_RANGE"},
         "dispatcher.dispatching_state": {"Bits = 3", "3 ISSUE"},
-        "dispatcher.reader_board.oldest": {"Bits = 32", "1 1 GATHER", "2 -"},
+        "dispatcher.reader_scoreboard.oldest": {"Bits = 32", "1 1 GATHER", "2 -"},
     }.items():
         mapping = dump.parent / ".surfer/mappings" / formats[f"veclane.{signal}"]
         assert expected <= set(mapping.read_text().splitlines())

@@ -12,7 +12,7 @@ from veclane.isa.config import Config, ram_bytes, ram_count
 
 from .lib.logic import named, one_hot_choose, pick, rotate_down, scaled
 from .lib.ram import Ram
-from .lib.streams import Queue, Skid, Stream, Tally, chain, fires
+from .lib.streams import Fifo, SkidBuffer, Stream, UpDownCounter, chain, fires
 
 #: Cycles from a read port accepting an address until it offers the word.
 READ_LATENCY = 6
@@ -86,10 +86,10 @@ class UnifiedBuffer(wiring.Component):
         everything = named(m, "all_rams", Cat(ram.rd_data for ram in rams))
         for name, size in self._readers.items():
             port = getattr(self, name)
-            m.submodules[f"{name}_words"] = words = Queue(8 * size, depth=_PREFETCH)
-            m.submodules[f"{name}_owed"] = owed = Tally(limit=_PREFETCH)
+            m.submodules[f"{name}_words"] = words = Fifo(8 * size, depth=_PREFETCH)
+            m.submodules[f"{name}_owed"] = owed = UpDownCounter(limit=_PREFETCH)
             wiring.connect(m, words.o, wiring.flipped(port.word))
-            m.submodules[f"{name}_addresses"] = addresses = Skid(port.address.p.shape())
+            m.submodules[f"{name}_addresses"] = addresses = SkidBuffer(port.address.p.shape())
             address = chain(m, wiring.flipped(port.address), addresses)
             wanted = address.valid & ~owed.full
             accesses.append(access := _Access(m, self._config, name, size, wanted, address.p))

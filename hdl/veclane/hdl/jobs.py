@@ -5,9 +5,10 @@ from enum import IntEnum
 from amaranth.lib import data, stream, wiring
 from amaranth.lib.wiring import In, Out
 
-from veclane.isa.command import CmpMode, Form, Opcode, VectorBody
+from veclane.isa.command import CmpMode, Form, VectorBody
 from veclane.isa.config import Config
 from veclane.isa.faults import Fault
+from veclane.isa.ops import Opcode
 from veclane.isa.types import MASK_BITS, MAX_BOUNDARY, MAX_RANK, DType
 
 from . import buffer
@@ -107,6 +108,7 @@ def address_rules(config: Config) -> data.StructLayout:
             "index_size": 2,
             "index_signed": 1,
             "indexing": Indexing,
+            "check_index": 1,
             "wrap_negative": 1,
             "boundary": MAX_BOUNDARY.bit_length(),
             "index_stride": config.address_bits,

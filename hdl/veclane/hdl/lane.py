@@ -3,9 +3,9 @@
 from amaranth import Cat, Module, Mux, Signal, Value
 from amaranth.lib import wiring
 
-from veclane.isa.command import Unit
 from veclane.isa.config import Config
 from veclane.isa.faults import Fault
+from veclane.isa.ops import Unit
 
 from .buffer import UnifiedBuffer
 from .counters import Counters
@@ -20,6 +20,7 @@ from .memory.reader import Reader
 from .memory.writer import Writer
 from .ports import attach_commands, attach_memory, attach_registers, top_signature
 from .registers import Registers
+from .traits import is_one_of
 from .vector.unit import VectorUnit
 
 
@@ -110,6 +111,7 @@ class Lane(wiring.Component):
         failing = Cat(block.failing for block in (*(unit.control for unit in units), *generators))
         resuming = (self._intake, self._dispatcher, *generators)
         address = choose(supervisor.source[Unit.WRITER], [g.fault_address for g in generators])
+        has_address = is_one_of(supervisor.cause, *(fault for fault in Fault if fault.has_address))
         m.d.comb += [
             supervisor.completions.eq(self._dispatcher.completions),
             supervisor.failing.eq(failing.any()),
@@ -119,7 +121,7 @@ class Lane(wiring.Component):
             *(block.resume.eq(supervisor.resume) for block in resuming),
             registers.cause.eq(supervisor.cause),
             registers.command.eq(supervisor.number),
-            registers.address.eq(Mux(supervisor.cause == Fault.GM_RANGE, address, 0)),
+            registers.address.eq(Mux(has_address, address, 0)),
             self.irq.eq(supervisor.faulted),
         ]
         return named(m, "busy", Mux(supervisor.halted, ~supervisor.faulted, supervisor.active))

@@ -11,6 +11,7 @@ from veclane.isa.config import Config
 from veclane.isa.faults import Fault
 from veclane.isa.registers import (
     COUNTERS,
+    FEATURES,
     IDENTITY,
     REGISTER_BITS,
     REGISTERS,
@@ -76,6 +77,7 @@ class Registers(wiring.Component):
         return {
             "ID": Const(IDENTITY),
             "STATUS": self.status,
+            "FEATURES": Const(int(FEATURES)),
             "FAULT_CAUSE": self.cause,
             "FAULT_COMMAND": self.command,
             "FAULT_ADDRESS_LOW": self.address[:REGISTER_BITS],

@@ -11,36 +11,9 @@ records is four words long, whatever the `Config`.
 from dataclasses import dataclass
 from enum import IntEnum
 
+from .ops import Opcode, Source, Unit
 from .record import RECORD_BYTES, Record, bits
 from .types import DType
-
-
-class Opcode(IntEnum):
-    """What a command does. The high four bits name the `Unit` that runs it."""
-
-    COMPARES = 0x10
-    SELECT = 0x11
-    SELECT_BITS = 0x12
-    COMPRESS = 0x13
-    SET_MASK = 0x14
-    LOAD = 0x20
-    GATHER = 0x21
-    INDEX_SELECT = 0x22
-    STORE = 0x30
-    SCATTER = 0x31
-    INDEX_PUT = 0x32
-
-    @property
-    def unit(self) -> "Unit":
-        return Unit(self >> 4)
-
-
-class Unit(IntEnum):
-    """A part of the lane that runs commands in order, beside the other two."""
-
-    VECTOR = 1
-    READER = 2
-    WRITER = 3
 
 
 class CmpMode(IntEnum):
@@ -52,17 +25,6 @@ class CmpMode(IntEnum):
     LE = 3
     GE = 4
     NE = 5
-
-
-class Source(IntEnum):
-    """What a source operand's word holds."""
-
-    TENSOR = 0
-    """The UB address of a tensor."""
-    IMMEDIATE = 1
-    """A scalar's bits, in the low end of the word."""
-    ELEMENT = 2
-    """The UB address of a scalar, which is read when the command runs."""
 
 
 class Form(IntEnum):
@@ -99,6 +61,7 @@ class Head(Record):
     rank: int = bits(0, 32, 3, "Number of axis records that follow; 0 for a vector op.")
     dim: int = bits(0, 36, 3, "The indexed axis.")
     dialect: Dialect = bits(0, 40, 1, "Dialect of an indexed op.", default=Dialect.DOCUMENTED)
+    check_index: int = bits(0, 41, 1, "An active index out of bounds is an INDEX_RANGE fault.")
     dst: int = bits(1, 0, 32, "UB address of the result.")
     aux: int = bits(1, 32, 32, "UB address of the index, the select mask or the packed bits.")
     src0: int = bits(2, 0, 64, "First source; the value that a writer op stores.")
@@ -140,6 +103,10 @@ class Axis(Record):
     end: int = bits(3, 0, 64, "`end_offset`.", signed=True)
 
 
+def body_of(opcode: Opcode) -> type[VectorBody] | type[MemoryBody]:
+    return VectorBody if opcode.unit is Unit.VECTOR else MemoryBody
+
+
 @dataclass(frozen=True)
 class Command:
     """One packet on the command stream. It need not be well formed: the lane checks that."""
@@ -164,5 +131,5 @@ class Command:
         head = Head.decode(first)
         if len(rest) != head.rank:
             raise ValueError(f"a command of rank {head.rank} has {len(rest)} axes")
-        body = VectorBody if head.opcode.unit is Unit.VECTOR else MemoryBody
-        return Command(head, body.decode(second), tuple(Axis.decode(axis) for axis in rest))
+        body = body_of(head.opcode).decode(second)
+        return Command(head, body, tuple(Axis.decode(axis) for axis in rest))

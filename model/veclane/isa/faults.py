@@ -12,6 +12,12 @@ class Fault(IntEnum):
     GM_RANGE = 3
     BUS_READ = 4
     BUS_WRITE = 5
+    INDEX_RANGE = 6
+
+    @property
+    def has_address(self) -> bool:
+        """Whether the FAULT_ADDRESS registers say more about it."""
+        return self in (Fault.GM_RANGE, Fault.INDEX_RANGE)
 
 
 FAULT_MEANINGS = {
@@ -21,4 +27,5 @@ FAULT_MEANINGS = {
     Fault.GM_RANGE: "an active, in-bounds element lies outside the GM allocation",
     Fault.BUS_READ: "a read got an AXI error response",
     Fault.BUS_WRITE: "a write got an AXI error response",
+    Fault.INDEX_RANGE: "an active index is out of bounds, in a command that checks its indices",
 }

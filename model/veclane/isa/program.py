@@ -1,10 +1,55 @@
 """What a kernel hands to a back end, and what a back end hands back."""
 
 from dataclasses import dataclass
+from math import prod
+from typing import Literal
+
+import numpy as np
 
 from .command import Command
 from .faults import Fault
 from .sparse import SparseMemory
+
+
+@dataclass(frozen=True)
+class TensorInfo:
+    """Where one of a kernel's tensors lies, dense and in row-major order."""
+
+    memory: Literal["gm", "ub"]
+    address: int
+    shape: tuple[int, ...]
+    dtype: np.dtype
+
+    @property
+    def size(self) -> int:
+        return prod(self.shape)
+
+    @property
+    def place(self) -> range:
+        return range(self.address, self.address + self.size * self.dtype.itemsize)
+
+    def __str__(self) -> str:
+        return f"{self.memory.title()}Tensor(shape={self.shape}, dtype={self.dtype})"
+
+
+@dataclass(frozen=True)
+class IndexView:
+    """Where in GM the ``indices`` of a whole-array op lie. The strides count bytes."""
+
+    address: int
+    shape: tuple[int, ...]
+    strides: tuple[int, ...]
+
+    def position(self, address: int) -> tuple[int, ...]:
+        """The coordinates of the element at ``address``."""
+        axes = [(s, n) for n, s in enumerate(self.strides) if s and self.shape[n] > 1]
+        lowest = self.address + sum(s * (self.shape[n] - 1) for s, n in axes if s < 0)
+        position, offset = [0] * len(self.shape), address - lowest
+        # Slicing keeps each stride longer than all the shorter axes reach together.
+        for stride, axis in sorted(axes, key=lambda pair: -abs(pair[0])):
+            steps, offset = divmod(offset, abs(stride))
+            position[axis] = steps if stride > 0 else self.shape[axis] - 1 - steps
+        return tuple(position)
 
 
 @dataclass(frozen=True)
@@ -14,6 +59,8 @@ class Origin:
     op: str
     file: str
     line: int
+    indices: IndexView | None = None
+    """For a whole-array op that checks its indices, so that a fault can name one."""
 
 
 @dataclass(frozen=True)
@@ -42,6 +89,10 @@ class Program:
     origins: tuple[Origin, ...]
     image: Image
     bus_error: BusError = BusError()
+    tensors: tuple[TensorInfo, ...] = ()
+    """In the order of `Kernel.tensors`."""
+    gm_end: int = 0
+    """One past the last byte of GM that is allocated."""
 
 
 @dataclass(frozen=True)
@@ -51,4 +102,4 @@ class FaultRecord:
     cause: Fault
     command: int
     address: int | None
-    """For `Fault.GM_RANGE`, the address of an element outside the allocation."""
+    """An address outside the allocation, or for INDEX_RANGE the index's place in ``aux``."""

@@ -40,6 +40,19 @@ class Control(IntFlag):
     """Set every counter to 0."""
 
 
+class Features(IntFlag):
+    """The bits of FEATURES."""
+
+    CHECK_INDEX = 1 << 0
+    """The lane has ``check_index`` and the INDEX_RANGE fault."""
+    BOOL = 1 << 1
+    """The lane has the type BOOL."""
+
+
+#: What FEATURES holds.
+FEATURES = Features.CHECK_INDEX | Features.BOOL
+
+
 @dataclass(frozen=True)
 class Register:
     offset: int
@@ -83,10 +96,13 @@ REGISTERS = {
     "ID": Register(0x00, "r", f"Always {IDENTITY:#010x}."),
     "STATUS": Register(0x04, "r", "What the lane is doing."),
     "CONTROL": Register(0x08, "w", "Each bit written as 1 acts once."),
+    "FEATURES": Register(0x0C, "r", "What the lane can do. Release 0.1 answers SLVERR."),
     "FAULT_CAUSE": Register(0x10, "r", "Cause of the earliest faulting command."),
     "FAULT_COMMAND": Register(0x14, "r", "Its number, from 0 at reset or the last CLEAR_FAULT."),
-    "FAULT_ADDRESS_LOW": Register(0x18, "r", "For GM_RANGE, an offending address: bits 31:0."),
-    "FAULT_ADDRESS_HIGH": Register(0x1C, "r", "Its higher bits."),
+    "FAULT_ADDRESS_LOW": Register(
+        0x18, "r", "The offending address for GM_RANGE, or index position for INDEX_RANGE."
+    ),
+    "FAULT_ADDRESS_HIGH": Register(0x1C, "r", "Its bits from 32 up."),
     "COMMAND_DATA": Register(0x20, "w", "Pushes the next four bytes of a command."),
     "COMMAND_LAST": Register(0x24, "w", "Pushes the last four bytes of a command."),
     **{

@@ -40,6 +40,8 @@ class DType(IntEnum):
     FLOAT16 = 0b10_01
     FLOAT32 = 0b10_10
     FLOAT64 = 0b10_11
+    BOOL = 0b11_00
+    """A byte, which is true unless it is 0. It has the code that an 8-bit bfloat would."""
     BFLOAT16 = 0b11_01
 
     @property
@@ -55,6 +57,15 @@ class DType(IntEnum):
         return self.family in (Family.UNSIGNED, Family.SIGNED)
 
     @property
+    def is_float(self) -> bool:
+        return not self.is_integer and self is not DType.BOOL
+
+    @property
+    def is_mask(self) -> bool:
+        """Whether the mask of ``select`` may have this type."""
+        return not self.is_float and self.itemsize <= 4
+
+    @property
     def numpy(self) -> np.dtype:
         if self is not DType.BFLOAT16:
             return np.dtype(self.name.lower())
@@ -65,12 +76,10 @@ class DType(IntEnum):
 
     @staticmethod
     def of(dtype: DTypeLike) -> "DType":
-        """The lane's type for a NumPy type. The lane holds a bool as a ``uint8``."""
+        """The lane's type for a NumPy type."""
         dtype = np.dtype(dtype)
-        if dtype == np.bool_:
-            return DType.UINT8
         for member in DType:
             if member.numpy == dtype:
                 return member
         names = ", ".join(member.name.lower() for member in DType)
-        raise TypeError(f"type {dtype} is not supported: use bool, {names}")
+        raise TypeError(f"type {dtype} is not supported: use {names}")

@@ -1,8 +1,30 @@
-"""Describe work for the lane: tensors, and the commands that act on them."""
+"""Describe work for the lane: tensors, and the commands that act on them.
+
+The manual describes `Kernel`, `CmpMode` and `RepeatParams`. The other names are for the rest of
+veclane, which calls `lower` and then works on a `Program`.
+"""
 
 from veclane.isa.command import CmpMode
 
 from .compare import RepeatParams
+from .file import is_kernel_file
 from .kernel import Kernel
+from .loader import read_kernel
+from .lowering import lift, lower, read_tensor
+from .sparse import skip_gm, sparse_table
+from .tensor import GmTensor, UbTensor
 
-__all__ = ["CmpMode", "Kernel", "RepeatParams"]
+__all__ = [
+    "CmpMode",
+    "GmTensor",
+    "Kernel",
+    "RepeatParams",
+    "UbTensor",
+    "is_kernel_file",
+    "lift",
+    "lower",
+    "read_kernel",
+    "read_tensor",
+    "skip_gm",
+    "sparse_table",
+]

@@ -4,7 +4,8 @@ from dataclasses import dataclass, fields
 
 import numpy as np
 
-from veclane.isa.command import CmpMode, Command, Form, Head, Opcode, VectorBody
+from veclane.isa.command import CmpMode, Command, Form, Head, VectorBody
+from veclane.isa.ops import Opcode
 from veclane.isa.record import WORD_BITS
 from veclane.isa.types import BLOCK_BYTES, MAX_REPEATS, REPEAT_BLOCKS, REPEAT_BYTES, DType
 
@@ -51,6 +52,11 @@ def packed_bytes(bits: int) -> int:
 def packed_tensor(recording: Recording, name: str, value: object, bits: int) -> UbTensor:
     """A ``uint8`` tensor that is long enough for ``bits`` bits."""
     tensor = operands.ub_tensor(recording, name, value)
+    if tensor.dtype == np.bool_:
+        raise TypeError(
+            f"{name} has type bool, with a byte for each element, but it must be uint8, with a "
+            'bit for each: compares(mask, False, "NE") packs a mask, under Kernel(strict=False)'
+        )
     operands.require_type(name, tensor, PACKED)
     if tensor.size < packed_bytes(bits):
         raise ValueError(
@@ -116,7 +122,7 @@ def set_vector_mask(recording: Recording, high: object, low: object) -> None:
 
 
 def _check_type(recording: Recording, name: str, tensor: UbTensor, mode: CmpMode) -> None:
-    operands.vendor_types(recording, name, tensor, *DType)
+    operands.vendor_types(recording, name, tensor, *(t for t in DType if t is not DType.BOOL))
     operands.vendor_rule(
         recording,
         tensor.dtype != np.float64 or mode is CmpMode.EQ,

@@ -2,15 +2,45 @@
 
 import numpy as np
 from numpy.lib.stride_tricks import as_strided
+from numpy.typing import ArrayLike
 
 from veclane.isa.sparse import PAGE_BYTES, Bytes, SparseMemory
 
 from .tensor import GmTensor
 
+#: The most memory that a broadcast array, which takes next to none itself, may expand to.
+MAX_BROADCAST_BYTES = 4 << 30
 #: The most that is copied at once.
 _CHUNK_BYTES = 4 << 20
 #: A larger array is split into this many parts.
 _PARTS = 16
+
+
+def as_array(given: ArrayLike) -> np.ndarray:
+    """``given`` as an array, unless that would lose a mask or could never be stored."""
+    if _has_masked(given):
+        raise ValueError(
+            "the array has masked elements, but a tensor has no mask: pass array.filled(value)"
+        )
+    array = np.asarray(given)
+    distinct = _distinct(array)
+    if array.nbytes > max(distinct.nbytes, MAX_BROADCAST_BYTES) and not array.dtype.hasobject:
+        nonzero = int(np.count_nonzero(distinct.view(f"V{array.itemsize}")))
+        pages = nonzero * (array.size // distinct.size)
+        if (stored := min(array.nbytes, pages * PAGE_BYTES)) > MAX_BROADCAST_BYTES:
+            raise ValueError(
+                f"the array of shape {array.shape} repeats values that are not zero over "
+                f"{stored:,} bytes, and the limit is {MAX_BROADCAST_BYTES:,}: only zeros are free"
+            )
+    return array
+
+
+def _has_masked(given: object) -> bool:
+    """NumPy drops the masks of the arrays in a list too."""
+    if not isinstance(given, list | tuple):
+        return bool(np.ma.is_masked(given))
+    nests = any(issubclass(kind, list | tuple | np.ndarray) for kind in set(map(type, given)))
+    return nests and any(map(_has_masked, given))
 
 
 def write_array(memory: SparseMemory, address: int, array: np.ndarray) -> None:
@@ -36,9 +66,12 @@ def _write_bits(memory: SparseMemory, address: int, bits: np.ndarray) -> None:
 
 
 def _is_zero(bits: np.ndarray) -> bool:
-    """Looks at an element only once, however often broadcasting repeats it."""
-    distinct = bits[*(slice(None if stride else 1) for stride in bits.strides), ...]
-    return not distinct.max(initial=0)
+    return not _distinct(bits).max(initial=0)
+
+
+def _distinct(array: np.ndarray) -> np.ndarray:
+    """Each element only once, however often broadcasting repeats it."""
+    return array[*(slice(None if stride else 1) for stride in array.strides), ...]
 
 
 def _write_pages(memory: SparseMemory, address: int, data: Bytes) -> None:

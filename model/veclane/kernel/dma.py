@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 
-from veclane.isa.command import Axis, Command, Head, MemoryBody, Opcode, Source
+from veclane.isa.command import Axis, Command, Head, MemoryBody
+from veclane.isa.ops import Opcode, Source
 from veclane.isa.types import MAX_RANK, DType
 
 from . import operands

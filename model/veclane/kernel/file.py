@@ -8,7 +8,7 @@ import hashlib
 import os
 import struct
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, BinaryIO
+from typing import BinaryIO
 
 from veclane.io.atomic import atomic_write
 from veclane.isa.command import Command, MemoryBody
@@ -16,9 +16,7 @@ from veclane.isa.sparse import PAGE_BYTES, SparseMemory
 
 from . import manifest
 from .recording import Recording
-
-if TYPE_CHECKING:
-    from .kernel import Kernel
+from .tensor import Owner
 
 #: As in PNG, the first and last bytes show up a transfer that took the file for text.
 MAGIC = b"\x89veclane\r\n\x1a\n"
@@ -58,6 +56,12 @@ def write(recording: Recording, path: str | os.PathLike[str]) -> None:
         file.write(digest.digest())
 
 
+def is_kernel_file(path: str | os.PathLike[str]) -> bool:
+    """Whether the file starts as one that `Kernel.save` wrote."""
+    with open(path, "rb") as file:
+        return file.read(len(MAGIC)) == MAGIC
+
+
 def _page_chunks(memory: SparseMemory) -> Iterator[Chunk]:
     for number in sorted(memory.pages):
         yield _PAGE.pack(number)
@@ -72,7 +76,7 @@ def _require_small(manifest_bytes: int) -> None:
         )
 
 
-def read(owner: "Kernel", path: str | os.PathLike[str]) -> Recording:
+def read(owner: Owner, path: str | os.PathLike[str]) -> Recording:
     name = os.fspath(path)
     with open(name, "rb") as file:
         manifest_bytes, body = _checked_body(name, file)
@@ -138,7 +142,7 @@ class _Cursor:
         return layout.unpack(self.take(layout.size))
 
 
-def _parse(owner: "Kernel", manifest_bytes: int, cursor: _Cursor) -> Recording:
+def _parse(owner: Owner, manifest_bytes: int, cursor: _Cursor) -> Recording:
     _require_small(manifest_bytes)
     listed = manifest.decode(owner, bytes(cursor.take(manifest_bytes)))
     recording, progress = listed.recording, listed.recording.progress

@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 from typing import Any
 
-from veclane.isa.command import Axis, Command, Head, Opcode, Unit
+from veclane.isa.command import Axis, Command, Head
+from veclane.isa.ops import Opcode, Unit
 from veclane.isa.types import MAX_BOUNDARY, MAX_RANK, DType
 
 from . import operands
@@ -151,6 +152,7 @@ class _Access:
             rank=len(shape),
             dim=self.dim,
             dialect=self.recording.rules.dialect,
+            check_index=self.recording.rules.check_index,
             **data,
         )
         whole_tile = [start + size for start, size in zip(self.start, shape, strict=True)]

@@ -36,5 +36,11 @@ def integers(name: str, values: Any, least: int = INT64_MIN, most: int = INT64_M
     return tuple(integer(f"{name}[{n}]", value, least, most) for n, value in enumerate(values))
 
 
+def flag(name: str, value: object) -> bool:
+    if not isinstance(value, bool | np.bool_):
+        raise TypeError(f"{name} must be True or False, not {value!r}")
+    return bool(value)
+
+
 def round_up(value: int, multiple: int) -> int:
     return value + -value % multiple

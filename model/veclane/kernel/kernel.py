@@ -3,19 +3,17 @@
 import os
 from typing import Self
 
-import numpy as np
 from numpy.typing import ArrayLike
 
 from veclane.isa.command import CmpMode
 
 from . import compare, dma, file, indexed, selection
 from .compare import RepeatParams
-from .contents import write_array
+from .contents import as_array, write_array
 from .indexed import Arguments
-from .integers import UINT64_MAX, Integer, Integers, integer
+from .integers import UINT64_MAX, Integer, Integers, flag, integer
 from .recording import DIALECTS, MAX_UB_BYTES, Recording, Rules
-from .scalars import Scalar
-from .tensor import GmTensor, UbTensor, element_type
+from .tensor import GmTensor, Scalar, Tensors, UbTensor, element_type
 
 
 class Kernel:
@@ -29,23 +27,21 @@ class Kernel:
     def __init__(
         self, *, strict: bool = True, dialect: str = "documented", ub_bytes: Integer = 256 * 1024
     ) -> None:
-        if not isinstance(strict, bool | np.bool_):
-            raise TypeError(f"strict must be True or False, not {strict!r}")
         if not isinstance(dialect, str) or dialect not in DIALECTS:
             choices = " or ".join(map(repr, DIALECTS))
             raise ValueError(f"dialect must be {choices}, not {dialect!r}")
-        rules = Rules(bool(strict), DIALECTS[dialect])
+        rules = Rules(flag("strict", strict), DIALECTS[dialect])
         self._recording = Recording(self, rules, integer("ub_bytes", ub_bytes, 1, MAX_UB_BYTES))
 
     @property
     def tensors(self) -> tuple[GmTensor | UbTensor, ...]:
         """The tensors, in the order made. Views are not listed."""
-        return tuple(self._recording.tensors)
+        return Tensors(self._recording.tensors)
 
     def gm(self, array: ArrayLike) -> GmTensor:
         """A GM tensor that holds a copy of ``array``. Pages of zeros cost no memory."""
         with self._recording.call("gm") as recording:
-            array = np.asarray(array)
+            array = as_array(array)
             tensor = recording.new_gm(array.shape, element_type(array.dtype))
             write_array(recording.gm, tensor.address, array)
             return tensor
@@ -53,7 +49,7 @@ class Kernel:
     def ub(self, array: ArrayLike) -> UbTensor:
         """A UB tensor that holds ``array`` when the first command starts."""
         with self._recording.call("ub") as recording:
-            array = np.asarray(array)
+            array = as_array(array)
             tensor = recording.new_ub(array.shape, element_type(array.dtype))
             write_array(recording.ub, tensor.address, array)
             return tensor

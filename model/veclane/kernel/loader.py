@@ -7,7 +7,7 @@ from contextlib import chdir, redirect_stdout
 from pathlib import Path
 from typing import Any
 
-from veclane.kernel import Kernel
+from .kernel import Kernel
 
 _VARIABLE = "kernel"
 

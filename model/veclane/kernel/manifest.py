@@ -1,13 +1,13 @@
 """The JSON part of a kernel file: all but the commands and the contents of memory."""
 
 import json
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from math import prod
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
-from veclane.isa.program import Origin
+from veclane.isa.program import IndexView, Origin, TensorInfo
 from veclane.isa.sparse import PAGE_BYTES
 from veclane.isa.types import BLOCK_BYTES, DType
 
@@ -21,14 +21,11 @@ from .recording import (
     Recording,
     Rules,
 )
-from .tensor import GmTensor, UbTensor, dense_strides
-
-if TYPE_CHECKING:
-    from .kernel import Kernel
+from .tensor import GmTensor, Owner, UbTensor
 
 #: NumPy's own limit.
 _MAX_AXES = 64
-_DTYPES = {dtype.name: dtype for dtype in (np.dtype(np.bool_), *(type.numpy for type in DType))}
+_DTYPES = {dtype.numpy.name: dtype.numpy for dtype in DType}
 
 
 @dataclass(frozen=True)
@@ -62,9 +59,7 @@ def encode(recording: Recording, origins: list[Origin]) -> bytes:
             }
             for tensor in recording.tensors
         ],
-        "origins": [
-            {"op": origin.op, "file": origin.file, "line": origin.line} for origin in origins
-        ],
+        "origins": [asdict(origin) for origin in origins],
         "commands": len(recording.commands),
         "ub_pages": len(recording.ub.pages),
         "gm_pages": len(recording.gm.pages),
@@ -72,7 +67,7 @@ def encode(recording: Recording, origins: list[Origin]) -> bytes:
     return json.dumps(document, separators=(",", ":")).encode()
 
 
-def decode(owner: "Kernel", text: bytes) -> Manifest:
+def decode(owner: Owner, text: bytes) -> Manifest:
     """Raises `ValueError` or `TypeError` for anything that `encode` could not have written."""
     try:
         document = json.loads(text)
@@ -82,12 +77,19 @@ def decode(owner: "Kernel", text: bytes) -> Manifest:
     recording = Recording(owner, rules, _number(document, "ub_bytes", 1, MAX_UB_BYTES))
     recording.progress = _progress(document, recording.ub_bytes)
     recording.tensors = [_tensor(recording, entry) for entry in _field(document, "tensors", list)]
-    origins = [
-        Origin(_field(entry, "op", str), _field(entry, "file", str), _number(entry, "line"))
-        for entry in _field(document, "origins", list)
-    ]
+    origins = [_origin(entry) for entry in _field(document, "origins", list)]
     counts = (_number(document, name) for name in ("commands", "ub_pages", "gm_pages"))
     return Manifest(recording, origins, *counts)
+
+
+def _origin(entry: Any) -> Origin:
+    call = _field(entry, "op", str), _field(entry, "file", str), _number(entry, "line")
+    if (view := entry.get("indices")) is None:
+        return Origin(*call)
+    shape, strides = (integers(name, _field(view, name, list)) for name in ("shape", "strides"))
+    if len(shape) != len(strides):
+        raise ValueError(f"indices of shape {shape} cannot have the strides {strides}")
+    return Origin(*call, IndexView(_number(view, "address"), shape, strides))
 
 
 def _progress(document: object, ub_bytes: int) -> Progress:
@@ -116,10 +118,7 @@ def _tensor(recording: Recording, entry: object) -> GmTensor | UbTensor:
     alignment, limit = (PAGE_BYTES, progress.gm_end) if in_gm else (BLOCK_BYTES, progress.ub_end)
     if address % alignment or end > limit:
         raise ValueError(f"the tensor at bytes {address} to {end} is misaligned or out of range")
-    if not in_gm:
-        return UbTensor(recording.owner, address, shape, dtype)
-    strides = dense_strides(shape)
-    return GmTensor(recording.owner, address, shape, dtype, strides, range(address, end))
+    return recording.place(TensorInfo("gm" if in_gm else "ub", address, shape, dtype))
 
 
 def _field(entry: object, name: str, kind: Any) -> Any:

@@ -5,7 +5,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from veclane.isa.command import Source
+from veclane.isa.ops import Source
 from veclane.isa.types import DType
 
 from .integers import Shape

@@ -5,21 +5,17 @@ from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, replace
 from math import prod
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from veclane.isa.command import Command, Dialect
-from veclane.isa.program import Origin
+from veclane.isa.fit import MAX_ADDRESS_BITS, address_bits, describe_overflow
+from veclane.isa.program import IndexView, Origin, TensorInfo
 from veclane.isa.sparse import PAGE_BYTES, SparseMemory
 from veclane.isa.types import BLOCK_BYTES, MASK_BITS
 
-from .addresses import MAX_ADDRESS_BITS, address_bits, describe_overflow
 from .integers import Shape, round_up
-from .tensor import GmTensor, UbTensor, dense_strides
-
-if TYPE_CHECKING:
-    from .kernel import Kernel
+from .tensor import GmTensor, Owner, UbTensor, dense_strides
 
 #: The largest buffer that a lane can be built with.
 MAX_UB_BYTES = 16 << 20
@@ -35,6 +31,8 @@ class Rules:
 
     strict: bool
     dialect: Dialect
+    check_index: bool = False
+    """An index out of bounds is a fault."""
 
 
 @dataclass
@@ -54,7 +52,7 @@ class Progress:
 class Recording:
     """Everything that a kernel has been told so far."""
 
-    def __init__(self, owner: "Kernel", rules: Rules, ub_bytes: int) -> None:
+    def __init__(self, owner: Owner, rules: Rules, ub_bytes: int) -> None:
         self.owner = owner
         self.rules = rules
         self.ub_bytes = ub_bytes
@@ -89,6 +87,13 @@ class Recording:
             raise
         finally:
             self._origin, self.rules = outer
+
+    def note_indices(self, indices: GmTensor) -> None:
+        """Have the rest of this call's commands say where its indices lie."""
+        assert self._origin
+        strides = tuple(stride * indices.dtype.itemsize for stride in indices.strides)
+        view = IndexView(indices.address, indices.shape, strides)
+        self._origin = replace(self._origin, indices=view)
 
     def emit(self, command: Command) -> None:
         assert self._origin, "a command is recorded inside a call"
@@ -125,6 +130,13 @@ class Recording:
         self.progress.gm_end = start + size
         allocation = range(start, start + size)
         return GmTensor(self.owner, start, shape, dtype, dense_strides(shape), allocation)
+
+    def place(self, info: TensorInfo) -> GmTensor | UbTensor:
+        """The tensor that lies where ``info`` says."""
+        address, shape, dtype = info.address, info.shape, info.dtype
+        if info.memory == "ub":
+            return UbTensor(self.owner, address, shape, dtype)
+        return GmTensor(self.owner, address, shape, dtype, dense_strides(shape), info.place)
 
     def new_ub(self, shape: Shape, dtype: np.dtype) -> UbTensor:
         place = self.reserve_ub(prod(shape) * dtype.itemsize)

@@ -9,23 +9,18 @@ import numpy as np
 
 from veclane.isa.types import DType
 
-from .tensor import UbElement
-
-Number = int | float | np.generic
-Scalar = Number | UbElement
-
 
 def scalar_bits(name: str, value: object, dtype: np.dtype) -> int:
     """The bits of ``value`` as a ``dtype``. Floats round to nearest even; integers must fit."""
-    number = _as_number(name, value)
+    number = require_number(name, value)
     if isinstance(number, np.generic) and number.dtype == dtype:
         return _bits_of(number)
-    if DType.of(dtype).is_integer:
-        return _integer_bits(name, number, dtype)
-    return _float_bits(number, dtype)
+    if DType.of(dtype).is_float:
+        return _float_bits(number, dtype)
+    return _integer_bits(name, number, dtype)
 
 
-def _as_number(name: str, value: object) -> Any:
+def require_number(name: str, value: object) -> Any:
     """An exact `Fraction` for an integer or a ratio, and a NumPy scalar for a float."""
     number = value[()] if isinstance(value, np.ndarray) and value.ndim == 0 else value
     if isinstance(number, np.generic):

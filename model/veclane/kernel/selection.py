@@ -4,7 +4,8 @@ from math import prod
 
 import numpy as np
 
-from veclane.isa.command import Command, Head, Opcode, VectorBody
+from veclane.isa.command import Command, Head, VectorBody
+from veclane.isa.ops import Opcode
 from veclane.isa.types import BLOCK_BYTES, DType
 
 from . import operands
@@ -103,7 +104,7 @@ def _as_rows(tensor: UbTensor) -> tuple[int, int]:
 
 
 def _check_mask(recording: Recording, name: str, data: UbTensor, mask: UbTensor) -> None:
-    if mask.dtype.kind not in "biu" or mask.dtype.itemsize > 4:
+    if not DType.of(mask.dtype).is_mask:
         raise TypeError(
             f"mask has type {mask.dtype}, but it must be bool or an 8-, 16- or 32-bit integer"
         )

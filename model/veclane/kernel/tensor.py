@@ -1,8 +1,10 @@
 """Tensors: names for bytes of GM or UB. They hold no data, and making a view copies none."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from math import prod
-from typing import TYPE_CHECKING, Any, NoReturn, Self
+from numbers import Number
+from typing import Any, NoReturn, Protocol, Self
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -11,9 +13,12 @@ from veclane.isa.types import BLOCK_BYTES, DType
 
 from .integers import Integer, Integers, Shape, integers, is_integer
 
-if TYPE_CHECKING:
-    from .kernel import Kernel
-    from .scalars import Scalar
+
+class Owner(Protocol):
+    """The `Kernel` that made a tensor."""
+
+    @property
+    def gather_out_to_ub(self) -> Callable[..., "UbTensor"]: ...
 
 
 class TensorIndexError(IndexError, ValueError):
@@ -25,7 +30,7 @@ def element_type(dtype: DTypeLike) -> np.dtype:
     dtype = np.dtype(dtype)
     if not dtype.isnative:
         dtype = dtype.newbyteorder()
-    return dtype if dtype == np.bool_ else DType.of(dtype).numpy
+    return DType.of(dtype).numpy
 
 
 def dense_strides(shape: Shape) -> Shape:
@@ -33,11 +38,35 @@ def dense_strides(shape: Shape) -> Shape:
     return tuple(prod(shape[axis + 1 :]) for axis in range(len(shape)))
 
 
+class _Symbolic:
+    """Has no value until the kernel runs, so Python's own comparisons would answer wrongly."""
+
+    __hash__ = object.__hash__
+    # NumPy then leaves ``np.float32(0) == tensor`` to the methods here.
+    __array_ufunc__ = None
+
+    def _refuse_comparison(self, other: object) -> Any:
+        if not isinstance(other, Number | np.generic | np.ndarray | list | _Symbolic):
+            return NotImplemented
+        raise TypeError(
+            f"{self} holds no data until the kernel runs, so Python cannot compare it: use "
+            "Kernel.compares or ops.compare, or 'is' to ask whether two tensors are the same one"
+        )
+
+    __eq__ = __ne__ = __lt__ = __le__ = __gt__ = __ge__ = _refuse_comparison
+
+    def __bool__(self) -> NoReturn:
+        raise TypeError(
+            f"{self} holds no data until the kernel runs, so it is neither true nor false: "
+            "use Kernel.compares and select, or test 'is not None'"
+        )
+
+
 @dataclass(frozen=True, eq=False, repr=False)
-class Tensor:
+class Tensor(_Symbolic):
     """What tensors in both memories have in common."""
 
-    owner: "Kernel"
+    owner: Owner
     address: int
     """Byte address of the element whose coordinates are all zero."""
     shape: Shape
@@ -189,10 +218,10 @@ class UbTensor(Tensor):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class UbElement:
+class UbElement(_Symbolic):
     """One element of a UB tensor, as a scalar that the lane reads when a command runs."""
 
-    owner: "Kernel"
+    owner: Owner
     address: int
     dtype: np.dtype
 
@@ -202,6 +231,19 @@ class UbElement:
 
     def __repr__(self) -> str:
         return f"UbElement(dtype={self.dtype})"
+
+
+Scalar = int | float | np.generic | UbElement
+
+
+class Tensors(tuple[GmTensor | UbTensor, ...]):
+    """A tuple that finds a tensor by identity, since tensors refuse ``==``."""
+
+    def __contains__(self, value: object) -> bool:
+        return any(tensor is value for tensor in self)
+
+    def index(self, value: object, *bounds: Any) -> int:
+        return [tensor is value for tensor in self].index(True, *bounds)
 
 
 def _expand(key: Any, ndim: int) -> list[Any]:

@@ -5,20 +5,17 @@ from math import prod
 import numpy as np
 from numpy.typing import NDArray
 
-from veclane.isa.command import Axis, Dialect, Head, MemoryBody, Opcode, Source
+from veclane.isa.command import Axis, Dialect, Head, MemoryBody
 from veclane.isa.faults import Fault
+from veclane.isa.ops import Role, Slot, Source
 from veclane.isa.types import Family
 
 from .state import Addresses, Buffer, CommandFault, State, raw
 
 Axes = tuple[Axis, ...]
 
-#: These have an index for each element of the tile. The other two have one for each slice of it.
-_INDEX_EACH_ELEMENT = (Opcode.GATHER, Opcode.SCATTER)
-_NO_INDEX = (Opcode.LOAD, Opcode.STORE)
 
-
-def read_tile(state: State, head: Head, body: MemoryBody, axes: Axes) -> None:
+def read_tile(state: State, head: Head, body: MemoryBody, *axes: Axis) -> None:
     """LOAD, GATHER and INDEX_SELECT. An inactive or out-of-bounds element gives ``other``."""
     if size := prod(axis.size for axis in axes):
         dst = state.ub.tensor(head.dst, size, raw(head.dtype))
@@ -29,7 +26,7 @@ def read_tile(state: State, head: Head, body: MemoryBody, axes: Axes) -> None:
         dst[moves] = values
 
 
-def write_tile(state: State, head: Head, body: MemoryBody, axes: Axes) -> None:
+def write_tile(state: State, head: Head, body: MemoryBody, *axes: Axis) -> None:
     """STORE, SCATTER and INDEX_PUT. An inactive or out-of-bounds element writes nothing."""
     if size := prod(axis.size for axis in axes):
         if head.src0_kind is not Source.TENSOR and size * head.dtype.itemsize > state.ub.bytes.size:
@@ -47,35 +44,47 @@ def moved_elements(
     Sums and products wrap at 2^64, which is exact modulo ``2^address_bits``.
     """
     shape = tuple(axis.size for axis in axes)
-    moves = np.ones(shape, bool)
+    active, in_bounds = np.ones(shape, bool), np.ones(shape, bool)
     offsets = np.zeros(shape, np.uint64)
     for d, (axis, p) in enumerate(zip(axes, np.indices(shape, sparse=True), strict=True)):
-        moves &= p < axis.end - axis.start
-        if d == head.dim and head.opcode not in _NO_INDEX:
-            coordinate = _index(state.ub, head, body, shape, p)
-            moves &= coordinate < body.boundary
-            if head.opcode in _INDEX_EACH_ELEMENT and head.dialect is Dialect.DOCUMENTED:
+        active &= p < axis.end - axis.start
+        if d == head.dim and head.opcode.is_indexed:
+            coordinate = _indices(state.ub, head, body, shape)[_index_positions(head, shape)]
+            in_bounds &= coordinate < body.boundary
+            if _indexes_each_element(head) and head.dialect is Dialect.DOCUMENTED:
                 coordinate += _wrapped(axis.start)
         else:
             coordinate = _wrapped(axis.start) + p.astype(np.uint64)
         offsets += coordinate * _wrapped(axis.stride)
 
-    itemsize = head.dtype.itemsize
+    itemsize, moves = head.dtype.itemsize, active & in_bounds
     addresses = (body.pointer + offsets[moves] * itemsize) % (1 << state.config.address_bits)
     outside = (addresses < body.allocation_start) | (addresses + itemsize > body.allocation_end)
+    # Of two causes, that of the earlier element counts.
+    bad = np.flatnonzero(active & ~in_bounds) if head.check_index else ()
+    if len(bad) and not (np.flatnonzero(moves)[outside] < bad[0]).any():
+        position = np.broadcast_to(_index_positions(head, shape), shape).flat[bad[0]]
+        raise CommandFault(Fault.INDEX_RANGE, [int(position)])
     if outside.any():
         raise CommandFault(Fault.GM_RANGE, addresses[outside].tolist())
     return moves.ravel(), addresses
 
 
-def _index(
-    ub: Buffer, head: Head, body: MemoryBody, shape: tuple[int, ...], along_dim: np.ndarray
-) -> NDArray[np.uint64]:
-    """The index of each position. One that stays negative comes out above every boundary."""
-    if head.opcode in _INDEX_EACH_ELEMENT:
-        index = ub.tensor(head.aux, prod(shape), head.aux_dtype.numpy).reshape(shape)
-    else:
-        index = ub.tensor(head.aux, shape[head.dim], head.aux_dtype.numpy)[along_dim]
+def _indexes_each_element(head: Head) -> bool:
+    return head.opcode.role(Slot.AUX) is Role.ELEMENT_INDEX
+
+
+def _index_positions(head: Head, shape: tuple[int, ...]) -> np.ndarray:
+    """Which index each element of the tile uses, in an array that broadcasts to the tile."""
+    if _indexes_each_element(head):
+        return np.arange(prod(shape)).reshape(shape)
+    return np.indices(shape, sparse=True)[head.dim]
+
+
+def _indices(ub: Buffer, head: Head, body: MemoryBody, shape: tuple[int, ...]) -> Addresses:
+    """The whole index tensor. An index that stays negative comes out above every boundary."""
+    count = prod(shape) if _indexes_each_element(head) else shape[head.dim]
+    index = ub.tensor(head.aux, count, head.aux_dtype.numpy)
     if head.dialect is Dialect.DEVICE and head.aux_dtype.family is Family.SIGNED:
         index = index.astype(np.int64)
         index[index < 0] += body.boundary

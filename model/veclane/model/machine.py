@@ -1,23 +1,30 @@
 """Running commands, one at a time and in order."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
-from veclane.isa.command import Command, Opcode, Unit, VectorBody
+from veclane.isa.command import Command
 from veclane.isa.config import Config
+from veclane.isa.ops import Opcode
 from veclane.isa.program import FaultRecord, Image, Program
 
 from . import indexed, vector
 from .form import accept
 from .state import CommandFault, State
 
-_VECTOR_OPS = {
+#: Each takes the state, the head and the body, and for a memory op then the axes.
+GOLDEN: dict[Opcode, Callable[..., None]] = {
     Opcode.COMPARES: vector.compares,
     Opcode.SELECT: vector.select,
     Opcode.SELECT_BITS: vector.select_bits,
     Opcode.COMPRESS: vector.compress,
     Opcode.SET_MASK: vector.set_mask,
+    Opcode.LOAD: indexed.read_tile,
+    Opcode.GATHER: indexed.read_tile,
+    Opcode.INDEX_SELECT: indexed.read_tile,
+    Opcode.STORE: indexed.write_tile,
+    Opcode.SCATTER: indexed.write_tile,
+    Opcode.INDEX_PUT: indexed.write_tile,
 }
-_MEMORY_OPS = {Unit.READER: indexed.read_tile, Unit.WRITER: indexed.write_tile}
 
 
 class Machine:
@@ -48,11 +55,7 @@ class Machine:
         return Image(self.state.ub.bytes[: self._ub_extent].tobytes(), self.state.gm.contents())
 
     def _run(self, command: Command) -> None:
-        head, body = command.head, command.body
-        if isinstance(body, VectorBody):
-            _VECTOR_OPS[head.opcode](self.state, head, body)
-        else:
-            _MEMORY_OPS[head.opcode.unit](self.state, head, body, command.axes)
+        GOLDEN[command.head.opcode](self.state, command.head, command.body, *command.axes)
 
 
 def execute(program: Program, config: Config) -> tuple[Image, FaultRecord | None]:

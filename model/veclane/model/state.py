@@ -9,9 +9,9 @@ from itertools import repeat
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from veclane.isa.command import Source
 from veclane.isa.config import Config
 from veclane.isa.faults import FAULT_MEANINGS, Fault
+from veclane.isa.ops import Source
 from veclane.isa.program import Image
 from veclane.isa.sparse import PAGE_BYTES, SparseMemory
 from veclane.isa.types import MASK_BITS, DType
@@ -26,7 +26,7 @@ class CommandFault(Exception):
         super().__init__(FAULT_MEANINGS[cause])
         self.cause = cause
         self.addresses = addresses
-        """For `Fault.GM_RANGE`, every element outside the allocation."""
+        """Every value that FAULT_ADDRESS may then hold."""
 
 
 def raw(dtype: DType) -> np.dtype:

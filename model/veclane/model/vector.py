@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from veclane.isa.command import CmpMode, Form, Head, VectorBody
 from veclane.isa.record import WORD_BITS
-from veclane.isa.types import BLOCK_BYTES, REPEAT_BYTES
+from veclane.isa.types import BLOCK_BYTES, REPEAT_BYTES, DType
 
 from .state import Buffer, State, raw
 
@@ -106,4 +106,8 @@ def _sources(ub: Buffer, head: Head, count: int) -> tuple[np.ndarray, np.ndarray
 def _relate(head: Head, src0: np.ndarray, src1: np.ndarray) -> NDArray[np.bool_]:
     # A signalling NaN compares like any other, but raises the invalid flag.
     with np.errstate(invalid="ignore"):
-        return _RELATIONS[head.mode](src0.view(head.dtype.numpy), src1.view(head.dtype.numpy))
+        return _RELATIONS[head.mode](_values(src0, head.dtype), _values(src1, head.dtype))
+
+
+def _values(bits: np.ndarray, dtype: DType) -> np.ndarray:
+    return bits != 0 if dtype is DType.BOOL else bits.view(dtype.numpy)

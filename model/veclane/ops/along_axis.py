@@ -2,32 +2,48 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from math import prod
 from typing import Any
 
 from veclane.kernel import Kernel, operands
-from veclane.kernel.integers import Integer, Shape
+from veclane.kernel.integers import Integer, Shape, flag
 from veclane.kernel.recording import Recording
-from veclane.kernel.scalars import Scalar
-from veclane.kernel.tensor import GmTensor, UbTensor
+from veclane.kernel.tensor import GmTensor, Scalar, UbTensor
 
-from .arguments import apart_from, assigned, copy, flattened, index_tensor, indexed_axis
+from .arguments import (
+    apart_from,
+    assigned,
+    check_indices,
+    copy,
+    flattened,
+    index_tensor,
+    indexed_axis,
+)
 from .pipeline import call, run_tiles
 from .tiling import TILE_AXES, Buffer, Tile
 from .views import broadcast, common_shape, merged, repeated, with_axis
 
 
 def take_along_axis(
-    k: Kernel, a: GmTensor, indices: GmTensor, axis: Integer | None, *, fill: Scalar = 0
+    k: Kernel,
+    a: GmTensor,
+    indices: GmTensor,
+    axis: Integer | None,
+    *,
+    fill: Scalar | None = None,
+    wrap_negative: bool = True,
 ) -> GmTensor:
-    """``np.take_along_axis``, as a new tensor. An index that is out of range reads ``fill``."""
-    with call(k, "take_along_axis") as recording:
+    """``np.take_along_axis``. An index out of range reads ``fill``, or else is an error."""
+    padded = fill is not None
+    with call(k, "take_along_axis", padded=padded, wrap_negative=wrap_negative) as recording:
         a = operands.gm_tensor(recording, "a", a)
-        operands.scalar(recording, "fill", fill, a.dtype)
+        operands.scalar(recording, "fill", 0 if fill is None else fill, a.dtype)
         if axis is None:
             a, axis = flattened(recording, a), 0
         indices = index_tensor(recording, indices)
         axis = indexed_axis(a, axis)
         result = recording.new_gm(_result_shape(a, indices, axis), a.dtype)
+        check_indices(recording, indices, a.shape[axis], result.size)
         walk = _Walk.of(a, indices, axis, result.shape, result)
 
         def work(tile: Tile, index: UbTensor, data: UbTensor) -> Iterator[None]:
@@ -45,26 +61,36 @@ def take_along_axis(
 
 
 def put_along_axis(
-    k: Kernel, a: GmTensor, indices: GmTensor, values: GmTensor | Scalar, axis: Integer | None
+    k: Kernel,
+    a: GmTensor,
+    indices: GmTensor,
+    values: GmTensor | Scalar,
+    axis: Integer | None,
+    *,
+    drop: bool = False,
+    wrap_negative: bool = True,
 ) -> None:
-    """``np.put_along_axis``, in place. An index that is out of range writes nothing."""
-    with call(k, "put_along_axis") as recording:
+    """``np.put_along_axis``, in place. An index out of range is an error, unless ``drop``."""
+    padded = flag("drop", drop)
+    with call(k, "put_along_axis", padded=padded, wrap_negative=wrap_negative) as recording:
         a = operands.gm_tensor(recording, "a", a)
         if axis is not None:
-            _put(recording, a, indices, values, axis)
+            _put(k, recording, a, indices, values, axis)
             return
         flat = flattened(recording, a)
-        _put(recording, flat, indices, values, 0)
+        _put(k, recording, flat, indices, values, 0)
         if flat.allocation != a.allocation:
             copy(recording, a, flat.reshape(a.shape))
 
 
-def _put(recording: Recording, a: GmTensor, indices: object, values: Any, axis: object) -> None:
-    k = recording.owner
+def _put(
+    k: Kernel, recording: Recording, a: GmTensor, indices: object, values: Any, axis: object
+) -> None:
     indices = apart_from(recording, a, index_tensor(recording, indices))
     axis = indexed_axis(a, axis)
     shape = _result_shape(a, indices, axis)
     walk = _Walk.of(a, indices, axis, shape, assigned(recording, a, values, shape))
+    check_indices(recording, indices, a.shape[axis], prod(shape))
 
     def work(tile: Tile, index: UbTensor, data: UbTensor) -> Iterator[None]:
         table, shape = walk.table(tile)

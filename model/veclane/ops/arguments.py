@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from veclane.isa.types import MAX_BOUNDARY
-from veclane.kernel import operands
+from veclane.kernel import dma, indexed, operands
 from veclane.kernel.contents import write_array
 from veclane.kernel.integers import Shape, integer, is_integer
 from veclane.kernel.recording import Recording
@@ -14,7 +14,7 @@ from veclane.kernel.tensor import GmTensor, UbTensor
 
 from .pipeline import run_tiles
 from .tiling import Buffer, Tile
-from .views import broadcast, merged
+from .views import broadcast, merged, with_axis
 
 
 def tensor_or_scalar(recording: Recording, name: str, value: Any, dtype: np.dtype) -> Any:
@@ -51,6 +51,29 @@ def indexed_axis(a: GmTensor, axis: object) -> int:
     return axis
 
 
+def check_indices(recording: Recording, indices: GmTensor, length: int, elements: int) -> None:
+    """Prepare for the lane to check ``indices``, in a call that moves that many ``elements``.
+
+    NumPy checks the indices of empty slices too. No command would carry those, so each then
+    fetches one and the same byte.
+    """
+    if not recording.rules.check_index:
+        return
+    recording.note_indices(indices)
+    if elements or not indices.size:
+        return
+    byte = recording.reserve_gm((), np.dtype(np.uint8))
+    table, (flat,) = with_axis(byte, 0, length, 0), merged([indices])
+
+    def work(tile: Tile, index: UbTensor, data: UbTensor) -> Iterator[None]:
+        dma.load(recording, flat[tile], index)
+        yield
+        arguments = indexed.Arguments(table, index, length, 0)
+        indexed.index_select(recording, arguments, None, data.reshape(-1))
+
+    run_tiles(recording, flat.shape, [Buffer(flat.dtype), Buffer(byte.dtype)], work)
+
+
 def flattened(recording: Recording, tensor: GmTensor) -> GmTensor:
     """The elements on one axis: a view if they are evenly spaced, and otherwise a copy."""
     if tensor.is_contiguous:
@@ -76,9 +99,9 @@ def copy(recording: Recording, dst: GmTensor, src: GmTensor) -> None:
     dst, src = merged([dst, src])
 
     def work(tile: Tile, data: UbTensor) -> Iterator[None]:
-        recording.owner.load(src[tile], dst=data)
+        dma.load(recording, src[tile], data)
         yield
-        recording.owner.store(dst[tile], data)
+        dma.store(recording, dst[tile], data)
 
     run_tiles(recording, src.shape, [Buffer(src.dtype)], work)
 

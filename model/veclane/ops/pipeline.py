@@ -12,7 +12,7 @@ from math import prod
 from veclane.isa.command import Dialect
 from veclane.isa.types import BLOCK_BYTES
 from veclane.kernel import Kernel
-from veclane.kernel.integers import Shape
+from veclane.kernel.integers import Shape, flag
 from veclane.kernel.kernel import recording_of
 from veclane.kernel.recording import MIN_SCRATCH_BYTES, Recording, Rules
 from veclane.kernel.tensor import UbTensor
@@ -31,9 +31,14 @@ Work = Callable[..., Iterator[None]]
 _DONE = object()
 
 
-def call(kernel: Kernel, op: str) -> AbstractContextManager[Recording]:
-    """Scope a whole-array op. In the device dialect, a negative index counts from the end."""
-    return recording_of(kernel).call(f"ops.{op}", Rules(strict=False, dialect=Dialect.DEVICE))
+def call(
+    kernel: Kernel, op: str, *, padded: bool = True, wrap_negative: bool = True
+) -> AbstractContextManager[Recording]:
+    """Scope a whole-array op. Unless it is ``padded``, an index out of range is a fault."""
+    # In the device dialect, a negative index counts from the end.
+    dialect = Dialect.DEVICE if flag("wrap_negative", wrap_negative) else Dialect.DOCUMENTED
+    rules = Rules(strict=False, dialect=dialect, check_index=not padded)
+    return recording_of(kernel).call(f"ops.{op}", rules)
 
 
 def run_tiles(recording: Recording, shape: Shape, buffers: Sequence[Buffer], work: Work) -> None:

@@ -6,11 +6,10 @@ from math import prod
 from typing import Any
 
 from veclane.kernel import Kernel, indexed, operands
-from veclane.kernel.integers import Integer, Shape
-from veclane.kernel.scalars import Scalar
-from veclane.kernel.tensor import GmTensor, UbTensor
+from veclane.kernel.integers import Integer, Shape, flag
+from veclane.kernel.tensor import GmTensor, Scalar, UbTensor
 
-from .arguments import apart_from, assigned, flattened, index_tensor, indexed_axis
+from .arguments import apart_from, assigned, check_indices, flattened, index_tensor, indexed_axis
 from .pipeline import call, run_tiles
 from .tiling import Buffer, Tile
 from .views import broadcast, merged, repeated, with_axis
@@ -22,17 +21,19 @@ def take(
     indices: GmTensor | Integer,
     axis: Integer | None = 0,
     *,
-    fill: Scalar = 0,
+    fill: Scalar | None = None,
+    wrap_negative: bool = True,
 ) -> GmTensor:
-    """``np.take``, as a new tensor. An index that is out of range reads ``fill``."""
-    with call(k, "take") as recording:
+    """``np.take``, as a new tensor. An index out of range reads ``fill``, or else is an error."""
+    with call(k, "take", padded=fill is not None, wrap_negative=wrap_negative) as recording:
         a = operands.gm_tensor(recording, "a", a)
-        operands.scalar(recording, "fill", fill, a.dtype)
+        operands.scalar(recording, "fill", 0 if fill is None else fill, a.dtype)
         if axis is None or not a.ndim:
             a = flattened(recording, a)
         indices = index_tensor(recording, indices)
         axis = indexed_axis(a, 0 if axis is None else axis)
         result = recording.new_gm(repeated(a, axis, indices.shape).shape, a.dtype)
+        check_indices(recording, indices, a.shape[axis], result.size)
         walk = _Walk.of(a, indices, axis, result)
 
         def work(tile: Tile, index: UbTensor, data: UbTensor) -> Iterator[None]:
@@ -53,14 +54,18 @@ def index_copy(
     indices: GmTensor | Integer,
     values: GmTensor | Scalar,
     axis: Integer = 0,
+    *,
+    drop: bool = False,
+    wrap_negative: bool = True,
 ) -> None:
-    """``a[indices] = values`` along ``axis``. An index that is out of range writes nothing."""
-    with call(k, "index_copy") as recording:
+    """``a[indices] = values`` on ``axis``. An index out of range is an error, unless ``drop``."""
+    with call(k, "index_copy", padded=flag("drop", drop), wrap_negative=wrap_negative) as recording:
         a = operands.gm_tensor(recording, "a", a)
         indices = apart_from(recording, a, index_tensor(recording, indices))
         axis = indexed_axis(a, axis)
         shape = repeated(a, axis, indices.shape).shape
         walk = _Walk.of(a, indices, axis, assigned(recording, a, values, shape))
+        check_indices(recording, indices, a.shape[axis], prod(shape))
 
         def work(tile: Tile, index: UbTensor, data: UbTensor) -> Iterator[None]:
             table, dim, shape = walk.table(tile)

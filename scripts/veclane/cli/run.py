@@ -50,7 +50,7 @@ def run(
     from veclane.io.command_line import describe
     from veclane.io.names import choose
     from veclane.io.options import read_config
-    from veclane.kernel.loader import read_kernel
+    from veclane.kernel import read_kernel
     from veclane.sim.result import profile_of
     from veclane.sim.runner import BACKENDS, run_design
     from veclane.waves.ranges import parse_range
@@ -132,7 +132,7 @@ def _print_profile(result: "Result") -> None:
 
 def _print_tensors(kernel: "Kernel", variables: dict[str, Any], result: "Result") -> None:
     """Each is called by its variable in the Python file, or else by its place in ``tensors``."""
-    from veclane.kernel.tensor import GmTensor
+    from veclane.kernel import GmTensor
 
     names = {id(value): name for name, value in reversed(variables.items())}
     rows = []

@@ -18,7 +18,7 @@ from .options import AsJson
 from .output import print_json, print_table
 
 if TYPE_CHECKING:
-    from veclane.isa.command import Opcode
+    from veclane.isa.ops import Opcode
     from veclane.waves.decode import Listing
     from veclane.waves.events import Event, Run
     from veclane.waves.filters import Filter
@@ -103,7 +103,7 @@ def _range(text: str, flag: str) -> range:
 
 
 def _command(text: str) -> "range | Opcode":
-    from veclane.isa.command import Opcode
+    from veclane.isa.ops import Opcode
 
     if not text[:1].isalpha():
         return _range(text, "--command")

@@ -13,9 +13,7 @@ from veclane.isa.command import CmpMode, Command, MemoryBody
 from veclane.isa.config import Config, ram_bytes, ram_count
 from veclane.isa.program import Program
 from veclane.isa.types import BLOCK_BYTES, REPEAT_BYTES, DType
-from veclane.kernel import Kernel
-from veclane.kernel.lowering import lower
-from veclane.kernel.tensor import GmTensor, UbTensor
+from veclane.kernel import GmTensor, Kernel, UbTensor, lower
 
 #: The cases of the ops use no more of UB than this.
 _WORKING_BYTES = 1024

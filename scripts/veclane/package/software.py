@@ -7,9 +7,10 @@ from enum import Enum
 from functools import cache
 from typing import Any
 
-from veclane.isa.command import Axis, Head, MemoryBody, Opcode, Unit, VectorBody
+from veclane.isa.command import Axis, Head, MemoryBody, VectorBody
 from veclane.isa.config import Config
 from veclane.isa.faults import FAULT_MEANINGS, Fault
+from veclane.isa.ops import Opcode, Unit
 from veclane.isa.record import RECORD_BYTES
 from veclane.isa.registers import (
     IDENTITY,

@@ -8,8 +8,7 @@ from typing import Literal
 import numpy as np
 
 from veclane.isa.config import Config
-from veclane.kernel import Kernel
-from veclane.kernel.tensor import GmTensor, UbTensor
+from veclane.kernel import GmTensor, Kernel, UbTensor
 
 Unit = Literal["elements", "bytes"]
 

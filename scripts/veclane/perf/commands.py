@@ -4,8 +4,9 @@ from collections import Counter
 from collections.abc import Sequence
 from math import prod
 
-from veclane.isa.command import Command, Form, Opcode, Unit, VectorBody
+from veclane.isa.command import Command, Form, VectorBody
 from veclane.isa.config import Config
+from veclane.isa.ops import Opcode, Unit
 from veclane.isa.types import REPEAT_BYTES
 
 from .case import ceil_div

@@ -7,8 +7,7 @@ import numpy as np
 from veclane import ops
 from veclane.isa.config import Config
 from veclane.isa.types import DType
-from veclane.kernel import Kernel
-from veclane.kernel.tensor import GmTensor, UbTensor
+from veclane.kernel import GmTensor, Kernel, UbTensor
 from veclane.workloads.patterns import PATTERNS, TABLE_ELEMENTS, generator
 from veclane.workloads.workload import Op
 

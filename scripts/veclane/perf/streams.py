@@ -3,10 +3,7 @@
 import numpy as np
 
 from veclane.isa.config import Config
-from veclane.isa.sparse import PAGE_BYTES
-from veclane.kernel import Kernel
-from veclane.kernel.kernel import recording_of
-from veclane.kernel.tensor import GmTensor
+from veclane.kernel import Kernel, sparse_table
 from veclane.workloads.workload import Op, Stream, index_type
 
 from .case import Trial, ceil_div
@@ -26,7 +23,7 @@ def stream_trial(op: Op, stream: Stream, config: Config, *, commands: int = 1) -
     contents = distinct(len(touched))
 
     k = Kernel(ub_bytes=config.ub_bytes)
-    table = _table(k, touched, contents)
+    table = sparse_table(k, (int(touched.max(initial=0)) + 1,), touched, contents)
     size = table.size
     index = k.ub(stream.astype(index_type(stream)))
     values = -distinct(len(stream))
@@ -65,16 +62,3 @@ def bus_words(elements: np.ndarray, config: Config) -> int:
 def distinct(count: int) -> np.ndarray:
     """Values that are neither zero nor equal, so that a wrong element cannot pass for the right."""
     return np.arange(1, count + 1, dtype=np.float32)
-
-
-def _table(k: Kernel, touched: Stream, contents: np.ndarray) -> GmTensor:
-    """Zeros but where it is touched. `Kernel.gm` would have to read gigabytes of those."""
-    with recording_of(k).call("gm") as recording:
-        table = recording.new_gm((int(touched.max(initial=0)) + 1,), contents.dtype)
-        numbers, places = np.divmod(table.address + touched * ITEM_BYTES, PAGE_BYTES)
-        numbers, rows = np.unique(numbers, return_inverse=True)
-        pages = np.zeros((len(numbers), PAGE_BYTES // ITEM_BYTES), "<f4")
-        pages[rows, places // ITEM_BYTES] = contents
-        for number, page in zip(numbers.tolist(), pages, strict=True):
-            recording.gm.write(number * PAGE_BYTES, page.view(np.uint8))
-    return table

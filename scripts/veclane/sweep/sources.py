@@ -6,8 +6,7 @@ from os.path import normpath
 from pathlib import Path
 
 from veclane.io.names import choose
-from veclane.kernel.file import MAGIC
-from veclane.kernel.loader import read_kernel
+from veclane.kernel import is_kernel_file, read_kernel
 from veclane.perf.plan import index_files, is_path
 from veclane.perf.rates import RATES
 from veclane.workloads.files import read_workload
@@ -87,10 +86,7 @@ def _refuse_options(source: Source, *, takes_ops: bool) -> None:
 def _is_kernel(path: Path) -> bool:
     if path.suffix.lower() in (".py", ".vlk"):
         return True
-    if not path.is_file():
-        return False
-    with path.open("rb") as file:
-        return file.read(len(MAGIC)) == MAGIC
+    return path.is_file() and is_kernel_file(path)
 
 
 def _streams(name: str, workload: Workload, ops: tuple[Op, ...], note: Note) -> Iterator[Work]:

@@ -7,9 +7,8 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from veclane.isa.config import Config
-from veclane.kernel import Kernel
-from veclane.kernel.kernel import recording_of
-from veclane.kernel.lowering import lower, require_fit
+from veclane.isa.fit import require_fit
+from veclane.kernel import Kernel, lower
 from veclane.perf.case import Trial
 from veclane.perf.commands import count_elements, least_cycles
 from veclane.perf.measure import run_trial
@@ -82,7 +81,7 @@ class KernelWork:
         pages = [(n, cache.digest(bytes(page))) for n, page in program.image.gm.pages.items()]
         commands = b"".join(command.encode() for command in program.commands)
         # Zeros have no pages, but they count towards the address bits that the kernel needs.
-        gm_end = recording_of(kernel).progress.gm_end
+        gm_end = program.gm_end
         digest = cache.digest("kernel", commands, program.image.ub, sorted(pages), gm_end)
         calls = [(origin, source_text(origin)) for origin in dict.fromkeys(program.origins)]
         return KernelWork(name, kernel, elements, digest, cache.digest(calls))
@@ -110,7 +109,7 @@ def _total(trials: Iterable[Trial], backend: str, config: Config, memory: Memory
 @contextmanager
 def _running(kernel: Kernel, config: Config) -> Iterator[None]:
     """Raises `ValueError` only if the kernel does not fit, because that is kept as a result."""
-    require_fit(kernel, config)
+    require_fit(lower(kernel), config)
     try:
         yield
     except ValueError as error:

@@ -6,12 +6,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from veclane.isa.command import Form, MemoryBody, Opcode, Unit, VectorBody
+from veclane.isa.command import MemoryBody
 from veclane.isa.faults import FAULT_MEANINGS, Fault
-from veclane.isa.program import FaultRecord, Origin, Program
+from veclane.isa.footprint import accesses, has_repeats
+from veclane.isa.ops import Unit
+from veclane.isa.program import FaultRecord, Origin, Program, TensorInfo
 from veclane.isa.sparse import PAGE_BYTES, SparseMemory
-from veclane.kernel import Kernel
-from veclane.kernel.tensor import GmTensor, Tensor, UbTensor
 
 from .result import Outcome
 from .source import full_place, printable
@@ -19,12 +19,12 @@ from .source import full_place, printable
 _ZEROS = bytes(PAGE_BYTES)
 
 
-def with_guards(program: Program, kernel: Kernel, garbage: bytes) -> Program:
+def with_guards(program: Program, garbage: bytes) -> Program:
     """The program with garbage between its UB tensors, so that a stray write of zeros shows."""
     ub = bytearray(garbage[: len(program.image.ub)])
-    for tensor in kernel.tensors:
-        if isinstance(tensor, UbTensor):
-            place = slice(tensor.address, tensor.address + tensor.nbytes)
+    for tensor in program.tensors:
+        if tensor.memory == "ub":
+            place = slice(tensor.place.start, tensor.place.stop)
             ub[place] = program.image.ub[place]
     return replace(program, image=replace(program.image, ub=bytes(ub)))
 
@@ -39,7 +39,7 @@ def describe_fault(program: Program, fault: FaultRecord) -> str:
         f"(command {fault.command}): {FAULT_MEANINGS[fault.cause]}"
     )
     body = program.commands[fault.command].body
-    if fault.address is not None and isinstance(body, MemoryBody):
+    if fault.cause is Fault.GM_RANGE and isinstance(body, MemoryBody):
         text += (
             f": address {fault.address:#x} is not within "
             f"[{body.allocation_start:#x}, {body.allocation_end:#x})"
@@ -47,9 +47,7 @@ def describe_fault(program: Program, fault: FaultRecord) -> str:
     return text
 
 
-def find_difference(
-    kernel: Kernel, program: Program, expected: Outcome, actual: Outcome
-) -> str | None:
+def find_difference(program: Program, expected: Outcome, actual: Outcome) -> str | None:
     """The first way in which two outcomes differ, in words."""
     if _which(expected.fault) != _which(actual.fault):
         model, lane = (
@@ -60,16 +58,16 @@ def find_difference(
 
     fault = expected.fault
     first_open = fault.command if fault and _has_started(program, fault) else len(program.commands)
-    open_ub, open_gm = _unspecified(kernel, program, first_open)
+    open_ub, open_gm = _unspecified(program, first_open)
     for kind, unspecified, memories in (
-        (UbTensor, open_ub, (_buffer(expected), _buffer(actual))),
-        (GmTensor, open_gm, (expected.image.gm, actual.image.gm)),
+        ("ub", open_ub, (_buffer(expected), _buffer(actual))),
+        ("gm", open_gm, (expected.image.gm, actual.image.gm)),
     ):
         for addresses in _differing_bytes(*memories):
             for place in unspecified:
                 addresses = addresses[(addresses < place.start) | (addresses >= place.stop)]
             if addresses.size:
-                return _describe(kernel, kind, int(addresses[0]), *memories)
+                return _describe(program, kind, int(addresses[0]), *memories)
     return None
 
 
@@ -80,25 +78,21 @@ def _which(fault: FaultRecord | None) -> tuple[int, int] | None:
 
 def _has_started(program: Program, fault: FaultRecord) -> bool:
     """Whether a faulting command had started, so that later ones may have started too."""
-    head = program.commands[fault.command].head
-    reads_repeats = head.opcode is Opcode.COMPARES and head.form is not Form.COUNT
+    reads_repeats = has_repeats(program.commands[fault.command])
     return fault.cause != Fault.MALFORMED and (fault.cause != Fault.UB_RANGE or reads_repeats)
 
 
-def _unspecified(kernel: Kernel, program: Program, first: int) -> tuple[set[range], set[range]]:
+def _unspecified(program: Program, first: int) -> tuple[set[range], set[range]]:
     """The bytes of UB, and of GM, that the commands from ``first`` on may have changed."""
-    tensors = [tensor for tensor in kernel.tensors if isinstance(tensor, UbTensor)]
-    edges = {tensor.address + offset for tensor in tensors for offset in (0, tensor.nbytes)}
+    places = [tensor.place for tensor in program.tensors if tensor.memory == "ub"]
+    edges = {edge for place in places for edge in (place.start, place.stop)}
     ends = sorted({*edges, len(program.image.ub)})
     starts, gm = set(), set()
     for command in program.commands[first:]:
         head, body = command.head, command.body
         if isinstance(body, MemoryBody) and head.opcode.unit is Unit.WRITER:
             gm.add(range(body.allocation_start, body.allocation_end))
-        elif head.opcode is not Opcode.SET_MASK:
-            starts.add(head.dst)
-        if isinstance(body, VectorBody) and head.opcode is Opcode.COMPRESS:
-            starts.add(body.pitch)
+        starts |= {access.word for access in accesses(command).values() if access.slot.is_written}
     return {range(at, ends[bisect_right(ends, at)]) for at in starts if at < ends[-1]}, gm
 
 
@@ -122,10 +116,10 @@ def _differing_bytes(
             yield addresses
 
 
-def tensor_at(kernel: Kernel, kind: type[Tensor], address: int) -> tuple[int, Tensor] | None:
-    """The tensor of that kind that has a byte, and its place in ``kernel.tensors``."""
-    for number, tensor in enumerate(kernel.tensors):
-        if isinstance(tensor, kind) and 0 <= address - tensor.address < tensor.nbytes:
+def tensor_at(program: Program, memory: str, address: int) -> tuple[int, TensorInfo] | None:
+    """The tensor of that memory that has a byte, and its place in ``kernel.tensors``."""
+    for number, tensor in enumerate(program.tensors):
+        if tensor.memory == memory and address in tensor.place:
             return number, tensor
     return None
 
@@ -139,14 +133,13 @@ def show_value(data: bytes, dtype: np.dtype) -> str:
 
 
 def _describe(
-    kernel: Kernel, kind: type[Tensor], address: int, expected: SparseMemory, actual: SparseMemory
+    program: Program, kind: str, address: int, expected: SparseMemory, actual: SparseMemory
 ) -> str:
-    if not (found := tensor_at(kernel, kind, address)):
-        memory = "UB" if kind is UbTensor else "GM"
-        title = f"{memory} byte {address:#x}, which is in no tensor, differs from the model"
+    if not (found := tensor_at(program, kind, address)):
+        title = f"{kind.upper()} byte {address:#x}, which is in no tensor, differs from the model"
         return title + _values(address, np.dtype(np.uint8), expected, actual)
     number, tensor = found
-    size, place = tensor.dtype.itemsize, range(tensor.address, tensor.address + tensor.nbytes)
+    size, place = tensor.dtype.itemsize, tensor.place
     wrong = sum(
         np.unique(addresses // size).size for addresses in _differing_bytes(expected, actual, place)
     )

@@ -38,3 +38,7 @@ class Mismatch(_FinishedRun):
 
 class LaneFault(_FinishedRun):
     """The lane stopped at a faulting command. ``result`` holds the state at the fault."""
+
+
+class IndexFault(LaneFault, IndexError):
+    """The lane stopped at an index that is out of range, in a command that checks them."""

@@ -5,9 +5,10 @@ from collections.abc import Callable, Sequence
 from dataclasses import asdict
 from math import prod
 
-from veclane.isa.command import Command, Form, Opcode, VectorBody
+from veclane.isa.command import Command, Form, VectorBody
 from veclane.isa.config import Config
 from veclane.isa.faults import Fault
+from veclane.isa.ops import Opcode
 from veclane.isa.program import FaultRecord
 from veclane.isa.registers import (
     COUNTERS,
@@ -131,7 +132,7 @@ class Host:
             )
         address = self.read("FAULT_ADDRESS_HIGH") << REGISTER_BITS | self.read("FAULT_ADDRESS_LOW")
         position = command - numbers.start
-        return FaultRecord(Fault(cause), position, address if cause == Fault.GM_RANGE else None)
+        return FaultRecord(Fault(cause), position, address if Fault(cause).has_address else None)
 
     def _status(self) -> Status:
         return Status(self.read("STATUS"))

@@ -1,14 +1,12 @@
 """What a run leaves behind."""
 
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
 from veclane.isa.program import FaultRecord, Image
-from veclane.kernel import Kernel
-from veclane.kernel.lowering import owns, read_tensor
-from veclane.kernel.tensor import GmTensor, UbTensor
+from veclane.kernel import GmTensor, Kernel, UbTensor, read_tensor
 
 from .profile.entries import Profile
 from .profile.notebook import html
@@ -77,9 +75,9 @@ class Result:
 
     def _knows(self, tensor: GmTensor | UbTensor) -> bool:
         if self._kernel is not None:
-            return owns(self._kernel, tensor)
+            return tensor.owner is self._kernel
         # A result from another process can tell its kernel only by the tensors that it has.
-        return _layout(tensor.owner)[: len(self._layout)] == self._layout
+        return _layout(cast(Kernel, tensor.owner))[: len(self._layout)] == self._layout
 
 
 def profile_of(result: Result) -> Profile | None:

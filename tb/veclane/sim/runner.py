@@ -5,9 +5,9 @@ from pathlib import Path
 
 from veclane.io.command_line import describe
 from veclane.isa.config import PRESETS, Config
+from veclane.isa.fit import require_fit
 from veclane.isa.program import Program
-from veclane.kernel import Kernel
-from veclane.kernel.lowering import lower, require_fit
+from veclane.kernel import Kernel, lower
 from veclane.model import execute
 from veclane.waves.views import view_files
 
@@ -78,11 +78,12 @@ def run_design(
     rig = _rig(backend, config, memory, verilog)
     waves, trace = _output("waves", waves, backend), _output("trace", trace, backend)
     require_window(window, waves)
-    require_fit(kernel, config)
+    program = lower(kernel)
+    require_fit(program, config)
     if trace:
         _require_traceable(rig, trace, waves)
     guards = garbage(config, memory)
-    program = with_guards(lower(kernel), kernel, guards)
+    program = with_guards(program, guards)
 
     inquiry = Inquiry(kernel, program, rig, check, waves, window)
     try:
@@ -97,7 +98,7 @@ def run_design(
     if check and backend != "model":
         image, fault = execute(program, config)
         expected = Outcome(image, fault, spare_ub=guards[len(image.ub) :])
-        if difference := find_difference(kernel, program, expected, outcome):
+        if difference := find_difference(program, expected, outcome):
             raise inquiry.mismatch(difference, outcome, result)
     if outcome.fault:
         raise inquiry.fault(outcome.fault, outcome, result)

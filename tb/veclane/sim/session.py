@@ -7,8 +7,9 @@ from pathlib import Path
 
 import numpy as np
 
-from veclane.isa.command import Axis, Command, Head, MemoryBody, Opcode, Source, VectorBody
+from veclane.isa.command import Axis, Command, Head, MemoryBody, VectorBody
 from veclane.isa.config import Config, command_bus_bytes, ram_bytes, ram_count
+from veclane.isa.ops import Opcode, Source
 from veclane.isa.program import BusError, FaultRecord, Image, Program
 from veclane.isa.record import WORD_BITS
 from veclane.isa.sparse import SparseMemory

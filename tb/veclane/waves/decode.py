@@ -6,8 +6,8 @@ from itertools import zip_longest
 
 import numpy as np
 
-from veclane.isa.command import Unit
 from veclane.isa.faults import Fault
+from veclane.isa.ops import Unit
 from veclane.isa.registers import COUNTERS, REGISTER_BITS, Status, counter_register
 
 from . import buses
@@ -101,7 +101,7 @@ def _read_cause(stop: Stop, reads: list[Access]) -> None:
         stop.cause = Fault(cause)
     stop.command = values.get("FAULT_COMMAND")
     low, high = values.get("FAULT_ADDRESS_LOW"), values.get("FAULT_ADDRESS_HIGH")
-    if stop.cause is Fault.GM_RANGE and low is not None and high is not None:
+    if stop.cause and stop.cause.has_address and low is not None and high is not None:
         stop.address = high << REGISTER_BITS | low
 
 

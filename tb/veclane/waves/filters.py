@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 
-from veclane.isa.command import Opcode, Unit
+from veclane.isa.ops import Opcode, Unit
 
 from .events import Access, Event, Packet, Run, Stop, Transaction, overlap
 from .ranges import ENDLESS

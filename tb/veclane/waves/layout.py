@@ -4,8 +4,9 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from enum import IntEnum
 
-from veclane.isa.command import CmpMode, Opcode, Unit
+from veclane.isa.command import CmpMode
 from veclane.isa.faults import Fault
+from veclane.isa.ops import Opcode, Unit
 from veclane.isa.registers import REGISTERS
 from veclane.isa.types import DType
 
@@ -78,7 +79,7 @@ def _stream(label: str, prefix: str, *fields: str) -> list[Row]:
 
 def _running(unit: Unit) -> list[Row]:
     name = unit.name.lower()
-    board = f"dispatcher.{name}_board"
+    board = f"dispatcher.{name}_scoreboard"
     return [
         Row(f"{name} busy", f"{board}:busy"),
         Row(f"{name} command", f"{board}:oldest", COMMANDS[unit]),
@@ -87,7 +88,7 @@ def _running(unit: Unit) -> list[Row]:
 
 def _awaited(unit: Unit) -> Row:
     name = unit.name.lower()
-    return Row(f"waits for {name}", f"dispatcher.{name}_board:hazard")
+    return Row(f"waits for {name}", f"dispatcher.{name}_scoreboard:hazard")
 
 
 def _unit(name: str, *rows: Row) -> list[Row]:
@@ -102,7 +103,7 @@ def _unit(name: str, *rows: Row) -> list[Row]:
 
 def _addresses(unit: str) -> list[Row]:
     return [
-        *_stream("piece", f"{unit}:generator__piece", "address", "live"),
+        *_stream("request", f"{unit}:generator__request", "address", "live"),
         Row("hits", f"{unit}:hits", decimal=True),
         Row("stall: queue", f"{unit}:activity.stall_queue"),
         Row("stall: memory", f"{unit}:activity.stall_memory"),

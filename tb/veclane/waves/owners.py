@@ -10,7 +10,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from math import inf
 
-from veclane.isa.command import Command, MemoryBody, Opcode
+from veclane.isa.command import Command, MemoryBody
+from veclane.isa.ops import Opcode
 
 from .events import Packet, Transaction, overlap
 

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from veclane.isa.command import Opcode, Unit
 from veclane.isa.faults import Fault
+from veclane.isa.ops import Opcode, Unit
 
 from .dump import Signal
 from .lane import Lane, Stretch

@@ -4,8 +4,9 @@ from dataclasses import asdict
 from enum import IntEnum
 from typing import Any
 
-from veclane.isa.command import Command, Form, MemoryBody, Opcode, Source, Unit
+from veclane.isa.command import Command, Form, MemoryBody
 from veclane.isa.faults import FAULT_MEANINGS
+from veclane.isa.ops import Opcode, Source, Unit
 
 from .events import Access, Event, Packet, Stop, Transaction
 from .owners import COPIES

@@ -7,7 +7,7 @@ from pathlib import Path
 from zlib import crc32
 
 from veclane.io.atomic import atomic_write
-from veclane.isa.command import Unit
+from veclane.isa.ops import Unit
 
 from . import gtkwave, surfer
 from .dump import Dump

@@ -13,12 +13,12 @@ from veclane.isa.types import MAX_RANK
 from ..jobs import axis_layout, count_bits
 from ..lib.logic import below, delayed
 from ..lib.multiply import MultiplyAdd
+from ..traits import TRAITS
 from .counts import capped, product
 from .records import layout_of
-from .traits import TRAITS
 
 
-class AxisFolder(wiring.Component):
+class AxisAccumulator(wiring.Component):
     """Accumulate what a tile's axes add up to, outermost first.
 
     ``begin`` starts a tile at ``pointer``. ``fold`` adds ``axis``, which must have been steady
@@ -68,7 +68,7 @@ class AxisFolder(wiring.Component):
 
         is_dim = self.traits.indexed & (self.folded == head.dim)
         indexed = delayed(m, "indexed", is_dim)
-        only_places_tile = is_dim & (self.traits.axis_indexed | (head.dialect == Dialect.DEVICE))
+        only_places_tile = is_dim & (self.traits.slice_indexed | (head.dialect == Dialect.DEVICE))
         start = delayed(m, "start", Mux(only_places_tile, 0, axis.start[:width]))
         stride = delayed(m, "stride", (axis.stride[:width] << head.dtype[:2])[:width])
         m.submodules.offset = offset = MultiplyAdd(a_width=width, width=width)

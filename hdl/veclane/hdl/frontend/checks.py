@@ -5,8 +5,9 @@ from typing import Any
 from amaranth import Cat, Mux, Value
 from amaranth.utils import exact_log2
 
-from veclane.isa.command import Form, Head, Source
+from veclane.isa.command import Form, Head
 from veclane.isa.config import Config
+from veclane.isa.ops import Source
 from veclane.isa.types import (
     BLOCK_BYTES,
     MASK_BITS,
@@ -17,8 +18,8 @@ from veclane.isa.types import (
 )
 
 from ..lib.logic import below, ones_below
+from ..traits import is_one_of
 from .records import has_unknown_code
-from .traits import is_one_of
 
 
 def violations(config: Config, head: Any, traits: Any, vector: Any, memory: Any) -> dict[str, Any]:
@@ -26,6 +27,7 @@ def violations(config: Config, head: Any, traits: Any, vector: Any, memory: Any)
     size = head.dtype[:2]
     tensor0, tensor1 = head.src0_kind == Source.TENSOR, head.src1_kind == Source.TENSOR
     integers = [dtype for dtype in DType if dtype.is_integer]
+    masks = [dtype for dtype in DType if dtype.is_mask]
 
     def off_block(address: Value) -> Value:
         return address[: exact_log2(BLOCK_BYTES)].any()
@@ -41,19 +43,23 @@ def violations(config: Config, head: Any, traits: Any, vector: Any, memory: Any)
     return {
         "code": has_unknown_code(Head, head),
         "rank": Mux(traits.memory, (head.rank == 0) | (head.rank > MAX_RANK), head.rank != 0),
-        "two_scalars": (traits.compares | traits.select) & ~tensor0 & ~tensor1,
-        "kind": (traits.compress & (~tensor0 | tensor1)) | (traits.reads & tensor1),
+        "two_scalars": traits.needs_tensor & ~tensor0 & ~tensor1,
+        "kind": Cat(
+            traits[f"{field}_no_{source.name.lower()}"] & (head[f"{field}_kind"] == source)
+            for field in ("src0", "src1")
+            for source in Source
+        ).any(),
         "alignment": Cat(
             traits.uses_dst & off_block(head.dst),
             traits.uses_aux & off_block(head.aux),
             traits.uses_src0 & misplaced(head.src0_kind, head.src0),
             traits.uses_src1 & misplaced(head.src1_kind, head.src1),
-            traits.compress & off_block(vector.pitch),
+            traits.uses_count & off_block(vector.pitch),
             traits.memory & off_element(memory.pointer),
         ).any(),
-        "aux_type": (traits.select | traits.indexed) & ~is_one_of(head.aux_dtype, *integers),
-        "mask_type": traits.select & (head.aux_dtype[:2] == 3),
-        "pitch": traits.select & below(vector.pitch, vector.count),
+        "aux_type": traits.indexed & ~is_one_of(head.aux_dtype, *integers),
+        "mask_type": traits.takes_mask & ~is_one_of(head.aux_dtype, *masks),
+        "pitch": traits.takes_mask & below(vector.pitch, vector.count),
         "repeat_type": traits.repeats & ~is_one_of(size, 1, 2),
         "repeats": traits.repeats & _exceeds(vector.rows, MAX_REPEATS),
         "mask_count": traits.repeats

@@ -6,19 +6,20 @@ from amaranth import Cat, Module, Mux, Signal
 from amaranth.lib import data
 from amaranth.lib.wiring import In, Out
 
-from veclane.isa.command import Axis, Dialect, Head, MemoryBody, Source, Unit, VectorBody
+from veclane.isa.command import Axis, Dialect, Head, MemoryBody, VectorBody
 from veclane.isa.config import Config
 from veclane.isa.faults import Fault
+from veclane.isa.ops import Slot, Source, Unit
 from veclane.isa.types import Family
 
 from ..jobs import Indexing, memory_job, vector_job
 from ..lib.logic import delayed, ones_below
-from ..lib.streams import Filter
-from .axes import AxisFolder
+from ..lib.streams import Stage
+from ..traits import TRAITS, traits_of
+from .axes import AxisAccumulator
 from .checks import violations
-from .claims import Measurer, Operand, claim_layout
+from .footprint import Footprint, range_layout
 from .records import PACKET_RECORD, RECORD_BITS, has_reserved_bit, layout_of
-from .traits import TRAITS, traits_of
 
 
 def source_layout() -> data.StructLayout:
@@ -35,14 +36,14 @@ def decoded_layout(config: Config) -> data.StructLayout:
             "is_empty": 1,
             "size": 2,
             "sources": data.ArrayLayout(source_layout(), 2),
-            "claims": data.ArrayLayout(claim_layout(config), len(Operand)),
+            "ranges": data.ArrayLayout(range_layout(config), len(Slot)),
             "vector": vector_job(config),
             "memory": memory_job(config),
         }
     )
 
 
-class Decoder(Filter):
+class Decoder(Stage):
     """Read one command's records, check it, and hold the result until it is taken.
 
     While ``halted``, it drops its command and every record. Each bit of ``source_known`` is high
@@ -65,39 +66,39 @@ class Decoder(Filter):
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
-        m.submodules.folder = folder = AxisFolder(self._config)
-        m.submodules.measurer = measurer = Measurer(self._config)
+        m.submodules.accumulator = accumulator = AxisAccumulator(self._config)
+        m.submodules.footprint = footprint = Footprint(self._config)
         m.d.comb += [
-            folder.head.eq(self._head),
-            folder.traits.eq(self._traits),
-            folder.pointer.eq(layout_of(MemoryBody)(self.i.p.bits).pointer),
-            measurer.head.eq(self._head),
-            measurer.traits.eq(self._traits),
-            measurer.body.eq(self._body),
-            measurer.tile_elements.eq(folder.elements),
-            measurer.indices.eq(folder.indices),
+            accumulator.head.eq(self._head),
+            accumulator.traits.eq(self._traits),
+            accumulator.pointer.eq(layout_of(MemoryBody)(self.i.p.bits).pointer),
+            footprint.head.eq(self._head),
+            footprint.traits.eq(self._traits),
+            footprint.body.eq(self._body),
+            footprint.tile_elements.eq(accumulator.elements),
+            footprint.indices.eq(accumulator.indices),
         ]
-        misframed = self._read_records(m, folder)
+        misframed = self._read_records(m, accumulator)
 
         rules = violations(self._config, self._head, self._traits, self._vector, self._memory)
         broken = [delayed(m, f"breaks_{name}", rule) for name, rule in rules.items()]
         malformed = delayed(m, "malformed", misframed | Cat(broken).any())
-        out_of_range = Mux(measurer.out_of_range, Fault.UB_RANGE, Fault.NONE)
+        out_of_range = Mux(footprint.out_of_range, Fault.UB_RANGE, Fault.NONE)
         m.d.comb += self.o.p.fault.eq(Mux(malformed, Fault.MALFORMED, out_of_range))
 
-        self._describe(m, measurer)
-        self._describe_vector_job(m, measurer)
-        self._describe_memory_job(m, folder, measurer)
+        self._describe(m, footprint)
+        self._describe_vector_job(m, footprint)
+        self._describe_memory_job(m, accumulator, footprint)
         return m
 
-    def _read_records(self, m: Module, folder: AxisFolder) -> Signal:
+    def _read_records(self, m: Module, accumulator: AxisAccumulator) -> Signal:
         """Step through a packet. Returns whether its length or a reserved bit was wrong."""
         record, head = self.i.p, self._head
         axis = Signal(layout_of(Axis), reset_less=True)
-        m.d.comb += folder.axis.eq(axis)
+        m.d.comb += accumulator.axis.eq(axis)
         misframed = Signal()
         ended = Signal()
-        wait = Signal(range(max(AxisFolder.LATENCY, Measurer.LATENCY) + 1))
+        wait = Signal(range(max(AxisAccumulator.LATENCY, Footprint.LATENCY) + 1))
         with m.If(wait != 0):
             m.d.sync += wait.eq(wait - 1)
 
@@ -110,7 +111,7 @@ class Decoder(Filter):
             m.next = following
 
         def settle() -> None:
-            m.d.sync += wait.eq(Measurer.LATENCY - 1)
+            m.d.sync += wait.eq(Footprint.LATENCY - 1)
             m.next = "MEASURE"
 
         m.d.sync += self.source_known.eq(self.source_known << 1)
@@ -118,14 +119,15 @@ class Decoder(Filter):
             with m.State("HEAD"):
                 m.d.comb += self.i.ready.eq(1)
                 with m.If(self.i.valid & ~self.halted):
-                    traits = traits_of(m, layout_of(Head)(record.bits))
+                    new_head: Any = layout_of(Head)(record.bits)
+                    traits = traits_of(m, new_head.opcode, new_head.form)
                     m.d.sync += [head.eq(record.bits), self._traits.eq(traits)]
                     m.d.sync += self.source_known.eq(1)
                     take(has_reserved_bit(Head, record.bits), 0, "BODY")
                     with m.If(record.last):
                         settle()
             with m.State("BODY"):
-                m.d.comb += [self.i.ready.eq(1), folder.begin.eq(1)]
+                m.d.comb += [self.i.ready.eq(1), accumulator.begin.eq(1)]
                 with m.If(self.halted):
                     m.next = "OFFER"
                 with m.Elif(self.i.valid):
@@ -144,10 +146,15 @@ class Decoder(Filter):
                     m.next = "OFFER"
                 with m.Elif(self.i.valid):
                     m.d.sync += axis.eq(record.bits)
-                    is_last = folder.folded + 1 == head.rank
-                    take(has_reserved_bit(Axis, record.bits), is_last, "FOLD", AxisFolder.LATENCY)
+                    is_last = accumulator.folded + 1 == head.rank
+                    take(
+                        has_reserved_bit(Axis, record.bits),
+                        is_last,
+                        "FOLD",
+                        AxisAccumulator.LATENCY,
+                    )
             with m.State("FOLD"), m.If(wait == 0):
-                m.d.comb += folder.fold.eq(1)
+                m.d.comb += accumulator.fold.eq(1)
                 m.next = "AXIS"
                 with m.If(ended):
                     settle()
@@ -160,22 +167,22 @@ class Decoder(Filter):
         m.d.comb += [self.o.valid.eq(fsm.ongoing("OFFER")), self.busy.eq(~fsm.ongoing("HEAD"))]
         return misframed
 
-    def _describe(self, m: Module, measurer: Measurer) -> None:
+    def _describe(self, m: Module, footprint: Footprint) -> None:
         out, head = self.o.p, self._head
         m.d.comb += [
             out.unit.eq(head.opcode[4:]),
-            out.is_empty.eq(measurer.is_empty),
+            out.is_empty.eq(footprint.is_empty),
             out.size.eq(head.dtype[:2]),
-            out.claims.eq(measurer.claims),
+            out.ranges.eq(footprint.ranges),
         ]
-        for n, operand in enumerate((Operand.SRC0, Operand.SRC1)):
+        for n, operand in enumerate((Slot.SRC0, Slot.SRC1)):
             is_element = head[f"src{n}_kind"] == Source.ELEMENT
             m.d.comb += [
                 out.sources[n].word.eq(head[f"src{n}"]),
-                out.sources[n].fetch.eq(is_element & measurer.claims[operand].used),
+                out.sources[n].fetch.eq(is_element & footprint.ranges[operand].used),
             ]
 
-    def _describe_vector_job(self, m: Module, measurer: Measurer) -> None:
+    def _describe_vector_job(self, m: Module, footprint: Footprint) -> None:
         job, head, body = self.o.p.vector, self._head, self._vector
         for name in ("opcode", "dtype", "mode", "form", "dst", "aux", "src0", "src1"):
             m.d.comb += job[name].eq(head[name])
@@ -185,35 +192,38 @@ class Decoder(Filter):
             job.aux_size.eq(head.aux_dtype[:2]),
             job.src0_is_scalar.eq(head.src0_kind != Source.TENSOR),
             job.src1_is_scalar.eq(head.src1_kind != Source.TENSOR),
-            job.elements.eq(measurer.elements),
+            job.elements.eq(footprint.elements),
             job.mask.eq(Cat(body.mask_low, body.mask_high)),
         ]
 
-    def _describe_memory_job(self, m: Module, folder: AxisFolder, measurer: Measurer) -> None:
+    def _describe_memory_job(
+        self, m: Module, accumulator: AxisAccumulator, footprint: Footprint
+    ) -> None:
         job, head, body, traits = self.o.p.memory, self._head, self._memory, self._traits
-        rules, columns, size = job.rules, folder.axes[0], head.dtype[:2]
+        rules, columns, size = job.rules, accumulator.axes[0], head.dtype[:2]
 
         along_axis = Mux(columns.indexed, Indexing.EACH_COLUMN, Indexing.EACH_ROW)
-        indexing = Mux(traits.axis_indexed, along_axis, Indexing.EACH_ELEMENT)
-        rows_share_index = ~traits.indexed | (traits.axis_indexed & ~columns.indexed)
+        indexing = Mux(traits.slice_indexed, along_axis, Indexing.EACH_ELEMENT)
+        rows_share_index = ~traits.indexed | (traits.slice_indexed & ~columns.indexed)
         end = body.allocation_end
         m.d.comb += [
-            job.base.eq(folder.base),
-            job.axes.eq(folder.axes),
-            job.contiguous.eq(folder.unit_stride & rows_share_index),
+            job.base.eq(accumulator.base),
+            job.axes.eq(accumulator.axes),
+            job.contiguous.eq(accumulator.unit_stride & rows_share_index),
             job.index.eq(head.aux),
             rules.size.eq(size),
             rules.index_size.eq(head.aux_dtype[:2]),
             rules.index_signed.eq(head.aux_dtype[2:] == Family.SIGNED),
             rules.indexing.eq(Mux(traits.indexed, indexing, Indexing.NONE)),
+            rules.check_index.eq(head.check_index),
             rules.wrap_negative.eq(head.dialect == Dialect.DEVICE),
             # With no index, every element has index 0, which is then in bounds.
             rules.boundary.eq(body.boundary | ~traits.indexed),
-            rules.index_stride.eq(folder.index_stride),
+            rules.index_stride.eq(accumulator.index_stride),
             rules.column_stride.eq(columns.stride),
             rules.allocation_start.eq(body.allocation_start),
             rules.allocation_end.eq(Cat(end[:3] & ~ones_below(size, 3), end[3:])),
             job.tile.address.eq(Mux(traits.reads, head.dst, head.src0)),
-            job.tile.extent.eq(measurer.extent),
+            job.tile.extent.eq(footprint.extent),
             job.tile.is_scalar.eq(head.src0_kind != Source.TENSOR),
         ]

@@ -6,16 +6,15 @@ from amaranth import Cat, Module, Signal
 from amaranth.lib import data, stream, wiring
 from amaranth.lib.wiring import In, Out
 
-from veclane.isa.command import Unit
 from veclane.isa.config import Config
 from veclane.isa.faults import Fault
+from veclane.isa.ops import Slot, Unit
 from veclane.isa.registers import REGISTER_BITS
 
 from .. import buffer
 from ..jobs import memory_job, unit_port, vector_job
 from ..lib.logic import choose, delayed
 from ..lib.streams import Stream, fires
-from .claims import WRITTEN, Operand
 from .decoder import decoded_layout
 from .scalars import ScalarFetcher
 from .scoreboard import PAGE_BITS, Scoreboard, entry_layout, probe_layout
@@ -83,28 +82,28 @@ class Dispatcher(wiring.Component):
         m.d.comb += self.completions[FRONT_END].fault.eq(command.fault)
 
         probe = Signal(probe_layout(self._config))
-        boards = self._add_scoreboards(m, number, probe)
+        scoreboards = self._add_scoreboards(m, number, probe)
         scalars = self._add_scalars(m)
-        issuing = self._sequence(m, boards, probe, scalars)
+        issuing = self._sequence(m, scoreboards, probe, scalars)
         for unit, port in self._ports.items():
-            may_start = (command.unit == unit) & ~boards[unit].full & ~self.halted
+            may_start = (command.unit == unit) & ~scoreboards[unit].full & ~self.halted
             may_start = delayed(m, f"{unit.name.lower()}_may_start", may_start)
             m.d.comb += port.job.valid.eq(issuing & may_start)
         return m
 
     def _sequence(
-        self, m: Module, boards: dict[Unit, Scoreboard], probe: Any, scalars: ScalarFetcher
+        self, m: Module, scoreboards: dict[Unit, Scoreboard], probe: Any, scalars: ScalarFetcher
     ) -> Any:
         """Take a command through its waits. Returns whether they are over."""
         command = self.i.p
         fetches = Cat(source.fetch for source in command.sources).any()
-        is_blocked = Cat(board.hazard for board in boards.values()).any()
+        is_blocked = Cat(scoreboard.hazard for scoreboard in scoreboards.values()).any()
         is_blocked |= fetches & self.running[Unit.VECTOR]
         has_no_job = (command.fault != Fault.NONE) | (
             command.is_empty & (command.unit != Unit.VECTOR)
         )
 
-        operand = Signal(range(len(Operand) + Scoreboard.LATENCY))
+        operand = Signal(range(len(Slot) + Scoreboard.LATENCY))
         m.d.sync += probe.active.eq(0)
 
         with m.FSM(name="dispatching") as fsm:
@@ -123,11 +122,13 @@ class Dispatcher(wiring.Component):
             with m.State("PROBE"):
                 m.d.sync += [
                     operand.eq(operand + 1),
-                    probe.active.eq(operand < len(Operand)),
-                    probe.claim.eq(choose(operand, [claim.as_value() for claim in command.claims])),
-                    probe.writes.eq(operand.matches(*map(int, WRITTEN))),
+                    probe.active.eq(operand < len(Slot)),
+                    probe.span.eq(choose(operand, [span.as_value() for span in command.ranges])),
+                    probe.writes.eq(
+                        operand.matches(*(int(slot) for slot in Slot if slot.is_written))
+                    ),
                 ]
-                with m.If(operand == len(Operand) + Scoreboard.LATENCY - 1):
+                with m.If(operand == len(Slot) + Scoreboard.LATENCY - 1):
                     m.next = "WAIT"
             with m.State("WAIT"), m.If(~is_blocked):
                 m.d.comb += scalars.start.eq(fetches & ~self.halted)
@@ -157,28 +158,28 @@ class Dispatcher(wiring.Component):
         candidate = Signal(entry_layout(self._config))
         m.d.comb += [
             candidate.unit.eq(command.unit),
-            candidate.claims.eq(command.claims),
+            candidate.ranges.eq(command.ranges),
             candidate.pages.first.eq(rules.allocation_start[PAGE_BITS:]),
         ]
         last_page = (rules.allocation_end - 1)[PAGE_BITS:]
         m.d.comb += candidate.pages.last.eq(delayed(m, "last_page", last_page))
 
-        boards = {}
+        scoreboards = {}
         for unit, port in self._ports.items():
-            boards[unit] = board = Scoreboard(self._config, unit)
-            m.submodules[f"{unit.name.lower()}_board"] = board
+            scoreboards[unit] = scoreboard = Scoreboard(self._config, unit)
+            m.submodules[f"{unit.name.lower()}_scoreboard"] = scoreboard
             m.d.comb += [
-                board.candidate.eq(candidate),
-                board.number.eq(number),
-                board.probe.eq(probe),
-                board.add.eq(fires(port.job)),
-                board.retire.eq(port.done),
-                self.running[unit].eq(board.busy),
+                scoreboard.candidate.eq(candidate),
+                scoreboard.number.eq(number),
+                scoreboard.probe.eq(probe),
+                scoreboard.add.eq(fires(port.job)),
+                scoreboard.retire.eq(port.done),
+                self.running[unit].eq(scoreboard.busy),
                 self.completions[unit].valid.eq(port.done),
                 self.completions[unit].fault.eq(port.fault),
-                self.completions[unit].number.eq(board.oldest),
+                self.completions[unit].number.eq(scoreboard.oldest),
             ]
-        return boards
+        return scoreboards
 
     def _add_scalars(self, m: Module) -> ScalarFetcher:
         command = self.i.p

@@ -9,9 +9,9 @@ from amaranth.lib.wiring import In, Out
 from veclane.isa.config import Config, command_bus_bytes
 from veclane.isa.registers import REGISTER_BITS
 
-from ..lib.streams import Queue, Stream, chain, fires
-from .gatherer import Gatherer, beat_layout
+from ..lib.streams import Fifo, Stream, chain, fires
 from .records import PACKET_RECORD, RECORD_BITS
+from .upsizer import Upsizer, beat_layout
 
 QUEUE_RECORDS = 64
 
@@ -20,7 +20,7 @@ def packet_stream(width: int) -> stream.Signature:
     return stream.Signature(beat_layout(width))
 
 
-class Sender(IntEnum):
+class Owner(IntEnum):
     """Who is part of the way through a packet. The other waits."""
 
     NOBODY = 0
@@ -29,7 +29,7 @@ class Sender(IntEnum):
 
 
 class Intake(wiring.Component):
-    """Queue whole packets from ``beats`` and ``pushes``, and give them out as records.
+    """Fifo whole packets from ``beats`` and ``pushes``, and give them out as records.
 
     A packet that is still arriving while ``halted`` is accepted and dropped. ``resume`` abandons
     one that was being pushed. Nothing is queued while ``hold``.
@@ -61,19 +61,19 @@ class Intake(wiring.Component):
     def elaborate(self, platform: object) -> Module:
         m = Module()
         width = len(self.beats.p.bits)
-        m.submodules.words = words = Gatherer(REGISTER_BITS, width)
-        m.submodules.queue = queue = Queue(
+        m.submodules.words = words = Upsizer(REGISTER_BITS, width)
+        m.submodules.queue = queue = Fifo(
             beat_layout(width), depth=QUEUE_RECORDS * RECORD_BITS // width
         )
-        m.submodules.records = records = Gatherer(width, RECORD_BITS)
+        m.submodules.records = records = Upsizer(width, RECORD_BITS)
         pushes = chain(m, wiring.flipped(self.pushes), words)
         wiring.connect(m, chain(m, queue.o, records), wiring.flipped(self.o))
 
-        sender = Signal(Sender)
+        owner = Signal(Owner)
         dropping = Signal()
         discard = dropping | self.halted
         has_room = queue.i.ready & ~self.hold
-        pushed = (sender == Sender.REGISTERS) | ((sender == Sender.NOBODY) & pushes.valid)
+        pushed = (owner == Owner.REGISTERS) | ((owner == Owner.NOBODY) & pushes.valid)
         arrives = fires(self.beats) | fires(pushes)
         m.d.comb += [
             self.beats.ready.eq(has_room & ~pushed),
@@ -82,15 +82,15 @@ class Intake(wiring.Component):
             queue.i.p.eq(Mux(pushed, Value.cast(pushes.p), Value.cast(self.beats.p))),
             words.discard.eq(self.resume),
             records.discard.eq(self.halted),
-            self.partial.eq((sender != Sender.NOBODY) | words.busy),
+            self.partial.eq((owner != Owner.NOBODY) | words.busy),
             self.busy.eq((self.partial & ~discard) | ~queue.empty | records.busy),
         ]
 
         with m.If(arrives):
-            last, who = queue.i.p.last, Mux(pushed, Sender.REGISTERS, Sender.STREAM)
-            m.d.sync += [sender.eq(Mux(last, Sender.NOBODY, who)), dropping.eq(discard & ~last)]
-        with m.Elif(self.halted & (sender != Sender.NOBODY)):
+            last, who = queue.i.p.last, Mux(pushed, Owner.REGISTERS, Owner.STREAM)
+            m.d.sync += [owner.eq(Mux(last, Owner.NOBODY, who)), dropping.eq(discard & ~last)]
+        with m.Elif(self.halted & (owner != Owner.NOBODY)):
             m.d.sync += dropping.eq(1)
         with m.If(self.resume & pushed):
-            m.d.sync += [sender.eq(Sender.NOBODY), dropping.eq(0)]
+            m.d.sync += [owner.eq(Owner.NOBODY), dropping.eq(0)]
         return m

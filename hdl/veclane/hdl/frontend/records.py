@@ -5,7 +5,7 @@ from amaranth.lib import data
 
 from veclane.isa.record import RECORD_BYTES, Record
 
-from .gatherer import beat_layout
+from .upsizer import beat_layout
 
 RECORD_BITS = 8 * RECORD_BYTES
 PACKET_RECORD = beat_layout(RECORD_BITS)

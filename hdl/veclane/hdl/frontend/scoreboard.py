@@ -6,24 +6,23 @@ from amaranth import Cat, Const, Module, Signal, Value
 from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
 
-from veclane.isa.command import Unit
 from veclane.isa.config import Config
+from veclane.isa.ops import Opcode, Slot, Source, Unit
 from veclane.isa.registers import REGISTER_BITS
 
 from ..jobs import VECTOR_JOBS
 from ..lib.logic import below, delayed
-from ..lib.streams import Slices
-from .claims import WRITTEN, Operand, claim_layout
+from ..lib.streams import RegisterSlices
+from .footprint import range_layout
 
 #: GM ranges are compared in whole pages, which is cheaper and never misses a hazard.
 PAGE_BITS = 12
 
-#: The operands that a unit goes on using once its command has started.
-_HELD = {
-    Unit.VECTOR: tuple(Operand),
-    Unit.READER: (Operand.DST, Operand.AUX),
-    Unit.WRITER: (Operand.SRC0, Operand.AUX),
-}
+
+def _held(unit: Unit) -> list[Slot]:
+    """The operands that a unit goes on using once its command has started: the tensors."""
+    operands = [pair for op in Opcode if op.unit is unit for pair in op.operands.items()]
+    return sorted({slot for slot, operand in operands if Source.TENSOR in operand.sources})
 
 
 def entry_layout(config: Config) -> data.StructLayout:
@@ -31,20 +30,20 @@ def entry_layout(config: Config) -> data.StructLayout:
     return data.StructLayout(
         {
             "unit": Unit,
-            "claims": data.ArrayLayout(claim_layout(config), len(Operand)),
+            "ranges": data.ArrayLayout(range_layout(config), len(Slot)),
             "pages": data.StructLayout({"first": page, "last": page}),
         }
     )
 
 
 def probe_layout(config: Config) -> data.StructLayout:
-    return data.StructLayout({"active": 1, "claim": claim_layout(config), "writes": 1})
+    return data.StructLayout({"active": 1, "span": range_layout(config), "writes": 1})
 
 
 class Scoreboard(wiring.Component):
     """The commands that one unit has started, oldest first.
 
-    The ``candidate`` is the next command for any unit. Each of its claims is put in ``probe`` for
+    The ``candidate`` is the next command for any unit. Each of its ranges is put in ``probe`` for
     a cycle, and from `LATENCY` cycles later ``hazard`` is high until all the commands here that
     conflict with it have retired. ``add`` takes the candidate in, as command ``number``.
     """
@@ -99,7 +98,7 @@ class Scoreboard(wiring.Component):
         with m.If(self.retire):
             m.d.sync += head.eq(head + 1)
 
-        m.submodules.numbers = numbers = Slices(REGISTER_BITS, depth=self._slots)
+        m.submodules.numbers = numbers = RegisterSlices(REGISTER_BITS, depth=self._slots)
         m.d.comb += [
             numbers.i.valid.eq(self.add),
             numbers.i.p.eq(self.number),
@@ -112,21 +111,21 @@ class Scoreboard(wiring.Component):
         return m
 
     def _conflicts(self, entry: Any) -> Value:
-        """Whether running the probed claim beside ``entry`` could change a result."""
+        """Whether running the probed span beside ``entry`` could change a result."""
         probe, unit = self.probe, self.candidate.unit
         # The reader's own writes come after all that its earlier commands do to the buffer.
         in_order = probe.writes & (unit == Unit.READER) if self._unit is Unit.READER else Const(0)
         in_buffer = Cat(
-            entry.claims[operand].used
-            & _overlap(entry.claims[operand], probe.claim)
-            & (probe.writes | (operand in WRITTEN))
-            for operand in _HELD[self._unit]
+            entry.ranges[operand].used
+            & _overlap(entry.ranges[operand], probe.span)
+            & (probe.writes | operand.is_written)
+            for operand in _held(self._unit)
         )
         in_memory = Const(0)
         if self._unit is not Unit.VECTOR:
             opposite = Unit.WRITER if self._unit is Unit.READER else Unit.READER
             in_memory = (unit == opposite) & _overlap(entry.pages, self.candidate.pages)
-        return probe.active & (in_memory | (probe.claim.used & in_buffer.any() & ~in_order))
+        return probe.active & (in_memory | (probe.span.used & in_buffer.any() & ~in_order))
 
 
 def _overlap(a: Any, b: Any) -> Value:

@@ -60,9 +60,11 @@ class Supervisor(wiring.Component):
 
         remaining = Cat(first.valid for first in firsts)
         turn = delayed(m, "turn", lowest_one(remaining))
-        rival: Any = COMPLETION(delayed(m, "rival", one_hot_choose(turn, map(Value.cast, firsts))))
+        candidate: Any = COMPLETION(
+            delayed(m, "candidate", one_hot_choose(turn, map(Value.cast, firsts)))
+        )
         # Numbers wrap, but the commands in flight are close together.
-        is_earlier = delayed(m, "is_earlier", (rival.number - self.number)[REGISTER_BITS - 1])
+        is_earlier = delayed(m, "is_earlier", (candidate.number - self.number)[REGISTER_BITS - 1])
 
         with m.FSM(name="supervising") as fsm:
             with m.State("RUN"), m.If(self.failing | faults.any()):
@@ -79,8 +81,8 @@ class Supervisor(wiring.Component):
             with m.State("KEEP"):
                 with m.If((self.cause == Fault.NONE) | is_earlier):
                     m.d.sync += [
-                        self.cause.eq(rival.fault),
-                        self.number.eq(rival.number),
+                        self.cause.eq(candidate.fault),
+                        self.number.eq(candidate.number),
                         self.source.eq(turn),
                     ]
                 m.d.sync += [

@@ -8,7 +8,7 @@ from amaranth.lib import data
 from .streams import Stream
 
 
-class Stage:
+class StageRegisters:
     """The registers of one stage of a `Pipeline`, as attributes.
 
     Reading a value that an earlier stage made, or a field of the pipeline's input, carries it
@@ -52,12 +52,14 @@ class Pipeline:
 
     def __init__(self, m: Module, i: Stream, o: Stream, *, in_step: bool = False) -> None:
         self._m, self._i, self._o, self._in_step = m, i, o, in_step
-        self._stages: list[Stage] = []
+        self._stages: list[StageRegisters] = []
         self.advance = Signal(name="advance")
 
     def stage(self, name: str, **values: Any) -> Any:
         source = self._i.p if isinstance(self._i.p, data.View) else None
-        self._stages.append(Stage(name, self._stages[-1] if self._stages else source, values))
+        self._stages.append(
+            StageRegisters(name, self._stages[-1] if self._stages else source, values)
+        )
         return self._stages[-1]
 
     def output(self) -> None:

@@ -51,7 +51,7 @@ class Ram(wiring.Component):
         )
 
 
-class Sweep(wiring.Component):
+class RamInitializer(wiring.Component):
     """Name each of ``depth`` rows once after reset, so that a RAM can be cleared."""
 
     busy: Signal

@@ -41,7 +41,7 @@ def chain(m: Module, source: Stream, *stages: Any) -> Stream:
     return source
 
 
-class Filter(wiring.Component):
+class Stage(wiring.Component):
     """A component with one stream in, ``i``, one out, ``o``, and any ``others``."""
 
     i: Stream
@@ -51,7 +51,7 @@ class Filter(wiring.Component):
         super().__init__({"i": In(stream.Signature(i)), "o": Out(stream.Signature(o)), **others})
 
 
-class Slices(Filter):
+class RegisterSlices(Stage):
     """A short queue of ``depth`` registers in a row, which needs no multiplexer.
 
     Latency is ``depth`` cycles, at one transfer a cycle. ``ready`` passes straight through.
@@ -75,7 +75,7 @@ class Slices(Filter):
         return m
 
 
-class Skid(Filter):
+class SkidBuffer(Stage):
     """Registers in both directions, so no path crosses it. Latency is one cycle, at full rate."""
 
     def __init__(self, shape: ShapeLike) -> None:
@@ -99,7 +99,7 @@ class Skid(Filter):
         return m
 
 
-class Queue(Filter):
+class Fifo(Stage):
     """A first-in, first-out queue in a `Ram`, of at least ``depth`` entries.
 
     Latency is two cycles, at one transfer a cycle. ``i.ready`` and ``o.valid`` are registers.
@@ -114,7 +114,7 @@ class Queue(Filter):
     def elaborate(self, platform: object) -> Module:
         m = Module()
         m.submodules.ram = ram = self._ram
-        m.submodules.stored = stored = Tally(limit=1 << len(ram.wr_addr))
+        m.submodules.stored = stored = UpDownCounter(limit=1 << len(ram.wr_addr))
         m.d.comb += [
             self.i.ready.eq(~stored.full),
             ram.wr_en.eq(fires(self.i)),
@@ -133,7 +133,7 @@ class Queue(Filter):
         return m
 
 
-class Tally(wiring.Component):
+class UpDownCounter(wiring.Component):
     """A count from 0 to ``limit``, whose ``zero`` and ``full`` flags are registers.
 
     ``up`` must be low while it is full, and ``down`` while it is zero.

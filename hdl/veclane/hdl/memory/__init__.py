@@ -2,7 +2,10 @@
 
 Both start with the same stages, each of which cuts the work finer::
 
-    job -> row -> group -> addressed -> piece -> step
+    job -> row -> group -> request -> access
 
-The payloads are described in `layouts`.
+A group is a cycle's work for the lanes, a request is that group with its GM addresses or one beat
+of a burst, and an access is a cycle's work for the cache. `layouts` describes the payloads.
+
+Addresses are computed in `addresses`, inside the `generator`.
 """

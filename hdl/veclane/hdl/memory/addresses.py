@@ -7,12 +7,13 @@ from amaranth.lib import stream, wiring
 from amaranth.lib.wiring import In, Out
 
 from veclane.isa.config import Config
+from veclane.isa.faults import Fault
 
 from ..jobs import Indexing, address_rules
-from ..lib.logic import below, choose, lowest_one, one_hot_choose
+from ..lib.logic import below, choose, lowest_one, named, one_hot_choose
 from ..lib.multiply import MultiplyAdd
 from ..lib.pipeline import Pipeline
-from ..lib.streams import Filter, Queue, Stream, Tally, fires, link
+from ..lib.streams import Fifo, Stage, Stream, UpDownCounter, fires, link
 from . import layouts
 from .indices import INDEX, INDEX_BITS, lane_index, narrowest_span
 
@@ -20,13 +21,16 @@ from .indices import INDEX, INDEX_BITS, lane_index, narrowest_span
 _MOST_GROUPS = 16
 
 
-class AddressLanes(Filter):
+class AddressLanes(Stage):
     """Give each active element its address, and mark it live if it may touch GM.
 
-    An element is live if its index is in bounds and its address is in the allocation. The first
-    address that fails only the second test is kept in ``fault_address``, and ``failing`` rises,
-    until ``resume``. ``rules`` has one transfer for each command, and ``words`` one for each group
-    that asked. Latency is thirteen cycles, at one group a cycle.
+    An element is live if its index is in bounds and its address is in the allocation. One that
+    fails the second test is a fault, and so is one that fails the first in a command that checks
+    its indices. At the first fault ``failing`` rises, and ``fault_address`` takes the address or
+    the index's position, until ``resume``.
+
+    ``rules`` has one transfer for each command, and ``words`` one for each group that asked.
+    Latency is thirteen cycles, at one group a cycle.
 
     The stages are too many and too wide to stall in one cycle. So they never do: a group enters
     only if there will be room for it in the queue at their end.
@@ -54,8 +58,8 @@ class AddressLanes(Filter):
         m = Module()
         group, rules = self.i.p, self.rules.p
 
-        m.submodules.finished = finished = Queue(self.o.p.shape(), depth=_MOST_GROUPS)
-        m.submodules.inside = inside = Tally(limit=_MOST_GROUPS)
+        m.submodules.finished = finished = Fifo(self.o.p.shape(), depth=_MOST_GROUPS)
+        m.submodules.inside = inside = UpDownCounter(limit=_MOST_GROUPS)
         wiring.connect(m, finished.o, wiring.flipped(self.o))
 
         joined = link("joined", **group.shape().members)
@@ -112,7 +116,7 @@ class AddressLanes(Filter):
         return pipe.stage(
             "wrapped",
             index=list(map(wrapped, shared.index, shared.wrap)),
-            wild=Cat(index.wild for index in shared.index),
+            overflow=Cat(index.overflow for index in shared.index),
             behind=_multiples(shared.column_stride, config.lanes),
         )
 
@@ -120,10 +124,14 @@ class AddressLanes(Filter):
         """Test each index against the boundary, and add its multiple of the stride."""
         width = self._config.address_bits
         # A negative index has its top bit set, so it is not below any boundary either.
-        in_bounds = Cat(below(index, wrapped.boundary) for index in wrapped.index)
+        in_bounds = (
+            Cat(below(index, wrapped.boundary) for index in wrapped.index) & ~wrapped.overflow
+        )
         bounded = pipe.stage(
             "bounded",
-            live=wrapped.active & in_bounds & ~wrapped.wild,
+            live=wrapped.active & in_bounds,
+            bad_index=Mux(wrapped.check_index, wrapped.active & ~in_bounds, 0),
+            own_indices=wrapped.indexing != Indexing.EACH_ROW,
             index=[index[:INDEX_BITS] for index in wrapped.index],
             base=[(top_address - behind)[:width] for behind in reversed(wrapped.behind)],
         )
@@ -146,28 +154,35 @@ class AddressLanes(Filter):
             overruns=group.run & below(group.last_run_start, group.address[0]),
         )
         outside = compared.live & (compared.early | compared.late)
-        strays = outside | (compared.live & compared.overruns)
+        out_of_range = outside | (compared.live & compared.overruns)
 
-        command_failed = Signal()
         checked = pipe.stage(
             "checked",
-            live=compared.live & ~strays,
-            fault=command_failed,
-            strayed=strays.any(),
-            first_outside=lowest_one(outside),
+            live=compared.live & ~out_of_range,
+            offends=(out_of_range | compared.bad_index).any(),
+            first_offender=lowest_one(outside | compared.bad_index),
         )
-        with m.If(compared.valid):
-            m.d.sync += command_failed.eq(~compared.end & (command_failed | strays.any()))
+        is_index = named(m, "is_index", (checked.first_offender & checked.bad_index).any())
+        faults = named(m, "faults", checked.valid & checked.offends)
+
+        # A command's `end` follows its last group, and takes the cause of its first fault along.
+        checked.fault = fault = Signal(Fault, name="fault")
+        with m.If(checked.valid & checked.end):
+            m.d.sync += fault.eq(Fault.NONE)
+        with m.Elif(faults & (fault == Fault.NONE)):
+            m.d.sync += fault.eq(Mux(is_index, Fault.INDEX_RANGE, Fault.GM_RANGE))
 
         with m.If(self.resume):
             m.d.sync += self.failing.eq(0)
-        with m.Elif(checked.valid & checked.strayed):
+        with m.Elif(faults):
             m.d.sync += self.failing.eq(1)
-        with m.If(checked.valid & checked.strayed & ~self.failing):
+        with m.If(faults & ~self.failing):
             # A run that starts inside the allocation first offends at its end.
-            offenders = [*checked.first_outside, ~checked.first_outside.any()]
-            addresses = [*checked.address, checked.allocation_end]
-            m.d.sync += self.fault_address.eq(one_hot_choose(offenders, addresses))
+            offenders = [*checked.first_offender, ~checked.first_offender.any()]
+            address = one_hot_choose(offenders, [*checked.address, checked.allocation_end])
+            lane = one_hot_choose(checked.first_offender, range(self._config.lanes))
+            position = checked.index_position | Mux(checked.own_indices, lane, 0)
+            m.d.sync += self.fault_address.eq(Mux(is_index, position, address))
 
     def _multiply(self, m: Module, name: str, a: Any, b: Any, c: Any) -> Value:
         m.submodules[name] = unit = MultiplyAdd(a_width=len(a), width=self._config.address_bits)

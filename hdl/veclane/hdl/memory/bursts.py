@@ -8,20 +8,20 @@ from veclane.isa.config import Config
 from ..axi import most_beats
 from ..lib.logic import below
 from ..lib.pipeline import Pipeline
-from ..lib.streams import Filter, Stream, link
+from ..lib.streams import Stage, Stream, link
 from . import layouts
 
 
-class BurstCutter(Filter):
-    """Cut each run at the bus's word boundaries, a piece a cycle. Other groups pass whole.
+class BurstSplitter(Stage):
+    """Cut each run at the bus's word boundaries, a request a cycle. Other groups pass whole.
 
-    The pieces of a live run are the beats of bursts, which end at multiples of `most_beats`
+    The requests of a live run are the beats of bursts, which end at multiples of `most_beats`
     words and so never cross 4 KiB. Latency is two cycles.
     """
 
     def __init__(self, config: Config) -> None:
         self._config = config
-        super().__init__(layouts.addressed(config), layouts.piece(config))
+        super().__init__(layouts.addressed(config), layouts.request(config))
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
@@ -75,15 +75,18 @@ class BurstCutter(Filter):
         in_burst = cut.address[0][layouts.offset_bits(config) :][: exact_log2(most_beats(config))]
         room = ~in_burst
 
-        piece, stop = self.o.p, Mux(cut.closes, cut.stop, config.bus_bytes - 1)
+        request, stop = self.o.p, Mux(cut.closes, cut.stop, config.bus_bytes - 1)
         m.d.comb += [
             self.o.valid.eq(cuts.valid),
             cuts.ready.eq(self.o.ready),
-            *(piece[name].eq(cut[name]) for name in ("end", "fault", "size", "offset", "address")),
-            piece.bytes.eq(Mux(cut.end, 0, stop - cut.offset + 1)),
-            piece.beat.eq(cut.run & cut.live[0]),
-            piece.live.eq(Mux(cut.run, 0, cut.live)),
-            piece.burst.first.eq(~cut.run | cut.opens | (in_burst == 0)),
-            piece.burst.last.eq(cut.closes | (room == 0)),
-            piece.burst.len.eq(Mux(cut.run, Mux(below(cut.more, room), cut.more, room), 0)),
+            *(
+                request[name].eq(cut[name])
+                for name in ("end", "fault", "size", "offset", "address")
+            ),
+            request.bytes.eq(Mux(cut.end, 0, stop - cut.offset + 1)),
+            request.beat.eq(cut.run & cut.live[0]),
+            request.live.eq(Mux(cut.run, 0, cut.live)),
+            request.burst.first.eq(~cut.run | cut.opens | (in_burst == 0)),
+            request.burst.last.eq(cut.closes | (room == 0)),
+            request.burst.len.eq(Mux(cut.run, Mux(below(cut.more, room), cut.more, room), 0)),
         ]

@@ -9,41 +9,41 @@ from veclane.isa.config import Config, combined_lines
 
 from ..lib.logic import SIZES, choose, merge_bytes, named, one_hot_choose, ones_below, pick, scaled
 from ..lib.pipeline import Pipeline
-from ..lib.ram import Ram, Sweep
-from ..lib.streams import Filter, link
+from ..lib.ram import Ram, RamInitializer
+from ..lib.streams import Stage, link
 from . import layouts
-from .rounds import bank_bytes, skew
+from .bank_scheduler import bank_bytes, skew
 
 #: A byte is stored with its strobe.
 _CELL_BITS = 9
 
 
-class Combiner(Filter):
+class Combiner(Stage):
     """Put each served lane's element in its line, one round a cycle, and send out finished lines.
 
-    Where lanes write the same byte, the highest wins. With no lines to combine in, a step's line
+    Where lanes write the same byte, the highest wins. With no lines to combine in, an access's line
     is finished at once. A beat of a burst passes through.
     """
 
     def __init__(self, config: Config) -> None:
         self._config, self._lines = config, combined_lines(config)
-        super().__init__(layouts.loaded_step(config, self._lines), layouts.write_beat(config))
+        super().__init__(layouts.loaded_access(config, self._lines), layouts.write_beat(config))
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
-        config, step = self._config, self.i.p
+        config, access = self._config, self.i.p
 
         beats = link("combined", **self.o.p.shape().members, sends=1)
         with Pipeline(m, self.i, beats, in_step=True) as pipe:
             aimed = pipe.stage(
                 "aimed",
-                elements=[self._element(step.data, step.size, n) for n in range(config.lanes)],
+                elements=[self._element(access.data, access.size, n) for n in range(config.lanes)],
                 covers=[
-                    Mux(step.served[n], self._covered(step.offsets[n], step.size), 0)
+                    Mux(access.served[n], self._covered(access.offsets[n], access.size), 0)
                     for n in range(config.lanes)
                 ],
-                beat_strobe=ones_below(step.offset + step.bytes, config.bus_bytes)
-                & ~ones_below(step.offset, config.bus_bytes),
+                beat_strobe=ones_below(access.offset + access.bytes, config.bus_bytes)
+                & ~ones_below(access.offset, config.bus_bytes),
             )
             if self._lines:
                 last, line, data, strobe = self._combine(m, pipe, aimed)
@@ -97,19 +97,19 @@ class Combiner(Filter):
         routed = pipe.stage("routed", bytes=data, strobe=strobe, rows=[row(n) for n in banks])
         reading = named(m, "reading", pipe.advance & aimed.valid & aimed.replace)
 
-        m.submodules.sweep = sweep = Sweep(self._lines)
+        m.submodules.initializer = initializer = RamInitializer(self._lines)
         old = []
         for n in banks:
             ram = Ram(width=width * _CELL_BITS, depth=self._lines, grain=_CELL_BITS)
             m.submodules[f"bank{n}"] = ram
-            strobes = Mux(sweep.busy, 0, routed.strobe.word_select(n, width))
+            strobes = Mux(initializer.busy, 0, routed.strobe.word_select(n, width))
             cells = (
                 Cat(routed.bytes.word_select(n * width + k, 8), strobes[k]) for k in range(width)
             )
             writes = Mux(routed.valid, Mux(routed.replace, -1, strobes), 0)
             m.d.comb += [
-                ram.wr_en.eq(Mux(sweep.busy, -1, writes)),
-                ram.wr_addr.eq(Mux(sweep.busy, sweep.row, routed.rows[n])),
+                ram.wr_en.eq(Mux(initializer.busy, -1, writes)),
+                ram.wr_addr.eq(Mux(initializer.busy, initializer.row, routed.rows[n])),
                 ram.wr_data.eq(Cat(cells)),
                 ram.rd_en.eq(reading),
                 ram.rd_addr.eq(aimed.set),

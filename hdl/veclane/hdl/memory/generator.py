@@ -1,4 +1,4 @@
-"""The address generator: from a job to the pieces of its tile."""
+"""The address generator: from a job to the requests of its tile."""
 
 from typing import Any
 
@@ -6,17 +6,17 @@ from amaranth import Module, Mux, Signal, Value
 from amaranth.lib import stream, wiring
 from amaranth.lib.wiring import In, Out
 
-from veclane.isa.command import Unit
 from veclane.isa.config import Config
+from veclane.isa.ops import Unit
 
 from .. import buffer
 from ..jobs import address_rules, memory_job
 from ..lib.logic import delayed
-from ..lib.streams import Queue, Skid, Slices, Stream, chain, fires
+from ..lib.streams import Fifo, RegisterSlices, SkidBuffer, Stream, chain, fires
 from . import layouts
 from .addresses import AddressLanes
-from .bursts import BurstCutter
-from .groups import GroupCutter
+from .bursts import BurstSplitter
+from .groups import RowSplitter
 from .rows import RowWalker
 
 
@@ -25,7 +25,7 @@ def generator_port(config: Config) -> wiring.Signature:
     return wiring.Signature(
         {
             "job": Out(stream.Signature(memory_job(config))),
-            "piece": In(stream.Signature(layouts.piece(config))),
+            "request": In(stream.Signature(layouts.request(config))),
         }
     )
 
@@ -59,17 +59,17 @@ class AddressGenerator(wiring.Component):
         m = Module()
         config = self._config
         m.submodules.rows = rows = RowWalker(config)
-        m.submodules.walked = walked = Skid(layouts.row(config))
-        m.submodules.groups = groups = GroupCutter(config)
-        m.submodules.waiting = waiting = Queue(layouts.group(config), depth=buffer.MOST_READS)
+        m.submodules.walked = walked = SkidBuffer(layouts.row(config))
+        m.submodules.groups = groups = RowSplitter(config)
+        m.submodules.waiting = waiting = Fifo(layouts.group(config), depth=buffer.MOST_READS)
         m.submodules.addresses = addresses = AddressLanes(config)
-        m.submodules.bursts = bursts = BurstCutter(config)
-        m.submodules.pieces = pieces = Skid(layouts.piece(config))
-        last = chain(m, rows.o, walked, groups, waiting, addresses, bursts, pieces)
+        m.submodules.bursts = bursts = BurstSplitter(config)
+        m.submodules.requests = requests = SkidBuffer(layouts.request(config))
+        last = chain(m, rows.o, walked, groups, waiting, addresses, bursts, requests)
         jobs = self._share(m, last)
 
         # The rules go round the walk, which may be a command ahead of the address lanes.
-        m.submodules.rules = rules = Slices(address_rules(config), depth=2)
+        m.submodules.rules = rules = RegisterSlices(address_rules(config), depth=2)
         wiring.connect(m, rules.o, addresses.rules)
         has_room = delayed(m, "has_room", rows.i.ready & rules.i.ready & ~fires(jobs))
         m.d.comb += [
@@ -89,28 +89,28 @@ class AddressGenerator(wiring.Component):
         ]
         return m
 
-    def _share(self, m: Module, pieces: Stream) -> Stream:
-        """Give each piece to the client whose job it is. Returns the jobs of all clients."""
+    def _share(self, m: Module, requests: Stream) -> Stream:
+        """Give each request to the client whose job it is. Returns the jobs of all clients."""
         if len(self.clients) == 1:
-            wiring.connect(m, pieces, wiring.flipped(self.clients[0].piece))
+            wiring.connect(m, requests, wiring.flipped(self.clients[0].request))
             return self.clients[0].job
 
         first, second = self.clients
         jobs = stream.Signature(first.job.p.shape()).create(path=("job",))
-        # An owner crosses this queue long before its first piece crosses the stages.
-        m.submodules.owners = owners = Slices(1, depth=2 * self._config.commands_in_flight)
+        # An owner crosses this queue long before its first request crosses the stages.
+        m.submodules.owners = owners = RegisterSlices(1, depth=2 * self._config.commands_in_flight)
         m.d.comb += [
             jobs.valid.eq(first.job.valid | second.job.valid),
             jobs.p.eq(Mux(second.job.valid, Value.cast(second.job.p), Value.cast(first.job.p))),
             owners.i.valid.eq(fires(jobs)),
             owners.i.p.eq(second.job.valid),
-            owners.o.ready.eq(fires(pieces) & pieces.p.end),
-            pieces.ready.eq(Mux(owners.o.p, second.piece.ready, first.piece.ready)),
+            owners.o.ready.eq(fires(requests) & requests.p.end),
+            requests.ready.eq(Mux(owners.o.p, second.request.ready, first.request.ready)),
         ]
         for n, client in enumerate(self.clients):
             m.d.comb += [
                 client.job.ready.eq(jobs.ready),
-                client.piece.valid.eq(pieces.valid & (owners.o.p == n)),
-                client.piece.p.eq(pieces.p),
+                client.request.valid.eq(requests.valid & (owners.o.p == n)),
+                client.request.p.eq(requests.p),
             ]
         return jobs

@@ -13,11 +13,11 @@ from .. import buffer
 from ..jobs import Indexing
 from ..lib.logic import SIZES, below, choose, named, ones_below
 from ..lib.pipeline import Pipeline
-from ..lib.streams import Filter, Stream, fires, link
+from ..lib.streams import Stage, Stream, fires, link
 from . import layouts
 
 
-class GroupCutter(Filter):
+class RowSplitter(Stage):
     """Cut each row into groups, at one a cycle, and end each command with ``end``.
 
     A row of single elements is cut where its position is a multiple of the *span*: the number of

@@ -12,8 +12,8 @@ from . import layouts
 
 INDEX_BITS = exact_log2(MAX_BOUNDARY)
 
-#: An index of any type. Unless it is ``wild``, it equals ``low - negative * 2**32``.
-INDEX = data.StructLayout({"low": INDEX_BITS, "negative": 1, "wild": 1})
+#: An index of any type. Unless it is ``overflow``, it equals ``low - negative * 2**32``.
+INDEX = data.StructLayout({"low": INDEX_BITS, "negative": 1, "overflow": 1})
 
 
 def narrowest_span(config: Config) -> int:

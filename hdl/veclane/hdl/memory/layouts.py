@@ -7,6 +7,7 @@ from amaranth.lib.data import ArrayLayout, StructLayout
 from amaranth.utils import ceil_log2, exact_log2
 
 from veclane.isa.config import Config
+from veclane.isa.faults import Fault
 
 from .. import buffer
 from ..axi import burst_layout
@@ -68,7 +69,7 @@ def group(config: Config) -> StructLayout:
             "row_address": config.address_bits,
             "top_column": count_bits(config),  # the column that the highest lane would hold
             "fetch": 1,  # the indices are in the next word of the index tensor
-            "index_position": offset_bits(config),  # lane 0's index, in elements, in that word
+            "index_position": buffer.address_bits(config),  # which index lane 0 uses
         }
     )
 
@@ -78,7 +79,7 @@ def addressed(config: Config) -> StructLayout:
     return StructLayout(
         {
             "end": 1,
-            "fault": 1,  # with `end`: an element was outside the allocation
+            "fault": Fault,  # with `end`: that of the command's first offending element
             "run": 1,
             "size": 2,
             "offset": offset_bits(config),
@@ -89,10 +90,10 @@ def addressed(config: Config) -> StructLayout:
     )
 
 
-def _piece_fields(config: Config) -> dict:
+def _request_fields(config: Config) -> dict:
     return {
         "end": 1,
-        "fault": 1,
+        "fault": Fault,
         "size": 2,
         "offset": offset_bits(config),
         "bytes": offset_bits(config) + 1,
@@ -100,11 +101,11 @@ def _piece_fields(config: Config) -> dict:
     }
 
 
-def piece(config: Config) -> StructLayout:
+def request(config: Config) -> StructLayout:
     """The next ``bytes`` of the tile, at ``offset`` in a word: lanes' elements, or a beat."""
     return StructLayout(
         {
-            **_piece_fields(config),
+            **_request_fields(config),
             "burst": burst_layout(),
             "live": config.lanes,
             "address": ArrayLayout(config.address_bits, config.lanes),
@@ -112,10 +113,10 @@ def piece(config: Config) -> StructLayout:
     )
 
 
-def cache_access(config: Config, lines: int) -> dict:
-    """The fields of a `step` that the cache's data side needs."""
+def data_access(config: Config, lines: int) -> dict:
+    """The fields of an `access` that the cache's data side needs."""
     return {
-        **_piece_fields(config),
+        **_request_fields(config),
         "first": 1,
         "final": 1,
         "replace": 1,  # `set` takes a new line before any lane is served
@@ -126,14 +127,14 @@ def cache_access(config: Config, lines: int) -> dict:
     }
 
 
-def step(config: Config, lines: int) -> StructLayout:
-    """A cycle's work on a piece: at most one new line, and the lanes whose lines are then present.
+def access(config: Config, lines: int) -> StructLayout:
+    """A cycle's work on a request: at most one new line, and the lanes that then hit.
 
-    A piece takes one step for each line that it misses, and at least one.
+    A request takes one access for each line that it misses, and at least one.
     """
     return StructLayout(
         {
-            **cache_access(config, lines),
+            **data_access(config, lines),
             "burst": burst_layout(),
             "line": line_bits(config),  # the new line, or the beat's
             "fresh": config.lanes,  # the lanes in the new line
@@ -142,17 +143,17 @@ def step(config: Config, lines: int) -> StructLayout:
     )
 
 
-def loaded_step(config: Config, lines: int) -> StructLayout:
-    """A writer's step, with the piece's bytes at their offset in ``data``."""
-    return StructLayout({**step(config, lines).members, "data": 8 * config.bus_bytes})
+def loaded_access(config: Config, lines: int) -> StructLayout:
+    """A writer's access, with the request's bytes at their offset in ``data``."""
+    return StructLayout({**access(config, lines).members, "data": 8 * config.bus_bytes})
 
 
 def chunk(config: Config) -> StructLayout:
-    """A reader's piece, with its bytes at their offset in ``data``."""
+    """A reader's request, with its bytes at their offset in ``data``."""
     return StructLayout(
         {
             "end": 1,
-            "fault": 1,
+            "fault": Fault,
             "bus_error": 1,
             "offset": offset_bits(config),
             "bytes": offset_bits(config) + 1,
@@ -166,7 +167,7 @@ def write_beat(config: Config) -> StructLayout:
     return StructLayout(
         {
             "end": 1,
-            "fault": 1,
+            "fault": Fault,
             "line": line_bits(config),
             "burst": burst_layout(),
             "data": 8 * config.bus_bytes,

@@ -9,17 +9,17 @@ from veclane.isa.config import Config
 
 from ..lib.logic import count_ones, lowest_one, named, one_hot_choose, pairs
 from ..lib.pipeline import Pipeline
-from ..lib.streams import Filter, Stream, fires, is_free, link
+from ..lib.streams import Stage, Stream, fires, is_free, link
 from . import layouts
 from .tags import Tags, hashed
 
 
-class Lookup(Filter):
-    """Turn each piece into steps, one a cycle, against the tags of a cache of ``lines`` lines.
+class Lookup(Stage):
+    """Turn each request into accesses, one a cycle, against the tags of a cache of ``lines`` lines.
 
-    A tag changes here, at once, while the line's data follows later, in step order. So a look-up
-    never waits for memory. With no lines, only the lanes of one piece share a line. Latency is
-    four cycles. ``hits`` and ``misses`` count the elements that each step serves.
+    A tag changes here, at once, while the line's data follows later, in access order. So a look-up
+    never waits for memory. With no lines, only the lanes of one request share a line. Latency is
+    four cycles. ``hits`` and ``misses`` count the elements that each access serves.
     """
 
     clearing: Signal
@@ -29,8 +29,8 @@ class Lookup(Filter):
     def __init__(self, config: Config, *, lines: int) -> None:
         self._config, self._set_bits = config, layouts.set_bits(lines)
         super().__init__(
-            layouts.piece(config),
-            layouts.step(config, lines),
+            layouts.request(config),
+            layouts.access(config, lines),
             clearing=Out(1),
             hits=Out(range(config.lanes + 1)),
             misses=Out(1),
@@ -38,16 +38,16 @@ class Lookup(Filter):
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
-        config, piece, set_bits = self._config, self.i.p, self._set_bits
+        config, request, set_bits = self._config, self.i.p, self._set_bits
         word_bits = layouts.offset_bits(config)
 
         # The next command waits until this one's lines have expired.
         expiring = Signal()
-        entering = link("entering", **piece.shape().members)
+        entering = link("entering", **request.shape().members)
         is_open = ~expiring & ~self.clearing
         m.d.comb += [
             entering.valid.eq(self.i.valid & is_open),
-            entering.p.eq(piece),
+            entering.p.eq(request),
             self.i.ready.eq(entering.ready & is_open),
         ]
 
@@ -55,8 +55,8 @@ class Lookup(Filter):
         with Pipeline(m, entering, resolving) as pipe:
             keyed = pipe.stage(
                 "keyed",
-                keys=[hashed(address[word_bits:], set_bits) for address in piece.address],
-                offsets=[address[:word_bits] for address in piece.address],
+                keys=[hashed(address[word_bits:], set_bits) for address in request.address],
+                offsets=[address[:word_bits] for address in request.address],
             )
             looked = pipe.stage("looked")
             keys = looked.keys
@@ -65,20 +65,20 @@ class Lookup(Filter):
                 same_set=pairs(keys, lambda a, b: a[:set_bits] == b[:set_bits]),
                 same_tag=pairs(keys, lambda a, b: a[set_bits:] == b[set_bits:]),
             )
-            resolver = _Resolver(m, config.lanes, related, resolving, self.o)
+            coalescer = _Coalescer(m, config.lanes, related, resolving, self.o)
             hit = occupied = Const(0, config.lanes)
             if set_bits:
-                tags = self._add_tags(m, pipe, keyed, looked, resolver)
+                tags = self._add_tags(m, pipe, keyed, looked, coalescer)
                 hit, occupied = tags.hit, tags.occupied
-                with m.If(fires(self.i) & piece.end):
+                with m.If(fires(self.i) & request.end):
                     m.d.sync += expiring.eq(1)
                 with m.Elif(tags.expire):
                     m.d.sync += expiring.eq(0)
-            resolver.start(pipe.advance & looked.valid, looked.live, hit, occupied)
-            self._emit(m, related, resolver)
+            coalescer.start(pipe.advance & looked.valid, looked.live, hit, occupied)
+            self._emit(m, related, coalescer)
         return m
 
-    def _add_tags(self, m: Module, pipe: Pipeline, keyed: Any, looked: Any, resolver: Any) -> Tags:
+    def _add_tags(self, m: Module, pipe: Pipeline, keyed: Any, looked: Any, coalescer: Any) -> Tags:
         m.submodules.tags = tags = Tags(
             lanes=self._config.lanes,
             key_bits=layouts.line_bits(self._config),
@@ -89,76 +89,80 @@ class Lookup(Filter):
             tags.look.eq(Mux(keyed.valid, keyed.live, 0)),
             tags.next_keys.eq(Cat(keyed.keys)),
             tags.keys.eq(Cat(looked.keys)),
-            tags.inserting.eq(resolver.missing.any()),
-            tags.inserted.eq(resolver.key),
-            tags.commit.eq(resolver.go),
-            tags.expire.eq(resolver.go & resolver.piece.end),
+            tags.inserting.eq(coalescer.missing.any()),
+            tags.inserted.eq(coalescer.key),
+            tags.commit.eq(coalescer.go),
+            tags.expire.eq(coalescer.go & coalescer.request.end),
             self.clearing.eq(tags.clearing),
         ]
         return tags
 
-    def _emit(self, m: Module, piece: Any, resolver: "_Resolver") -> None:
-        step, set_bits = self.o.p, self._set_bits
-        key = Signal.like(resolver.key, reset_less=True)
-        m.d.comb += step.line.eq(hashed(key, set_bits))
-        m.d.comb += step.set.eq(key[:set_bits])
+    def _emit(self, m: Module, request: Any, coalescer: "_Coalescer") -> None:
+        access, set_bits = self.o.p, self._set_bits
+        key = Signal.like(coalescer.key, reset_less=True)
+        m.d.comb += access.line.eq(hashed(key, set_bits))
+        m.d.comb += access.set.eq(key[:set_bits])
 
         decided = {
-            "first": resolver.first,
-            "final": resolver.final,
-            "replace": resolver.missing.any(),
-            "served": resolver.served,
-            "fresh": resolver.fresh,
-            "occupied": (resolver.chosen & resolver.occupied).any(),
-            "sets": Cat(lane_key[:set_bits] for lane_key in piece.keys),
-            "offsets": Cat(piece.offsets),
+            "first": coalescer.first,
+            "final": coalescer.final,
+            "replace": coalescer.missing.any(),
+            "served": coalescer.served,
+            "fresh": coalescer.fresh,
+            "occupied": (coalescer.chosen & coalescer.occupied).any(),
+            "sets": Cat(lane_key[:set_bits] for lane_key in request.keys),
+            "offsets": Cat(request.offsets),
         }
         registers = {
-            name: Signal.like(step[name], name=f"step_{name}", reset_less=True)
-            for name in step.shape().members
+            name: Signal.like(access[name], name=f"access_{name}", reset_less=True)
+            for name in access.shape().members
             if name not in ("line", "set")
         }
-        m.d.comb += [step[name].eq(register) for name, register in registers.items()]
+        m.d.comb += [access[name].eq(register) for name, register in registers.items()]
         with m.If(is_free(self.o)):
-            m.d.sync += self.o.valid.eq(piece.valid)
-        with m.If(resolver.go):
-            m.d.sync += key.eq(Mux(piece.beat, piece.keys[0], resolver.key))
+            m.d.sync += self.o.valid.eq(request.valid)
+        with m.If(coalescer.go):
+            m.d.sync += key.eq(Mux(request.beat, request.keys[0], coalescer.key))
             for name, register in registers.items():
-                m.d.sync += register.eq(decided[name] if name in decided else getattr(piece, name))
+                m.d.sync += register.eq(
+                    decided[name] if name in decided else getattr(request, name)
+                )
 
         m.d.sync += [self.hits.eq(0), self.misses.eq(0)]
         with m.If(fires(self.o)):
             m.d.sync += [
-                self.hits.eq(count_ones(step.served) - step.replace),
-                self.misses.eq(step.replace),
+                self.hits.eq(count_ones(access.served) - access.replace),
+                self.misses.eq(access.replace),
             ]
 
 
-class _Resolver:
-    """The loop that serves a piece's lanes.
+class _Coalescer:
+    """The loop that serves a request's lanes.
 
-    Each step brings in the line of the first lane that misses, and serves the lanes in that line.
-    The first step also serves the hits, except those whose line it replaces: they now miss.
+    Each access brings in the line of the first lane that misses, and serves the lanes in that line.
+    The first access also serves the hits, except those whose line it replaces: they now miss.
     """
 
-    def __init__(self, m: Module, lanes: int, piece: Any, source: Stream, steps: Stream) -> None:
-        self._m, self.piece = m, piece
+    def __init__(
+        self, m: Module, lanes: int, request: Any, source: Stream, accesses: Stream
+    ) -> None:
+        self._m, self.request = m, request
         self.hitting = Signal(lanes, name="hitting")
         self.missing = Signal(lanes, name="missing")
         self.occupied = Signal(lanes, name="occupied")
         self.first = Signal(name="first")
 
         self.chosen = named(m, "chosen", lowest_one(self.missing))
-        self.key = named(m, "chosen_key", one_hot_choose(self.chosen, piece.keys))
-        in_set = named(m, "in_set", one_hot_choose(self.chosen, piece.same_set))
+        self.key = named(m, "chosen_key", one_hot_choose(self.chosen, request.keys))
+        in_set = named(m, "in_set", one_hot_choose(self.chosen, request.same_set))
         self.fresh = named(
-            m, "fresh", self.missing & in_set & one_hot_choose(self.chosen, piece.same_tag)
+            m, "fresh", self.missing & in_set & one_hot_choose(self.chosen, request.same_tag)
         )
         self.served = named(m, "served", self.fresh | (self.hitting & ~in_set))
         left = named(m, "left", (self.missing | self.hitting) & ~self.served)
-        self.final = named(m, "final", ~self._needs_more_steps())
+        self.final = named(m, "final", ~self._needs_more_accesses())
 
-        has_room = is_free(steps)
+        has_room = is_free(accesses)
         self.go = named(m, "go", source.valid & has_room)
         m.d.comb += source.ready.eq(has_room & self.final)
         with m.If(self.go):
@@ -169,12 +173,12 @@ class _Resolver:
                 self.first.eq(0),
             ]
 
-    def _needs_more_steps(self) -> Value:
+    def _needs_more_accesses(self) -> Value:
         """Whether any lane will be left. Asking each pair is quicker than choosing a line first."""
-        missing, hitting, piece = self.missing, self.hitting, self.piece
+        missing, hitting, request = self.missing, self.hitting, self.request
         others = (
             (missing & ~(same_set & same_tag)) | (hitting & same_set)
-            for same_set, same_tag in zip(piece.same_set, piece.same_tag, strict=True)
+            for same_set, same_tag in zip(request.same_set, request.same_tag, strict=True)
         )
         return (missing & Cat(lanes.any() for lanes in others)).any()
 

@@ -1,4 +1,4 @@
-"""Packing the reader's pieces into words of the buffer."""
+"""Packing the reader's requests into words of the buffer."""
 
 from amaranth import Module, Mux, Signal
 from amaranth.lib import stream, wiring
@@ -82,7 +82,7 @@ class Packer(wiring.Component):
             m.d.sync += [
                 self.done.eq(fires(aligned) & turned.end),
                 self.fault.eq(
-                    Mux(turned.fault, Fault.GM_RANGE, Mux(turned.bus_error, Fault.BUS_READ, 0))
+                    Mux(turned.fault.any(), turned.fault, Mux(turned.bus_error, Fault.BUS_READ, 0))
                 ),
             ]
         return m

@@ -6,21 +6,21 @@ from amaranth.lib import wiring
 from veclane.isa.config import Config
 
 from .. import axi, buffer
-from ..lib.streams import Queue, Skid, Slices, Tally, chain, fires
+from ..lib.streams import Fifo, RegisterSlices, SkidBuffer, UpDownCounter, chain, fires
 from . import layouts
-from .assembler import Assembler
+from .data_array import DataArray
+from .hazard_bubble import HazardBubble
 from .packer import Packer
-from .spacer import Spacer
 from .unit import MemoryUnit
 
-#: The step queue covers the pipeline's own latency even when few requests may be in flight.
-_FEWEST_STEPS = 16
+#: The access queue covers the pipeline's own latency even when few reads may be in flight.
+_FEWEST_ACCESSES = 16
 
 
 class Reader(MemoryUnit):
-    """Requests leave as soon as they are planned, while their steps wait in a queue for the data.
+    """A read leaves as soon as it misses, while its access waits in a queue for the data.
 
-    All requests use one ID, so beats arrive in step order.
+    All reads use one ID, so beats arrive in access order.
     """
 
     def __init__(self, config: Config) -> None:
@@ -30,45 +30,49 @@ class Reader(MemoryUnit):
     def elaborate(self, platform: object) -> Module:
         m = Module()
         config = self._config
-        planned = self._plan_steps(m, lines=config.cache_lines)
-        m.submodules.requests = requests = Skid(axi.request_layout(config))
-        m.submodules.in_flight = in_flight = Tally(limit=config.outstanding)
-        m.submodules.beats = beats = Skid(axi.read_beat_layout(config))
-        m.submodules.assembler = assembler = Assembler(config)
-        access = assembler.i.p.shape()
-        m.submodules.steps = steps = Queue(access, depth=max(config.outstanding, _FEWEST_STEPS))
-        m.submodules.due = due = Slices(access, depth=1)  # a RAM is slow to read
-        m.submodules.spacer = spacer = Spacer(access)
+        planned = self._plan_accesses(m, lines=config.cache_lines)
+        m.submodules.ar_skid = ar = SkidBuffer(axi.request_layout(config))
+        m.submodules.in_flight = in_flight = UpDownCounter(limit=config.outstanding)
+        m.submodules.beats = beats = SkidBuffer(axi.read_beat_layout(config))
+        m.submodules.data_array = data_array = DataArray(config)
+        queued = data_array.i.p.shape()
+        m.submodules.accesses = accesses = Fifo(
+            queued, depth=max(config.outstanding, _FEWEST_ACCESSES)
+        )
+        m.submodules.due = due = RegisterSlices(queued, depth=1)  # a RAM is slow to read
+        m.submodules.hazard_bubble = hazard_bubble = HazardBubble(queued)
         m.submodules.packer = packer = Packer(config)
 
-        step = planned.p
-        asks = step.replace | (step.beat & step.burst.first)
-        may_ask = requests.i.ready & ~in_flight.full
+        access = planned.p
+        asks = access.replace | (access.beat & access.burst.first)
+        may_ask = ar.i.ready & ~in_flight.full
         m.d.comb += [
-            planned.ready.eq(steps.i.ready & (may_ask | ~asks)),
-            steps.i.valid.eq(fires(planned)),
-            *(steps.i.p[name].eq(step[name]) for name in access.members),
-            requests.i.valid.eq(fires(planned) & asks),
-            requests.i.p.address.eq(step.line.shift_left(layouts.offset_bits(config))),
-            requests.i.p.len.eq(step.burst.len),
-            in_flight.up.eq(requests.i.valid),
+            planned.ready.eq(accesses.i.ready & (may_ask | ~asks)),
+            accesses.i.valid.eq(fires(planned)),
+            *(accesses.i.p[name].eq(access[name]) for name in queued.members),
+            ar.i.valid.eq(fires(planned) & asks),
+            ar.i.p.address.eq(access.line.shift_left(layouts.offset_bits(config))),
+            ar.i.p.len.eq(access.burst.len),
+            in_flight.up.eq(ar.i.valid),
             in_flight.down.eq(fires(beats.o) & beats.o.p.last),
         ]
 
-        wiring.connect(m, requests.o, wiring.flipped(self.axi.ar))
-        wiring.connect(m, chain(m, wiring.flipped(self.axi.r), beats), assembler.beats)
-        wiring.connect(m, self._queue_tiles(m, "tiles"), assembler.tiles)
-        words = chain(m, steps.o, due, spacer, assembler, packer)
+        wiring.connect(m, ar.o, wiring.flipped(self.axi.ar))
+        wiring.connect(m, chain(m, wiring.flipped(self.axi.r), beats), data_array.beats)
+        wiring.connect(m, self._queue_tiles(m, "tiles"), data_array.tiles)
+        words = chain(m, accesses.o, due, hazard_bubble, data_array, packer)
         wiring.connect(m, words, wiring.flipped(self.tile))
 
         m.d.comb += [
             self.control.done.eq(packer.done),
             self.control.fault.eq(packer.fault),
-            self.control.failing.eq(assembler.failing),
+            self.control.failing.eq(data_array.failing),
         ]
-        is_full = ~steps.i.ready | (asks & in_flight.full)
+        is_full = ~accesses.i.ready | (asks & in_flight.full)
         m.d.sync += [
-            self.control.working.eq(fires(assembler.i) & assembler.i.p.final & ~assembler.i.p.end),
+            self.control.working.eq(
+                fires(data_array.i) & data_array.i.p.final & ~data_array.i.p.end
+            ),
             self.activity.beat.eq(fires(self.axi.r)),
             self.activity.stall_queue.eq(planned.valid & is_full & ~beats.o.valid),
             self.activity.stall_memory.eq(~in_flight.zero),

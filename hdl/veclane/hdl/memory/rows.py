@@ -10,11 +10,11 @@ from .. import buffer
 from ..jobs import Indexing, memory_job
 from ..lib.logic import below, named, one_hot_choose
 from ..lib.pipeline import Pipeline
-from ..lib.streams import Filter, fires
+from ..lib.streams import Stage, fires
 from . import layouts
 
 
-class RowWalker(Filter):
+class RowWalker(Stage):
     """Turn a job into its rows, in row-major order, at one a cycle. Latency is four cycles."""
 
     def __init__(self, config: Config) -> None:

@@ -9,7 +9,7 @@ from amaranth.lib.wiring import In, Out
 from veclane.isa.config import Config
 
 from ..jobs import memory_job, unit_port
-from ..lib.streams import Skid, Slices, Stream, chain, fires
+from ..lib.streams import RegisterSlices, SkidBuffer, Stream, chain, fires
 from . import layouts
 from .generator import generator_port
 from .lookup import Lookup
@@ -52,18 +52,20 @@ class MemoryUnit(wiring.Component):
             }
         )
 
-    def _plan_steps(self, m: Module, *, lines: int) -> Stream:
-        """The steps that carry out each job, with a cache of ``lines`` lines."""
+    def _plan_accesses(self, m: Module, *, lines: int) -> Stream:
+        """The accesses that carry out each job, with a cache of ``lines`` lines."""
         m.submodules.lookup = lookup = Lookup(self._config, lines=lines)
-        m.submodules.planned = planned = Skid(layouts.step(self._config, lines))
+        m.submodules.planned = planned = SkidBuffer(layouts.access(self._config, lines))
         wiring.connect(m, wiring.flipped(self.control.job), wiring.flipped(self.generator.job))
         m.d.comb += self.clearing.eq(lookup.clearing)
         m.d.sync += [self.activity.hits.eq(lookup.hits), self.activity.misses.eq(lookup.misses)]
-        return chain(m, wiring.flipped(self.generator.piece), lookup, planned)
+        return chain(m, wiring.flipped(self.generator.request), lookup, planned)
 
     def _queue_tiles(self, m: Module, name: str) -> Stream:
         """A stream of each job's tile. The front end never starts more jobs than it can hold."""
         tile = self.control.job.p.tile
-        m.submodules[name] = tiles = Slices(tile.shape(), depth=self._config.commands_in_flight)
+        m.submodules[name] = tiles = RegisterSlices(
+            tile.shape(), depth=self._config.commands_in_flight
+        )
         m.d.comb += [tiles.i.valid.eq(fires(self.control.job)), tiles.i.p.eq(tile)]
         return tiles.o

@@ -1,4 +1,4 @@
-"""Reading the writer's tile from the buffer, and giving each piece its bytes."""
+"""Reading the writer's tile from the buffer, and giving each request its bytes."""
 
 from amaranth import Module, Mux, Signal
 from amaranth.lib import stream
@@ -10,11 +10,11 @@ from .. import buffer
 from ..jobs import tile_layout
 from ..lib.logic import merge_bytes, ones_below, rotate_down
 from ..lib.pipeline import Pipeline
-from ..lib.streams import Filter, Stream, fires, link
+from ..lib.streams import Stage, Stream, fires, link
 from . import layouts
 
 
-class TileFetcher(Filter):
+class TileFetcher(Stage):
     """Turn each tile into the addresses of its words, one a cycle. A scalar has none."""
 
     def __init__(self, config: Config) -> None:
@@ -41,10 +41,10 @@ class TileFetcher(Filter):
         return m
 
 
-class Unpacker(Filter):
-    """Add to each step the bytes of its piece, taken in order from ``words``.
+class Unpacker(Stage):
+    """Add to each access the bytes of its request, taken in order from ``words``.
 
-    ``tiles`` has one transfer for each command. Latency is three cycles, at one step a cycle.
+    ``tiles`` has one transfer for each command. Latency is three cycles, at one access a cycle.
     """
 
     words: Stream
@@ -53,8 +53,8 @@ class Unpacker(Filter):
     def __init__(self, config: Config, *, lines: int) -> None:
         self._config = config
         super().__init__(
-            layouts.step(config, lines),
-            layouts.loaded_step(config, lines),
+            layouts.access(config, lines),
+            layouts.loaded_access(config, lines),
             words=In(stream.Signature(8 * config.bus_bytes)),
             tiles=In(stream.Signature(tile_layout(config))),
         )
@@ -63,27 +63,27 @@ class Unpacker(Filter):
         m = Module()
         size = self._config.bus_bytes
         located = self._locate(m)
-        step, tile = located.p, self.tiles.p
+        access, tile = located.p, self.tiles.p
 
-        joined = link("joined", **step.shape().members)
-        takes_word = step.needs_word & ~tile.is_scalar
+        joined = link("joined", **access.shape().members)
+        takes_word = access.needs_word & ~tile.is_scalar
         supplied = self.tiles.valid & (self.words.valid | ~takes_word)
         m.d.comb += [
             joined.valid.eq(located.valid & supplied),
-            joined.p.eq(step),
+            joined.p.eq(access),
             located.ready.eq(joined.ready & supplied),
             self.words.ready.eq(fires(joined) & takes_word),
-            self.tiles.ready.eq(located.valid & joined.ready & step.end),
+            self.tiles.ready.eq(located.valid & joined.ready & access.end),
         ]
 
-        # A piece starts in the word that was taken last, and wraps round into the next one.
+        # A request starts in the word that was taken last, and wraps round into the next one.
         word = Mux(tile.is_scalar, tile.scalar.replicate(size // 8), self.words.p)
         last_word = Signal(8 * size, reset_less=True)
         window = Signal(8 * size, reset_less=True)
-        with m.If(fires(joined) & step.needs_word):
+        with m.If(fires(joined) & access.needs_word):
             m.d.sync += last_word.eq(word)
-        with m.If(fires(joined) & step.first):
-            m.d.sync += window.eq(merge_bytes(step.in_next_word, word, last_word))
+        with m.If(fires(joined) & access.first):
+            m.d.sync += window.eq(merge_bytes(access.in_next_word, word, last_word))
 
         with Pipeline(m, joined, self.o, in_step=True) as pipe:
             framed = pipe.stage("framed")
@@ -92,22 +92,24 @@ class Unpacker(Filter):
         return m
 
     def _locate(self, m: Module) -> Stream:
-        """Find where each piece starts in the tile's words."""
-        step, size = self.i.p, self._config.bus_bytes
+        """Find where each request starts in the tile's words."""
+        access, size = self.i.p, self._config.bus_bytes
         word_bits = layouts.offset_bits(self._config)
         used = Signal(word_bits)
-        with m.If(fires(self.i) & step.final):
-            m.d.sync += used.eq(Mux(step.end, 0, used + step.bytes))
+        with m.If(fires(self.i) & access.final):
+            m.d.sync += used.eq(Mux(access.end, 0, used + access.bytes))
 
         located = link(
-            "located", **step.shape().members, needs_word=1, in_next_word=size, turn=word_bits
+            "located", **access.shape().members, needs_word=1, in_next_word=size, turn=word_bits
         )
         with Pipeline(m, self.i, located) as pipe:
             pipe.stage(
                 "placed",
-                needs_word=step.first & ~step.end & ((used == 0) | (used + step.bytes > size)),
+                needs_word=access.first
+                & ~access.end
+                & ((used == 0) | (used + access.bytes > size)),
                 in_next_word=Mux(used == 0, -1, ones_below(used, size)),
-                turn=used - step.offset,
+                turn=used - access.offset,
             )
             pipe.output()
         return located

@@ -7,12 +7,12 @@ from veclane.isa.config import Config, combined_lines
 
 from .. import axi, buffer
 from ..lib.streams import chain, fires
+from .bank_scheduler import BankScheduler
 from .combiner import Combiner
-from .rounds import RoundScheduler
-from .sender import Sender
-from .spacer import Spacer
+from .hazard_bubble import HazardBubble
 from .unit import MemoryUnit
 from .unpacker import TileFetcher, Unpacker
+from .write_master import WriteMaster
 
 
 class Writer(MemoryUnit):
@@ -28,35 +28,35 @@ class Writer(MemoryUnit):
     def elaborate(self, platform: object) -> Module:
         m = Module()
         config, lines = self._config, combined_lines(self._config)
-        planned = self._plan_steps(m, lines=lines)
+        planned = self._plan_accesses(m, lines=lines)
         m.submodules.fetcher = fetcher = TileFetcher(config)
         m.submodules.unpacker = unpacker = Unpacker(config, lines=lines)
         m.submodules.combiner = combiner = Combiner(config)
-        m.submodules.sender = sender = Sender(config)
+        m.submodules.master = master = WriteMaster(config)
 
         addresses = chain(m, self._queue_tiles(m, "tiles_to_fetch"), fetcher)
         wiring.connect(m, addresses, wiring.flipped(self.tile.address))
         wiring.connect(m, wiring.flipped(self.tile.word), unpacker.words)
         wiring.connect(m, self._queue_tiles(m, "tiles"), unpacker.tiles)
 
-        rounds = steps = chain(m, planned, unpacker)
+        rounds = accesses = chain(m, planned, unpacker)
         if lines:
-            m.submodules.rounds = scheduler = RoundScheduler(config)
-            m.submodules.spacer = spacer = Spacer(steps.p.shape())
-            rounds = chain(m, steps, scheduler, spacer)
+            m.submodules.bank_scheduler = scheduler = BankScheduler(config)
+            m.submodules.hazard_bubble = hazard_bubble = HazardBubble(accesses.p.shape())
+            rounds = chain(m, accesses, scheduler, hazard_bubble)
             m.d.sync += self.activity.stall_bank.eq(scheduler.conflict)
-        wiring.connect(m, chain(m, rounds, combiner), sender.i)
-        wiring.connect(m, sender.axi, wiring.flipped(self.axi))
+        wiring.connect(m, chain(m, rounds, combiner), master.i)
+        wiring.connect(m, master.axi, wiring.flipped(self.axi))
 
         m.d.comb += [
-            self.control.done.eq(sender.done),
-            self.control.fault.eq(sender.fault),
-            self.control.failing.eq(sender.failing),
+            self.control.done.eq(master.done),
+            self.control.fault.eq(master.fault),
+            self.control.failing.eq(master.failing),
         ]
         m.d.sync += [
             self.control.working.eq(fires(rounds) & rounds.p.final & ~rounds.p.end),
             self.activity.beat.eq(fires(self.axi.w)),
-            self.activity.stall_queue.eq(sender.full),
-            self.activity.stall_memory.eq(sender.waiting | (rounds.valid & ~rounds.p.final)),
+            self.activity.stall_queue.eq(master.full),
+            self.activity.stall_memory.eq(master.waiting | (rounds.valid & ~rounds.p.final)),
         ]
         return m

@@ -9,11 +9,11 @@ from veclane.isa.config import Config
 
 from ..lib.logic import SIZES, choose, named, ones_below, rotate_down, spread
 from ..lib.streams import Stream, fires
-from .plan import Part, narrow_bytes, register, step_elements
+from .plan import VectorBlock, narrow_bytes, register, step_elements
 from .runs import run_layout
 
 
-class Choices(Part):
+class MaskGearbox(VectorBlock):
     """A ring of bits that takes a run and gives a step in the same cycle. Latency is one cycle."""
 
     i: Stream
@@ -58,11 +58,11 @@ class Choices(Part):
             with m.Else():
                 m.d.sync += count.eq(count + gain)
 
-        with m.If(self.brief.start):
-            elements = step_elements(config, self.brief.upcoming)
+        with m.If(self.issue.start):
+            elements = step_elements(config, self.issue.upcoming)
             m.d.sync += [
                 per_step.eq(elements),
-                surplus.eq(Mux(self.brief.upcoming.empty, -1, -elements)),
+                surplus.eq(Mux(self.issue.upcoming.empty, -1, -elements)),
                 excess.eq(-width - 1),
                 Cat(put, take, complete).eq(0),
             ]
@@ -74,5 +74,5 @@ class Choices(Part):
             low = Mux(take[bit], window[half : 2 * half], window[:half])
             window = named(m, f"window{half}", Cat(low, window[half:width]))
         by_size = [spread(window[: width >> s], 1 << s) for s in SIZES]
-        m.d.comb += self.o.p.eq(choose(self.brief.plan.size, by_size))
+        m.d.comb += self.o.p.eq(choose(self.issue.plan.size, by_size))
         return m

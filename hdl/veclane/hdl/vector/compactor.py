@@ -9,13 +9,13 @@ from amaranth.utils import exact_log2
 
 from ..lib.logic import named, ones_below
 from ..lib.pipeline import Pipeline
-from ..lib.streams import Filter
+from ..lib.streams import Stage
 
 #: Levels of adders, or of switches, between two registers.
 _LEVELS_A_STAGE = 3
 
 
-class Compactor(Filter):
+class Compactor(Stage):
     """Moves the n-th byte kept since ``clear`` to byte ``n % width`` of its word.
 
     It takes a word each cycle. ``earlier`` marks the bytes below the first one placed, and

@@ -10,6 +10,7 @@ from veclane.isa.command import CmpMode
 from veclane.isa.types import DType, Family
 
 from ..lib.logic import SIZES, below, named, spread
+from ..traits import is_one_of
 
 _WHEN_LESS = (CmpMode.LT, CmpMode.LE, CmpMode.NE)
 _WHEN_EQUAL = (CmpMode.EQ, CmpMode.LE, CmpMode.GE)
@@ -51,10 +52,8 @@ class Comparator(wiring.Component):
     def elaborate(self, platform: object) -> Module:
         m = Module()
         size, family = self.dtype[:2], self.dtype[2:]
-        is_float = named(m, "is_float", family >= Family.FLOAT)
-        pairs = list(zip(_cut(self.a, 8), _cut(self.b, 8), strict=True))
-        less = self._hold(m, "byte_less", Cat(below(a, b) for a, b in pairs))
-        equal = self._hold(m, "byte_equal", Cat(a == b for a, b in pairs))
+        is_float = named(m, "is_float", is_one_of(self.dtype, *(t for t in DType if t.is_float)))
+        less, equal = self._compare_bytes(m)
 
         # Unsigned order is backwards between opposite signs, and between two negative floats.
         sign_a, sign_b = named(m, "sign_a", self.a[7::8]), named(m, "sign_b", self.b[7::8])
@@ -80,6 +79,16 @@ class Comparator(wiring.Component):
         ordered = when(same, _WHEN_EQUAL) | (~same & differ)
         m.d.comb += self.holds.eq(when(unordered, _WHEN_UNORDERED) | (~unordered & ordered))
         return m
+
+    def _compare_bytes(self, m: Module) -> tuple[Value, Value]:
+        """Which bytes of ``a`` are less than those of ``b``, and which are equal."""
+        pairs = list(zip(_cut(self.a, 8), _cut(self.b, 8), strict=True))
+        less = self._hold(m, "byte_less", Cat(below(a, b) for a, b in pairs))
+        equal = self._hold(m, "byte_equal", Cat(a == b for a, b in pairs))
+        # Two bools that are both true are equal, whatever their bytes. Otherwise one is 0.
+        both_true = Cat(a.any() & b.any() for a, b in pairs)
+        both_true = self._hold(m, "both_true", Mux(self.dtype == DType.BOOL, both_true, 0))
+        return less & ~both_true, equal | both_true
 
     def _hold(self, m: Module, name: str, value: Value) -> Signal:
         held = Signal(len(value), name=name, reset_less=True)

@@ -12,10 +12,10 @@ from ..lib.logic import SIZES, choose, named, pick
 from ..lib.pipeline import Pipeline
 from ..lib.streams import Stream, fires, is_free
 from .comparator import Comparator
-from .plan import Part, narrow_bytes, register, result_layout, step_elements, step_layout
+from .plan import VectorBlock, narrow_bytes, register, result_layout, step_elements, step_layout
 
 
-class Compare(Part):
+class Compare(VectorBlock):
     """Compares a step each cycle. Latency is five cycles from the last step of a result word."""
 
     i: Stream
@@ -33,7 +33,7 @@ class Compare(Part):
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
-        job = self.brief.plan.job
+        job = self.issue.plan.job
         m.submodules.comparator = comparator = Comparator(self._config.width)
         judged = stream.Signature(0).create()
         with Pipeline(m, self.i, judged, in_step=True) as pipe:
@@ -49,13 +49,13 @@ class Compare(Part):
             decided = pipe.stage("decided", holds=comparator.holds)
             true = named(m, "true", decided.holds & decided.inside)
             by_size = [true[(1 << s) - 1 :: 1 << s] for s in SIZES]
-            gathered = pipe.stage("gathered", bits=choose(self.brief.plan.size, by_size))
+            gathered = pipe.stage("gathered", bits=choose(self.issue.plan.size, by_size))
             self._pack(m, judged, gathered.bits, gathered.last)
         return m
 
     def _pack(self, m: Module, step: Stream, bits: Value, last: Value) -> None:
         """Gather the steps' bits into *lines* of ``width`` bits, eight of which make a word."""
-        config, plan, width = self._config, self.brief.plan, self._config.width
+        config, plan, width = self._config, self.issue.plan, self._config.width
         in_line, in_word = exact_log2(width), exact_log2(8 * width)
         grain = exact_log2(narrow_bytes(config)) - SIZES[-1]
 
@@ -88,9 +88,9 @@ class Compare(Part):
             ]
         last_bit = choose(plan.size, [plan.extent >> s for s in SIZES])
         m.d.comb += [self.o.p.last.eq(ended), self.o.p.top.eq(Mux(ended, last_bit >> 3, -1))]
-        with m.If(self.brief.start):
+        with m.If(self.issue.start):
             m.d.sync += [
-                per_step.eq(step_elements(config, self.brief.upcoming)),
+                per_step.eq(step_elements(config, self.issue.upcoming)),
                 grains.eq(0),
                 line.eq(0),
             ]

@@ -11,12 +11,12 @@ from ..jobs import count_bits
 from ..lib.logic import SIZES, choose, merge_bytes, named
 from ..lib.streams import Stream, fires
 from .compactor import Compactor
-from .plan import Part, Target, narrow_bytes, register, result_layout, step_layout
+from .plan import Target, VectorBlock, narrow_bytes, register, result_layout, step_layout
 
 _COUNT_BYTES = 4
 
 
-class Compress(Part):
+class Compress(VectorBlock):
     """Packs a narrow step each cycle.
 
     A step that completes a packed word writes it at the front of ``dst``. Any other step writes a
@@ -33,13 +33,13 @@ class Compress(Part):
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
-        plan, upcoming, out = self.brief.plan, self.brief.upcoming, self.o.p
+        plan, upcoming, out = self.issue.plan, self.issue.upcoming, self.o.p
         width = narrow_bytes(self._config)
         index = exact_log2(width)
         m.submodules.compactor = compactor = Compactor(width, count_bits=count_bits(self._config))
         step, packed, kept = self.i.p, compactor.o, compactor.kept
         m.d.comb += [
-            compactor.clear.eq(self.brief.start),
+            compactor.clear.eq(self.issue.start),
             compactor.i.valid.eq(self.i.valid),
             compactor.i.p.data.eq(step.src0),
             compactor.i.p.keep.eq(step.chosen & step.inside),
@@ -74,7 +74,7 @@ class Compress(Part):
                     m.d.sync += owed.eq(owed + 1)
                 with m.If(fires(packed) & packed.p.last):
                     m.next = "FILL"
-                with m.If(self.brief.start & upcoming.compresses & upcoming.empty):
+                with m.If(self.issue.start & upcoming.compresses & upcoming.empty):
                     m.next = "COUNT"
             with m.State("FILL"):
                 m.d.comb += [fills.eq(1), self.o.valid.eq(~owed[-1])]
@@ -115,7 +115,7 @@ class Compress(Part):
 
         with m.If(fires(self.o) & fills):
             m.d.sync += at_end.eq(0)
-        with m.If(self.brief.start):
+        with m.If(self.issue.start):
             job = upcoming.job
             m.d.sync += [in_place.eq(job.dst == job.src0), owed.eq(-1), at_end.eq(1)]
         return m

@@ -6,18 +6,20 @@ most a block of them if the job is *narrow*.
 
 from typing import Any
 
-from amaranth import Cat, Const, Mux, Signal, Value
+from amaranth import Cat, Const, Module, Mux, Signal, Value
 from amaranth.lib import data, enum, wiring
 from amaranth.lib.wiring import In, Out
 from amaranth.utils import exact_log2
 
-from veclane.isa.command import Form, Opcode
+from veclane.isa.command import Form
 from veclane.isa.config import Config
+from veclane.isa.ops import Opcode
 from veclane.isa.types import BLOCK_BYTES, MASK_BITS
 
 from ..buffer import address_bits
 from ..jobs import count_bits, vector_job
 from ..lib.logic import SIZES, choose, ones_below
+from ..traits import traits_of
 
 #: A repeat form may read the same blocks again and again, 255 repeats of 256 bytes in all.
 _REPEAT_EXTENT_BITS = 16
@@ -37,9 +39,8 @@ def plan_layout(config: Config) -> data.StructLayout:
             "narrow": 1,
             # Index of the last byte that the steps take from a source.
             "extent": max(address_bits(config), _REPEAT_EXTENT_BITS),
-            "compares": 1,
             "repeats": 1,
-            "selects": 1,
+            # The result is packed, and has a count.
             "compresses": 1,
             "uses_aux": 1,
             "aux_is_bits": 1,
@@ -55,32 +56,27 @@ def plan_layout(config: Config) -> data.StructLayout:
     )
 
 
-def decode(config: Config, job: Any) -> dict[str, Any]:
+def decode(m: Module, job: Any) -> dict[str, Any]:
     """The fields of the plan for ``job``."""
-
-    def is_op(*opcodes: Opcode) -> Value:
-        return Cat(job.opcode == opcode for opcode in opcodes).any()
-
+    traits = traits_of(m, job.opcode, job.form)
     size = Value.cast(job.dtype)[:2]
-    repeats = is_op(Opcode.COMPARES) & (job.form != Form.COUNT)
-    one_row = ~is_op(Opcode.SELECT) | (job.pitch == job.count)
-    counts_mask = repeats & (job.form == Form.MASK_COUNT)
+    one_row = ~traits.takes_mask | (job.pitch == job.count)
+    counts_mask = traits.repeats & (job.form == Form.MASK_COUNT)
     last = job.elements - 1
     return {
         "job": job,
         "size": size,
         "empty": job.elements == 0,
-        "narrow": is_op(Opcode.COMPRESS) | (repeats & (job.block_stride != 1)),
+        "narrow": traits.uses_count | (traits.repeats & (job.block_stride != 1)),
         "extent": choose(size, [Cat(Const(-1, s), last) if s else last for s in SIZES]),
-        "compares": is_op(Opcode.COMPARES),
-        "repeats": repeats,
-        "selects": is_op(Opcode.SELECT, Opcode.SELECT_BITS),
-        "compresses": is_op(Opcode.COMPRESS),
-        "uses_aux": is_op(Opcode.SELECT, Opcode.SELECT_BITS, Opcode.COMPRESS),
-        "aux_is_bits": ~is_op(Opcode.SELECT),
+        "repeats": traits.repeats,
+        "compresses": traits.uses_count,
+        "uses_aux": traits.uses_aux,
+        "aux_is_bits": ~traits.takes_mask,
         "one_row": one_row,
         "row_elements": Mux(one_row, job.elements, job.count),
-        "loads_mask": is_op(Opcode.SET_MASK) | (repeats & (job.form != Form.MASK_REGISTER)),
+        "loads_mask": (job.opcode == Opcode.SET_MASK)
+        | (traits.repeats & (job.form != Form.MASK_REGISTER)),
         "mask_bits": Mux(counts_mask, 0, job.mask),
         "mask_bytes": Mux(counts_mask, ones_below(job.mask[3:], MASK_BITS // 8), 0),
         "mask_part": Mux(counts_mask, ones_below(job.mask[:3], 8), 0),
@@ -100,20 +96,20 @@ def step_elements(config: Config, plan: Any) -> Value:
     return by_step(config, plan, lambda step: choose(plan.size, [step >> s for s in SIZES]))
 
 
-def briefing(config: Config) -> wiring.Signature:
+def issue_port(config: Config) -> wiring.Signature:
     """``upcoming`` becomes ``plan`` at the end of a cycle in which ``start`` is high."""
     layout = plan_layout(config)
     return wiring.Signature({"start": Out(1), "upcoming": Out(layout), "plan": Out(layout)})
 
 
-class Part(wiring.Component):
-    """A part of the vector unit, with a `briefing` beside its own ``ports``."""
+class VectorBlock(wiring.Component):
+    """A part of the vector unit, with a `issue_port` beside its own ``ports``."""
 
-    brief: Any
+    issue: Any
 
     def __init__(self, config: Config, **ports: wiring.Member) -> None:
         self._config = config
-        super().__init__({"brief": In(briefing(config)), **ports})
+        super().__init__({"issue": In(issue_port(config)), **ports})
 
 
 def step_layout(config: Config) -> data.StructLayout:

@@ -11,8 +11,8 @@ from veclane.isa.config import Config
 
 from ..buffer import MOST_READS, address_bits, read_port
 from ..lib.logic import choose, named, pick
-from ..lib.streams import Queue, Stream, fires, is_free
-from .plan import Part, narrow_bytes, register
+from ..lib.streams import Fifo, Stream, fires, is_free
+from .plan import VectorBlock, narrow_bytes, register
 
 #: A mask element has 1, 2 or 4 bytes.
 _MASK_SIZES = range(3)
@@ -30,7 +30,7 @@ def _span_layout(config: Config) -> data.StructLayout:
     return data.StructLayout({"first": first, "top": top, "last": 1})
 
 
-class AuxWalk(Part):
+class MaskAddresses(VectorBlock):
     """The address of each word that holds a part of a row, one a cycle, with its ``span``."""
 
     address: Stream
@@ -42,7 +42,7 @@ class AuxWalk(Part):
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
-        config, plan, upcoming = self._config, self.brief.plan, self.brief.upcoming
+        config, plan, upcoming = self._config, self.issue.plan, self.issue.upcoming
         bits, grain = address_bits(config), exact_log2(narrow_bytes(config))
 
         pitch = register(bits, "pitch")
@@ -85,7 +85,7 @@ class AuxWalk(Part):
         def in_bytes(elements: Value) -> Value:
             return choose(upcoming.job.aux_size, [elements << s for s in _MASK_SIZES])
 
-        with m.If(self.brief.start):
+        with m.If(self.issue.start):
             last = (upcoming.row_elements - 1)[: len(upcoming.row_elements)]
             m.d.sync += [
                 pitch.eq(in_bytes(upcoming.job.pitch)),
@@ -97,7 +97,7 @@ class AuxWalk(Part):
         return m
 
 
-class AuxRuns(Part):
+class MaskReader(VectorBlock):
     """Reads ``aux``, and gives a run each cycle: a word of a mask, or an eighth of one of bits."""
 
     port: Any
@@ -109,15 +109,15 @@ class AuxRuns(Part):
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
-        config, plan, width = self._config, self.brief.plan, self._config.width
+        config, plan, width = self._config, self.issue.plan, self._config.width
         word = self.port.word
-        m.submodules.walk = walk = AuxWalk(config)
-        wiring.connect(m, wiring.flipped(self.brief), walk.brief)
+        m.submodules.walk = walk = MaskAddresses(config)
+        wiring.connect(m, wiring.flipped(self.issue), walk.issue)
         wiring.connect(m, walk.address, wiring.flipped(self.port.address))
 
         # The port bounds the words in flight, and a span crosses the queue faster than its word
         # crosses the buffer. So the queue is never full, nor empty when a word is offered.
-        m.submodules.spans = spans = Queue(_span_layout(config), depth=MOST_READS)
+        m.submodules.spans = spans = Fifo(_span_layout(config), depth=MOST_READS)
         m.d.sync += [spans.i.valid.eq(fires(walk.address)), spans.i.p.eq(walk.span)]
         m.d.comb += spans.o.ready.eq(fires(word))
         span = spans.o.p

@@ -9,10 +9,10 @@ from veclane.isa.config import Config
 from ..lib.logic import merge_bytes
 from ..lib.pipeline import Pipeline
 from ..lib.streams import Stream
-from .plan import Part, result_layout, step_layout
+from .plan import VectorBlock, result_layout, step_layout
 
 
-class Select(Part):
+class Select(VectorBlock):
     """Takes each chosen byte from ``src0``, and the others from ``src1``. Latency is one cycle."""
 
     i: Stream
@@ -28,7 +28,7 @@ class Select(Part):
             taken = pipe.stage("taken")
             m.d.comb += [
                 self.o.p.data.eq(merge_bytes(taken.chosen, taken.src0, taken.src1)),
-                self.o.p.top.eq(Mux(taken.last, self.brief.plan.extent, -1)),
+                self.o.p.top.eq(Mux(taken.last, self.issue.plan.extent, -1)),
                 self.o.p.last.eq(taken.last),
             ]
         return m

@@ -13,24 +13,24 @@ from veclane.isa.types import BLOCK_BYTES, REPEAT_BLOCKS, REPEAT_BYTES
 from ..buffer import address_bits
 from ..lib.logic import named, ones_below
 from ..lib.streams import Stream, fires
-from .plan import Part, by_step, narrow_bytes, register, step_layout
+from .plan import VectorBlock, by_step, narrow_bytes, register, step_layout
 
 _IN_BLOCK = exact_log2(BLOCK_BYTES)
 _IN_REPEAT = exact_log2(REPEAT_BYTES)
 
 
-class _Progress:
+class _StepCounter:
     """Counts the steps of a job, if ``wanted`` as it starts. ``offset`` is in bytes."""
 
-    def __init__(self, m: Module, config: Config, brief: Any, wanted: Value, moves: Value) -> None:
-        plan, grain = brief.plan, exact_log2(narrow_bytes(config))
+    def __init__(self, m: Module, config: Config, issue: Any, wanted: Value, moves: Value) -> None:
+        plan, grain = issue.plan, exact_log2(narrow_bytes(config))
         grains = register(len(plan.extent) - grain, "grains")
         self.running = Signal(name="running")
         self.offset = named(m, "offset", grains.shift_left(grain))
         apart = self.offset ^ plan.extent
         self.last = named(m, "last", by_step(config, plan, lambda n: apart[exact_log2(n) :] == 0))
-        with m.If(brief.start):
-            m.d.sync += [grains.eq(0), self.running.eq(wanted & ~brief.upcoming.empty)]
+        with m.If(issue.start):
+            m.d.sync += [grains.eq(0), self.running.eq(wanted & ~issue.upcoming.empty)]
         with m.Elif(moves):
             m.d.sync += [
                 grains.eq(grains + by_step(config, plan, lambda n: n >> grain)),
@@ -38,7 +38,7 @@ class _Progress:
             ]
 
 
-class SourceWalk(Part):
+class SourceAddresses(VectorBlock):
     """The address of each step of source ``name``; none if it is a scalar.
 
     Bit b of ``outside`` rises when block b of a repeat lies past the end of the buffer. Such a
@@ -55,9 +55,9 @@ class SourceWalk(Part):
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
-        config, plan, upcoming = self._config, self.brief.plan, self.brief.upcoming
+        config, plan, upcoming = self._config, self.issue.plan, self.issue.upcoming
         is_tensor = ~upcoming.job[f"{self._name}_is_scalar"]
-        progress = _Progress(m, config, self.brief, is_tensor, fires(self.address))
+        progress = _StepCounter(m, config, self.issue, is_tensor, fires(self.address))
         offset = progress.offset
 
         # Block numbers and strides have one more bit, which stays set once past the end.
@@ -92,7 +92,7 @@ class SourceWalk(Part):
             past = by_step(config, plan, lambda n: past[: max(1, n // BLOCK_BYTES)])
             m.d.sync += self.outside.eq(self.outside | (past << offset[_IN_BLOCK:_IN_REPEAT]))
 
-        with m.If(self.brief.start):
+        with m.If(self.issue.start):
             first = upcoming.job[self._name][_IN_BLOCK:]
             strided = upcoming.repeats & upcoming.narrow
             dense = by_step(config, upcoming, lambda n: max(1, n // BLOCK_BYTES))
@@ -106,7 +106,7 @@ class SourceWalk(Part):
         return m
 
 
-class Operands(Part):
+class Operands(VectorBlock):
     """Joins the words of the sources, or their scalars, and the choices into steps.
 
     It adds no latency.
@@ -125,12 +125,12 @@ class Operands(Part):
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
-        config, plan, upcoming = self._config, self.brief.plan, self.brief.upcoming
+        config, plan, upcoming = self._config, self.issue.plan, self.issue.upcoming
         job, width = plan.job, config.width
-        progress = _Progress(m, config, self.brief, Const(1), fires(self.o))
+        progress = _StepCounter(m, config, self.issue, Const(1), fires(self.o))
 
         tail = register(width, "tail")
-        with m.If(self.brief.start):
+        with m.If(self.issue.start):
             top = by_step(config, upcoming, lambda n: upcoming.extent[: exact_log2(n)])
             m.d.sync += tail.eq(Cat(1, ones_below(top, width)))
 
@@ -139,7 +139,7 @@ class Operands(Part):
                 progress.running
                 & (self.src0.valid | job.src0_is_scalar)
                 & (self.src1.valid | job.src1_is_scalar)
-                & (self.chosen.valid | plan.compares)
+                & (self.chosen.valid | ~plan.uses_aux)
             ),
             self.o.p.src0.eq(
                 Mux(job.src0_is_scalar, job.scalar0.replicate(width // 8), self.src0.p)

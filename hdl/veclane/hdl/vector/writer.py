@@ -9,11 +9,11 @@ from veclane.isa.config import Config
 
 from ..buffer import address_bits, write_port
 from ..lib.logic import choose, ones_below
-from ..lib.streams import Skid, Stream, fires
-from .plan import Part, Target, narrow_bytes, register, result_layout
+from ..lib.streams import SkidBuffer, Stream, fires
+from .plan import Target, VectorBlock, narrow_bytes, register, result_layout
 
 
-class ResultWriter(Part):
+class ResultWriter(VectorBlock):
     """Gives each result its address and strobes. Latency is one cycle; ``i.ready`` is a register.
 
     ``finished`` is high as the job's last write is accepted.
@@ -35,8 +35,8 @@ class ResultWriter(Part):
         m = Module()
         config, plan, upcoming, result = (
             self._config,
-            self.brief.plan,
-            self.brief.upcoming,
+            self.issue.plan,
+            self.issue.upcoming,
             self.i.p,
         )
         grain = exact_log2(narrow_bytes(config))
@@ -47,12 +47,12 @@ class ResultWriter(Part):
             m.d.sync += front.eq(front + Mux(plan.compresses, 1, config.width >> grain))
         with m.If(fires(self.i) & (result.target == Target.BACK)):
             m.d.sync += back.eq(back - 1)
-        with m.If(self.brief.start):
+        with m.If(self.issue.start):
             first = upcoming.job.dst[grain:]
             m.d.sync += [front.eq(first), back.eq(first + upcoming.extent[grain:])]
 
         layout = {"data": len(result.data), "top": len(result.top), "last": 1, "place": bits}
-        m.submodules.skid = skid = Skid(data.StructLayout(layout))
+        m.submodules.skid = skid = SkidBuffer(data.StructLayout(layout))
         places = [front, back, plan.job.pitch[grain:]]
         m.d.comb += [
             skid.i.valid.eq(self.i.valid),

@@ -6,9 +6,8 @@ from pathlib import Path
 import numpy as np
 
 from veclane.hdl.symbols import TOP
-from veclane.isa.command import Unit
+from veclane.isa.ops import Unit
 from veclane.isa.program import FaultRecord, Program
-from veclane.kernel import Kernel
 
 from ..check import coordinates, describe_origin, show_value
 from ..recorder.timeline import Span, Timeline
@@ -59,9 +58,9 @@ def unit_name(unit: Unit) -> str:
     return "vector unit" if unit is Unit.VECTOR else unit.name.lower()
 
 
-def add_flaw(account: Account, kernel: Kernel, record: Path, deed: Deed, flaw: Flaw) -> None:
+def add_flaw(account: Account, record: Path, deed: Deed, flaw: Flaw) -> None:
     effect = deed.effect
-    element = element_at(kernel, effect, flaw.address)
+    element = element_at(account.program, effect, flaw.address)
     size = element.dtype.itemsize
     first, at = np.searchsorted(deed.addresses, [element.address, flaw.address])
     expected, actual = (values[first : first + size] for values in (deed.expected, deed.actual))
@@ -73,7 +72,7 @@ def add_flaw(account: Account, kernel: Kernel, record: Path, deed: Deed, flaw: F
         account.add("also", f"the command got {more:,} more {things} wrong")
     if deed.is_due[at]:
         wrong_bits = int(deed.expected[at] ^ deed.actual[at])
-        account.add("inputs", *inputs(kernel, effect, flaw.address, wrong_bits))
+        account.add("inputs", *inputs(account.program, effect, flaw.address, wrong_bits))
     _add_write(account, record, deed, flaw)
 
 
@@ -84,12 +83,12 @@ def add_neighbours(account: Account, culprit: Culprit) -> None:
         account.add("hazard", *_describe_clash(account, culprit.clash))
 
 
-def add_offender(account: Account, kernel: Kernel, effect: Effect, address: int) -> None:
+def add_offender(account: Account, effect: Effect, address: int) -> None:
     """The element of a faulting command's tile that has that address."""
     for position in effect.positions[effect.gm_addresses == address][:1].tolist():
         shape = tuple(axis.size for axis in effect.command.axes)
         account.add("element", f"{coordinates(position, shape)} of its tile, of shape {shape}")
-        account.add("inputs", *index(kernel, effect, position))
+        account.add("inputs", *index(account.program, effect, position))
 
 
 def add_fault_moment(account: Account, timeline: Timeline, fault: FaultRecord) -> None:

@@ -12,8 +12,8 @@ from pathlib import Path
 
 import numpy as np
 
-from veclane.isa.command import Unit
 from veclane.isa.config import Config
+from veclane.isa.ops import Unit
 from veclane.isa.program import FaultRecord, Program
 
 from ..recorder.timeline import Timeline

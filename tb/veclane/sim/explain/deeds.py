@@ -6,7 +6,7 @@ from enum import Enum, auto
 
 import numpy as np
 
-from veclane.isa.command import Unit
+from veclane.isa.ops import Unit
 from veclane.model.state import State
 
 from ..recorder.timeline import Span

@@ -8,9 +8,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import DTypeLike
 
-from veclane.isa.command import Command, Form, Head, MemoryBody, Opcode, Source, Unit
+from veclane.isa.command import Command, Form, Head, MemoryBody
 from veclane.isa.config import Config
 from veclane.isa.faults import Fault
+from veclane.isa.ops import Opcode, Source, Unit
 from veclane.isa.program import FaultRecord, Program
 from veclane.isa.types import REPEAT_BYTES
 from veclane.model import Machine

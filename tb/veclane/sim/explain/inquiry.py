@@ -6,13 +6,14 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from veclane.isa.faults import Fault
 from veclane.isa.program import FaultRecord, Program
 from veclane.kernel import Kernel
 from veclane.toolchain import cache
 from veclane.waves.views import write_views
 
 from ..check import describe_fault, describe_origin
-from ..errors import LaneFault, Mismatch, SimulationError
+from ..errors import IndexFault, LaneFault, Mismatch, SimulationError
 from ..recorder.timeline import Timeline, read_timeline
 from ..result import Outcome, Result
 from ..rig import FEW_SAMPLES, Rig
@@ -28,6 +29,7 @@ from .account import (
 )
 from .culprit import Culprit, find_culprit
 from .effects import effects
+from .index_fault import describe_index_fault
 from .replay import replay_line, viewer_line
 
 
@@ -56,19 +58,27 @@ class Inquiry:
 
     def fault(self, fault: FaultRecord, outcome: Outcome, result: Result) -> LaneFault:
         account = Account(self.program)
-        account.title(describe_fault(self.program, fault), fault.command)
-        if fault.address is not None and (self.check or self.rig.backend == "model"):
+        error = IndexFault if fault.cause is Fault.INDEX_RANGE else LaneFault
+        if error is IndexFault:
+            account.title(describe_index_fault(self.program, fault, outcome.image), fault.command)
+        else:
+            account.title(describe_fault(self.program, fault), fault.command)
+        if (
+            fault.cause is Fault.GM_RANGE
+            and fault.address is not None
+            and (self.check or self.rig.backend == "model")
+        ):
             [(effect, _)] = deque(effects(self.program, self.rig.config), maxlen=1)
-            add_offender(account, self.kernel, effect, fault.address)
+            add_offender(account, effect, fault.address)
         if self.rig.backend == "model":
-            return LaneFault("\n".join(account.lines), result, fault.command)
+            return error("\n".join(account.lines), result, fault.command)
         if outcome.timeline is None:
             account.lines.append(self._blind("The element's cycle and signal"))
         else:
             add_fault_moment(account, outcome.timeline, fault)
             if span := outcome.timeline.spans.get(fault.command):
                 account.add_span(span)
-        return LaneFault(self._finish(account), result, fault.command, account.cycle)
+        return error(self._finish(account), result, fault.command, account.cycle)
 
     def breakdown(self, error: SimulationError) -> SimulationError:
         """A hang, an X or a broken bus rule, with what led to it. Any other error is unchanged."""
@@ -118,7 +128,7 @@ class Inquiry:
         call = describe_origin(self.program.origins[effect.number])
         account.title(f"command {effect.number} is the first to go wrong: {call}", effect.number)
         if culprit.flaw:
-            add_flaw(account, self.kernel, record, deed, culprit.flaw)
+            add_flaw(account, record, deed, culprit.flaw)
         else:
             fault = fault if fault and fault.command == effect.number else None
             for label, each in (("expected", effect.fault), ("actual", fault)):

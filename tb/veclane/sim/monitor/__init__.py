@@ -6,8 +6,9 @@ At the first cycle that breaks a rule, it prints a line for each and ends the si
 from functools import cache
 from pathlib import Path
 
-from veclane.isa.command import Axis, Head, MemoryBody, Opcode, Unit
+from veclane.isa.command import Axis, Head, MemoryBody
 from veclane.isa.config import Config, command_bus_bytes
+from veclane.isa.ops import Opcode, Unit
 from veclane.isa.record import RECORD_BYTES
 from veclane.isa.registers import REGISTER_BITS, REGISTERS, Status
 from veclane.isa.sparse import PAGE_BYTES

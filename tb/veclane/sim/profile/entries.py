@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from veclane.isa.command import Opcode, Unit
+from veclane.isa.ops import Opcode, Unit
 from veclane.isa.program import Origin, Program
 
 from ..recorder.timeline import LIMITS, Span, Timeline

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from veclane.io.atomic import atomic_write
-from veclane.isa.command import Unit
+from veclane.isa.ops import Unit
 from veclane.isa.registers import CYCLE_CLASSES
 
 from ..recorder.timeline import Timeline

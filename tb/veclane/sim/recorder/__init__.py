@@ -8,8 +8,8 @@ from collections.abc import Callable, Iterable
 from functools import lru_cache
 from pathlib import Path
 
-from veclane.isa.command import Unit
 from veclane.isa.config import Config, ram_bytes, ram_count
+from veclane.isa.ops import Unit
 from veclane.isa.registers import CYCLE_CLASSES
 
 from ..design import Watcher
@@ -48,7 +48,7 @@ def watcher(config: Config, verilog: str) -> Watcher:
         units={name: unit.value for name, unit in units.items()},
         generators=sorted({f"{_generator(config, u)}_generator" for u in ("reader", "writer")}),
         limits={name: _limits(config, name, signal) for name in units},
-        any_conflict=_any(signal(f"dispatcher.{name}_board.hazard") for name in units),
+        any_conflict=_any(signal(f"dispatcher.{name}_scoreboard.hazard") for name in units),
         cycle_classes=CYCLE_CLASSES,
         sampled=SAMPLED,
         ub_ports={unit.name.lower(): port for unit, port in UB_PORTS.items()},

@@ -17,7 +17,7 @@
       waited_until = cycle;
     end
 {% for unit, code in units.items() %}
-{% set board = "dispatcher." ~ unit ~ "_board" %}
+{% set board = "dispatcher." ~ unit ~ "_scoreboard" %}
 
     if ({{ signal(board ~ ".busy") }}) begin
 {% for limit, condition in limits[unit].items() %}
@@ -38,7 +38,7 @@
 {% endfor %}
 
 {% for unit, code in units.items() %}
-    if ({{ signal("dispatcher." ~ unit ~ "_board.add") }}) begin
+    if ({{ signal("dispatcher." ~ unit ~ "_scoreboard.add") }}) begin
       $fwrite(file, "S %0d {{ code }} %0d %0d %0d %0d\n", cycle, {{ signal("dispatcher.number") }}, waited, waited_until, blocker);
       waited = 0;
     end

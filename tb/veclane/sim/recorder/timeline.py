@@ -19,7 +19,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from veclane.isa.command import Unit
+from veclane.isa.ops import Unit
 from veclane.isa.registers import CYCLE_CLASSES
 
 from .lines import lines, numbers

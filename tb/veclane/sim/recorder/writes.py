@@ -17,8 +17,8 @@ from operator import itemgetter
 from pathlib import Path
 from typing import NamedTuple
 
-from veclane.isa.command import Unit
 from veclane.isa.config import Config, ram_bytes, ram_count
+from veclane.isa.ops import Unit
 
 from .lines import known, lines, numbers
 

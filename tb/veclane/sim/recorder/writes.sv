@@ -15,7 +15,7 @@
 {% macro written(name, unit) -%}
     begin
       {{ name }}_unit = {{ units[unit] }};
-      {{ name }}_turn = {{ unit }}_completed + {{ signal("dispatcher." ~ unit ~ "_board.busy") }};
+      {{ name }}_turn = {{ unit }}_completed + {{ signal("dispatcher." ~ unit ~ "_scoreboard.busy") }};
     end
 {%- endmacro %}
   task record_writes;
@@ -43,8 +43,8 @@
 {% endfor %}
 
     // The writer overlaps commands, so only their places in its stream of beats tell them apart.
-    if ({{ signal("writer.sender.beats.i__valid") }}) queued_beats = queued_beats + 1;
-    if ({{ signal("writer.sender.endings.i__valid") }}) $fwrite(file, "E %0d %0d\n", cycle, queued_beats);
+    if ({{ signal("writer.master.beats.i__valid") }}) queued_beats = queued_beats + 1;
+    if ({{ signal("writer.master.endings.i__valid") }}) $fwrite(file, "E %0d %0d\n", cycle, queued_beats);
     if (veclane.m_axi_awvalid && veclane.m_axi_awready)
       $fwrite(file, "A %0d %h %h\n", cycle, veclane.m_axi_awaddr, veclane.m_axi_awlen);
     if (veclane.m_axi_wvalid && veclane.m_axi_wready)

@@ -138,7 +138,7 @@ class Lane:
         cause = Fault(await self.read("FAULT_CAUSE"))
         command = (await self.read("FAULT_COMMAND") - self.next_number) % (1 << REGISTER_BITS)
         address = None
-        if cause is Fault.GM_RANGE:
+        if cause.has_address:
             high, low = await self.read("FAULT_ADDRESS_HIGH"), await self.read("FAULT_ADDRESS_LOW")
             address = high << REGISTER_BITS | low
         assert self.dut.irq.value == 1, "irq fell before CLEAR_FAULT"

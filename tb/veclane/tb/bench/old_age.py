@@ -7,7 +7,7 @@ from typing import Any
 
 from cocotb.triggers import ClockCycles, FallingEdge
 
-from veclane.isa.command import Opcode
+from veclane.isa.ops import Opcode
 from veclane.isa.registers import COUNTERS, REGISTER_BITS, counter_register
 
 from ..rules.cases import TABLE, example, program_around

@@ -6,12 +6,11 @@ from typing import Any, Self
 
 import numpy as np
 
-from veclane.isa.command import Opcode
 from veclane.isa.config import ram_bytes, ram_count
+from veclane.isa.ops import Opcode
 from veclane.isa.program import FaultRecord, Image, Program
 from veclane.isa.sparse import PAGE_BYTES, SparseMemory
-from veclane.kernel import Kernel
-from veclane.kernel.lowering import lower
+from veclane.kernel import Kernel, lower
 from veclane.model import execute
 from veclane.sim.bench.backdoor import BufferBackdoor
 from veclane.sim.check import find_difference, with_guards
@@ -91,12 +90,11 @@ class Scoreboard:
         image, modelled = execute(sound, self._lane.config)
         expected = Outcome(image, modelled or injected, spare_ub=self._garbage[len(image.ub) :])
         assert not fault or 0 <= fault.command < len(program.commands), f"{fault} is impossible"
-        kernel = work if isinstance(work, Kernel) else Kernel()
-        difference = find_difference(kernel, program, expected, Outcome(await self.image(), fault))
+        difference = find_difference(program, expected, Outcome(await self.image(), fault))
         assert difference is None, difference
 
     def _program(self, work: Kernel | Program) -> Program:
-        return with_guards(lower(work), work, self._garbage) if isinstance(work, Kernel) else work
+        return with_guards(lower(work), self._garbage) if isinstance(work, Kernel) else work
 
     async def _move(self, op: Opcode, size: int, gm: SparseMemory) -> None:
         self._set_gm(gm)

@@ -7,15 +7,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from veclane.isa.command import Axis, CmpMode, Command, Form, Opcode
+from veclane.isa.command import Axis, CmpMode, Command, Form
 from veclane.isa.config import Config, command_bus_bytes
+from veclane.isa.ops import Opcode
 from veclane.isa.program import BusError, Program
 from veclane.isa.record import RECORD_BYTES
 from veclane.isa.registers import REGISTER_BITS
 from veclane.isa.sparse import PAGE_BYTES
 from veclane.isa.types import BLOCK_BYTES, MAX_RANK, DType
-from veclane.kernel import Kernel
-from veclane.kernel.lowering import lower
+from veclane.kernel import Kernel, lower
 from veclane.model.machine import Machine
 from veclane.sim.check import find_difference
 from veclane.sim.design import Design
@@ -63,7 +63,7 @@ def run_directed(design: Design, *, backend: str, config: Config) -> Coverage:
 def _problem(program: Program, config: Config, actual: Outcome) -> str | None:
     machine = Machine(program.image, config, program.bus_error.place)
     fault = next(filter(None, map(machine.step, program.commands)), None)
-    difference = find_difference(Kernel(), program, Outcome(machine.image(), fault), actual)
+    difference = find_difference(program, Outcome(machine.image(), fault), actual)
     return difference or wrong_address(actual.fault, machine.offenders)
 
 
@@ -126,7 +126,7 @@ def _single_bits(config: Config, dtype: DType) -> Program:
     """Values that one bit keeps from being zero or, for floats, infinite."""
     raw = np.dtype(f"u{dtype.itemsize}")
     bits = np.array([1 << bit for bit in range(8 * dtype.itemsize)], raw)
-    if not dtype.is_integer:
+    if dtype.is_float:
         bits = np.concatenate([bits, bits | np.array(np.inf, dtype.numpy).view(raw)])
     kernel, zero = Kernel(strict=False), dtype.numpy.type(0)
     tensor = kernel.ub(_in_every_place(config, bits.view(dtype.numpy)))

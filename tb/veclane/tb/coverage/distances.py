@@ -12,8 +12,9 @@ from typing import Any
 
 import numpy as np
 
-from veclane.isa.command import Axis, Opcode, Source
+from veclane.isa.command import Axis
 from veclane.isa.config import Config
+from veclane.isa.ops import Opcode, Source
 from veclane.isa.program import Program
 from veclane.isa.types import BLOCK_BYTES, MAX_BOUNDARY, MAX_RANK, DType
 

@@ -40,10 +40,10 @@ WAIVERS = (
     ),
     Waiver(
         "never true",
-        r"veclane\.decoder\.measurer",
+        r"veclane\.decoder\.footprint",
         "cond_then",
         r"\(1'h0 & \w+\) \?",
-        "The condition is the constant 0: only a source's claim can be a mere bound.",
+        "The condition is the constant 0: only a source's extent can be a mere bound.",
     ),
     Waiver(
         "stages that never stall",

@@ -8,8 +8,9 @@ from dataclasses import replace
 from itertools import cycle, product
 from typing import Any
 
-from veclane.isa.command import Axis, CmpMode, Command, Form, Opcode, Source
+from veclane.isa.command import Axis, CmpMode, Command, Form
 from veclane.isa.config import Config
+from veclane.isa.ops import Opcode, Source
 from veclane.isa.record import WORD_BITS
 from veclane.isa.types import BLOCK_BYTES, MAX_RANK, REPEAT_BYTES, DType
 

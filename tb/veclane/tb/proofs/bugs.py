@@ -52,7 +52,7 @@ BUGS: dict[str, list[Bug]] = {
         Bug(
             "withdraws a write address",
             "m_axi_aw_holds",
-            ("dut.writer.sender.requests", "if ((~o__valid) | o__ready)", "if (1'h1)"),
+            ("dut.writer.master.aw_skid", "if ((~o__valid) | o__ready)", "if (1'h1)"),
         ),
         Bug(
             "answers a register write before its data",

@@ -39,6 +39,10 @@ _RELATIONS = {
 def relation(dtype: DType, mode: CmpMode, a: Any, b: Any) -> Any:
     """``a MODE b``, for the bits of two elements."""
     unsigned, signed, floating = _RELATIONS[mode]
+    if dtype is DType.BOOL:
+        return unsigned(
+            *(z3.If(side == 0, z3.BitVecVal(0, 1), z3.BitVecVal(1, 1)) for side in (a, b))
+        )
     if dtype.is_integer:
         return (signed if dtype.family is Family.SIGNED else unsigned)(a, b)
     facts = ml_dtypes.finfo(dtype.numpy)

@@ -1,8 +1,8 @@
 """The AXI rules hold, and no write leaves the allocation.
 
-The proof is in steps. Each assumes the contract that the one before it proves::
+The proof is in three parts. Each assumes the contract that the one before it proves::
 
-    front end ─ jobs.sv ─ address generator ─ pieces.sv ─ writer, or reader ─ m_axi
+    front end ─ jobs.sv ─ address generator ─ requests.sv ─ writer, or reader ─ m_axi
 """
 
 from functools import cache
@@ -15,13 +15,14 @@ from veclane.hdl import axi, jobs
 from veclane.hdl.frontend.records import layout_of
 from veclane.hdl.generate import verilog
 from veclane.hdl.memory import layouts
+from veclane.hdl.memory.bank_scheduler import bank_bytes
 from veclane.hdl.memory.generator import AddressGenerator
 from veclane.hdl.memory.reader import Reader
-from veclane.hdl.memory.rounds import bank_bytes
 from veclane.hdl.memory.writer import Writer
 from veclane.hdl.ports import top_signature
-from veclane.isa.command import MemoryBody, Opcode, Unit
+from veclane.isa.command import MemoryBody
 from veclane.isa.config import Config, combined_lines
+from veclane.isa.ops import Opcode, Unit
 
 from .design import part
 from .sby import SbyProof
@@ -50,10 +51,10 @@ _BLOCKS = (
 )
 _BESIDE_THE_JOB = (
     "dut.dispatcher.scalars",
-    *(f"dut.dispatcher.{unit.name.lower()}_board" for unit in Unit),
+    *(f"dut.dispatcher.{unit.name.lower()}_scoreboard" for unit in Unit),
 )
 #: What feeds the bus logic of the writer and the reader.
-_UPSTREAM = ("dut.writer.combiner", "dut.reader.planned", "dut.reader.assembler")
+_UPSTREAM = ("dut.writer.combiner", "dut.reader.planned", "dut.reader.data_array")
 
 
 def _settings(config: Config) -> dict[str, Any]:
@@ -71,12 +72,12 @@ def _settings(config: Config) -> dict[str, Any]:
             row=layouts.row(config),
             group=layouts.group(config),
             addressed=layouts.addressed(config),
-            piece=layouts.piece(config),
-            step=layouts.step(config, lines),
-            loaded_step=layouts.loaded_step(config, lines),
+            request=layouts.request(config),
+            access=layouts.access(config, lines),
+            loaded_access=layouts.loaded_access(config, lines),
             write_beat=layouts.write_beat(config),
             burst=axi.burst_layout(),
-            request=axi.request_layout(config),
+            axi_address=axi.request_layout(config),
             bus_beat=axi.write_beat_layout(config),
             line_bits=layouts.line_bits(config),
         ),

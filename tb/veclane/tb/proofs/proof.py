@@ -28,7 +28,7 @@ class Bug(NamedTuple):
     what: str
     breaks: str
     change: tuple[str, str, str]
-    """The instance whose module is changed, such as ``dut.sender``, the old text and the new."""
+    """The instance whose module is changed, such as ``dut.master``, the old text and the new."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -8,7 +8,7 @@ from amaranth.lib import data
 from amaranth.lib.wiring import Component
 
 from veclane.hdl.lib.pipeline import Pipeline
-from veclane.hdl.lib.streams import Filter, Queue, Skid, Slices, Tally
+from veclane.hdl.lib.streams import Fifo, RegisterSlices, SkidBuffer, Stage, UpDownCounter
 
 from .design import part
 from .sby import SbyProof
@@ -19,7 +19,7 @@ _STAGES = 3
 _TALLY_LIMIT = 5
 
 
-class _Stages(Filter):
+class _Stages(Stage):
     """A `Pipeline` that only carries its input."""
 
     def __init__(self, *, in_step: bool) -> None:
@@ -63,13 +63,13 @@ def _queue(
 
 
 def _slices(depth: int) -> SbyProof:
-    make = partial(Slices, _BITS, depth=depth)
+    make = partial(RegisterSlices, _BITS, depth=depth)
     return _queue(f"slices-{depth}", make, capacity=depth, room=depth, latency=depth)
 
 
 def _ram_queue(depth: int) -> SbyProof:
     """The RAM's read register holds one more."""
-    make = partial(Queue, _BITS, depth=depth)
+    make = partial(Fifo, _BITS, depth=depth)
     limits = {"capacity": depth + 1, "room": depth, "latency": 2}
     return _queue(f"queue-{depth}", make, **limits, in_step=False, flags_empty=True)
 
@@ -82,14 +82,14 @@ def _pipeline(name: str, *, in_step: bool) -> SbyProof:
 PROOFS = [
     _slices(1),
     _slices(4),
-    _queue("skid", partial(Skid, _BITS), capacity=2, room=2, latency=1),
+    _queue("skid", partial(SkidBuffer, _BITS), capacity=2, room=2, latency=1),
     _ram_queue(2),
     _ram_queue(8),
     _pipeline("pipeline", in_step=False),
     _pipeline("pipeline-in-step", in_step=True),
     SbyProof(
         name="tally",
-        design=lambda: part(Tally(limit=_TALLY_LIMIT)),
+        design=lambda: part(UpDownCounter(limit=_TALLY_LIMIT)),
         properties="tally.sv",
         settings={"limit": _TALLY_LIMIT},
         search=2 * _TALLY_LIMIT + 2,

@@ -6,9 +6,8 @@ from pathlib import Path
 
 from veclane.hdl.symbols import TOP
 from veclane.isa.config import Config
-from veclane.kernel import Kernel
-from veclane.kernel.kernel import recording_of
-from veclane.kernel.lowering import lower, require_fit
+from veclane.isa.fit import require_fit
+from veclane.kernel import Kernel, lower
 from veclane.sim import Memory
 from veclane.sim.design import Design, verilog_file
 from veclane.sim.errors import SimulationError
@@ -91,7 +90,7 @@ def run_seed(setup: Setup, seed: int) -> Finding:
 def replay(setup: Setup, seed: int, kernel: Kernel, waves: Path | None) -> Verdict:
     """Run a kernel with the memory, and the injected trouble, of a seed."""
     trial = replace(setup.trial(seed), kernel=kernel)
-    require_fit(kernel, trial.config)
+    require_fit(lower(kernel), trial.config)
     design = replace(setup, coverage=False, lines=False).built(trial.config)
     return judge(trial, design, setup.backend, waves=waves)
 
@@ -137,5 +136,5 @@ def _with_small_kernel(finding: Finding, trial: Trial, design: Design, backend: 
             finding,
             verdict=replace(finding.verdict, failure=failure or finding.verdict.failure),
             kernel_file=(folder / "kernel").read_bytes(),
-            kernel_commands=len(recording_of(small).commands),
+            kernel_commands=len(lower(small).commands),
         )

@@ -4,11 +4,12 @@ from collections import Counter
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field, replace
 
-from veclane.isa.command import Command, Opcode, Unit
+from veclane.isa.command import Command
 from veclane.isa.config import Config
+from veclane.isa.ops import Opcode, Unit
 from veclane.isa.program import FaultRecord, Program
 from veclane.isa.registers import CYCLE_CLASSES
-from veclane.kernel.lowering import lower
+from veclane.kernel import lower
 from veclane.model.machine import Machine
 from veclane.sim.check import find_difference, with_guards
 from veclane.sim.design import Design
@@ -49,10 +50,10 @@ class Expectation:
 def expectations(trial: Trial) -> list[Expectation]:
     """Of the trial's program and, if that faults, of one that shows the lane to work afterwards."""
     spare = garbage(trial.config, trial.memory)
-    first = _expect(with_guards(trial.program(), trial.kernel, spare), trial.config, spare)
+    first = _expect(with_guards(trial.program(), spare), trial.config, spare)
     if not first.outcome.fault:
         return [first]
-    sound = _without_faults(with_guards(lower(trial.kernel), trial.kernel, spare), trial.config)
+    sound = _without_faults(with_guards(lower(trial.kernel), spare), trial.config)
     return [first, _expect(sound, trial.config, spare)]
 
 
@@ -114,7 +115,7 @@ def _without_faults(program: Program, config: Config) -> Program:
 
 
 def problems(trial: Trial, expected: Expectation, actual: Outcome) -> Iterator[str]:
-    if difference := find_difference(trial.kernel, expected.program, expected.outcome, actual):
+    if difference := find_difference(expected.program, expected.outcome, actual):
         yield difference
     if problem := wrong_address(actual.fault, expected.offenders):
         yield problem

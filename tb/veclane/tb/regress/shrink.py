@@ -2,15 +2,14 @@
 
 from bisect import bisect_left
 from collections.abc import Callable, Iterator, Sequence
-from copy import copy
 from dataclasses import replace
 
-from veclane.isa.command import Command, Form, MemoryBody, Opcode, VectorBody
-from veclane.isa.program import Origin
+from veclane.isa.command import Command, Form, MemoryBody, VectorBody
+from veclane.isa.footprint import accesses
+from veclane.isa.ops import Opcode
+from veclane.isa.program import Image, Origin, TensorInfo
 from veclane.isa.sparse import PAGE_BYTES, SparseMemory
-from veclane.kernel import Kernel
-from veclane.kernel.kernel import recording_of
-from veclane.kernel.tensor import GmTensor, UbTensor
+from veclane.kernel import Kernel, lift, lower
 
 Step = tuple[Command, Origin]
 
@@ -20,12 +19,12 @@ _MOST_RUNS = 150
 
 def shrink(kernel: Kernel, fails: Callable[[Kernel], bool]) -> Kernel:
     """A kernel on which ``fails`` holds too. Each command keeps its origin and its addresses."""
-    recording, runs = recording_of(kernel), iter(range(_MOST_RUNS))
+    program, runs = lower(kernel), iter(range(_MOST_RUNS))
 
     def still_fails(steps: Sequence[Step]) -> bool:
         return next(runs, None) is not None and fails(_with_steps(kernel, steps))
 
-    steps = list(zip(recording.commands, recording.origins, strict=True))
+    steps = list(zip(program.commands, program.origins, strict=True))
     steps = steps[: bisect_left(range(len(steps)), True, key=lambda n: still_fails(steps[:n]))]
     steps = _fewer(steps, still_fails)
     for n, (_, origin) in enumerate(steps):
@@ -73,41 +72,26 @@ def _halves(command: Command) -> Iterator[Command]:
 
 
 def _with_steps(kernel: Kernel, steps: Sequence[Step]) -> Kernel:
-    other = Kernel()
-    recording = other._recording = copy(recording_of(kernel))
-    recording.owner = other
-    recording.tensors = [replace(tensor, owner=other) for tensor in recording.tensors]
-    recording.commands = [command for command, _ in steps]
-    recording.origins = [origin for _, origin in steps]
-    return other
+    commands, origins = tuple(step[0] for step in steps), tuple(step[1] for step in steps)
+    return lift(replace(lower(kernel), commands=commands, origins=origins), kernel)
 
 
 def _without_unused(kernel: Kernel) -> Kernel:
-    """Without the tensors that no command names, and their pages."""
-    old = recording_of(kernel)
-    other = _with_steps(kernel, list(zip(old.commands, old.origins, strict=True)))
-    recording = recording_of(other)
-    recording.tensors = [
-        tensor for tensor in recording.tensors if any(_names(c, tensor) for c in old.commands)
-    ]
-    recording.ub = _pages_of(old.ub, [t for t in recording.tensors if isinstance(t, UbTensor)])
-    recording.gm = _pages_of(old.gm, [t for t in recording.tensors if isinstance(t, GmTensor)])
-    return other
+    """Without the tensors that no command names, and their pages of GM."""
+    program = lower(kernel)
+    tensors = tuple(t for t in program.tensors if any(_names(c, t) for c in program.commands))
+    places = [tensor.place for tensor in tensors if tensor.memory == "gm"]
+    pages = {
+        number: page
+        for number, page in program.image.gm.pages.items()
+        if any(place.start - PAGE_BYTES < number * PAGE_BYTES < place.stop for place in places)
+    }
+    image = Image(program.image.ub, SparseMemory(pages))
+    return lift(replace(program, tensors=tensors, image=image), kernel)
 
 
-def _names(command: Command, tensor: GmTensor | UbTensor) -> bool:
-    head, body = command.head, command.body
-    if isinstance(tensor, GmTensor):
+def _names(command: Command, tensor: TensorInfo) -> bool:
+    if tensor.memory == "gm":
+        body = command.body
         return isinstance(body, MemoryBody) and body.allocation_start == tensor.address
-    words = (head.dst, head.aux, head.src0, head.src1, getattr(body, "pitch", head.dst))
-    return any(0 <= word - tensor.address < tensor.nbytes for word in words)
-
-
-def _pages_of(memory: SparseMemory, tensors: Sequence[GmTensor | UbTensor]) -> SparseMemory:
-    return SparseMemory(
-        {
-            number: page
-            for number, page in memory.pages.items()
-            if any(-PAGE_BYTES < number * PAGE_BYTES - t.address < t.nbytes for t in tensors)
-        }
-    )
+    return any(access.word in tensor.place for access in accesses(command).values())

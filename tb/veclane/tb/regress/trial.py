@@ -3,13 +3,13 @@
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
-from veclane.isa.command import Command, Form, MemoryBody, Opcode
+from veclane.isa.command import Command, Form, MemoryBody
 from veclane.isa.config import Config
 from veclane.isa.faults import Fault
+from veclane.isa.fit import require_fit
+from veclane.isa.ops import Opcode
 from veclane.isa.program import BusError, Origin, Program
-from veclane.kernel import Kernel
-from veclane.kernel.kernel import recording_of
-from veclane.kernel.lowering import lower, require_fit
+from veclane.kernel import Kernel, lift, lower
 from veclane.model.machine import Machine
 from veclane.sim import Memory
 
@@ -69,8 +69,9 @@ def draw_trial(seed: int, config: Config) -> Trial:
     [trouble] = dice.choices(list(_TROUBLES), list(_TROUBLES.values()))
     pushed = dice.chance(0.05)
     kernel = _kernel(dice, config, most=12 if pushed else 24 if trouble else 80, trouble=trouble)
-    origins = recording_of(kernel).origins
-    origins[:] = [Origin(origin.op, f"seed {seed}", n) for n, origin in enumerate(origins)]
+    program = lower(kernel)
+    origins = (Origin(origin.op, f"seed {seed}", n) for n, origin in enumerate(program.origins))
+    kernel = lift(replace(program, origins=tuple(origins)), kernel)
 
     trial = Trial(config, kernel, memory, pushed)
     if trouble == "flip":
@@ -93,7 +94,7 @@ def _kernel(dice: Dice, config: Config, *, most: int, trouble: str | None) -> Ke
                 ops=ops,
                 faults=trouble == "stray",
             )
-            require_fit(kernel, config)
+            require_fit(lower(kernel), config)
             return kernel
 
 

@@ -5,18 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from veclane.isa.command import (
-    Axis,
-    Command,
-    Head,
-    MemoryBody,
-    Opcode,
-    Source,
-    Unit,
-    VectorBody,
-)
+from veclane.isa.command import Axis, Command, Head, MemoryBody, VectorBody
 from veclane.isa.config import Config
 from veclane.isa.faults import Fault
+from veclane.isa.ops import Opcode, Source, Unit
 from veclane.isa.program import Image, Origin, Program
 from veclane.isa.sparse import PAGE_BYTES, SparseMemory
 from veclane.isa.types import DType

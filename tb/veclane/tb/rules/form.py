@@ -4,9 +4,10 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
-from veclane.isa.command import Axis, Command, Form, Head, Opcode, Source
+from veclane.isa.command import Axis, Command, Form, Head
 from veclane.isa.config import Config
 from veclane.isa.faults import Fault
+from veclane.isa.ops import Opcode, Source
 from veclane.isa.record import RECORD_BYTES
 from veclane.isa.types import DType
 
@@ -116,7 +117,7 @@ def _operands() -> Iterator[Case]:
 
 def _vector_arguments() -> Iterator[Case]:
     for dtype in DType:
-        legal = dtype.is_integer and dtype.itemsize < 8
+        legal = dtype is DType.BOOL or (dtype.is_integer and dtype.itemsize < 8)
         yield _case("type of mask", example(Opcode.SELECT, aux_dtype=dtype), legal=legal)
     for count, pitch in (8, 7), (8, 8), (8, 9), (1, 0), (2**31, 8), (2**24 + 8, 2**24):
         command = example(Opcode.SELECT, (count,), pitch=pitch)

@@ -3,9 +3,10 @@
 from collections.abc import Iterator
 from typing import Any
 
-from veclane.isa.command import Command, Form, Opcode, Source
+from veclane.isa.command import Command, Form
 from veclane.isa.config import Config
 from veclane.isa.faults import Fault
+from veclane.isa.ops import Opcode, Source
 from veclane.isa.types import BLOCK_BYTES, DType
 
 from .cases import READERS, SCALARS, TENSORS, WRITERS, Case, example, scalar

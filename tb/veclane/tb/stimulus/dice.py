@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from veclane.isa.config import PRESETS, combined_lines
 from veclane.isa.types import DType
 
-DATA_TYPES = [np.dtype(bool), *(dtype.numpy for dtype in DType)]
+DATA_TYPES = [dtype.numpy for dtype in DType]
 INDEX_TYPES = [dtype.numpy for dtype in DType if dtype.is_integer]
 
 _PATTERNS = ["uniform", "run", "strided", "few", "revisit", "clusters", "one bit", "collide"]

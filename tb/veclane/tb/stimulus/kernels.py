@@ -2,12 +2,13 @@
 
 from collections.abc import Collection
 
+from veclane.isa.config import Config
 from veclane.kernel import Kernel
 
 from . import memory, vector
 from .dice import Dice
 from .operands import MOST_FAULTS, Operands
-from .sparse import fill_pages_read
+from .sparse import with_pages_read
 
 _INDEXED = (
     memory.gather_out_to_ub,
@@ -75,5 +76,5 @@ def random_kernel(
         if draw is None or dice.chance(0.75):
             [draw] = dice.choices(draws, [_WEIGHTS[draw] for draw in draws])
         draw(operands)
-    fill_pages_read(operands.kernel, dice, address_bits)
-    return operands.kernel
+    config = Config(ub_bytes=1 << (ub_bytes - 1).bit_length(), address_bits=address_bits)
+    return with_pages_read(operands.kernel, dice, config)

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from veclane.isa.types import MAX_BOUNDARY, MAX_RANK
-from veclane.kernel.tensor import GmTensor, UbTensor
+from veclane.kernel import GmTensor, UbTensor
 
 from .dice import INDEX_TYPES, Dice
 from .operands import Operands

@@ -9,9 +9,7 @@ import numpy as np
 
 from veclane.isa.sparse import PAGE_BYTES
 from veclane.isa.types import BLOCK_BYTES
-from veclane.kernel import Kernel
-from veclane.kernel.kernel import recording_of
-from veclane.kernel.tensor import GmTensor, UbTensor
+from veclane.kernel import GmTensor, Kernel, UbTensor, skip_gm
 
 from .dice import Dice
 
@@ -63,7 +61,7 @@ class Operands:
     @property
     def spare_gm(self) -> int:
         """Bytes of address space that one gap, or one sparse table, may take."""
-        used = recording_of(self.kernel).progress.gm_end
+        used = skip_gm(self.kernel, 0)
         return max(0, self._gm_limit - used - _DENSE_GM_BYTES) // 2
 
     def source(self, values: np.ndarray) -> UbTensor:
@@ -114,7 +112,7 @@ class Operands:
         use = next(self._near(self._gm_uses, size, dtype.itemsize), None) if shared else None
         if use is None and self.spare_gm and dice.chance(0.1):
             gap = dice.choice([dice.length(self.spare_gm), dice.randrange(self.spare_gm)])
-            recording_of(self.kernel).progress.gm_end += gap
+            skip_gm(self.kernel, gap)
         if use is None and size > _MOST_DENSE_BYTES:
             zeros = np.broadcast_to(np.uint8(0), size + dice.choice([0, dice.randrange(1024)]))
             use = _Use(self.kernel.gm(zeros), 0, size)

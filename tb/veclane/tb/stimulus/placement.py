@@ -6,7 +6,7 @@ from operator import mul
 
 import numpy as np
 
-from veclane.kernel.tensor import GmTensor
+from veclane.kernel import GmTensor
 
 from .dice import Dice
 from .operands import Operands

@@ -4,9 +4,7 @@ import numpy as np
 
 from veclane.isa.config import Config
 from veclane.isa.sparse import PAGE_BYTES, SparseMemory
-from veclane.kernel import Kernel
-from veclane.kernel.kernel import recording_of
-from veclane.kernel.lowering import lower
+from veclane.kernel import Kernel, lift, lower
 from veclane.model.machine import Machine
 from veclane.model.state import Addresses, GlobalMemory
 
@@ -28,16 +26,15 @@ class _Watched(GlobalMemory):
         return super().read(addresses, dtype)
 
 
-def fill_pages_read(kernel: Kernel, dice: Dice, address_bits: int) -> None:
-    """Put noise wherever the kernel reads a page that holds nothing."""
-    program, recording = lower(kernel), recording_of(kernel)
-    ub_bytes = 1 << (recording.ub_bytes - 1).bit_length()
-    machine = Machine(program.image, Config(ub_bytes=ub_bytes, address_bits=address_bits))
-    machine.state.gm = gm = _Watched(program.image.gm)
+def with_pages_read(kernel: Kernel, dice: Dice, config: Config) -> Kernel:
+    """The kernel, with noise wherever it reads a page that holds nothing."""
+    program = lower(kernel)
+    machine = Machine(program.image, config)
+    machine.state.gm = watched = _Watched(program.image.gm)
     for command in program.commands:
         machine.step(command)
-    end = recording.progress.gm_end
-    for address in sorted(gm.addresses):
-        if address // PAGE_BYTES not in program.image.gm.pages:
-            start = address - address % _RUN_BYTES
-            recording.gm.write(start, dice.noise(min(_RUN_BYTES, end - start)))
+    gm = program.image.gm
+    for address in sorted(a for a in watched.addresses if a // PAGE_BYTES not in gm.pages):
+        start = address - address % _RUN_BYTES
+        gm.write(start, dice.noise(min(_RUN_BYTES, program.gm_end - start)))
+    return lift(program, kernel)

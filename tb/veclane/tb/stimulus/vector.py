@@ -8,8 +8,7 @@ import numpy as np
 from veclane.isa.command import VectorBody
 from veclane.isa.record import WORD_BITS
 from veclane.isa.types import BLOCK_BYTES, MASK_BITS, REPEAT_BYTES
-from veclane.kernel import CmpMode, RepeatParams
-from veclane.kernel.tensor import UbTensor
+from veclane.kernel import CmpMode, RepeatParams, UbTensor
 
 from .dice import DATA_TYPES, INDEX_TYPES, Dice
 from .operands import Operands

@@ -6,8 +6,8 @@ from typing import Any, Literal
 
 from cocotbext.axi import AxiResp
 
-from veclane.isa.command import Opcode
 from veclane.isa.faults import Fault
+from veclane.isa.ops import Opcode
 from veclane.isa.program import FaultRecord
 
 from ...rules import Packet, program_around

@@ -6,9 +6,9 @@ from typing import Any
 
 from cocotb.triggers import ClockCycles, RisingEdge
 
-from veclane.isa.command import Opcode
 from veclane.isa.config import command_bus_bytes
 from veclane.isa.faults import Fault
+from veclane.isa.ops import Opcode
 from veclane.isa.program import FaultRecord
 from veclane.isa.record import RECORD_BYTES
 from veclane.isa.registers import Control

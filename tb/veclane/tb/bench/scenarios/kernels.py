@@ -4,8 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from veclane.kernel import Kernel
-from veclane.kernel.lowering import read_tensor
+from veclane.kernel import Kernel, read_tensor
 
 from .. import slaves
 from ..kernels import bus_kernel

@@ -7,8 +7,8 @@ from typing import Any
 from cocotb.triggers import RisingEdge
 from cocotbext.axi import AxiResp
 
-from veclane.isa.command import Opcode
 from veclane.isa.faults import Fault
+from veclane.isa.ops import Opcode
 from veclane.isa.program import FaultRecord
 from veclane.isa.registers import (
     COUNTERS,

@@ -10,8 +10,7 @@ import numpy as np
 from veclane.isa.config import command_bus_bytes
 from veclane.isa.faults import Fault
 from veclane.isa.program import FaultRecord
-from veclane.kernel import Kernel
-from veclane.kernel.lowering import lower
+from veclane.kernel import Kernel, lower
 from veclane.sim.monitor import CHANNELS, PATIENCE
 
 from ...rules import Packet

@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator
 
-from veclane.isa.command import Head, Opcode, Source, Unit
+from veclane.isa.command import Head
 from veclane.isa.config import Config
 from veclane.isa.faults import Fault
+from veclane.isa.ops import Opcode, Source, Unit
 from veclane.isa.record import Record
 from veclane.isa.types import DType
 

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from itertools import combinations
 
-from veclane.isa.command import Unit
 from veclane.isa.config import Config
+from veclane.isa.ops import Unit
 from veclane.isa.registers import COUNTERS, REGISTERS, Status
 
 from ..point import Memo, Point, fires, handshake, only
@@ -37,15 +37,15 @@ def points(config: Config) -> Iterator[Point | Memo]:
     yield from _registers()
 
 
-def _board(unit: Unit) -> str:
-    return f"dispatcher.{unit.name.lower()}_board"
+def _scoreboard(unit: Unit) -> str:
+    return f"dispatcher.{unit.name.lower()}_scoreboard"
 
 
 def _hazards(config: Config) -> Iterator[Point | Memo]:
     slots = max(2, config.commands_in_flight)
     for unit in Unit:
-        yield Memo(f"hazard_{unit.name}", f"{_board(unit)}.hazard")
-        yield Memo(f"conflicts_{unit.name}", f"{_board(unit)}.conflicts", width=slots)
+        yield Memo(f"hazard_{unit.name}", f"{_scoreboard(unit)}.hazard")
+        yield Memo(f"conflicts_{unit.name}", f"{_scoreboard(unit)}.conflicts", width=slots)
 
     def conflicts(running: str, following: str) -> dict[str, str]:
         found = {
@@ -53,7 +53,10 @@ def _hazards(config: Config) -> Iterator[Point | Memo]:
         }
         if following != Unit.VECTOR.name:
             # A conflict in GM shows at every probe, even that of a count, which a memory op lacks.
-            at_count, at_dst = f"{_board(Unit[running])}.conflicts", f"memo.conflicts_{running}"
+            at_count, at_dst = (
+                f"{_scoreboard(Unit[running])}.conflicts",
+                f"memo.conflicts_{running}",
+            )
             found["GM"] = f"{found['dst']} && {at_count} == {at_dst}"
             found["dst"] += f" && !{at_count}"
         return only(found, *_CONFLICTS[Unit[running]][Unit[following]])
@@ -62,11 +65,11 @@ def _hazards(config: Config) -> Iterator[Point | Memo]:
         "hazard.conflict",
         "unit of the running command, unit of the next, the first conflict of the next",
         "1",
-        {unit.name: f"{_board(unit)}.hazard && !memo.hazard_{unit.name}" for unit in Unit},
+        {unit.name: f"{_scoreboard(unit)}.hazard && !memo.hazard_{unit.name}" for unit in Unit},
         UNITS,
         conflicts,
     )
-    clear = " && ".join(f"!{_board(unit)}.hazard" for unit in Unit)
+    clear = " && ".join(f"!{_scoreboard(unit)}.hazard" for unit in Unit)
     yield Point(
         "hazard.scalar_port",
         "unit of a command whose scalar waits for the vector unit's port",
@@ -77,7 +80,7 @@ def _hazards(config: Config) -> Iterator[Point | Memo]:
     if config.commands_in_flight > 1:
         reads = fires("reader.control__job")
         yield (dst := Memo("reader_dst", "decoder.head.dst", reads, width=32))
-        same = f"{_board(Unit.READER)}.busy && {dst} == decoder.head.dst"
+        same = f"{_scoreboard(Unit.READER)}.busy && {dst} == decoder.head.dst"
         yield Point(
             "hazard.reader_order",
             "a reader's command",
@@ -103,7 +106,7 @@ def _sharing(config: Config) -> Iterator[Point]:
         "units.full",
         "a unit that holds all the commands that it can, with one more waiting",
         f"dispatcher.i__valid && !{TAKEN}",
-        {unit.name: f"{UNITS[unit.name]} && {_board(unit)}.full" for unit in Unit},
+        {unit.name: f"{UNITS[unit.name]} && {_scoreboard(unit)}.full" for unit in Unit},
     )
     ports = ["vector_src0", "vector_src1", "vector_aux", "vector_dst", "writer_tile"]
     ports += [f"{user}_index" for user in generators(config)]
@@ -132,8 +135,8 @@ def _back_pressure(config: Config) -> Iterator[Point]:
             "data": "veclane.m_axi_wready && !veclane.m_axi_awready",
         },
     )
-    tallies = ["intake.queue.stored", "reader.in_flight", "reader.steps.stored"]
-    tallies += ["writer.sender.in_flight", "buffer.writer_tile_owed"]
+    tallies = ["intake.queue.stored", "reader.in_flight", "reader.accesses.stored"]
+    tallies += ["writer.master.in_flight", "buffer.writer_tile_owed"]
     tallies += [f"buffer.vector_{port}_owed" for port in ("src0", "src1", "aux")]
     for user, name in generators(config).items():
         tallies += [

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from veclane.isa.command import Unit
 from veclane.isa.config import Config, command_bus_bytes
 from veclane.isa.faults import Fault
+from veclane.isa.ops import Unit
 from veclane.isa.record import RECORD_BYTES
 
 from ..point import Memo, Point, any_of, codes, fires, handshake, several
@@ -15,7 +15,7 @@ CHECKS = (
     *("code", "rank", "two_scalars", "kind", "alignment", "aux_type", "mask_type", "pitch"),
     *("repeat_type", "repeats", "mask_count", "dim", "boundary", "address"),
 )
-#: The bits of the measurer's ``overflows``.
+#: The bits of the footprint's ``overflows``.
 _OVERFLOWS = ("dst", "count", "aux", "src0", "src1", "the tile")
 #: The causes that each entry of the dispatcher's ``completions`` can have.
 _CAUSES = {
@@ -49,7 +49,7 @@ def _checks(config: Config) -> Iterator[Point]:
         f"{fires('decoder.i')} && !supervisor.halted",
         framings,
     )
-    operands = {name: f"decoder.measurer.overflows[{n}]" for n, name in enumerate(_OVERFLOWS)}
+    operands = {name: f"decoder.footprint.overflows[{n}]" for n, name in enumerate(_OVERFLOWS)}
     yield Point("check.ub_range", "the operand that passes the end of UB", too_large, operands)
     yield Point("check.ub_range_op", "op", too_large, DATA_OPS)
     yield Point(
@@ -57,7 +57,7 @@ def _checks(config: Config) -> Iterator[Point]:
         "the operand that ends in UB's last block",
         PASSED,
         {
-            name: f"decoder.o__payload.claims.{n}.used && &decoder.o__payload.claims.{n}.last"
+            name: f"decoder.o__payload.ranges.{n}.used && &decoder.o__payload.ranges.{n}.last"
             for n, name in enumerate(("dst", "count", "src0", "src1", "aux"))
         },
     )
@@ -89,7 +89,7 @@ def _stopping() -> Iterator[Point | Memo]:
         {
             **{f"a command in {unit.name}": f"dispatcher.running[{unit:d}]" for unit in Unit},
             "a read": "!reader.in_flight.zero",
-            "a write": "!writer.sender.in_flight.zero",
+            "a write": "!writer.master.in_flight.zero",
             "a command that waits to start": "registers.status.hazard",
             "queued commands": "!intake.queue.empty",
         },

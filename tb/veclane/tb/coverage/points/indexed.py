@@ -2,8 +2,9 @@
 
 from collections.abc import Generator, Iterator
 
-from veclane.isa.command import Dialect, MemoryBody, Opcode
+from veclane.isa.command import Dialect, MemoryBody
 from veclane.isa.config import Config
+from veclane.isa.ops import Opcode
 from veclane.isa.types import MAX_BOUNDARY, MAX_RANK, DType
 
 from ..point import Choices, Memo, Point, codes, only, sizes
@@ -16,7 +17,7 @@ _COPIES = only(OPS, Opcode.LOAD.name, Opcode.STORE.name)
 _INDEXED = only(OPS, "GATHER", "INDEX_SELECT", "SCATTER", "INDEX_PUT")
 _RANKS = {f"rank {n}": f"decoder.head.rank == {n}" for n in range(1, MAX_RANK + 1)}
 _DIALECTS = codes("decoder.head.dialect", Dialect)
-_PLACES = {"dim": "decoder.folder.indexed", "another axis": "!decoder.folder.indexed"}
+_PLACES = {"dim": "decoder.accumulator.indexed", "another axis": "!decoder.accumulator.indexed"}
 _SIZE, _STRIDE, _START, _END = (
     f"decoder.axis.{name}" for name in ("size", "stride", "start", "end")
 )
@@ -66,8 +67,8 @@ def _on_some_axis(name: str, choices: Choices) -> Generator[Memo, None, dict[str
         now = (
             f"{{{', '.join(f'{is_place} && {each}' for each in reversed(list(choices.values())))}}}"
         )
-        value = f"decoder.folder.begin ? 0 : memo.{name}{number} | {now}"
-        when = "decoder.folder.begin || decoder.folder.fold"
+        value = f"decoder.accumulator.begin ? 0 : memo.{name}{number} | {now}"
+        when = "decoder.accumulator.begin || decoder.accumulator.fold"
         yield (memo := Memo(f"{name}{number}", value, when, len(choices)))
         found[place] = {label: f"{memo}[{n}]" for n, label in enumerate(choices)}
     return found
@@ -134,7 +135,7 @@ def _indices(config: Config) -> Iterator[Point | Memo]:
 
     def values(user: str, *_: str) -> dict[str, str]:
         index, boundary = f"{stages[user]}_index0", f"$signed({{1'b0, {stages[user]}_boundary}})"
-        value, tame = f"$signed({{{index}.negative, {index}.low}})", f"!{index}.wild"
+        value, tame = f"$signed({{{index}.negative, {index}.low}})", f"!{index}.overflow"
         return {
             "0": f"{tame} && {value} == 0 && {boundary} > 0",
             "boundary - 1": f"{tame} && {value} == {boundary} - 1 && {boundary} > 1",
@@ -143,7 +144,7 @@ def _indices(config: Config) -> Iterator[Point | Memo]:
             "-1": f"{tame} && {value} == -1",
             "-boundary": f"{tame} && {value} == -{boundary} && {boundary} > 1",
             "-boundary - 1": f"{tame} && {value} == -{boundary} - 1 && {boundary} > 0",
-            "out only above bit 31": f"{index}.wild && {index}.low < {stages[user]}_boundary",
+            "out only above bit 31": f"{index}.overflow && {index}.low < {stages[user]}_boundary",
         }
 
     def indexings(user: str) -> dict[str, str]:

@@ -23,19 +23,19 @@ def points(config: Config) -> Iterator[Point | Memo]:
 
 def _lookups(config: Config) -> Iterator[Point | Memo]:
     def outcomes(unit: str) -> dict[str, str]:
-        step = f"{unit}.lookup.o__payload"
-        found = {"miss": f"{step}.replace && !{step}.occupied"}
+        access = f"{unit}.lookup.o__payload"
+        found = {"miss": f"{access}.replace && !{access}.occupied"}
         if config.cache_lines:
-            found["hit"] = f"|({step}.served & ~{step}.fresh)"
-            found["miss in a set that is taken"] = f"{step}.replace && {step}.occupied"
+            found["hit"] = f"|({access}.served & ~{access}.fresh)"
+            found["miss in a set that is taken"] = f"{access}.replace && {access}.occupied"
         return found
 
-    steps = {unit: fires(f"{unit}.lookup.o") for unit in _UNITS}
+    accesses = {unit: fires(f"{unit}.lookup.o") for unit in _UNITS}
     yield Point(
         "cache.lookup",
         "unit, outcome, size",
         "1",
-        steps,
+        accesses,
         outcomes,
         lambda unit, _: sizes(f"{unit}.lookup.o__payload.size"),
     )
@@ -61,17 +61,19 @@ def _lookups(config: Config) -> Iterator[Point | Memo]:
         return
 
     for unit in _UNITS:
-        step = f"{unit}.lookup.o__payload"
-        brings = f"{steps[unit]} && {step}.replace"
-        yield Memo(f"{unit}_line", f"{step}.line", brings, config.address_bits)
-        yield Memo(f"{unit}_ended", f"{step}.end", f"{brings} || {steps[unit]} && {step}.end")
+        access = f"{unit}.lookup.o__payload"
+        brings = f"{accesses[unit]} && {access}.replace"
+        yield Memo(f"{unit}_line", f"{access}.line", brings, config.address_bits)
+        yield Memo(
+            f"{unit}_ended", f"{access}.end", f"{brings} || {accesses[unit]} && {access}.end"
+        )
     yield Point(
         "cache.expiry",
         "unit, what the end of a command leads to",
         "1",
         dict.fromkeys(_UNITS, "1"),
         lambda unit: {
-            "its last line is missed again": f"{steps[unit]} && memo.{unit}_ended"
+            "its last line is missed again": f"{accesses[unit]} && memo.{unit}_ended"
             f" && {unit}.lookup.o__payload.replace"
             f" && {unit}.lookup.o__payload.line == memo.{unit}_line",
             "the epoch comes round": f"{unit}.lookup.tags.expire && &{unit}.lookup.tags.epoch",
@@ -80,19 +82,19 @@ def _lookups(config: Config) -> Iterator[Point | Memo]:
 
 
 def _combiner(config: Config) -> Iterator[Point | Memo]:
-    piece, arrives = "writer.lookup.i__payload", fires("writer.lookup.i")
-    latest = f"{{{piece}.live[0], {piece}.address.0}}"
+    request, arrives = "writer.lookup.i__payload", fires("writer.lookup.i")
+    latest = f"{{{request}.live[0], {request}.address.0}}"
     yield (earlier := Memo("written", latest, arrives, config.address_bits + 1))
     start = body(MemoryBody, "allocation_start")
     writes = f"{STARTED} && {UNITS['WRITER']}"
     yield (table := Memo("written_table", start, writes, config.address_bits))
     yield (
         overlap := Memo(
-            "writer_was_busy", "dispatcher.writer_board.busy", fires("writer.control__job")
+            "writer_was_busy", "dispatcher.writer_scoreboard.busy", fires("writer.control__job")
         )
     )
     duplicates = {
-        "consecutive groups": f"{arrives} && {piece}.live[0] && {earlier} == {latest}",
+        "consecutive groups": f"{arrives} && {request}.live[0] && {earlier} == {latest}",
     }
     if config.commands_in_flight > 1:
         duplicates["commands in flight, to one allocation"] = (
@@ -100,7 +102,7 @@ def _combiner(config: Config) -> Iterator[Point | Memo]:
         )
     if config.lanes > 1:
         duplicates["two lanes of a group"] = (
-            f"{arrives} && &{piece}.live[1:0] && {piece}.address.0 == {piece}.address.1"
+            f"{arrives} && &{request}.live[1:0] && {request}.address.0 == {request}.address.1"
         )
     yield Point("combiner.duplicates", "the writers of one place", "1", duplicates)
 
@@ -119,22 +121,24 @@ def _combiner(config: Config) -> Iterator[Point | Memo]:
     if not config.cache_lines:
         return
     rounds = {
-        "a line goes out for another": "writer.rounds.evicting",
-        "a line goes out at the end": "writer.rounds.draining",
+        "a line goes out for another": "writer.bank_scheduler.evicting",
+        "a line goes out at the end": "writer.bank_scheduler.draining",
     }
     if config.lanes > 1:
         rounds["lanes take turns at a bank"] = (
-            "writer.rounds.leaves_some && !writer.rounds.evicting"
+            "writer.bank_scheduler.leaves_some && !writer.bank_scheduler.evicting"
         )
         rounds["lanes wait for a line to go out"] = (
-            "writer.rounds.leaves_some && writer.rounds.evicting"
+            "writer.bank_scheduler.leaves_some && writer.bank_scheduler.evicting"
         )
-    yield Point("combiner.rounds", "what happens in a round", fires("writer.spacer.i"), rounds)
+    yield Point(
+        "combiner.rounds", "what happens in a round", fires("writer.hazard_bubble.i"), rounds
+    )
 
 
 def _bursts(config: Config) -> Iterator[Point]:
     longest = min(_MOST_BEATS, PAGE_BYTES // config.bus_bytes)
-    requests = {way: handshake(channel) for way, channel in _REQUESTS.items()}
+    bursts = {way: handshake(channel) for way, channel in _REQUESTS.items()}
 
     def lengths(way: str) -> dict[str, str]:
         more = f"veclane.{_REQUESTS[way]}len"
@@ -144,12 +148,12 @@ def _bursts(config: Config) -> Iterator[Point]:
             "the longest": f"{more} == {longest - 1}",
         }
 
-    yield Point("burst.length", "direction, length", "1", requests, lengths)
+    yield Point("burst.length", "direction, length", "1", bursts, lengths)
     yield Point(
         "burst.address",
         "direction, highest address bit",
         "1",
-        requests,
+        bursts,
         lambda way: {
             str(bit): f"veclane.{_REQUESTS[way]}addr[{config.address_bits - 1}] == {bit}"
             for bit in (0, 1)

@@ -37,7 +37,7 @@ def points(config: Config) -> Iterator[Point]:
     )
 
     words = {
-        "select": (f"{fires('vector.dst')} && vector.plan.selects", "vector.dst__payload.data"),
+        "select": (f"{fires('vector.dst')} && vector.select_selected", "vector.dst__payload.data"),
         "compress": (f"{fires('vector.dst')} && {RUNNING['COMPRESS']}", "vector.dst__payload.data"),
         "reader": (
             f"{fires('reader.tile')} && &reader.tile__payload.strobe",
@@ -74,7 +74,7 @@ def _infinity(dtype: DType) -> tuple[str, int]:
 
 def _classes(word: str, dtype: DType) -> dict[str, str]:
     _, sign, rest = _parts(word, dtype)
-    if dtype.is_integer:
+    if not dtype.is_float:
         return {
             "zero": f"!{sign} && !{rest}",
             "all ones": f"{sign} && &{rest}",
@@ -97,7 +97,9 @@ def _classes(word: str, dtype: DType) -> dict[str, str]:
 def _orders(dtype: DType) -> dict[str, str]:
     """Worked out from the operands, and not from the comparator's answer."""
     (a, a_sign, a_rest), (b, b_sign, b_rest) = _parts(_A, dtype), _parts(_B, dtype)
-    if dtype.is_integer:
+    if not dtype.is_float:
+        if dtype is DType.BOOL:
+            a, b = f"(|{a})", f"(|{b})"
         if dtype.family is Family.SIGNED:
             a, b = f"$signed({a})", f"$signed({b})"
         return {"less": f"{a} < {b}", "equal": f"{a} == {b}", "greater": f"{a} > {b}"}

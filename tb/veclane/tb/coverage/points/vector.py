@@ -3,8 +3,9 @@
 from collections.abc import Iterator
 from functools import partial
 
-from veclane.isa.command import CmpMode, Form, Opcode, VectorBody
+from veclane.isa.command import CmpMode, Form, VectorBody
 from veclane.isa.config import Config
+from veclane.isa.ops import Opcode
 from veclane.isa.types import MASK_BITS, MAX_REPEATS, REPEAT_BLOCKS, REPEAT_BYTES, DType
 
 from ..point import Memo, Point, codes, fires, sizes, without
@@ -141,7 +142,7 @@ def _masks() -> Iterator[Point | Memo]:
 
 def _selects() -> Iterator[Point]:
     select = f"{STARTED} && {OPS['SELECT']}"
-    masks = codes("decoder.head.aux_dtype", (t for t in DType if t.is_integer and t.itemsize < 8))
+    masks = codes("decoder.head.aux_dtype", (t for t in DType if t.is_mask))
     yield Point("select.types", "size, type of mask, sources", select, sizes(SIZE), masks, _SIDES)
     count, rows, pitch = _field("count"), _field("rows"), _field("pitch")
     yield Point(

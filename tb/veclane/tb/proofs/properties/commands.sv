@@ -1,5 +1,5 @@
 {#
-  What the steps of the allocation proof share: one watched command, and one byte of GM outside its
+  What the accesses of the allocation proof share: one watched command, and one byte of GM outside its
   allocation. Both are arbitrary, so what holds for them holds for all.
 
   Here and in the files that import this one, `p` is a prefix that makes a field's name a wire's.
@@ -46,7 +46,7 @@
   wire {{ name }}_mine = {{ valid }} && {{ name }}_turn == watched;
 {% endmacro %}
 
-{# Calls back with (name, valid, p, leaves) for each register of a Skid. #}
+{# Calls back with (name, valid, p, leaves) for each register of a SkidBuffer. #}
 {% macro skid(name, path, layout) %}
   `LEMMA(!{{ path }}.spare_full || {{ path }}.o__valid)
   {{ fields(name ~ "_held", path ~ ".held", layout) }}
@@ -63,7 +63,7 @@
       && {{ path }}.full == ({{ path }}.count == {{ limit }}))
 {% endmacro %}
 
-{# `NAME_used`: the rows of a Queue's RAM that hold a transfer. #}
+{# `NAME_used`: the rows of a Fifo's RAM that hold a transfer. #}
 {% macro queue_rows(name, path, rows) %}
   {{ tally(path ~ ".stored", rows) }}
   `LEMMA((({{ path }}.wr_addr - {{ path }}.rd_addr - {{ path }}.stored.count) & {{ rows - 1 }})
@@ -75,7 +75,7 @@
 {% endmacro %}
 
 {#
-  Calls back with (mine, valid, p) for each entry of a Queue, whose payload has an `end`.
+  Calls back with (mine, valid, p) for each entry of a Fifo, whose payload has an `end`.
   Each row remembers the turn that it was written in. `source` is the next place.
 #}
 {% macro queue(name, path, layout, source) %}

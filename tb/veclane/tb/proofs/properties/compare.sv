@@ -9,7 +9,7 @@
   wire [1:0] size = dtype[1:0];
 
   // The type and the mode hold still while a step is in the pipeline.
-  {{ fields("plan", "brief__plan", layouts.plan) }}
+  {{ fields("plan", "issue__plan", layouts.plan) }}
   {{ fields("job", "plan_job", layouts.job) }}
   `ASSUME(!(dut.taken_valid || dut.examined_valid || dut.decided_valid)
       || job_dtype == dtype && job_mode == mode && plan_size == size)

@@ -39,7 +39,7 @@
   wire [1:0] size = job_rules_size;
   wire folding = reading == AXIS || reading == FOLD
       || (reading == MEASURE || reading == OFFER) && !dut.decoder.misframed && !halted;
-  `LEMMA(!folding || dut.decoder.folder.elements == 0
-      || job_axis_0_last < dut.decoder.folder.elements)
+  `LEMMA(!folding || dut.decoder.accumulator.elements == 0
+      || job_axis_0_last < dut.decoder.accumulator.elements)
   `LEMMA(!folding || !aligned(body_pointer, size) || aligned(job_base, size))
   `LEMMA(!folding || aligned(job_rules_index_stride{% for n in range(layouts.job["axes"].shape.length) %} | job_axis_{{ n }}_stride{% endfor %}, size))

@@ -1,6 +1,6 @@
   // The burst cutter. What is left of a run goes from `offset` to `stop`, `more` words later.
-  {{ fields("offer", "dut.bursts.o__payload", layouts.piece) }}
-  {{ pieces.piece("offer", "dut.bursts.o__valid", "offer_", commands.fires("dut.bursts")) }}
+  {{ fields("offer", "dut.bursts.o__payload", layouts.request) }}
+  {{ requests.request("offer", "dut.bursts.o__valid", "offer_", commands.fires("dut.bursts")) }}
   `LEMMA(offer_formed && offer_spares && (offer_aligned || !offer_mine))
   `LEMMA(dut.bursts.o__valid || offer_due == 0)
 {% macro run_spares(p) %}

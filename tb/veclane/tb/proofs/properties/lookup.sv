@@ -1,6 +1,6 @@
-{# From a unit's pieces to its steps, as the reader and the writer both do it. #}
+{# From a unit's requests to its accesses, as the reader and the writer both do it. #}
 {% import "commands.sv" as commands %}
-{% import "pieces.sv" as pieces %}
+{% import "requests.sv" as requests %}
 
 {% set L = "dut.lookup." %}
 
@@ -17,12 +17,12 @@
   endfunction
 {% endmacro %}
 
-{% macro framed_step(name, valid, p, leaves=none) %}
-  {{ pieces.frame(name, valid, p, p ~ "beat", p ~ "line", "%sreplace || %send" % (p, p), leaves) }}
+{% macro framed_access(name, valid, p, leaves=none) %}
+  {{ requests.frame(name, valid, p, p ~ "beat", p ~ "line", "%sreplace || %send" % (p, p), leaves) }}
   `LEMMA({{ name }}_framed)
 {% endmacro %}
 
-{# The look-up's stages hold pieces, with keys for lines. Calls back with each one's name. #}
+{# The look-up's stages hold requests, with keys for lines. Calls back with each one's name. #}
 {% macro stages() %}
   wire [{{ config.lanes - 1 }}:0] unserved = {{ L }}missing | {{ L }}hitting;
   `LEMMA({{ L }}related_valid || unserved == 0)
@@ -41,10 +41,10 @@
 {% for n in range(config.lanes) %}
 {% set _ = addresses.append("{hashed(%skeys%d), %soffsets%d}" % (p, n, p, n)) %}
 {% endfor %}
-  {{ pieces.piece(name, p ~ "valid", p, live=live, addresses=addresses) }}
+  {{ requests.request(name, p ~ "valid", p, live=live, addresses=addresses) }}
   `LEMMA({{ name }}_formed)
   {{ caller(name) }}
 {% endfor %}
-  {{ fields("given", "generator__piece__payload", layouts.piece) }}
-  {{ pieces.piece("given", "generator__piece__valid", "given_", "generator__piece__valid && generator__piece__ready") }}
+  {{ fields("given", "generator__request__payload", layouts.request) }}
+  {{ requests.request("given", "generator__request__valid", "given_", "generator__request__valid && generator__request__ready") }}
 {% endmacro %}

@@ -1,24 +1,24 @@
 {% import "commands.sv" as commands %}
 {% import "handshake.sv" as handshake %}
 {% import "lookup.sv" as lookup %}
-{% import "pieces.sv" as pieces %}
-  // No read burst crosses 4 KiB, if the pieces keep the contract of pieces.sv.
+{% import "requests.sv" as requests %}
+  // No read burst crosses 4 KiB, if the requests keep the contract of requests.sv.
   {{ commands.declarations() }}
-  {{ pieces.declarations() }}
+  {{ requests.declarations() }}
   {{ lookup.declarations() }}
 
-{% call(name, valid, p, leaves) commands.skid("requests", "dut.requests", layouts.request) %}
+{% call(name, valid, p, leaves) commands.skid("ar_skid", "dut.ar_skid", layouts.axi_address) %}
   `LEMMA(!{{ valid }} || fits_page({{ p }}address, {{ p }}len))
 {% endcall %}
-  {{ fields("ar", "axi__ar__payload", layouts.request) }}
+  {{ fields("ar", "axi__ar__payload", layouts.axi_address) }}
   `GOAL(ar_stays_in_its_page, !axi__ar__valid || fits_page(ar_address, ar_len))
   {{ handshake.sender("ar", "axi__ar__valid", "axi__ar__ready", "axi__ar__payload") }}
 
-{% call(name, valid, p, leaves) commands.skid("planned", "dut.planned", layouts.step) %}
-  {{ lookup.framed_step(name, valid, p, leaves) }}
+{% call(name, valid, p, leaves) commands.skid("planned", "dut.planned", layouts.access) %}
+  {{ lookup.framed_access(name, valid, p, leaves) }}
 {% endcall %}
-  {{ fields("step", "dut.lookup.o__payload", layouts.step) }}
-  {{ lookup.framed_step("step", "dut.lookup.o__valid", "step_", commands.fires("dut.lookup")) }}
+  {{ fields("access", "dut.lookup.o__payload", layouts.access) }}
+  {{ lookup.framed_access("access", "dut.lookup.o__valid", "access_", commands.fires("dut.lookup")) }}
 {% call(name) lookup.stages() %}{% endcall %}
   `ASSUME(given_formed)
 

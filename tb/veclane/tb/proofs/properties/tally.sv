@@ -1,4 +1,4 @@
-  // The flags of a Tally follow its count, if it is used as its documentation asks.
+  // The flags of a UpDownCounter follow its count, if it is used as its documentation asks.
 
   reg [$clog2({{ limit }} + 1)-1:0] count;
   always @(posedge clk) count <= rst ? 0 : count + up - down;

@@ -1,12 +1,12 @@
 {% import "commands.sv" as commands %}
 {% import "handshake.sv" as handshake %}
 {% import "lookup.sv" as lookup %}
-{% import "pieces.sv" as pieces %}
+{% import "requests.sv" as requests %}
 {% set lanes, sets = range(config.lanes), range(config.cache_lines) %}
-  // The writer's bursts are well formed and spare `outside`, if its pieces keep the contract of
-  // pieces.sv. Jobs, tile data and responses are arbitrary. Places are listed from the bus back.
+  // The writer's bursts are well formed and spare `outside`, if its requests keep the contract of
+  // requests.sv. Jobs, tile data and responses are arbitrary. Places are listed from the bus back.
   {{ commands.declarations() }}
-  {{ pieces.declarations() }}
+  {{ requests.declarations() }}
   {{ lookup.declarations() }}
 
   // What the combiner will hold when a transfer reaches it, as a bit for each set. An `open` set
@@ -35,7 +35,7 @@
 
 {% include "writer_bus.sv" %}
 {% include "writer_combiner.sv" %}
-{% include "writer_steps.sv" %}
+{% include "writer_accesses.sv" %}
 
   `ASSUME(given_formed && given_aligned && given_spares)
   `GOAL(passes_jobs_on, {generator__job__valid, generator__job__payload, control__job__ready}

@@ -8,7 +8,7 @@
 {% set noted_beat = Struct({"turn": TURN, "done": 1, "index": LEN_BITS, "found": 1, "last": 1, "strobe": config.bus_bytes}) %}
 {% set addresses = Chain("aw", noted_address.size, 1) %}
 {% set beats = Chain("w", noted_beat.size, 1) %}
-{% call(name, valid, p, leaves) commands.skid("requests", "dut.sender.requests", layouts.request) %}
+{% call(name, valid, p, leaves) commands.skid("aw_skid", "dut.master.aw_skid", layouts.axi_address) %}
 {% set seen = name ~ "_aw_" %}
   {{ addresses.link(name, leaves and "axi__aw__valid && axi__aw__ready") }}
   {{ fields(name ~ "_aw", name ~ "_aw", noted_address) }}
@@ -17,7 +17,7 @@
       == burst, count({{ seen }}turn, {{ seen }}turn != burst) };
   `LEMMA(!{{ valid }} || fits_page({{ p }}address, {{ p }}len))
 {% endcall %}
-{% call(name, valid, p, leaves) commands.skid("beats", "dut.sender.beats", layouts.bus_beat) %}
+{% call(name, valid, p, leaves) commands.skid("beats", "dut.master.beats", layouts.bus_beat) %}
 {% set seen = name ~ "_w_" %}
   {{ beats.link(name, leaves and "axi__w__valid && axi__w__ready") }}
   {{ fields(name ~ "_w", name ~ "_w", noted_beat) }}
@@ -28,9 +28,9 @@
       {{ name }}_is_it ? { {{ p }}strobe, {{ p }}last, 1'b1 } : { {{ seen }}strobe, {{ seen }}last, {{ seen }}found },
       {{ name }}_next_index, {{ name }}_in_burst && {{ p }}last, count({{ seen }}turn, {{ p }}last && !{{ name }}_in_burst) };
 {% endcall %}
-  `GOAL(observers_see_the_bus, axi__aw__payload == dut.sender.requests.held
-      && axi__aw__valid == dut.sender.requests.o__valid
-      && axi__w__payload == dut.sender.beats.held && axi__w__valid == dut.sender.beats.o__valid)
+  `GOAL(observers_see_the_bus, axi__aw__payload == dut.master.aw_skid.held
+      && axi__aw__valid == dut.master.aw_skid.o__valid
+      && axi__w__payload == dut.master.beats.held && axi__w__valid == dut.master.beats.o__valid)
 
   // A command's bursts are those that enter the sender before its end does.
   reg burst_is_mine;
@@ -41,16 +41,16 @@
 !(burst_is_mine && {{ aw }}address[OFFSET+:LINE] + beat == outside_line
       && {{ w }}strobe[outside_offset])
 {%- endmacro %}
-  wire noted = requests_held_aw_done && beats_held_w_found;
-  `GOAL(wlast_matches_awlen, !noted || {{ last_is_right("requests_held_aw_", "beats_held_w_") }})
-  `GOAL(stays_inside, !noted || {{ spares("requests_held_aw_", "beats_held_w_") }})
+  wire noted = aw_skid_held_aw_done && beats_held_w_found;
+  `GOAL(wlast_matches_awlen, !noted || {{ last_is_right("aw_skid_held_aw_", "beats_held_w_") }})
+  `GOAL(stays_inside, !noted || {{ spares("aw_skid_held_aw_", "beats_held_w_") }})
   `GOAL(aw_stays_in_its_page, !axi__aw__valid
-      || fits_page(requests_held_address, requests_held_len))
+      || fits_page(aw_skid_held_address, aw_skid_held_len))
   {{ handshake.sender("aw", "axi__aw__valid", "axi__aw__ready", "axi__aw__payload") }}
   {{ handshake.sender("w", "axi__w__valid", "axi__w__ready", "axi__w__payload") }}
 
   wire writes_beside = noted && burst_is_mine && beats_held_w_last && beats_held_w_strobe != 0
-      && requests_held_aw_address[OFFSET+:LINE] + beat == outside_line;
+      && aw_skid_held_aw_address[OFFSET+:LINE] + beat == outside_line;
   `COVER(burst_ends_beside_the_byte, writes_beside && beat != 0)
   `COVER(combined_line_beside_the_byte, writes_beside && watched_size == 0
       && beats_held_w_strobe == 'b101)
@@ -59,7 +59,7 @@
   // The beats that enter the sender.
 {% set p = "dut.combiner.chosen_" %}
   wire sending = {{ p }}valid && {{ p }}sends;
-  {{ pieces.frame("sent", "sending", p, "!%send" % p, p ~ "line", 0, "sending && dut.combiner.advance") }}
+  {{ requests.frame("sent", "sending", p, "!%send" % p, p ~ "line", 0, "sending && dut.combiner.advance") }}
   {{ after_clearing(p ~ "valid") }}
   `LEMMA(sent_framed && !({{ p }}valid && {{ p }}end && !sending))
   `LEMMA(!(sent_mine && !{{ p }}end && sent_at == outside_line && {{ p }}strobe[outside_offset]))

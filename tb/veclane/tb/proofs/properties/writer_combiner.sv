@@ -2,7 +2,7 @@
 {% set banks = range(config.bus_bytes // bank_bytes) %}
   // The combiner's last stages hold a beat, or a line that was read from the banks.
 {% macro finished(name, p, leaves=none) %}
-  {{ pieces.frame(name, p ~ "valid", p, p ~ "beat", p ~ "line", p ~ "replace", leaves) }}
+  {{ requests.frame(name, p ~ "valid", p, p ~ "beat", p ~ "line", p ~ "replace", leaves) }}
   {{ after_clearing(p ~ "valid") }}
   `LEMMA({{ name }}_framed && !({{ p }}valid && {{ p }}end && {{ p }}replace))
   `LEMMA(!({{ name }}_mine && {{ p }}beat && {{ p }}line == outside_line
@@ -35,7 +35,7 @@
   assign {{ name }}_hot_next = {{ name }}_hot & ~{{ name }}_sends | ({{ p }}line == outside_line
       ? {{ name }}_takes : 0);
   assign {{ name }}_bare_next = ({{ name }}_bare | {{ name }}_takes) & ~{{ name }}_fills;
-  {{ pieces.frame(name, valid, p, p ~ "beat", p ~ "line", p ~ "replace", leaves) }}
+  {{ requests.frame(name, valid, p, p ~ "beat", p ~ "line", p ~ "replace", leaves) }}
   {{ after_clearing(valid) }}
   `LEMMA({{ name }}_framed && (!{{ name }}_mine || {{ p }}size == watched_size))
   `LEMMA(({{ name }}_sends & (~{{ name }}_open | {{ name }}_bare)) == 0)
@@ -64,7 +64,7 @@
 
   // The RAMs, with the write of the routed stage, which repeats while that stage stalls.
 {% set p = C ~ "routed_" %}
-  `LEMMA({{ C }}sweep.busy == clearing && (!clearing || {{ C }}sweep.row == dut.lookup.tags.epoch))
+  `LEMMA({{ C }}initializer.busy == clearing && (!clearing || {{ C }}initializer.row == dut.lookup.tags.epoch))
   `LEMMA(((aimed_hot | aimed_bare) & ~aimed_open) == 0 && !(clearing && aimed_open))
   wire [SETS-1:0] being_written;
 {% for set in sets %}
@@ -80,21 +80,21 @@
   wire [LINE-1:0] line{{ set }} = taking{{ set }} ? {{ p }}line : {{ C }}lines.rows.mem[{{ set }}];
   assign being_written[{{ set }}] = enabled{{ set }} != 0 || taking{{ set }};
   `LEMMA(aimed_open[{{ set }}] || strobes{{ set }} == 0 || clearing
-      && {{ C }}sweep.row <= {{ set }})
+      && {{ C }}initializer.row <= {{ set }})
   `LEMMA(!aimed_open[{{ set }}] || aimed_hot[{{ set }}] == (line{{ set }} == outside_line))
   `LEMMA(!(aimed_turn == watched && aimed_hot[{{ set }}]
       && strobes{{ set }}[skewed(outside_offset, {{ set }}, watched_size)]))
 {% endfor %}
   `LEMMA((aimed_sends & being_written) == 0)
 
-  // The spacer, which keeps that so.
+  // The hazard_bubble, which keeps that so.
 {% set p = "last_" %}
-  {{ fields("last", "dut.spacer.last", layouts.loaded_step) }}
-  wire spacing = dut.spacer.o__valid || dut.spacer.holding_back;
-  `LEMMA(!(dut.spacer.o__valid && dut.spacer.holding_back))
-  {{ round("spaced", "spacing", p, each(p ~ "served[%d]", lanes), commands.fires("dut.spacer")) }}
-  `LEMMA({{ pieces.beat_spares("spaced", p) }})
-  `LEMMA(!dut.spacer.o__valid || (spaced_sends & aimed_fills) == 0)
+  {{ fields("last", "dut.hazard_bubble.last", layouts.loaded_access) }}
+  wire spacing = dut.hazard_bubble.o__valid || dut.hazard_bubble.in_bubble;
+  `LEMMA(!(dut.hazard_bubble.o__valid && dut.hazard_bubble.in_bubble))
+  {{ round("spaced", "spacing", p, each(p ~ "served[%d]", lanes), commands.fires("dut.hazard_bubble")) }}
+  `LEMMA({{ requests.beat_spares("spaced", p) }})
+  `LEMMA(!dut.hazard_bubble.o__valid || (spaced_sends & aimed_fills) == 0)
   `LEMMA(spacing || (aimed_fills & ~(0{% for n in lanes %} | only(last_sets[{{ n }}*SET+:SET], last_served[{{ n }}]){% endfor %})) == 0)
 {% for n in lanes %}
 {% set set, place = "last_sets[%d*SET+:SET]" % n, "last_offsets[%d*OFFSET+:OFFSET]" % n %}

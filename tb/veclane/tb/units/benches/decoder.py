@@ -1,4 +1,4 @@
-"""The decoder: the golden model's verdict on each packet, and the job and claims of a good one."""
+"""The decoder: the golden model's verdict on each packet, and the job and ranges of a good one."""
 
 import random
 from dataclasses import replace
@@ -6,12 +6,12 @@ from typing import Any
 
 import cocotb
 
-from veclane.hdl.frontend.claims import Operand
 from veclane.hdl.frontend.decoder import Decoder
 from veclane.isa import command as isa
-from veclane.isa.command import Command, Form, Opcode, Unit
+from veclane.isa.command import Command, Form
 from veclane.isa.config import Config
 from veclane.isa.faults import Fault
+from veclane.isa.ops import Opcode, Slot, Unit
 from veclane.isa.program import Image
 from veclane.isa.record import RECORD_BYTES
 from veclane.isa.sparse import SparseMemory
@@ -53,16 +53,16 @@ def check_command(decoded: Fields, command: Command, config: Config) -> None:
         fetch = name in operands and getattr(head, f"{name}_kind") is isa.Source.ELEMENT
         source.check({"word": getattr(head, name), "fetch": fetch}, command)
 
-    for operand, claim in zip(Operand, decoded.claims, strict=True):
+    for operand, extent in zip(Slot, decoded.ranges, strict=True):
         span = operands.get(operand.name.lower())
-        assert claim.used == bool(span), (operand, command)
+        assert extent.used == bool(span), (operand, command)
         if span:
             first, last = (
                 min(at, config.ub_bytes - 1) // BLOCK_BYTES for at in (span[0], span[-1])
             )
-            assert claim.first == first, (operand, command)
-            may_be_more = jobs.is_repeat_form(command) and operand is not Operand.DST
-            assert claim.last >= last if may_be_more else claim.last == last, (operand, command)
+            assert extent.first == first, (operand, command)
+            may_be_more = jobs.is_repeat_form(command) and operand is not Slot.DST
+            assert extent.last >= last if may_be_more else extent.last == last, (operand, command)
 
 
 class DecoderBench(Bench):

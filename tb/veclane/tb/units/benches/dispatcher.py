@@ -8,12 +8,11 @@ from typing import Any
 import cocotb
 import numpy as np
 
-from veclane.hdl.frontend.claims import Operand
 from veclane.hdl.frontend.dispatcher import FRONT_END, Dispatcher
 from veclane.hdl.jobs import VECTOR_JOBS
-from veclane.isa.command import Unit
 from veclane.isa.config import Config
 from veclane.isa.faults import Fault
+from veclane.isa.ops import Slot, Unit
 from veclane.isa.registers import REGISTER_BITS
 from veclane.isa.sparse import PAGE_BYTES
 from veclane.isa.types import BLOCK_BYTES
@@ -23,11 +22,11 @@ from veclane.tb.units.kit.buffer import Buffer
 
 #: The operands that each unit's commands can have.
 OPERANDS = {
-    Unit.VECTOR: list(Operand),
-    Unit.READER: [Operand.DST, Operand.SRC1, Operand.AUX],
-    Unit.WRITER: [Operand.SRC0, Operand.AUX],
+    Unit.VECTOR: list(Slot),
+    Unit.READER: [Slot.DST, Slot.SRC1, Slot.AUX],
+    Unit.WRITER: [Slot.SRC0, Slot.AUX],
 }
-WRITTEN = (Operand.DST, Operand.COUNT)
+WRITTEN = (Slot.DST, Slot.COUNT)
 #: A command that is free to start, and has no scalar to fetch, is offered within this many cycles.
 SETTLE = 12
 
@@ -41,7 +40,7 @@ class Command:
     """What the dispatcher needs to know of a decoded command."""
 
     unit: Unit
-    blocks: dict[Operand, range]
+    blocks: dict[Slot, range]
     pages: range
     fetches: tuple[bool, bool] = (False, False)
     fault: Fault = Fault.NONE
@@ -63,7 +62,7 @@ def must_wait(new: Command, old: Command) -> bool:
         for mine in new.blocks
         for theirs in old.blocks
         # A reader's scalar has been fetched by now, and the reader's own writes stay in order.
-        if (old.unit, theirs) != (Unit.READER, Operand.SRC1)
+        if (old.unit, theirs) != (Unit.READER, Slot.SRC1)
         and not (units == {Unit.READER} and mine in WRITTEN)
     )
 
@@ -91,9 +90,7 @@ class DispatcherBench(Bench):
         config, operands = self.config, [op for op in OPERANDS[unit] if random.random() < 0.6]
         blocks = {op: near(self._centre, config.ub_bytes // BLOCK_BYTES) for op in operands}
         pages = near(self._centre, (1 << config.address_bits) // PAGE_BYTES)
-        first, second = (
-            op in blocks and random.random() < 0.3 for op in (Operand.SRC0, Operand.SRC1)
-        )
+        first, second = (op in blocks and random.random() < 0.3 for op in (Slot.SRC0, Slot.SRC1))
         return Command(unit, blocks, pages, (first, second))
 
     async def offer(self, command: Command) -> dict[str, Any]:
@@ -106,16 +103,16 @@ class DispatcherBench(Bench):
                 scalar = int.from_bytes(self.ub.contents[word:][: 1 << size].tobytes(), "little")
             sources.append({"word": word, "fetch": fetch})
             scalars.append(repeated(scalar, 1 << size))
-        claims: list[dict[str, int]] = [{"used": 0} for _ in Operand]
+        ranges: list[dict[str, int]] = [{"used": 0} for _ in Slot]
         for operand, blocks in command.blocks.items():
-            claims[operand] = {"used": 1, "first": blocks[0], "last": blocks[-1]}
+            ranges[operand] = {"used": 1, "first": blocks[0], "last": blocks[-1]}
         start = command.pages[0] * PAGE_BYTES + random.choice([0, PAGE_BYTES // 2 - 1])
         end = command.pages[-1] * PAGE_BYTES + random.choice([PAGE_BYTES // 2, PAGE_BYTES])
         rules = {"allocation_start": start, "allocation_end": end % (1 << self.config.address_bits)}
         vector, memory = {"mask": random.getrandbits(64)}, {"rules": rules}
 
         decoded = {name: getattr(command, name) for name in ("unit", "fault", "is_empty")}
-        decoded |= {"size": size, "sources": sources, "claims": claims}
+        decoded |= {"size": size, "sources": sources, "ranges": ranges}
         self["i.payload"] = decoded | {"vector": vector, "memory": memory}
         for known in 0b01, 0b10, 0, 0:
             self["source_known"] = known

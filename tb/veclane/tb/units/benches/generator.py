@@ -6,8 +6,10 @@ from typing import Any
 import cocotb
 
 from veclane.hdl.memory.generator import AddressGenerator
-from veclane.isa.command import Command, Opcode, Unit
+from veclane.isa.command import Command
 from veclane.isa.config import Config
+from veclane.isa.faults import Fault
+from veclane.isa.ops import Opcode, Unit
 from veclane.isa.sparse import PAGE_BYTES
 from veclane.tb.units.commands.jobs import is_contiguous, memory_job_of
 from veclane.tb.units.commands.memory import BATCH, MemoryCommands, addresses_of, allocation
@@ -21,16 +23,16 @@ def design(config: Config) -> AddressGenerator:
     return AddressGenerator(config, *CLIENTS)
 
 
-def elements_in(piece: Fields, config: Config) -> list[int | None]:
-    """The address of each element of a piece, or None for one that does not touch GM."""
-    item, offset, live = 1 << piece.size, piece.offset, piece.live
-    if piece.beat:
-        start = piece.address[0] // config.bus_bytes * config.bus_bytes + offset
-        assert not live and offset + piece.bytes <= config.bus_bytes
-        return list(range(start, start + piece.bytes, item))
-    lanes = range(offset // item, (offset + piece.bytes) // item)
+def elements_in(request: Fields, config: Config) -> list[int | None]:
+    """The address of each element of a request, or None for one that does not touch GM."""
+    item, offset, live = 1 << request.size, request.offset, request.live
+    if request.beat:
+        start = request.address[0] // config.bus_bytes * config.bus_bytes + offset
+        assert not live and offset + request.bytes <= config.bus_bytes
+        return list(range(start, start + request.bytes, item))
+    lanes = range(offset // item, (offset + request.bytes) // item)
     assert not live & ~sum(1 << lane for lane in lanes)
-    return [piece.address[lane] if live >> lane & 1 else None for lane in lanes]
+    return [request.address[lane] if live >> lane & 1 else None for lane in lanes]
 
 
 def check_bursts(beats: list[Fields], config: Config) -> None:
@@ -52,27 +54,27 @@ class GeneratorBench(Bench):
         self.ub = Buffer(self, reads=["index"], writes=[])
         self.ub.contents = self.commands.ub
         self.jobs = {unit: Source(self, f"clients.{n}.job") for n, unit in enumerate(CLIENTS)}
-        self.pieces = {unit: Sink(self, f"clients.{n}.piece") for n, unit in enumerate(CLIENTS)}
+        self.requests = {unit: Sink(self, f"clients.{n}.request") for n, unit in enumerate(CLIENTS)}
 
     async def check(self, commands: list[Command]) -> None:
-        """Overlap as many commands as the front end could, and check the pieces of each."""
+        """Overlap as many commands as the front end could, and check the requests of each."""
         most = self.config.commands_in_flight
         running: list[Command] = []
         for command in commands:
             unit = command.head.opcode.unit
             while sum(other.head.opcode.unit is unit for other in running) == most:
-                await self._check_pieces(running.pop(0))
+                await self._check_requests(running.pop(0))
             self.jobs[unit].send(memory_job_of(command, self.config))
             await self.until(self.jobs[unit].is_idle)
             running.append(command)
         for command in running:
-            await self._check_pieces(command)
+            await self._check_requests(command)
         assert self.ub.is_idle()
 
-    async def _check_pieces(self, command: Command) -> None:
-        pieces = []
-        while not (piece := await self.pieces[command.head.opcode.unit].receive()).end:
-            pieces.append(piece)
+    async def _check_requests(self, command: Command) -> None:
+        requests = []
+        while not (request := await self.requests[command.head.opcode.unit].receive()).end:
+            requests.append(request)
         expected = addresses_of(command, self.ub.contents, self.config)
         strays = self.strays(command)
         # One stray element takes all of a contiguous row with it.
@@ -81,10 +83,10 @@ class GeneratorBench(Bench):
             if set(strays) & set(expected[at : at + step]):
                 expected[at : at + step] = [None] * step
 
-        found = [address for piece in pieces for address in elements_in(piece, self.config)]
+        found = [address for request in requests for address in elements_in(request, self.config)]
         assert found == expected, command
-        assert piece.fault == bool(strays), command
-        check_bursts([piece for piece in pieces if piece.beat], self.config)
+        assert request.fault == (Fault.GM_RANGE if strays else Fault.NONE), command
+        check_bursts([request for request in requests if request.beat], self.config)
 
     def strays(self, command: Command) -> list[int]:
         inside, last = allocation(command), command.head.dtype.itemsize - 1

@@ -13,9 +13,10 @@ import cocotb
 import numpy as np
 
 from veclane.hdl.vector.unit import VectorUnit
-from veclane.isa.command import CmpMode, Command, Form, Opcode, VectorBody
+from veclane.isa.command import CmpMode, Command, Form, VectorBody
 from veclane.isa.config import Config
 from veclane.isa.faults import Fault
+from veclane.isa.ops import Opcode
 from veclane.isa.program import Image
 from veclane.isa.sparse import SparseMemory
 from veclane.isa.types import BLOCK_BYTES, REPEAT_BYTES, DType

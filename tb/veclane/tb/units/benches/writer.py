@@ -9,9 +9,10 @@ from cocotbext.axi import AxiResp
 
 from veclane.hdl.axi import LEN_BITS
 from veclane.hdl.memory.writer import Writer
-from veclane.isa.command import Command, Opcode, Unit
+from veclane.isa.command import Command
 from veclane.isa.config import Config
 from veclane.isa.faults import Fault
+from veclane.isa.ops import Opcode, Unit
 from veclane.isa.sparse import PAGE_BYTES
 from veclane.tb.units.commands.jobs import is_contiguous
 from veclane.tb.units.commands.memory import BATCH

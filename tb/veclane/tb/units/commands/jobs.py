@@ -8,8 +8,9 @@ from math import prod
 from typing import Any
 
 from veclane.hdl.jobs import Indexing
-from veclane.isa.command import Command, Dialect, Form, MemoryBody, Opcode, Source, Unit, VectorBody
+from veclane.isa.command import Command, Dialect, Form, MemoryBody, VectorBody
 from veclane.isa.config import Config
+from veclane.isa.ops import Opcode, Source, Unit
 from veclane.isa.record import WORD_BITS
 from veclane.isa.types import BLOCK_BYTES, MAX_RANK, REPEAT_BLOCKS, REPEAT_BYTES, DType, Family
 
@@ -126,6 +127,7 @@ def memory_job_of(command: Command, config: Config, *, scalars: bool = True) -> 
         "index_size": size_code(head.aux_dtype),
         "index_signed": head.aux_dtype.family is Family.SIGNED,
         "indexing": indexing,
+        "check_index": head.check_index,
         "wrap_negative": head.dialect is Dialect.DEVICE,
         "boundary": body.boundary | (dim is None),
         "index_stride": 0 if dim is None else strides[dim],

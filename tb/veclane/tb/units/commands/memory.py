@@ -9,8 +9,9 @@ from math import prod
 import numpy as np
 
 from veclane.hdl.jobs import Indexing
-from veclane.isa.command import Axis, Command, Dialect, Head, MemoryBody, Opcode, Source, Unit
+from veclane.isa.command import Axis, Command, Dialect, Head, MemoryBody
 from veclane.isa.config import Config
+from veclane.isa.ops import Opcode, Source, Unit
 from veclane.isa.record import WORD_BITS
 from veclane.isa.sparse import PAGE_BYTES, SparseMemory
 from veclane.isa.types import BLOCK_BYTES, MAX_BOUNDARY, MAX_RANK, DType

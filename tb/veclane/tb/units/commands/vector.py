@@ -7,8 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from veclane.isa.command import CmpMode, Command, Form, Head, Opcode, Source, VectorBody
+from veclane.isa.command import CmpMode, Command, Form, Head, VectorBody
 from veclane.isa.config import Config
+from veclane.isa.ops import Opcode, Source
 from veclane.isa.types import BLOCK_BYTES, MASK_BITS, DType
 
 Sides = Sequence[Source]
@@ -22,7 +23,7 @@ def edge_values(dtype: DType) -> np.ndarray:
     """The bits of values at which an order, a sign or a class of float changes."""
     bits = 8 * dtype.itemsize
     values = [0, 1, *(1 << n for n in range(7, bits - 1, 8)), (1 << bits - 1) - 1]
-    if not dtype.is_integer:
+    if dtype.is_float:
         infinity = int(np.array(np.inf, dtype.numpy).view(f"u{dtype.itemsize}"))
         values += [infinity - 1, infinity, infinity]
         values += [infinity | 1 << n for n in range(0, bits - 1, 3)]

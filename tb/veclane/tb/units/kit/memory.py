@@ -11,9 +11,10 @@ from veclane.hdl import axi
 from veclane.hdl.memory.generator import AddressGenerator
 from veclane.hdl.memory.unit import MemoryUnit
 from veclane.hdl.ports import attach_memory
-from veclane.isa.command import Command, Unit
+from veclane.isa.command import Command
 from veclane.isa.config import Config
 from veclane.isa.faults import Fault
+from veclane.isa.ops import Unit
 from veclane.isa.program import Image
 from veclane.model import Machine
 from veclane.tb.bench.memory import GuardedMemory

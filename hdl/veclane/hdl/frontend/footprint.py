@@ -1,6 +1,5 @@
 """The parts of the buffer that a command touches."""
 
-from enum import IntEnum
 from functools import partial
 from typing import Any
 
@@ -9,39 +8,29 @@ from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
 from amaranth.utils import exact_log2
 
-from veclane.isa.command import Head, Source, VectorBody
+from veclane.isa.command import Head, VectorBody
 from veclane.isa.config import Config
+from veclane.isa.ops import Slot, Source
 from veclane.isa.types import BLOCK_BYTES, MAX_REPEATS, REPEAT_BLOCKS, REPEAT_BYTES
 
 from .. import buffer
 from ..jobs import count_bits
 from ..lib.logic import delayed, named, scaled
+from ..traits import TRAITS
 from .counts import PRODUCT_LATENCY, capped, product
 from .records import layout_of
-from .traits import TRAITS
 
 _BLOCK_BITS = exact_log2(BLOCK_BYTES)
 
 
-class Operand(IntEnum):
-    DST = 0
-    COUNT = 1
-    SRC0 = 2
-    SRC1 = 3
-    AUX = 4
-
-
-WRITTEN = (Operand.DST, Operand.COUNT)
-
-
-def claim_layout(config: Config) -> data.StructLayout:
+def range_layout(config: Config) -> data.StructLayout:
     """The blocks from ``first`` to ``last``."""
     block = buffer.address_bits(config) - _BLOCK_BITS
     return data.StructLayout({"used": 1, "first": block, "last": block})
 
 
-class Measurer(wiring.Component):
-    """Find each operand's claim, and whether any reaches past the buffer.
+class Footprint(wiring.Component):
+    """Find each operand's span, and whether any reaches past the buffer.
 
     The outputs are valid once the inputs have been steady for `LATENCY` cycles.
     ``tile_elements`` and ``indices`` describe a memory op.
@@ -57,7 +46,7 @@ class Measurer(wiring.Component):
     elements: Signal
     extent: Signal
     is_empty: Signal
-    claims: Any
+    ranges: Any
     out_of_range: Signal
 
     def __init__(self, config: Config) -> None:
@@ -73,7 +62,7 @@ class Measurer(wiring.Component):
                 "elements": Out(count + 3),  # as in `vector_job`
                 "extent": Out(buffer.address_bits(config)),  # as in `tile_layout`
                 "is_empty": Out(1),
-                "claims": Out(data.ArrayLayout(claim_layout(config), len(Operand))),
+                "ranges": Out(data.ArrayLayout(range_layout(config), len(Slot))),
                 "out_of_range": Out(1),
             }
         )
@@ -86,7 +75,7 @@ class Measurer(wiring.Component):
         rows = delayed(
             m,
             "rows",
-            Mux(traits.select | traits.repeats, capped(config, body.rows), traits.uses_dst),
+            Mux(traits.has_rows | traits.repeats, capped(config, body.rows), traits.has_elements),
         )
         count = delayed(m, "count", capped(config, body.count))
         pitch = delayed(
@@ -104,7 +93,9 @@ class Measurer(wiring.Component):
         ]
 
         # An extent is the offset of an operand's last element, in bytes or in blocks.
-        aux_elements = Mux(traits.select, pitched, Mux(traits.axis_indexed, self.indices, elements))
+        aux_elements = Mux(
+            traits.takes_mask, pitched, Mux(traits.slice_indexed, self.indices, elements)
+        )
         last = delayed(m, "last", (total - 1)[: len(total)])
         aux_last = delayed(m, "aux_last", (aux_elements - 1)[: len(aux_elements) - 1])
         data_blocks = named(m, "data_blocks", (last << size)[_BLOCK_BITS:])
@@ -115,42 +106,42 @@ class Measurer(wiring.Component):
         source_blocks = Mux(traits.repeats, delayed(m, "reach", reach), data_blocks)
         m.d.comb += self.extent.eq(last << size)
 
-        runs, claim = ~self.is_empty, partial(self._claim, m)
-        dst_blocks = Mux(traits.compares, bit_blocks, data_blocks)
+        runs, span = ~self.is_empty, partial(self._measure, m)
+        dst_blocks = Mux(traits.gives_bits, bit_blocks, data_blocks)
         aux_blocks = Mux(traits.takes_bits, bit_blocks, aux_blocks)
         overflows = [
-            claim(Operand.DST, runs & traits.uses_dst, head.dst, dst_blocks),
-            claim(Operand.COUNT, traits.compress, body.pitch, Const(0)),
-            claim(Operand.AUX, runs & traits.uses_aux, head.aux, aux_blocks),
+            span(Slot.DST, runs & traits.uses_dst, head.dst, dst_blocks),
+            span(Slot.COUNT, traits.uses_count, body.pitch, Const(0)),
+            span(Slot.AUX, runs & traits.uses_aux, head.aux, aux_blocks),
         ]
         for operand, used, kind, address in (
-            (Operand.SRC0, traits.uses_src0, head.src0_kind, head.src0),
-            (Operand.SRC1, traits.uses_src1, head.src1_kind, head.src1),
+            (Slot.SRC0, traits.uses_src0, head.src0_kind, head.src0),
+            (Slot.SRC1, traits.uses_src1, head.src1_kind, head.src1),
         ):
             # An element is aligned, so it lies in one block.
             blocks = Mux(kind == Source.TENSOR, source_blocks, 0)
             in_buffer = runs & used & (kind != Source.IMMEDIATE)
-            overflows.append(claim(operand, in_buffer, address, blocks, is_bound=traits.repeats))
+            overflows.append(span(operand, in_buffer, address, blocks, is_bound=traits.repeats))
 
         # A scalar stands for a tile that would fit.
-        tile_overflows = traits.writes & data_blocks[len(self.claims[0].last) :].any()
+        tile_overflows = traits.writes & data_blocks[len(self.ranges[0].last) :].any()
         is_huge = delayed(m, "is_huge", ~traits.repeats & (elements[-1] | aux_elements[-1]))
         overflows.append(runs & (is_huge | tile_overflows))
         m.d.comb += self.out_of_range.eq(delayed(m, "overflows", Cat(overflows)).any())
         return m
 
-    def _claim(
-        self, m: Module, operand: Operand, used: Any, address: Any, extent: Any, is_bound: Any = 0
+    def _measure(
+        self, m: Module, operand: Slot, used: Any, address: Any, extent: Any, is_bound: Any = 0
     ) -> Value:
         """Returns whether the operand is out of range. An extent that ``is_bound`` may be."""
-        claim, end = self.claims[operand], buffer.address_bits(self._config)
-        first, bits = address[_BLOCK_BITS:end], len(claim.last)
+        span, end = self.ranges[operand], buffer.address_bits(self._config)
+        first, bits = address[_BLOCK_BITS:end], len(span.last)
         last = first + extent[:bits]
         reaches_past = last[bits] | extent[bits:].any()
         starts_past = delayed(m, f"{operand.name.lower()}_past", address[end:].any())
         m.d.sync += [
-            claim.used.eq(used),
-            claim.first.eq(first),
-            claim.last.eq(Mux(is_bound & reaches_past, -1, last)),
+            span.used.eq(used),
+            span.first.eq(first),
+            span.last.eq(Mux(is_bound & reaches_past, -1, last)),
         ]
         return used & (starts_past | Mux(is_bound, 0, reaches_past))

@@ -5,9 +5,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from veclane.kernel import Kernel
-from veclane.kernel.addresses import address_bits
-from veclane.kernel.lowering import lower, require_fit
+from veclane.isa.fit import address_bits, require_fit
+from veclane.kernel import Kernel, lower
 from veclane.sim import Config, LaneFault, run
 
 from .checks import gm, ub
@@ -32,9 +31,9 @@ def gather(dialect="documented", index_type="i8", boundary=2, index=1, **argumen
 )
 def test_an_address_that_could_wrap_into_the_allocation_needs_a_wider_lane(arguments):
     k = gather(**arguments)
-    with pytest.raises(ValueError, match=r"test_addresses.py:\d+ .* 41 bits.*address_bits=40"):
+    with pytest.raises(ValueError, match=r"test_fit.py:\d+ .* 41 bits.*address_bits=40"):
         run(k, backend="model")
-    require_fit(k, Config(address_bits=41))
+    require_fit(lower(k), Config(address_bits=41))
 
 
 @pytest.mark.parametrize(
@@ -63,13 +62,13 @@ def test_the_tensors_must_fit_too():
     k = Kernel()
     ub(k, 16 * 1024, "u1")
     gm(k, 2**40 - 4097, "u1")
-    require_fit(k, Config.preset("tiny"))
+    require_fit(lower(k), Config.preset("tiny"))
     gm(k, 0)
     with pytest.raises(ValueError, match="GM tensors need 41 address bits"):
-        require_fit(k, Config())
+        require_fit(lower(k), Config())
     ub(k, 1, "u1")
     with pytest.raises(ValueError, match="needs 16385 bytes of UB"):
-        require_fit(k, Config.preset("tiny"))
+        require_fit(lower(k), Config.preset("tiny"))
 
 
 def test_an_overflow_is_refused_with_the_values_that_cause_it():

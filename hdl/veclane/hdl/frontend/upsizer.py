@@ -4,7 +4,7 @@ from amaranth import Cat, Module, Mux, Signal
 from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
 
-from ..lib.streams import Filter, fires
+from ..lib.streams import Stage, fires
 
 
 def beat_layout(width: int) -> data.StructLayout:
@@ -12,8 +12,8 @@ def beat_layout(width: int) -> data.StructLayout:
     return data.StructLayout({"bits": width, "last": 1, "short": 1})
 
 
-class Gatherer(Filter):
-    """Gather beats of ``narrow`` bits into beats of ``wide`` bits, low end first.
+class Upsizer(Stage):
+    """Pack beats of ``narrow`` bits into beats of ``wide`` bits, low end first.
 
     ``discard`` drops what it holds, and ``busy`` is high while it holds anything.
     """
@@ -31,20 +31,20 @@ class Gatherer(Filter):
             wiring.connect(m, wiring.flipped(self.i), wiring.flipped(self.o))
             return m
 
-        beat, gathered = self.i.p, Signal.like(self.o.p, name="gathered", reset_less=True)
+        beat, widened = self.i.p, Signal.like(self.o.p, name="widened", reset_less=True)
         held = Signal(range(self._count))
         m.d.comb += [
             self.i.ready.eq(~self.o.valid),
-            self.o.p.eq(gathered),
+            self.o.p.eq(widened),
             self.busy.eq(self.o.valid | held.any()),
         ]
         with m.If(self.o.ready):
             m.d.sync += self.o.valid.eq(0)
         with m.If(fires(self.i)):
             m.d.sync += [
-                gathered.bits.eq(Cat(gathered.bits[self._narrow :], beat.bits)),
-                gathered.last.eq(beat.last),
-                gathered.short.eq(beat.short | ~held.all()),
+                widened.bits.eq(Cat(widened.bits[self._narrow :], beat.bits)),
+                widened.last.eq(beat.last),
+                widened.short.eq(beat.short | ~held.all()),
                 held.eq(Mux(beat.last, 0, held + 1)),
                 self.o.valid.eq(beat.last | held.all()),
             ]

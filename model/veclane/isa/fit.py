@@ -1,12 +1,45 @@
-"""How wide a GM address has to be for a command to mean what it says."""
+"""Whether a configuration has enough buffer and address bits for a program."""
 
 import numpy as np
 
-from veclane.isa.command import Axis, Command, Dialect, Head, MemoryBody, Opcode
-from veclane.isa.types import DType, Family
+from .command import Axis, Command, Dialect, Head, MemoryBody
+from .config import Config
+from .footprint import element_count
+from .ops import Role, Slot, Source, Unit
+from .program import Program
+from .types import DType, Family
 
 #: The widest address that a lane can be built with.
 MAX_ADDRESS_BITS = 63
+
+
+def require_fit(program: Program, config: Config) -> None:
+    """Raise `ValueError`, with the cause, unless the program can run on ``config``."""
+    if (ub_end := len(program.image.ub)) > config.ub_bytes:
+        raise ValueError(
+            f"the kernel needs {ub_end} bytes of UB, but the configuration has ub_bytes="
+            f"{config.ub_bytes}: build it with Kernel(ub_bytes={config.ub_bytes})"
+        )
+    available = f"the configuration has address_bits={config.address_bits}"
+    if (bits := program.gm_end.bit_length()) > config.address_bits:
+        raise ValueError(f"the kernel's GM tensors need {bits} address bits, but {available}")
+    for command, origin in zip(program.commands, program.origins, strict=True):
+        call = f"{origin.op} at {origin.file}:{origin.line}"
+        if address_bits(command) > config.address_bits:
+            raise ValueError(f"{describe_overflow(call, command)}, but {available}")
+        if (size := _scalar_tile_bytes(command)) > config.ub_bytes:
+            raise ValueError(
+                f"the scalar value of {call} stands for a tile of {size} bytes, but the "
+                f"configuration has ub_bytes={config.ub_bytes}: scatter the index in slices"
+            )
+
+
+def _scalar_tile_bytes(command: Command) -> int:
+    """The lane walks a scattered scalar as if it were a tile in the buffer."""
+    head = command.head
+    if head.opcode.unit is not Unit.WRITER or head.src0_kind is Source.TENSOR:
+        return 0
+    return element_count(command) * head.dtype.itemsize
 
 
 def address_bits(command: Command) -> int:
@@ -42,7 +75,7 @@ def _reach(head: Head, body: MemoryBody, axes: tuple[Axis, ...]) -> tuple[int, i
     lowest = highest = body.pointer
     for number, axis in enumerate(axes):
         coordinates = range(axis.start, min(axis.start + axis.size, axis.end))
-        if coordinates and number == head.dim and head.opcode not in (Opcode.LOAD, Opcode.STORE):
+        if coordinates and number == head.dim and head.opcode.is_indexed:
             coordinates = _indexed_coordinates(head, body.boundary, axis.start)
         if not coordinates:
             return None
@@ -57,7 +90,7 @@ def _indexed_coordinates(head: Head, boundary: int, start: int) -> range:
     is_device = head.dialect is Dialect.DEVICE
     wraps = is_device and head.aux_dtype.family is Family.SIGNED
     count = boundary if wraps else min(boundary, _index_values(head.aux_dtype))
-    adds_start = not is_device and head.opcode in (Opcode.GATHER, Opcode.SCATTER)
+    adds_start = not is_device and head.opcode.role(Slot.AUX) is Role.ELEMENT_INDEX
     return range(start, start + count) if adds_start else range(count)
 
 

@@ -10,11 +10,11 @@ from veclane.isa.config import Config
 from veclane.isa.faults import Fault
 
 from .. import axi
-from ..lib.streams import Queue, Skid, Stream, Tally, chain, fires
+from ..lib.streams import Fifo, SkidBuffer, Stream, UpDownCounter, chain, fires
 from . import layouts
 
 
-class Sender(wiring.Component):
+class WriteMaster(wiring.Component):
     """Send beats, one a cycle, and raise ``done`` when a command has had its last response.
 
     A burst's address is offered together with its first beat, and neither waits for the other
@@ -47,26 +47,26 @@ class Sender(wiring.Component):
     def elaborate(self, platform: object) -> Module:
         m = Module()
         config, beat = self._config, self.i.p
-        m.submodules.requests = requests = Skid(axi.request_layout(config))
-        m.submodules.beats = beats = Skid(axi.write_beat_layout(config))
-        m.submodules.responses = responses = Skid(axi.RESPONSE)
-        m.submodules.in_flight = in_flight = Tally(limit=config.outstanding)
-        wiring.connect(m, requests.o, wiring.flipped(self.axi.aw))
+        m.submodules.aw_skid = aw = SkidBuffer(axi.request_layout(config))
+        m.submodules.beats = beats = SkidBuffer(axi.write_beat_layout(config))
+        m.submodules.responses = responses = SkidBuffer(axi.RESPONSE)
+        m.submodules.in_flight = in_flight = UpDownCounter(limit=config.outstanding)
+        wiring.connect(m, aw.o, wiring.flipped(self.axi.aw))
         wiring.connect(m, beats.o, wiring.flipped(self.axi.w))
         response = chain(m, wiring.flipped(self.axi.b), responses)
 
         # A command is complete once as many bursts are answered as had been sent at its end.
         sent = Signal(range(config.outstanding + 1))
         answered = Signal.like(sent)
-        ending = data.StructLayout({"sent": len(sent), "fault": 1})
-        m.submodules.endings = endings = Queue(ending, depth=config.commands_in_flight)
+        ending = data.StructLayout({"sent": len(sent), "fault": Fault})
+        m.submodules.endings = endings = Fifo(ending, depth=config.commands_in_flight)
 
         asks = beat.burst.first & ~beat.end
         m.d.comb += [
-            self.i.ready.eq(beats.i.ready & requests.i.ready & ~in_flight.full),
-            requests.i.valid.eq(fires(self.i) & asks),
-            requests.i.p.address.eq(beat.line.shift_left(layouts.offset_bits(config))),
-            requests.i.p.len.eq(beat.burst.len),
+            self.i.ready.eq(beats.i.ready & aw.i.ready & ~in_flight.full),
+            aw.i.valid.eq(fires(self.i) & asks),
+            aw.i.p.address.eq(beat.line.shift_left(layouts.offset_bits(config))),
+            aw.i.p.len.eq(beat.burst.len),
             beats.i.valid.eq(fires(self.i) & ~beat.end),
             beats.i.p.data.eq(beat.data),
             beats.i.p.strobe.eq(beat.strobe),
@@ -93,7 +93,7 @@ class Sender(wiring.Component):
         with m.If(fires(endings.o)):
             bus_fault = Mux(self.failing, Fault.BUS_WRITE, Fault.NONE)
             m.d.sync += [
-                self.fault.eq(Mux(endings.o.p.fault, Fault.GM_RANGE, bus_fault)),
+                self.fault.eq(Mux(endings.o.p.fault.any(), endings.o.p.fault, bus_fault)),
                 self.failing.eq(0),
             ]
         return m

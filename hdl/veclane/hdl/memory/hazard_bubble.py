@@ -3,11 +3,11 @@
 from amaranth import Cat, Module, Signal
 from amaranth.hdl import ShapeLike
 
-from ..lib.streams import Filter, fires, is_free
+from ..lib.streams import Stage, fires, is_free
 
 
-class Spacer(Filter):
-    """A register that leaves a gap before a step which replaces a set that the last step used.
+class HazardBubble(Stage):
+    """A register that leaves a gap before an access which replaces a set that the last access used.
 
     The gap is one cycle in which ``o.ready`` is high, so a `Pipeline` behind it keeps the gap.
     """
@@ -23,13 +23,13 @@ class Spacer(Filter):
         )
         collides = new.replace & used.any() if len(new.set) else 0
 
-        holding_back = Signal()
+        in_bubble = Signal()
         m.d.comb += [
             self.o.p.eq(last),
-            self.i.ready.eq(~holding_back & is_free(self.o)),
+            self.i.ready.eq(~in_bubble & is_free(self.o)),
         ]
         with m.If(fires(self.i)):
-            m.d.sync += [last.eq(new), holding_back.eq(collides), self.o.valid.eq(collides == 0)]
+            m.d.sync += [last.eq(new), in_bubble.eq(collides), self.o.valid.eq(collides == 0)]
         with m.Elif(self.o.ready):
-            m.d.sync += [holding_back.eq(0), self.o.valid.eq(holding_back)]
+            m.d.sync += [in_bubble.eq(0), self.o.valid.eq(in_bubble)]
         return m

@@ -1,5 +1,5 @@
-  // A step. `replace` gives a set a new line, and `occupied` says that it had one.
-{% macro step(name, valid, p, leaves=none, served=none, replace=none, offsets=none) %}
+  // An access. `replace` gives a set a new line, and `occupied` says that it had one.
+{% macro access(name, valid, p, leaves=none, served=none, replace=none, offsets=none) %}
 {% set served, replace = served or p ~ "served", replace or p ~ "replace" %}
   {{ opens.link(name, leaves) }}
   {{ hots.link(name, leaves) }}
@@ -7,9 +7,9 @@
   assign {{ name }}_open_next = {{ valid }} && {{ p }}end ? 0 : {{ name }}_open | {{ name }}_takes;
   assign {{ name }}_hot_next = {{ valid }} && {{ p }}end ? 0
       : {{ name }}_hot & ~{{ name }}_takes | ({{ p }}line == outside_line ? {{ name }}_takes : 0);
-  {{ pieces.frame(name, valid, p, p ~ "beat", p ~ "line", "%s || %s != 0 || %send" % (replace, served, p), leaves) }}
+  {{ requests.frame(name, valid, p, p ~ "beat", p ~ "line", "%s || %s != 0 || %send" % (replace, served, p), leaves) }}
   {{ after_clearing(valid) }}
-  `LEMMA({{ name }}_framed && {{ pieces.beat_spares(name, p) }})
+  `LEMMA({{ name }}_framed && {{ requests.beat_spares(name, p) }})
   `LEMMA(!({{ valid }} && {{ p }}end) || !{{ replace }} && {{ served }} == 0)
   `LEMMA(!({{ valid }} && {{ replace }}) || {{ p }}occupied == {{ name }}_open[{{ p }}set]
       && {{ p }}fresh != 0 && ({{ p }}fresh & ~{{ served }}) == 0)
@@ -23,10 +23,10 @@
 {% endfor %}
 {% endmacro %}
 
-  // The scheduler's step is part of the way through its rounds.
-{% set R = "dut.rounds." %}
+  // The scheduler's access is part of the way through its rounds.
+{% set R = "dut.bank_scheduler." %}
 {% set p = R ~ "related_" %}
-  {{ step("current", p ~ "valid", p, served=R ~ "pending", replace=R ~ "opening", offsets=each(p ~ "offsets%d", lanes)) }}
+  {{ access("current", p ~ "valid", p, served=R ~ "pending", replace=R ~ "opening", offsets=each(p ~ "offsets%d", lanes)) }}
 {% for n in lanes %}
 {% for k in lanes %}
   `LEMMA(!{{ p }}valid || {{ p }}same_bank{{ n }}[{{ k }}]
@@ -51,18 +51,18 @@
 {% endfor %}
 
 {% set p = R ~ "skewed_" %}
-  {{ step("skewing", p ~ "valid", p, p ~ "valid && " ~ R ~ "advance", offsets=each(p ~ "offsets%d", lanes)) }}
+  {{ access("skewing", p ~ "valid", p, p ~ "valid && " ~ R ~ "advance", offsets=each(p ~ "offsets%d", lanes)) }}
 {% set U = "dut.unpacker." %}
-  {{ step("turned", U ~ "turned_valid", U ~ "turned_", commands.fires("dut.unpacker")) }}
-  {{ step("framed", U ~ "framed_valid", U ~ "framed_") }}
-  {{ step("located", U ~ "placed_valid", U ~ "placed_", U ~ "placed_valid && " ~ U ~ "located__ready") }}
-{% call(name, valid, p, leaves) commands.skid("planned", "dut.planned", layouts.step) %}
-  {{ step(name, valid, p, leaves) }}
+  {{ access("turned", U ~ "turned_valid", U ~ "turned_", commands.fires("dut.unpacker")) }}
+  {{ access("framed", U ~ "framed_valid", U ~ "framed_") }}
+  {{ access("located", U ~ "placed_valid", U ~ "placed_", U ~ "placed_valid && " ~ U ~ "located__ready") }}
+{% call(name, valid, p, leaves) commands.skid("planned", "dut.planned", layouts.access) %}
+  {{ access(name, valid, p, leaves) }}
 {% endcall %}
-  {{ fields("step", "dut.lookup.o__payload", layouts.step) }}
-  {{ step("step", "dut.lookup.o__valid", "step_", commands.fires("dut.lookup")) }}
+  {{ fields("access", "dut.lookup.o__payload", layouts.access) }}
+  {{ access("access", "dut.lookup.o__valid", "access_", commands.fires("dut.lookup")) }}
 
-  // The look-up. A command's end is the newest piece in it.
+  // The look-up. A command's end is the newest request in it.
 {% set L, T = "dut.lookup.", "dut.lookup.tags." %}
 {% call(name) lookup.stages() %}
   {{ after_clearing(L ~ name ~ "_valid") }}
@@ -74,8 +74,8 @@
   `LEMMA({{ L }}expiring == (0{% for name in ("related", "looked", "keyed") %}
       || {{ L }}{{ name }}_valid && {{ L }}{{ name }}_end{% endfor %}))
 
-  // The tags say what the combiner will hold after every step so far.
-  wire [SETS-1:0] open = step_open_next, hot = step_hot_next;
+  // The tags say what the combiner will hold after every access so far.
+  wire [SETS-1:0] open = access_open_next, hot = access_hot_next;
   wire [LINE-1:0] outside_key = hashed(outside_line);
 
   // Whether it is safe to take a key for present.

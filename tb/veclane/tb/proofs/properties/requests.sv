@@ -55,8 +55,8 @@
       && !({{ p }}beat && {{ name }}_at == outside_line && spans({{ p }}offset, {{ p }}bytes)))
 {%- endmacro %}
 
-{# Defines `NAME_formed`, `NAME_aligned` and `NAME_spares`, for a piece whose lanes have `addresses`. #}
-{% macro piece(name, valid, p, leaves=none, live=none, addresses=none) %}
+{# Defines `NAME_formed`, `NAME_aligned` and `NAME_spares`, for a request whose lanes have `addresses`. #}
+{% macro request(name, valid, p, leaves=none, live=none, addresses=none) %}
 {% set lanes, live = range(config.lanes), live or p ~ "live" %}
 {% for n in lanes %}
   wire [ADDRESS-1:0] {{ name }}_lane{{ n }} = {{ addresses[n] if addresses else "%saddress >> %d * ADDRESS" % (p, n) }};

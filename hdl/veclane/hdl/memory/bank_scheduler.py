@@ -10,7 +10,7 @@ from veclane.isa.config import Config, combined_lines
 
 from ..lib.logic import named, pairs
 from ..lib.pipeline import Pipeline
-from ..lib.streams import Filter, Queue, fires, link
+from ..lib.streams import Fifo, Stage, fires, link
 from . import layouts
 
 _NARROWEST_BANK = 4
@@ -36,8 +36,8 @@ def _whole_elements(offset: Value, size: Value) -> Value:
     return Cat(offset[:2], offset[2] & (size != 3), offset[3:])
 
 
-class RoundScheduler(Filter):
-    """Cut each step into rounds, one a cycle, in which each bank writes to only one set.
+class BankScheduler(Stage):
+    """Cut each access into rounds, one a cycle, in which each bank writes to only one set.
 
     In a round, ``offsets`` are places in the banks, and ``replace`` means that the old line of
     ``set`` is written out; such a round serves only the new line. ``occupied`` marks the round in
@@ -50,8 +50,8 @@ class RoundScheduler(Filter):
 
     def __init__(self, config: Config) -> None:
         self._config = config
-        step = layouts.loaded_step(config, combined_lines(config))
-        super().__init__(step, step, conflict=Out(1))
+        access = layouts.loaded_access(config, combined_lines(config))
+        super().__init__(access, access, conflict=Out(1))
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
@@ -82,49 +82,49 @@ class RoundScheduler(Filter):
                 m.d.sync += [pending.eq(skewed.served), opening.eq(skewed.replace)]
         return m
 
-    def _choose(self, m: Module, step: Any, pending: Signal) -> tuple[Value, Value]:
+    def _choose(self, m: Module, access: Any, pending: Signal) -> tuple[Value, Value]:
         """Each bank serves its first pending lane, and all others in that lane's line.
 
         Returns those lanes, and whether any must wait, which is quicker to ask of each pair.
         """
         lanes = range(len(pending))
         leads = named(
-            m, "leads", Cat(pending[n] & ~(pending & step.same_bank[n])[:n].any() for n in lanes)
+            m, "leads", Cat(pending[n] & ~(pending & access.same_bank[n])[:n].any() for n in lanes)
         )
-        blocked = Cat((leads & step.clashes[n])[:n].any() for n in lanes)
-        clashing = Cat((pending & step.clashes[n])[:n].any() for n in lanes)
+        blocked = Cat((leads & access.clashes[n])[:n].any() for n in lanes)
+        clashing = Cat((pending & access.clashes[n])[:n].any() for n in lanes)
         return named(m, "unblocked", pending & ~blocked), (pending & clashing).any()
 
     def _emit(
         self,
         m: Module,
-        steps: Any,
+        accesses: Any,
         pending: Signal,
         opening: Signal,
         unblocked: Value,
         clash: Value,
     ) -> None:
-        step, out = steps.p, self.o.p
-        m.submodules.open_sets = open_sets = Queue(len(step.set), depth=1 << len(step.set))
-        evicting = named(m, "evicting", opening & step.occupied)
-        draining = named(m, "draining", step.end & ~open_sets.empty)
-        served = named(m, "served", Mux(evicting, step.fresh, unblocked))
-        leaves_some = named(m, "leaves_some", Mux(evicting, pending != step.fresh, clash))
+        access, out = accesses.p, self.o.p
+        m.submodules.open_sets = open_sets = Fifo(len(access.set), depth=1 << len(access.set))
+        evicting = named(m, "evicting", opening & access.occupied)
+        draining = named(m, "draining", access.end & ~open_sets.empty)
+        served = named(m, "served", Mux(evicting, access.fresh, unblocked))
+        leaves_some = named(m, "leaves_some", Mux(evicting, pending != access.fresh, clash))
         is_last = named(m, "is_last", ~leaves_some & ~draining)
 
         m.d.comb += [
-            self.o.valid.eq(steps.valid & (~draining | open_sets.o.valid)),
-            out.eq(step),
+            self.o.valid.eq(accesses.valid & (~draining | open_sets.o.valid)),
+            out.eq(access),
             out.served.eq(served),
             out.replace.eq(evicting | draining),
             out.occupied.eq(opening),
-            out.set.eq(Mux(draining, open_sets.o.p, step.set)),
-            out.end.eq(step.end & ~draining),
-            out.final.eq(step.final & is_last),
-            steps.ready.eq(self.o.ready & is_last),
-            open_sets.i.valid.eq(fires(self.o) & opening & ~step.occupied),
-            open_sets.i.p.eq(step.set),
-            open_sets.o.ready.eq(steps.valid & step.end & self.o.ready),
+            out.set.eq(Mux(draining, open_sets.o.p, access.set)),
+            out.end.eq(access.end & ~draining),
+            out.final.eq(access.final & is_last),
+            accesses.ready.eq(self.o.ready & is_last),
+            open_sets.i.valid.eq(fires(self.o) & opening & ~access.occupied),
+            open_sets.i.p.eq(access.set),
+            open_sets.o.ready.eq(accesses.valid & access.end & self.o.ready),
         ]
         m.d.sync += self.conflict.eq(fires(self.o) & leaves_some)
         with m.If(fires(self.o)):

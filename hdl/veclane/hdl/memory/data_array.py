@@ -1,4 +1,4 @@
-"""The reader's cache data: from steps and beats to whole pieces."""
+"""The reader's cache data: from accesses and beats to whole requests."""
 
 from typing import Any
 
@@ -13,14 +13,14 @@ from ..jobs import tile_layout
 from ..lib.logic import SIZES, choose, element_at, pick
 from ..lib.pipeline import Pipeline
 from ..lib.ram import Ram
-from ..lib.streams import Filter, Stream, fires, link
+from ..lib.streams import Stage, Stream, fires, link
 from . import layouts
 
 
-class Assembler(Filter):
-    """Carry out the reader's steps, one a cycle, as their beats arrive.
+class DataArray(Stage):
+    """Carry out the reader's accesses, one a cycle, as their beats arrive.
 
-    Each lane has its own copy of the cache, so all lanes read at once. A lane that no step serves
+    Each lane has its own copy of the cache, so all lanes read at once. A lane that no access serves
     yields the ``scalar`` of ``tiles``, which has one transfer for each command. ``failing`` is
     high for a cycle after a beat with an error.
     """
@@ -32,7 +32,7 @@ class Assembler(Filter):
     def __init__(self, config: Config) -> None:
         self._config = config
         super().__init__(
-            data.StructLayout(layouts.cache_access(config, config.cache_lines)),
+            data.StructLayout(layouts.data_access(config, config.cache_lines)),
             layouts.chunk(config),
             beats=In(stream.Signature(read_beat_layout(config))),
             tiles=In(stream.Signature(tile_layout(config))),
@@ -41,17 +41,17 @@ class Assembler(Filter):
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
-        config, step = self._config, self.i.p
+        config, access = self._config, self.i.p
 
-        joined = link("joined", **step.shape().members)
-        needs_beat = Cat(step.beat, step.replace).any()
+        joined = link("joined", **access.shape().members)
+        needs_beat = Cat(access.beat, access.replace).any()
         supplied = self.tiles.valid & (self.beats.valid | ~needs_beat)
         m.d.comb += [
             joined.valid.eq(self.i.valid & supplied),
-            joined.p.eq(step),
+            joined.p.eq(access),
             self.i.ready.eq(joined.ready & supplied),
             self.beats.ready.eq(fires(joined) & needs_beat),
-            self.tiles.ready.eq(self.i.valid & joined.ready & step.end),
+            self.tiles.ready.eq(self.i.valid & joined.ready & access.end),
         ]
         bus_error = Signal()
         m.d.sync += self.failing.eq(self.beats.ready & self.beats.p.error)
@@ -60,8 +60,8 @@ class Assembler(Filter):
         with m.Elif(self.beats.ready & self.beats.p.error):
             m.d.sync += bus_error.eq(1)
 
-        steps = link("assembled", **self.o.p.shape().members, final=1)
-        with Pipeline(m, joined, steps) as pipe:
+        accesses = link("assembled", **self.o.p.shape().members, final=1)
+        with Pipeline(m, joined, accesses) as pipe:
             filling = pipe.stage(
                 "filling",
                 line=self.beats.p.data,
@@ -80,14 +80,14 @@ class Assembler(Filter):
             pipe.output()
 
         m.d.comb += [
-            self.o.valid.eq(steps.valid & steps.p.final),
-            self.o.p.eq(steps.p),
-            steps.ready.eq(self.o.ready),
+            self.o.valid.eq(accesses.valid & accesses.p.final),
+            self.o.p.eq(accesses.p),
+            accesses.ready.eq(self.o.ready),
         ]
         return m
 
     def _cache(self, m: Module, pipe: Pipeline, filling: Any) -> tuple[Any, list[Value]]:
-        """Write a step's new line, and a cycle later read each lane's."""
+        """Write an access's new line, and a cycle later read each lane's."""
         reading = pipe.stage("reading")
         lines = []
         for n in range(self._config.lanes):
@@ -105,7 +105,7 @@ class Assembler(Filter):
         return pipe.stage("present"), lines
 
     def _collect(self, m: Module, pipe: Pipeline, present: Any, lines: list[Value]) -> list[Signal]:
-        """Narrow each lane's line to its element, which it keeps until the piece is whole."""
+        """Narrow each lane's line to its element, which it keeps until the request is whole."""
         widths = [8 << layouts.lane_sizes(self._config, n)[-1] for n in range(len(lines))]
         narrowed = pipe.stage(
             "narrowed",
