@@ -18,7 +18,7 @@ from veclane.isa.registers import REGISTERS
 from veclane.isa.sparse import SparseMemory
 from veclane.package.files import files
 from veclane.sim import Config, icarus, protocol
-from veclane.sim.design import Design, verilog_file
+from veclane.sim.design import Design, hierarchy, verilog_file
 from veclane.sim.errors import SimulationError
 from veclane.toolchain import cache, process
 
@@ -36,7 +36,7 @@ class Bus(ctypes.Structure):
 
 
 def compile_driver(folder: Path) -> Callable[..., int]:
-    header = files(CONFIG, verilog_file(CONFIG).read_text())["veclane.h"]
+    header = files(CONFIG, hierarchy(CONFIG))["veclane.h"]
     (folder / "veclane.h").write_text(header)
     compiler = shlex.split(os.environ.get("CC") or "cc")
     options = ["-std=c99", "-Wall", "-Wextra", "-pedantic", "-Werror", "-shared", "-fPIC"]

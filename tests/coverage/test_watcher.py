@@ -13,10 +13,9 @@ from veclane.isa.faults import Fault
 from veclane.isa.ops import Slot
 from veclane.kernel import Kernel, lower
 from veclane.sim import Memory
-from veclane.sim.design import Design, verilog_file
+from veclane.sim.design import Design, hierarchy, verilog_file
 from veclane.sim.errors import SimulationError
 from veclane.sim.session import simulate
-from veclane.sim.signals import Signals
 from veclane.tb.coverage import Coverage, directed, watcher
 from veclane.tb.coverage.points import all_bins, bins, control, faults, indexed
 from veclane.tb.coverage.scores import Scores
@@ -136,7 +135,7 @@ def test_names_that_are_repeated_from_the_hardware_are_its_own():
 )
 def test_a_signal_that_is_missing_or_ambiguous_is_refused(name, message):
     with pytest.raises(ValueError, match=f"{message} {name}"):
-        Signals(verilog_file(SMALL).read_text()).find(name)
+        hierarchy(SMALL).find(name)
 
 
 def test_a_directed_program_that_goes_wrong_is_an_error(monkeypatch, tmp_path):

@@ -14,28 +14,28 @@ MEMORY = Memory(latency=20)
 #: The module of each bug, the text that it replaces there, and what it puts in its place.
 BUGS = {
     "the last word is selected backwards": (
-        "veclane.vector.select",
+        "veclane_vector_select",
         r"(?<=taken_chosen <= )(\\i__payload.chosen )",
         r"\1 ^ {8{\\i__payload.last }}",
     ),
     "a scattered element loses an address bit": (
-        "veclane.writer.combiner",
+        "veclane_writer_combiner",
         r"(?<=line  <= )[^;]*",
         "aimed_beat ? aimed_line : aimed_line & ~37'h4",
     ),
     "a gathered element gains an address bit": (
-        "veclane.shared_generator.addresses",
+        "veclane_shared_generator_addresses",
         r"(?<=compared_address0 <= )([^;]*)",
         r"(\1) | 40'h20000",
     ),
     "a partial beat loses a strobe": (
-        "veclane.writer.combiner",
+        "veclane_writer_combiner",
         r"(?<=strobe  <= )strobe",
         "&strobe ? strobe : strobe & 8'hfd",
     ),
     "a RAM ignores its byte enables": ("veclane_ram", r"if \(wr_en\[n\]\) ", ""),
     "nothing waits for the reader": (
-        "veclane.dispatcher.reader_scoreboard",
+        "veclane_dispatcher_reader_scoreboard",
         r"assign hazard = [^;]*",
         "assign hazard = 1'h0",
     ),

@@ -182,17 +182,17 @@ def prove(yosys, folder, logic, verilog):
     ],
 )
 def test_it_agrees_with_amaranth(yosys, tmp_path, logic):
-    prove(yosys, tmp_path, logic, convert(Sample(logic), "gate"))
+    prove(yosys, tmp_path, logic, convert(Sample(logic), "gate").text)
 
 
 @pytest.mark.parametrize("seed", range(20))
 def test_it_agrees_with_amaranth_on_random_designs(yosys, tmp_path, seed):
     logic = partial(random_logic, seed)
-    prove(yosys, tmp_path, logic, convert(Sample(logic), "gate"))
+    prove(yosys, tmp_path, logic, convert(Sample(logic), "gate").text)
 
 
 def test_the_proof_notices_a_difference(yosys, tmp_path):
-    verilog = convert(Sample(conditions), "gate").replace("<= 4'h7", "<= 4'h6")
+    verilog = convert(Sample(conditions), "gate").text.replace("<= 4'h7", "<= 4'h6")
     with pytest.raises(SimulationError, match="proof did fail"):
         prove(yosys, tmp_path, conditions, verilog)
 

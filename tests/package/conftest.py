@@ -8,7 +8,7 @@ import pytest
 
 from veclane.isa.config import PRESETS
 from veclane.package.files import files
-from veclane.sim.design import verilog_file
+from veclane.sim.design import hierarchy
 from veclane.toolchain import tools
 
 #: The second has a cache, and the least of buffer, address bits and transactions.
@@ -28,7 +28,7 @@ BUILDS = {
 
 @cache
 def _files(name):
-    return files(BUILDS[name], verilog_file(BUILDS[name]).read_text(), name)
+    return files(BUILDS[name], hierarchy(BUILDS[name]), name)
 
 
 @pytest.fixture

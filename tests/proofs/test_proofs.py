@@ -1,5 +1,6 @@
 """A quick slice of the proofs. ``python -m veclane.tb.proofs --controls`` runs them all."""
 
+from copy import deepcopy
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
@@ -61,7 +62,8 @@ def test_a_bug_must_name_one_place():
 
 
 def test_a_property_must_name_wires_that_exist(tmp_path):
-    renamed = verilog("reader").replace("keyed_valid", "keyed_full")
+    renamed = deepcopy(verilog("reader"))
+    del renamed.modules["lookup"].signals["keyed_valid"]
     with pytest.raises(ValueError, match=r"no wire dut\.lookup\.keyed_valid"):
         wrapper.write_sources(PROOFS["reader"], renamed, tmp_path)
 

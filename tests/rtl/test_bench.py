@@ -116,7 +116,7 @@ BUGS = {
     "the writer is reset only once": (
         "a_reset_in_mid_burst_leaves_nothing_behind",
         "bus rule 'reset'",
-        [(r"(?s)(veclane.writer  writer .*?\.rst)\(rst\)", r"\1(rst && $time < 100)")],
+        [(r"(?s)(veclane_writer writer .*?\.rst)\(rst\)", r"\1(rst && $time < 100)")],
     ),
 }
 
@@ -145,7 +145,7 @@ async def own(dut):
 def test_a_users_scenario_on_a_users_verilog_without_a_back_door(tmp_path, monkeypatch, capsys):
     (tmp_path / "own_scenarios.py").write_text(OWN_SCENARIO)
     monkeypatch.syspath_prepend(tmp_path)
-    hidden = (r"(veclane.buffer +)buffer ", r"\1hidden ")
+    hidden = (r"(veclane_buffer +)buffer ", r"\1hidden ")
     command = ["own", "--module", "own_scenarios", "--preset", "tiny", "--no-backdoor", "--verilog"]
 
     verilog = broken_lane(tmp_path, hidden)

@@ -13,9 +13,8 @@ from veclane.hdl.lane import Lane as LaneDesign
 from veclane.isa.config import PRESETS, Config
 from veclane.isa.ops import Unit
 from veclane.sim import verilator
-from veclane.sim.design import verilog_file
+from veclane.sim.design import hierarchy, verilog_file
 from veclane.sim.protocol import edge_time
-from veclane.sim.signals import Signals
 from veclane.toolchain import tools
 from veclane.waves.dump import TALLY, Dump
 from veclane.waves.lane import Lane
@@ -61,7 +60,7 @@ def test_both_files_list_every_row_under_a_name_that_the_dump_has(preset, record
 
 @pytest.mark.parametrize("preset", PRESETS)
 def test_each_row_names_one_signal_that_verilator_traces(preset):
-    signals = Signals(verilog_file(Config.preset(preset)).read_text())
+    signals = hierarchy(Config.preset(preset))
     assert max(signals.find(name).width for name in INSIDE) <= verilator.WIDEST_TRACE
     assert not any(part.startswith("_") for name in INSIDE for part in name.split("."))
 

@@ -3,7 +3,8 @@
 import gc
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import asdict
+from dataclasses import asdict, replace
+from importlib.metadata import version
 from importlib.resources import files
 
 from amaranth.lib.wiring import Component
@@ -11,21 +12,28 @@ from amaranth.lib.wiring import Component
 from veclane.isa.config import Config
 
 from . import backend
+from .hierarchy import Verilog
 from .lane import Lane
-from .symbols import TOP
+from .symbols import RAM, TOP
 
 
-def verilog(config: Config) -> str:
-    """The same text for the same configuration, on any machine."""
+def verilog(config: Config) -> Verilog:
+    """The same text for the same configuration and release, on any machine."""
     settings = "".join(f"//   {name} = {value}\n" for name, value in asdict(config).items())
-    header = f"// The veclane vector lane, generated for this configuration:\n{settings}\n"
-    return header + _resource("lib/veclane_ram.v") + "\n" + convert(Lane(config), TOP)
+    header = (
+        "// SPDX-License-Identifier: Apache-2.0\n"
+        f"// The veclane vector lane, release {version('veclane')}, for this configuration:\n"
+        f"{settings}\n"
+    )
+    lane = convert(Lane(config))
+    return replace(lane, text=header + lane.text)
 
 
-def convert(design: Component, name: str) -> str:
-    """Any part of the design, without the RAM's own module."""
+def convert(design: Component) -> Verilog:
+    """Any part of the lane, as the top module, after the RAM's module."""
     with _without_cycle_collection():
-        return backend.convert(design, name)
+        part = backend.convert(design, TOP)
+    return replace(part, text=f"{_resource(f'lib/{RAM}.v')}\n{part.text}")
 
 
 def waivers() -> str:

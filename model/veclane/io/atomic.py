@@ -3,7 +3,7 @@
 import os
 import shutil
 import uuid
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
@@ -36,3 +36,11 @@ def atomic_write(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
     finally:
         if scratch.exists():
             scratch.unlink()
+
+
+def require_apart(outputs: Iterable[Path], inputs: Iterable[Path]) -> None:
+    """Refuse to write over an input, by whatever path or link it is reached."""
+    existing = [path for path in inputs if path.is_file()]
+    for output in outputs:
+        if output.is_file() and any(map(output.samefile, existing)):
+            raise ValueError(f"{output} is an input, and would be overwritten: choose another name")

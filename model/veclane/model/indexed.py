@@ -61,8 +61,8 @@ def moved_elements(
     addresses = (body.pointer + offsets[moves] * itemsize) % (1 << state.config.address_bits)
     outside = (addresses < body.allocation_start) | (addresses + itemsize > body.allocation_end)
     # Of two causes, that of the earlier element counts.
-    bad = np.flatnonzero(active & ~in_bounds) if head.check_index else ()
-    if len(bad) and not (np.flatnonzero(moves)[outside] < bad[0]).any():
+    bad = np.flatnonzero(active & ~in_bounds & bool(head.check_index))
+    if bad.size and not (np.flatnonzero(moves)[outside] < bad[0]).any():
         position = np.broadcast_to(_index_positions(head, shape), shape).flat[bad[0]]
         raise CommandFault(Fault.INDEX_RANGE, [int(position)])
     if outside.any():

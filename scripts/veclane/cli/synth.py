@@ -64,9 +64,9 @@ def synth(
             liberty.adopt_library(library, work)
         show("Generating Verilog", describe(config))
         if library:
-            report = liberty.map_to_cells(verilog(config), work, show_stage)
+            report = liberty.map_to_cells(verilog(config).text, work, show_stage)
         else:
-            report = flow.synthesize(verilog(config), work, route=route, progress=show_stage)
+            report = flow.synthesize(verilog(config).text, work, route=route, progress=show_stage)
         if output and not library:
             show("Writing the netlist as Verilog", "")
             with atomic_write(output / "netlist.v") as file:

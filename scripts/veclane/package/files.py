@@ -7,6 +7,7 @@ from importlib.metadata import version
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from veclane.hdl.generate import waivers
+from veclane.hdl.hierarchy import Verilog
 from veclane.hdl.symbols import TOP
 from veclane.isa.config import Config
 from veclane.sim.user_verilog import renamed
@@ -17,7 +18,7 @@ from . import hardware, software, vectors
 _RENDERED = ("_inst.vh", "_rams.csv", "_tb.v", ".core", ".rdl", ".h")
 
 
-def files(config: Config, verilog: str, name: str = TOP) -> dict[str, str]:
+def files(config: Config, verilog: Verilog, name: str = TOP) -> dict[str, str]:
     """The text of each file by its name, for a top module ``name``.
 
     ``verilog`` is that of ``config``, as `veclane.hdl.generate` gives it.
@@ -36,11 +37,11 @@ def files(config: Config, verilog: str, name: str = TOP) -> dict[str, str]:
         "version": version("veclane"),
         "config": asdict(config),
         "ports": hardware.ports(config),
-        "rams": hardware.rams(verilog),
+        "rams": verilog.rams,
         **software.facts(config),
         **vectors.facts(config),
     }
-    texts = {".v": renamed(verilog, TOP, name), ".vlt": renamed(waivers(), TOP, name)}
+    texts = {".v": renamed(verilog.text, TOP, name), ".vlt": renamed(waivers(), TOP, name)}
     for end in _RENDERED:
         texts[end] = environment.get_template(f"{TOP}{end}.j2").render(facts)
     return {name + end: text for end, text in texts.items()}

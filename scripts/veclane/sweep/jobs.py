@@ -11,8 +11,8 @@ from veclane.jobs.job import JobError, attempt
 from veclane.sim import LaneFault, Memory, Mismatch
 from veclane.synth import flow
 from veclane.toolchain import cache, tools
+from veclane.toolchain.sources import source_digest
 
-from .digests import source_digest
 from .results import FAILED, REFUSED
 from .store import Record
 from .synthesis import synthesize

@@ -10,8 +10,8 @@ from veclane.sim.design import verilog_file
 from veclane.synth import flow
 from veclane.synth.report import Report
 from veclane.toolchain import cache, tools
+from veclane.toolchain.sources import source_digest
 
-from .digests import source_digest
 from .store import VERSION, Record
 
 _RECORD = "record.json"

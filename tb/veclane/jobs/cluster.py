@@ -6,14 +6,12 @@ from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import CancelledError
 from contextlib import closing
 from functools import cache as memoize
-from importlib.util import find_spec
 from itertools import islice
-from pathlib import Path
 from typing import Any
 
 from distributed import Client, KilledWorker, as_completed
 
-from veclane.toolchain import cache
+from veclane.toolchain.sources import source_digest
 
 from .job import Job, JobError, Shared, Value, attempt
 
@@ -85,7 +83,4 @@ def _work(release: str, common: bytes, job: bytes) -> bytes:
 @memoize
 def _release() -> str:
     """A digest of the code that decides a job's result."""
-    specs = [find_spec(f"veclane.{name}") for name in _PACKAGES]
-    folders = [Path(spec.origin).parent for spec in specs if spec and spec.origin]
-    files = [path for folder in folders for path in sorted(folder.rglob("[!.]*.py"))]
-    return cache.digest(*(path.read_bytes() for path in files))
+    return source_digest(*_PACKAGES)

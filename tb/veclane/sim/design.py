@@ -2,27 +2,34 @@
 
 import json
 import os
+import pickle
 import sys
+from collections.abc import Callable
 from dataclasses import asdict, dataclass, replace
+from functools import lru_cache
 from importlib.metadata import version
-from importlib.util import find_spec
 from pathlib import Path
 
+from veclane.hdl.hierarchy import Verilog
 from veclane.hdl.symbols import NO_PROBES, RAM_CHECKS, TOP
 from veclane.isa.config import Config
 from veclane.toolchain import cache, process
+from veclane.toolchain.sources import source_digest
 
 from . import monitor
 from .errors import SimulationError
 
-_SOURCE_PACKAGES = ("veclane.hdl", "veclane.isa")
+_SOURCE_PACKAGES = ("hdl", "isa")
+_TABLE = "hierarchy.pickle"
 
 # A fresh process sees the very sources that the key was made from, and spares this one Amaranth.
 _GENERATE = """
-import json, pathlib, sys
+import json, pathlib, pickle, sys
 from veclane.hdl.generate import verilog
 from veclane.isa.config import Config
-pathlib.Path(sys.argv[1]).write_bytes(verilog(Config(**json.loads(sys.argv[2]))).encode())
+lane = verilog(Config(**json.loads(sys.argv[1])))
+pathlib.Path(sys.argv[2]).write_bytes(lane.text.encode())
+pathlib.Path(sys.argv[3]).write_bytes(pickle.dumps(lane))
 """
 
 
@@ -63,25 +70,68 @@ class Design:
 
     def macros(self, *, waves: bool) -> tuple[str, ...]:
         """The options that define the Verilog's macros, for either simulator."""
-        return (f"-D{RAM_CHECKS}", *([] if waves else [f"-D{NO_PROBES}"]))
+        needs_probes = waves or not self.verilog.with_name(_TABLE).exists()
+        return (f"-D{RAM_CHECKS}", *([] if needs_probes else [f"-D{NO_PROBES}"]))
 
 
 def verilog_file(config: Config) -> Path:
     """The cached Verilog of a configuration."""
-    name, sources = f"{TOP}.v", _sources_digest()
+    name, sources = f"{TOP}.v", source_digest(*_SOURCE_PACKAGES)
 
     def generate(folder: Path) -> None:
         process.call(
-            [sys.executable, "-P", "-c", _GENERATE, folder / name, json.dumps(asdict(config))],
+            [
+                sys.executable,
+                "-P",
+                "-c",
+                _GENERATE,
+                json.dumps(asdict(config)),
+                folder / name,
+                folder / _TABLE,
+            ],
             failure="could not generate the Verilog",
             error=SimulationError,
             env={**os.environ, **process.python_path()},
         )
-        if _sources_digest() != sources:
+        if source_digest(*_SOURCE_PACKAGES) != sources:
             raise SimulationError("the design's sources changed while it was built: run again")
 
-    key = cache.digest(sources, config, version("amaranth"))
+    key = cache.digest(sources, config, version("amaranth"), version("veclane"))
     return cache.cached("verilog", key, generate) / name
+
+
+def hierarchy(config: Config) -> Verilog:
+    """The generated Verilog of a configuration, with its table of signals."""
+    return _load(verilog_file(config).with_name(_TABLE))
+
+
+@lru_cache(maxsize=8)
+def _load(table: Path) -> Verilog:
+    return pickle.loads(table.read_bytes())
+
+
+def signal_finder(config: Config, verilog: Path | None) -> Callable[[str], tuple[int, str]]:
+    """Gives a signal's width, and how a watcher reads it in the generated lane or in ``verilog``.
+
+    The finder raises `ValueError` if there is no such signal.
+    """
+    table = hierarchy(config)
+    is_generated = verilog in (None, verilog_file(config))
+    text = "" if verilog is None or is_generated else verilog.read_text(errors="replace")
+
+    def find(name: str) -> tuple[int, str]:
+        signal = table.find(name)
+        if is_generated:
+            return signal.width, signal.expression
+        # An edit may have changed what a probe is made of, so only its name can be relied on.
+        path = name.removeprefix(f"{TOP}.").split(".")
+        if signal.reference.rpartition("\\")[2].split(".")[-1].strip() not in text or (
+            path[0] in table.modules and table.modules[path[0]].name not in text
+        ):
+            raise ValueError(f"the lane has no signal {name}")
+        return signal.width, signal.reference
+
+    return find
 
 
 def given_file(text: bytes) -> Path:
@@ -89,15 +139,3 @@ def given_file(text: bytes) -> Path:
     name = f"{TOP}.v"
     folder = cache.cached("given", cache.digest(text), lambda to: (to / name).write_bytes(text))
     return folder / name
-
-
-def _sources_digest() -> str:
-    parts = []
-    for package in _SOURCE_PACKAGES:
-        spec = find_spec(package)
-        assert spec is not None and spec.submodule_search_locations is not None
-        for folder in map(Path, spec.submodule_search_locations):
-            for path in sorted(folder.rglob("[!.]*")):
-                if path.suffix in (".py", ".v"):
-                    parts += [path.relative_to(folder).as_posix(), path.read_bytes()]
-    return cache.digest(*parts)

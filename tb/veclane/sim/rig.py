@@ -85,6 +85,6 @@ class Rig:
         if self.verilog and not all(re.search(pattern, text) for pattern in _BACKDOOR):
             return Design(verilog, backdoor=False), "the lane has no signal buffer.ram_0.mem"
         try:
-            return Design(verilog, (recorder.watcher(self.config, text),)), None
+            return Design(verilog, (recorder.watcher(self.config, self.verilog),)), None
         except ValueError as lack:
             return Design(verilog), str(lack)

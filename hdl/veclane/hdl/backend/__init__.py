@@ -8,12 +8,13 @@ in, and refuses the rest.
 
 from amaranth.lib.wiring import Component
 
+from ..hierarchy import Verilog
 from .elaboration import elaborate
 from .modules import write
 from .reader import read
 from .simplify import simplify
 
 
-def convert(design: Component, name: str) -> str:
+def convert(design: Component, name: str) -> Verilog:
     """The modules of ``design``, of which the top one is called ``name``."""
     return write(simplify(read(elaborate(design, name))))

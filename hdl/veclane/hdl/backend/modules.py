@@ -4,7 +4,8 @@ import textwrap
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 
-from ..symbols import NO_PROBES
+from ..hierarchy import Module, Ram, Signal, Verilog
+from ..symbols import NO_PROBES, RAM
 from .names import Namespace, identifier
 from .netlist import Bits, Netlist, Node, Operator, Process, Register, Scope, runs, whole, width_of
 from .syntax import Syntax, can_stand_in
@@ -14,8 +15,12 @@ _TIME_ZERO = "time_zero"
 _LINE_WIDTH = 100
 
 
-def write(netlist: Netlist) -> str:
-    return "\n".join(_Module(netlist.top, _Wiring(netlist), netlist.top.name).texts())
+def write(netlist: Netlist) -> Verilog:
+    modules = dict(_Module(netlist.top, _Wiring(netlist), (netlist.top.name,)).described())
+    names = Counter(module.name for module in modules.values())
+    if twice := [name for name, count in names.items() if count > 1]:
+        raise ValueError(f"two instances would have a module called {twice[0]}: rename one")
+    return Verilog("\n".join(module.text for module in modules.values()), modules)
 
 
 class _Wiring:
@@ -55,8 +60,8 @@ class _Wiring:
 
 
 class _Module:
-    def __init__(self, scope: Scope, wiring: _Wiring, name: str) -> None:
-        self._scope, self._name = scope, name
+    def __init__(self, scope: Scope, wiring: _Wiring, path: tuple[str, ...]) -> None:
+        self._scope, self._path, self._name = scope, path, "_".join(path)
         self._nodes, self._ports = wiring.own[scope], wiring.ports[scope]
         self._space = space = Namespace()
         for fixed in (*scope.inputs, *scope.outputs, _TIME_ZERO):
@@ -64,7 +69,7 @@ class _Module:
         self._children: dict[str, _Module] = {}
         for child in scope.children:
             instance = space.claim(child.name)
-            self._children[instance] = _Module(child, wiring, f"{name}.{instance}")
+            self._children[instance] = _Module(child, wiring, (*path, instance))
         self._instances = {space.claim(each.name): each for each in scope.instances}
 
         from_children = [node for child in self._children.values() for node in child._ports]
@@ -100,14 +105,35 @@ class _Module:
         for node in unnamed.values():
             self._names[node] = space.anonymous()
 
-    def texts(self) -> Iterator[str]:
-        """This module, and all below it."""
+    def described(self) -> Iterator[tuple[str, Module]]:
+        """This module and all below it, each with its path."""
         ports = ",\n".join(f"    {port}" for port in self._port_list())
         lines = [*self._declarations(), *self._logic(), *self._submodules(), *self._probe_wires()]
         body = "".join(f"{_wrapped(f'  {line}')}\n" for line in lines)
-        yield f"module {identifier(self._name)} (\n{ports}\n);\n{body}endmodule\n"
+        text = f"module {identifier(self._name)} (\n{ports}\n);\n{body}endmodule\n"
+        rams = tuple(
+            Ram(".".join([*self._path[1:], name]), *instance.parameters.values())
+            for name, instance in self._instances.items()
+            if instance.module == RAM
+        )
+        yield ".".join(self._path[1:]), Module(self._name, text, self._signals(), rams)
         for child in self._children.values():
-            yield from child.texts()
+            yield from child.described()
+
+    def _signals(self) -> dict[str, Signal]:
+        def reference(name: str) -> str:
+            return ".".join(map(identifier, (*self._path, name)))
+
+        scope, signals = self._scope, {}
+        for node, name in self._names.items():
+            direction = "input" if name in scope.inputs else None
+            signals[name] = Signal(node.width, reference(name), reference(name), direction)
+        for name, bits in scope.outputs.items():
+            signals[name] = Signal(width_of(bits), reference(name), reference(name), "output")
+        from_outside = Syntax({node: reference(name) for node, name in self._names.items()})
+        for name, bits in self._probes.items():
+            signals[name] = Signal(width_of(bits), reference(name), from_outside.value(bits))
+        return signals
 
     def _port_list(self) -> Iterator[str]:
         for node in self._scope.inputs.values():

@@ -5,6 +5,8 @@ from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 from amaranth.utils import ceil_log2
 
+from ..symbols import RAM
+
 
 class Ram(wiring.Component):
     """An instance of ``veclane_ram``, whose Verilog states its rules. Latency is one cycle.
@@ -37,7 +39,7 @@ class Ram(wiring.Component):
 
     def elaborate(self, platform: object) -> Instance:
         return Instance(
-            "veclane_ram",
+            RAM,
             p_WIDTH=len(self.wr_data),
             p_GRAIN=self._grain,
             p_ADDR_BITS=len(self.wr_addr),

@@ -5,15 +5,13 @@ a command, and a failed one can be repeated in full detail without building agai
 """
 
 from collections.abc import Callable, Iterable
-from functools import lru_cache
 from pathlib import Path
 
 from veclane.isa.config import Config, ram_bytes, ram_count
 from veclane.isa.ops import Unit
 from veclane.isa.registers import CYCLE_CLASSES
 
-from ..design import Watcher
-from ..signals import Signals
+from ..design import Watcher, signal_finder
 from .timeline import LIMITS, SAMPLED
 from .writes import UB_PORTS
 
@@ -25,15 +23,14 @@ def plusargs(record: Path, *, samples: int, writes: bool = False) -> tuple[str, 
     return (f"+record={record}", f"+samples={samples}", *(["+writes"] if writes else []))
 
 
-@lru_cache(maxsize=8)
-def watcher(config: Config, verilog: str) -> Watcher:
-    """The recorder for a lane's text. Raises `ValueError` if that lacks a signal."""
+def watcher(config: Config, verilog: Path | None = None) -> Watcher:
+    """For the generated lane, or for ``verilog``. Raises `ValueError` if that lacks a signal."""
     from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-    signals = Signals(verilog)
+    find = signal_finder(config, verilog)
 
     def signal(name: str) -> str:
-        return f"({signals.find(name).expression})"
+        return f"({find(name)[1]})"
 
     units = {unit.name.lower(): unit for unit in Unit}
     templates = Environment(

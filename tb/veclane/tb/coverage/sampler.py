@@ -1,7 +1,7 @@
 """The Verilog module that counts the hits of every bin."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import lru_cache
 from itertools import groupby
 from operator import itemgetter
@@ -9,8 +9,8 @@ from pathlib import Path
 
 from veclane.hdl.symbols import TOP
 from veclane.isa.config import Config
-from veclane.sim.design import Watcher, verilog_file
-from veclane.sim.signals import Signals
+from veclane.sim.design import Watcher, signal_finder, verilog_file
+from veclane.toolchain import cache
 
 from .points import memos, points
 
@@ -28,11 +28,12 @@ def watcher(config: Config, verilog: Path | None = None) -> Watcher:
     ``verilog`` is the lane that it will run beside, if not the generated one. Raises `ValueError`
     if that lacks a signal.
     """
-    return _watcher(config, (verilog or verilog_file(config)).read_text(errors="replace"))
+    verilog = verilog or verilog_file(config)
+    return _watcher(config, verilog, cache.digest(verilog.read_bytes()))
 
 
 @lru_cache(maxsize=16)
-def _watcher(config: Config, verilog: str) -> Watcher:
+def _watcher(config: Config, verilog: Path, digest: str) -> Watcher:
     tests, total = [], 0
     for point in points(config):
         tests += _tests(list(point.bins.values()), str(total), depth=0)
@@ -45,7 +46,7 @@ def _watcher(config: Config, verilog: str) -> Watcher:
     lines = [
         f"module {_MODULE};",
         "  // verilator coverage_off",
-        *_declarations(config, Signals(verilog), sampling),
+        *_declarations(config, signal_finder(config, verilog), sampling),
         f"  reg [63:0] hits[0:{total - 1}];",
         f"  reg [{_MOST_CHOICES - 1}:0] {', '.join(f'holds{depth}' for depth in depths)};",
         f"  integer n, file, {', '.join(f'n{depth}' for depth in depths)};",
@@ -95,13 +96,15 @@ def _indented(lines: Iterable[str]) -> list[str]:
     return [f"  {line}" for line in lines]
 
 
-def _declarations(config: Config, signals: Signals, sampling: str) -> Iterator[str]:
+def _declarations(
+    config: Config, find: Callable[[str], tuple[int, str]], sampling: str
+) -> Iterator[str]:
     """A register for each memo, and a wire for each signal, whose bits can then be selected."""
     for memo in memos(config):
         yield f"  reg [{memo.width - 1}:0] {_local(str(memo))} = 0;"
     for name in sorted(set(_NAME.findall(sampling)) - set(map(str, memos(config)))):
-        signal = signals.find(name)
-        yield f"  wire [{signal.width - 1}:0] {_local(name)} = {signal.expression};"
+        width, expression = find(name)
+        yield f"  wire [{width - 1}:0] {_local(name)} = {expression};"
 
 
 def _local(name: str) -> str:

@@ -113,6 +113,6 @@ def _parse(script: str, lines: list[str]) -> list[Mutant]:
             change += f" by bit {options['ctrlbit']}"
         if "wire" in options:
             change += f", {options['wire']}[{options['wirebit']}]"
-        block = module.lstrip("\\").removeprefix(f"{TOP}.")
+        block = module.removeprefix(f"{TOP}_")
         mutants.append(Mutant(int(number), block, change, f"{line}: {lines[line - 1].strip()}"))
     return mutants

@@ -11,13 +11,15 @@ import ml_dtypes
 import z3
 
 from veclane.hdl import jobs
+from veclane.hdl.generate import convert
+from veclane.hdl.hierarchy import Verilog
 from veclane.hdl.vector import plan
 from veclane.hdl.vector.compare import Compare
 from veclane.isa.command import CmpMode
 from veclane.isa.config import Config
 from veclane.isa.types import DType, Family
 
-from .design import part, with_bug
+from .design import with_bug
 from .machine import Machine
 from .proof import TIMEOUT, Bug, Proof, Verdict
 
@@ -84,7 +86,7 @@ class ComparatorProof(Proof):
     def refute(self, bug: Bug, folder: Path, *, timeout: int) -> Verdict:
         return self._from_reset(with_bug(self.design(), bug), folder, timeout)
 
-    def _from_reset(self, verilog: str, folder: Path, timeout: int) -> Verdict:
+    def _from_reset(self, verilog: Verilog, folder: Path, timeout: int) -> Verdict:
         machine = Machine(self, verilog, folder, lemmas=False, cycles=_CYCLES)
         claims = machine.assertions(_CYCLES - 1)
         return self._search(machine, machine.starts(), claims, folder, timeout)
@@ -147,7 +149,7 @@ def _proof(preset: str) -> ComparatorProof:
     )
     return ComparatorProof(
         name=f"compare-{preset}",
-        design=lambda: part(Compare(config)),
+        design=lambda: convert(Compare(config)),
         properties="compare.sv",
         settings={"width": config.width, "layouts": layouts},
     )

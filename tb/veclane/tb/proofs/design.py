@@ -1,14 +1,11 @@
 """Generated Verilog, as a proof sees it: its ports, and each wire by its path."""
 
 import re
-from collections.abc import Iterator
-from importlib.resources import files
+from dataclasses import replace
 from typing import NamedTuple
 
-from amaranth.lib.wiring import Component
-
-from veclane.hdl.generate import convert
-from veclane.hdl.symbols import TOP
+from veclane.hdl.hierarchy import Module, Verilog
+from veclane.hdl.symbols import RAM
 
 from .proof import Bug
 
@@ -17,10 +14,6 @@ INSTANCE = "dut"
 #: ``properties/ram.sv`` takes the RAM's place, and holds the real one under this name.
 _REAL_RAM = "shipped_ram"
 
-_MODULE = re.compile(rf"^module \\?{TOP}(\.\S+)? .*?^endmodule", re.M | re.S)
-_WIRE = re.compile(r"\b(?:(input|output) )?(?:wire|reg) (?:\[(\d+):0\] )?\\?([^\s,;]+)")
-_RAM = re.compile(r"veclane_ram #\(\.WIDTH\((\d+)\).*?\.ADDR_BITS\((\d+)\)\) (\w+)")
-
 
 class Port(NamedTuple):
     direction: str
@@ -28,49 +21,38 @@ class Port(NamedTuple):
     name: str
 
 
-def part(component: Component) -> str:
-    """A part of the lane, written as the whole lane is."""
-    ram = files("veclane.hdl").joinpath("lib/veclane_ram.v").read_text(encoding="utf-8")
-    return f"{ram}\n{convert(component, TOP)}"
+def module_at(verilog: Verilog, path: str) -> Module:
+    return verilog.modules[path.removeprefix(INSTANCE).removeprefix(".")]
 
 
-def with_ram_renamed(verilog: str) -> str:
-    return verilog.replace("module veclane_ram", f"module {_REAL_RAM}")
+def with_ram_renamed(verilog: Verilog) -> str:
+    return verilog.text.replace(f"module {RAM}", f"module {_REAL_RAM}")
 
 
-def with_bug(verilog: str, bug: Bug) -> str:
+def with_bug(verilog: Verilog, bug: Bug) -> Verilog:
     """A changed copy. Any white space in the old text matches any other."""
     path, old, new = bug.change
-    module = dict(_modules(verilog))[path]
+    module = module_at(verilog, path).text
     pattern = r"\s+".join(map(re.escape, old.split()))
     changed, count = re.subn(pattern, lambda _: new, module)
     if count != 1:
         raise ValueError(f"{old!r} must occur once in {path}, not {count} times")
-    return verilog.replace(module, changed)
+    return replace(verilog, text=verilog.text.replace(module, changed))
 
 
-def ports(verilog: str) -> list[Port]:
-    top = dict(_modules(verilog))[INSTANCE]
-    found = _WIRE.findall(top)
-    return [
-        Port(direction, int(high or 0) + 1, name) for direction, high, name in found if direction
-    ]
+def ports(verilog: Verilog) -> list[Port]:
+    signals = module_at(verilog, INSTANCE).signals
+    return [Port(s.direction, s.width, name) for name, s in signals.items() if s.direction]
 
 
-def widths(verilog: str) -> dict[str, int]:
+def widths(verilog: Verilog) -> dict[str, int]:
     """The width of each wire, and of each row of a RAM, by its path."""
-    found = {}
-    for path, module in _modules(verilog):
-        for _, high, name in _WIRE.findall(module):
-            found[f"{path}.{name}"] = int(high or 0) + 1
-        for width, address_bits, name in _RAM.findall(module):
-            found[f"{path}.{name}.rd_data"] = int(width)
-            for row in range(1 << int(address_bits)):
-                found[f"{path}.{name}.rows.mem[{row}]"] = int(width)
+    found = {
+        ".".join(filter(None, (INSTANCE, path, name))): signal.width
+        for path, module in verilog.modules.items()
+        for name, signal in module.signals.items()
+    }
+    for ram in verilog.rams:
+        rows = (f"rows.mem[{row}]" for row in range(1 << ram.address_bits))
+        found |= {f"{INSTANCE}.{ram.instance}.{name}": ram.width for name in ("rd_data", *rows)}
     return found
-
-
-def _modules(verilog: str) -> Iterator[tuple[str, str]]:
-    """Each instance has a module of its own, which is named after its path."""
-    for match in _MODULE.finditer(verilog):
-        yield INSTANCE + (match[1] or ""), match[0]

@@ -7,6 +7,7 @@ from typing import Any
 
 import z3
 
+from veclane.hdl.hierarchy import Verilog
 from veclane.toolchain import process, tools
 
 from . import wrapper
@@ -19,7 +20,7 @@ class Machine:
     """Terms about ``cycles`` successive cycles. Cycle 0 is any state, unless `starts` holds."""
 
     def __init__(
-        self, proof: Proof, verilog: str, folder: Path, *, lemmas: bool, cycles: int
+        self, proof: Proof, verilog: Verilog, folder: Path, *, lemmas: bool, cycles: int
     ) -> None:
         wrapper.write_sources(proof, verilog, folder)
         script = [*wrapper.script(lemmas=lemmas), *_TO_SMT, "write_smt2 -stbv -wires model.smt2"]

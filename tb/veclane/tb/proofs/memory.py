@@ -13,7 +13,8 @@ from amaranth.lib.wiring import Out
 
 from veclane.hdl import axi, jobs
 from veclane.hdl.frontend.records import layout_of
-from veclane.hdl.generate import verilog
+from veclane.hdl.generate import convert, verilog
+from veclane.hdl.hierarchy import Verilog
 from veclane.hdl.memory import layouts
 from veclane.hdl.memory.bank_scheduler import bank_bytes
 from veclane.hdl.memory.generator import AddressGenerator
@@ -24,7 +25,6 @@ from veclane.isa.command import MemoryBody
 from veclane.isa.config import Config, combined_lines
 from veclane.isa.ops import Opcode, Unit
 
-from .design import part
 from .sby import SbyProof
 
 #: The least that has lanes side by side, a cache, and banks in the write combiner.
@@ -85,7 +85,7 @@ def _settings(config: Config) -> dict[str, Any]:
 
 
 @cache
-def _lane() -> str:
+def _lane() -> Verilog:
     return verilog(SMALL)
 
 
@@ -108,7 +108,7 @@ def _driven_channels() -> dict[str, list[str]]:
 PROOFS = [
     SbyProof(
         name="generator",
-        design=lambda: part(AddressGenerator(SMALL, Unit.WRITER)),
+        design=lambda: convert(AddressGenerator(SMALL, Unit.WRITER)),
         properties="generator.sv",
         settings=_settings(SMALL),
         induction=1,
@@ -116,7 +116,7 @@ PROOFS = [
     ),
     SbyProof(
         name="writer",
-        design=lambda: part(Writer(SMALL)),
+        design=lambda: convert(Writer(SMALL)),
         properties="writer.sv",
         settings=_settings(SMALL),
         induction=1,
@@ -124,7 +124,7 @@ PROOFS = [
     ),
     SbyProof(
         name="reader",
-        design=lambda: part(Reader(SMALL)),
+        design=lambda: convert(Reader(SMALL)),
         properties="reader.sv",
         settings=_settings(SMALL),
         induction=1,

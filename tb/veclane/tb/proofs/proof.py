@@ -6,8 +6,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
 
-#: A design's Verilog. Its top module comes first, after the RAM.
-Design = Callable[[], str]
+from veclane.hdl.hierarchy import Verilog
+
+Design = Callable[[], Verilog]
 
 
 class Verdict(NamedTuple):

@@ -7,10 +7,10 @@ from amaranth import Module
 from amaranth.lib import data
 from amaranth.lib.wiring import Component
 
+from veclane.hdl.generate import convert
 from veclane.hdl.lib.pipeline import Pipeline
 from veclane.hdl.lib.streams import Fifo, RegisterSlices, SkidBuffer, Stage, UpDownCounter
 
-from .design import part
 from .sby import SbyProof
 
 #: No queue looks at its payload, so a narrow one stands for any.
@@ -49,7 +49,7 @@ def _queue(
     """It holds at most ``capacity`` transfers, and refuses none while it has under ``room``."""
     return SbyProof(
         name=name,
-        design=lambda: part(make()),
+        design=lambda: convert(make()),
         properties="queue.sv",
         settings={
             "capacity": capacity,
@@ -89,7 +89,7 @@ PROOFS = [
     _pipeline("pipeline-in-step", in_step=True),
     SbyProof(
         name="tally",
-        design=lambda: part(UpDownCounter(limit=_TALLY_LIMIT)),
+        design=lambda: convert(UpDownCounter(limit=_TALLY_LIMIT)),
         properties="tally.sv",
         settings={"limit": _TALLY_LIMIT},
         search=2 * _TALLY_LIMIT + 2,

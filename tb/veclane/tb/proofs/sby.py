@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
+from veclane.hdl.hierarchy import Verilog
 from veclane.sim.errors import ToolError
 from veclane.toolchain import process, tools
 
@@ -65,7 +66,9 @@ class SbyProof(Proof):
     def refute(self, bug: Bug, folder: Path, *, timeout: int) -> Verdict:
         return self._run(design.with_bug(self.design(), bug), folder, "bmc", _BMC, timeout=timeout)
 
-    def _run(self, verilog: str, folder: Path, mode: str, engine: str, *, timeout: int) -> Verdict:
+    def _run(
+        self, verilog: Verilog, folder: Path, mode: str, engine: str, *, timeout: int
+    ) -> Verdict:
         folder.mkdir(exist_ok=True)
         proving = mode == "prove"
         depth = (self.induction or 1) if proving else self.search

@@ -8,6 +8,7 @@ from typing import Any
 from amaranth.lib import data
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
+from veclane.hdl.hierarchy import Verilog
 from veclane.hdl.symbols import TOP
 
 from . import design
@@ -20,7 +21,7 @@ _TEMPLATES = Path(__file__).with_name("properties")
 _PATH = re.compile(rf"\b{design.INSTANCE}(?:\.[\w$]+)+(?:(?<=\.mem)\[\d+\])?")
 
 
-def write_sources(proof: Proof, verilog: str, folder: Path) -> list[str]:
+def write_sources(proof: Proof, verilog: Verilog, folder: Path) -> list[str]:
     """Write the files that `script` reads, and return their names."""
     sources = {
         "design.v": design.with_ram_renamed(verilog),
@@ -41,10 +42,10 @@ def script(*, lemmas: bool, cut: Sequence[str] = ()) -> list[str]:
     return [
         "read_verilog -mem2reg design.v",
         f"read_verilog -formal -sv {'-DLEMMAS ' * lemmas}ram.sv proof.sv",
-        *(f"cutpoint {parent}/{instance}" for parent, instance in modules),
+        *(f"cutpoint {parent.replace('.', '_')}/{instance}" for parent, instance in modules),
         f"hierarchy -check -top {WRAPPER}",
         "proc -noopt",
-        f"setattr -unset init {TOP} {TOP}.*",
+        f"setattr -unset init {TOP} {TOP}_*",
         "flatten",
         "opt_clean",
         "check -assert",
@@ -64,7 +65,7 @@ def each(pattern: str, numbers: Iterable[int]) -> list[str]:
     return [pattern % number for number in numbers]
 
 
-def _render(proof: Proof, verilog: str) -> str:
+def _render(proof: Proof, verilog: Verilog) -> str:
     environment = Environment(
         loader=FileSystemLoader(_TEMPLATES),
         undefined=StrictUndefined,

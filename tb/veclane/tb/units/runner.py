@@ -2,7 +2,6 @@
 
 import sys
 from importlib import import_module
-from importlib.resources import files
 from importlib.util import find_spec
 from pathlib import Path
 from pkgutil import iter_modules
@@ -57,13 +56,12 @@ def load(name: str) -> ModuleType:
 
 def verilog_file(bench: ModuleType, config: Config = SMALL) -> Path:
     """The bench's unit, in the cache. The key is the text, since ``design`` may import anything."""
-    ram = files("veclane.hdl").joinpath("lib/veclane_ram.v").read_text(encoding="utf-8")
     try:
-        unit = convert(bench.design(config), TOP)
+        unit = convert(bench.design(config))
     except Exception as error:
         cause = f"{type(error).__name__}: {error}"
         raise ValueError(f"the design of {bench.__name__} does not build: {cause}") from error
-    text, name = f"{ram}\n{unit}".encode(), f"{TOP}.v"
+    text, name = unit.text.encode(), f"{TOP}.v"
     entry = cache.cached("unit", cache.digest(text), lambda new: (new / name).write_bytes(text))
     return entry / name
 
