@@ -1,11 +1,12 @@
 """The list of commands, and the entry point."""
 
 import io
-import signal
 import sys
 from typing import Annotated
 
 import typer
+
+from veclane.toolchain.signals import interrupt_on_signals
 
 from .bench import bench
 from .demo import demo
@@ -51,8 +52,7 @@ def _veclane(
 
 
 def main() -> None:
-    # Unwinding, as after Ctrl-C, stops the simulators and removes the scratch files.
-    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    interrupt_on_signals()
     if isinstance(sys.stdout, io.TextIOWrapper):
         # A file's name need not be valid in the terminal's encoding.
         sys.stdout.reconfigure(errors="backslashreplace")
