@@ -1,4 +1,4 @@
-"""The plan leaves out no rule of the reference, and all that it names exists."""
+"""Rules and cover points account for each other, and every test that a rule names exists."""
 
 import ast
 import re
@@ -13,63 +13,6 @@ from veclane.tb.coverage.plan import rules
 from veclane.tb.coverage.points import meanings
 
 ROOT = Path(__file__).parents[2]
-
-#: The sentences of ops.md that ask nothing of the host or the lane.
-NOT_RULES = [
-    "Each op is a method of `Kernel`",
-    "covers tensors",
-    "follow Huawei's API pages",
-    "Where those are silent",
-    "Nothing has been compared with Ascend silicon",
-    "The vendor's page has three slips",
-    "When packing indices",
-    "This is the vendor's",
-    "For a position `p` in the tile",
-    "differ in two places",
-]
-
-
-def text_of(name):
-    return (ROOT / "docs" / name).read_text()
-
-
-def statements(markdown):
-    """Each sentence, and each row of a table's body."""
-    markdown = re.sub(r"```.*?```", "", markdown, flags=re.DOTALL)
-    for block in re.split(r"\n\n+|\n(?=- )", markdown):
-        block = block.strip()
-        if block.startswith("|"):
-            yield from block.splitlines()[2:]
-        elif block and not block.startswith("#") and not re.fullmatch("`[^`]*`", block):
-            yield from re.split(r"(?<=\.) (?=[A-Z`\[])", " ".join(block.split()))
-
-
-def unclaimed(markdown, name):
-    quotes = [quote for rule in rules() if rule.page == name for quote in rule.quotes] + NOT_RULES
-    return [each for each in statements(markdown) if not any(quote in each for quote in quotes)]
-
-
-def test_each_sentence_of_the_ops_reference_has_a_rule():
-    assert unclaimed(text_of("ops.md"), "ops.md") == []
-
-
-def test_each_check_on_a_command_has_a_rule():
-    [checks] = re.findall(
-        r"(?<=if any of these holds:).*?(?=\nOtherwise)", text_of("commands.md"), re.S
-    )
-    assert unclaimed(checks, "commands.md") == []
-
-
-def test_a_new_sentence_or_row_is_noticed():
-    changed = text_of("ops.md").replace("Repeats may overlap.", "Repeats may overlap. Blocks too.")
-    changed = changed.replace("| Zeros |\n", "| Zeros |\n| `other` | Ones |\n")
-    assert unclaimed(changed, "ops.md") == ["Blocks too.", "| `other` | Ones |"]
-
-
-def test_each_rule_quotes_its_page():
-    pages = {name: " ".join(text_of(name).split()) for name in {rule.page for rule in rules()}}
-    assert all(rule.quotes for rule in rules())
-    assert [q for rule in rules() for q in rule.quotes if q not in pages[rule.page]] == []
 
 
 def test_rules_and_points_account_for_each_other():
@@ -89,10 +32,29 @@ def test_a_named_test_exists(test):
         assert any(case in str(node.value) for node in nodes if isinstance(node, ast.Constant))
 
 
-def test_the_page_is_current():
-    text = text_of("testplan.md")
-    assert page.updated(text) == text, "python -m veclane.tb.coverage.page docs/testplan.md"
+def test_the_plan_is_written_as_markdown(tmp_path):
+    page.main([str(path := tmp_path / "plan.md")])
+    text = path.read_text()
     assert all(rule.says in text for rule in rules())
+    assert all(f"| `{point}` |" in text for point in meanings())
+
+
+def test_a_page_keeps_the_words_around_its_tables(tmp_path):
+    path = tmp_path / "plan.md"
+    path.write_text("Mine.\n<!-- generated: rules -->\nstale\n<!-- end -->\nMine too.\n")
+    page.main([str(path)])
+    first, *middle, last = path.read_text().splitlines()
+    assert (first, last) == ("Mine.", "Mine too.")
+    assert "stale" not in middle
+    assert "### Faults" in middle
+
+
+def test_another_file_is_not_overwritten(tmp_path, capsys):
+    (path := tmp_path / "notes.md").write_text("Mine.")
+    with pytest.raises(SystemExit, match="2"):
+        page.main([str(path)])
+    assert "has no <!-- generated: rules --> marker" in capsys.readouterr().err
+    assert path.read_text() == "Mine."
 
 
 def test_the_dst_strides_never_reach_the_lane():

@@ -1,7 +1,10 @@
-"""The tables of ``docs/testplan.md``. Run this module with that page's path to write them again."""
+"""Write the test plan as Markdown.
 
+In a file that exists, only the tables between its markers are written again.
+"""
+
+import argparse
 import re
-import sys
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -12,26 +15,35 @@ from .plan import Rule, sections
 from .points import all_bins, meanings
 from .waivers import WAIVERS
 
-_GENERATED = re.compile(r"(<!-- generated: (\w+) -->\n).*?(<!-- end -->)", re.DOTALL)
+_GENERATED = re.compile(
+    r"(<!-- generated: (rules|points|waivers) -->\n).*?(<!-- end -->)", re.DOTALL
+)
+_NEW_PAGE = "# Test plan\n" + "".join(
+    f"\n## {heading}\n\n<!-- generated: {table} -->\n<!-- end -->\n"
+    for heading, table in (("Rules", "rules"), ("Cover points", "points"), ("Waivers", "waivers"))
+)
 
 
-def updated(page: str) -> str:
-    """``page`` with the text between each pair of markers written afresh."""
-    parts = {"rules": _rules, "points": _points, "waivers": _waivers}
-    return _GENERATED.sub(lambda found: f"{found[1]}\n{parts[found[2]]()}\n\n{found[3]}", page)
+def write_plan(path: Path) -> None:
+    page = (path.read_text(encoding="utf-8") if path.exists() else "") or _NEW_PAGE
+    if not _GENERATED.search(page):
+        raise ValueError(f"{path} exists, and has no <!-- generated: rules --> marker to write at")
+    tables = {"rules": _rules, "points": _points, "waivers": _waivers}
+    page = _GENERATED.sub(lambda found: f"{found[1]}\n{tables[found[2]]()}\n\n{found[3]}", page)
+    with atomic_write(path) as file:
+        file.write(page.encode())
 
 
 def _rules() -> str:
+    header = "Rule", "Says", "Cover points and tests"
     return "\n\n".join(
-        f"### {heading}\n\nFrom [{rules[0].page}]({rules[0].page}).\n\n"
-        + _table(("Rule", "Says", "Cover points and tests"), map(_rule, rules))
+        f"### {heading}\n\n{_table(header, map(_rule, rules))}"
         for heading, rules in sections().items()
     )
 
 
 def _rule(rule: Rule) -> Sequence[str]:
-    tests = [f"[`{name}`](../{path})" for path, name in (test.split("::") for test in rule.tests)]
-    return rule.name, rule.says, ", ".join([*(f"`{point}`" for point in rule.points), *tests])
+    return rule.name, rule.says, ", ".join(f"`{name}`" for name in (*rule.points, *rule.tests))
 
 
 def _points() -> str:
@@ -51,8 +63,14 @@ def _table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
     return "\n".join([first, "|" + "---|" * len(header), *rest])
 
 
+def main(arguments: Sequence[str] | None = None) -> None:
+    parser = argparse.ArgumentParser(prog=f"python -m {__package__}.page", description=__doc__)
+    parser.add_argument("file", type=Path, metavar="FILE")
+    try:
+        write_plan(parser.parse_args(arguments).file)
+    except (OSError, ValueError) as error:
+        parser.exit(2, f"{parser.prog}: error: {error}\n")
+
+
 if __name__ == "__main__":
-    [path] = map(Path, sys.argv[1:])
-    text = updated(path.read_text(encoding="utf-8"))
-    with atomic_write(path) as file:
-        file.write(text.encode())
+    main()
