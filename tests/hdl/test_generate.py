@@ -45,8 +45,21 @@ def test_it_passes_verilators_lint(preset, tmp_path):
 
 
 def test_no_waiver_hides_a_latch_a_loop_or_a_second_driver():
-    waived = re.findall(r"^lint_off (?:-rule (\w+))?", generate.waivers(), re.MULTILINE)
-    assert waived and not {"", "LATCH", "UNOPTFLAT", "MULTIDRIVEN"} & set(waived)
+    waived = re.findall(
+        r'^lint_off (?:-rule (\w+)|.* -match "\w+( \w+){3})?', generate.waivers(), re.M
+    )
+    assert waived and all(rule or words for rule, words in waived)
+    # Each of these is a rule that Verilator 5.036, the oldest that we accept, already has.
+    known = "DECLFILENAME UNUSEDSIGNAL VARHIDDEN CMPCONST WIDTHTRUNC CASEINCOMPLETE"
+    assert {rule for rule, _ in waived if rule} <= set(known.split())
+
+
+def test_modules_have_plain_names_with_one_prefix_under_an_spdx_line():
+    text = verilog_file(TINY).read_text()
+    assert text.startswith("// SPDX-License-Identifier: Apache-2.0\n")
+    names = re.findall(r"^module (\S+)", text, re.MULTILINE)
+    assert len(names) == len(set(names)) > 50
+    assert [name for name in names if not re.fullmatch(r"veclane(_[a-z0-9]+)*", name)] == []
 
 
 def test_yosys_finds_no_latch_and_a_ram_for_each_bank(yosys, tmp_path):

@@ -56,6 +56,13 @@ def test_version_1_opens_and_runs():
     assert (origin.op, origin.file, origin.line) == ("gather_out_to_ub", "example.py", 4)
 
 
+def test_a_stored_kernel_still_pads_as_it_did_when_it_was_recorded():
+    k = Kernel.open(VERSION_1.with_name("version1_ops.vlk"))
+    result = run(k, backend="model")
+    table, _, taken, _, _, equal = (result[tensor].tolist() for tensor in k.tensors)
+    assert (table, taken, equal) == ([1.5, 20, 30], [30, 0, 30], [True, False])
+
+
 @pytest.mark.parametrize("make", [Kernel, lambda: Kernel.open(VERSION_1)])
 def test_a_kernel_survives_saving_and_opening(make, path):
     k = make()

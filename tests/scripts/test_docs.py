@@ -10,7 +10,7 @@ import pytest
 import typer
 
 from veclane.cli.app import app
-from veclane.isa.config import PRESETS, Config
+from veclane.isa.config import Config
 from veclane.isa.registers import REGISTERS
 from veclane.perf.rates import RATES
 from veclane.workloads.patterns import PATTERNS
@@ -18,25 +18,28 @@ from veclane.workloads.patterns import PATTERNS
 ROOT = Path(__file__).parents[2]
 
 
-def test_the_tables_of_the_commands_page_are_current():
-    script = runpy.run_path(str(ROOT / "scripts/command_tables.py"))
-    page = script["PAGE"].read_text()
-    assert script["updated"](page) == page, "run scripts/run scripts/command_tables.py"
-    assert all(f"| {name} |" in page for name in REGISTERS)
+PAGES = [*sorted(ROOT.glob("*.md")), *sorted(ROOT.glob("docs/*.md"))]
+each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 
 
-def test_the_command_line_page_has_every_command_option_and_workload():
-    page = (ROOT / "docs/cli.md").read_text()
+def test_the_generated_tables_are_current():
+    script = runpy.run_path(str(ROOT / "scripts/doc_tables.py"))
+    stale = [page.name for page in PAGES if script["updated"](text := page.read_text()) != text]
+    assert stale == [], "run scripts/run scripts/doc_tables.py"
+
+
+def test_the_manual_has_every_command_option_register_and_workload():
+    manual = "".join(page.read_text() for page in ROOT.glob("docs/*.md"))
     commands = typer.main.get_command(app).commands
     options = {p.opts[0] for c in commands.values() for p in c.params if p.opts[0].startswith("-")}
-    names = [*commands, *(options - {"--check"}), *RATES, *PATTERNS]
-    assert [name for name in names if not re.search(rf"`{name}[` ]", page)] == []
+    names = [*commands, *options, *RATES, *PATTERNS, *(field.name for field in fields(Config))]
+    assert [name for name in names if not re.search(rf"`{name}[`/ ]", manual)] == []
+    assert [name for name in REGISTERS if name not in manual] == []
 
 
-@pytest.mark.parametrize("name", [field.name for field in fields(Config)])
-def test_the_simulation_page_has_each_presets_value(name):
-    values = " | ".join(str(getattr(config, name)) for config in PRESETS.values())
-    assert f"| `{name}` | {values} |" in (ROOT / "docs/simulation.md").read_text()
+def test_the_manual_is_short():
+    pages = [ROOT / "README.md", *ROOT.glob("docs/*.md")]
+    assert sum(len(page.read_text().split()) for page in pages) < 18_000
 
 
 def test_the_readmes_kernel_gives_what_it_says():
@@ -46,12 +49,17 @@ def test_the_readmes_kernel_gives_what_it_says():
     assert f"# {variables['result'][variables['picked']].tolist()}" in code
 
 
-@pytest.mark.parametrize(
-    "page", [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))], ids=lambda p: p.name
-)
-def test_links_lead_to_files(page):
-    targets = re.findall(r"\]\((?!\w+:)([^)#]+)[^)]*\)", page.read_text())
-    assert [target for target in targets if not (page.parent / target).exists()] == []
+@each_page
+def test_links_lead_to_files_and_headings(page):
+    def exists(target, heading):
+        path = page.parent / target if target else page
+        if not (heading and path.exists()):
+            return path.exists()
+        titles = re.findall(r"^#+ (.*)", path.read_text(), re.MULTILINE)
+        return heading in [re.sub(r"[^\w -]", "", t.lower()).replace(" ", "-") for t in titles]
+
+    links = re.findall(r"\]\((?!\w+:)([^)#]*)#?([^)]*)\)", page.read_text())
+    assert [link for link in links if not exists(*link)] == []
 
 
 def test_the_roofline_plot_has_each_workload_as_text(tmp_path, monkeypatch):

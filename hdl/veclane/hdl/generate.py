@@ -33,7 +33,12 @@ def convert(design: Component) -> Verilog:
     """Any part of the lane, as the top module, after the RAM's module."""
     with _without_cycle_collection():
         part = backend.convert(design, TOP)
-    return replace(part, text=f"{_resource(f'lib/{RAM}.v')}\n{part.text}")
+    return replace(part, text=f"{ram()}\n{part.text}")
+
+
+def ram() -> str:
+    """The module that every RAM is an instance of."""
+    return _resource(f"lib/{RAM}.v")
 
 
 def waivers() -> str:

@@ -63,7 +63,7 @@ def unit_port(job: data.Layout) -> wiring.Signature:
 
     ``done`` is high for one cycle when all of a job's writes have taken effect, and ``fault`` is
     valid with it. ``failing`` may rise earlier, to stop new commands from starting. ``working``
-    is high in a cycle in which the unit moves a piece of its tile.
+    is high in a cycle in which the unit moves data.
     """
     return wiring.Signature(
         {

@@ -30,7 +30,7 @@ class Config:
     bus_bytes: int = 32
     """Bytes in a beat of the AXI4 bus, and in a cache line."""
     lanes: int = 8
-    """Addresses generated each cycle, for reads and for writes."""
+    """Addresses generated each cycle, for reads and for writes. At most `bus_bytes`."""
     ub_bytes: int = 256 * 1024
     """Size of the unified buffer."""
     ub_banks: int = 4

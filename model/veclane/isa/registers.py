@@ -62,7 +62,7 @@ class Register:
 
 #: Each cycle of ``cycles`` counts in exactly one of these: the first that applies.
 CYCLE_CLASSES = {
-    "working": "Cycles in which a unit moved a piece of its tile.",
+    "working": "Cycles in which a unit moved data.",
     "stall_bank": "Cycles lost to a bank conflict, in the buffer or the write combiner.",
     "stall_queue": "Cycles lost to the limit on transactions in flight.",
     "stall_memory": "Cycles spent waiting for the bus or for the memory behind it.",

@@ -1,7 +1,22 @@
 """The kernel file.
 
-Nothing in it is compressed, so what it takes to open one is in proportion to its size.
-docs/kernels.md gives the layout.
+Nothing in it is compressed, so what it takes to open one is in proportion to its size. Version 1
+is laid out as follows, with little-endian integers.
+
+======  ============================================================================
+Bytes   Contents
+======  ============================================================================
+12      `MAGIC`
+4       The format's version
+8       Length of the whole file
+8       Length of the manifest
+        The manifest, a JSON object whose keys `manifest` describes
+        For each command: the number of its origin (4), its length (4) and its packet
+        For each stored page of UB, then of GM: its number (8) and its 4,096 bytes
+32      SHA-256 of everything before it
+======  ============================================================================
+
+A page that is not stored holds zeros.
 """
 
 import hashlib

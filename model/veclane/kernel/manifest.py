@@ -1,4 +1,21 @@
-"""The JSON part of a kernel file: all but the commands and the contents of memory."""
+"""The JSON part of a kernel file: all but the commands and the contents of memory.
+
+``strict``, ``dialect``, ``ub_bytes``
+    The arguments of `Kernel`.
+``ub_end``, ``gm_end``
+    One past the last byte allocated in each memory.
+``mask``
+    The mask register after the last command, as one 128-bit integer.
+``scratch``
+    The start and the end of the whole-array ops' scratch area, or null.
+``tensors``
+    For each: ``memory`` ("gm" or "ub"), ``address``, ``shape`` and ``dtype`` (NumPy's name).
+``origins``
+    For each call, numbered from 0: ``op``, ``file``, ``line`` and, optionally, the ``indices``
+    that it checks, as their ``address``, ``shape`` and ``strides`` in bytes.
+``commands``, ``ub_pages``, ``gm_pages``
+    How many of each follow.
+"""
 
 import json
 from dataclasses import asdict, dataclass
