@@ -3,14 +3,16 @@
 import hashlib
 import io
 import json
+import shutil
 import subprocess
 import tarfile
+import tempfile
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from veclane.sim.errors import ToolError
 from veclane.toolchain import cache, tools
+from veclane.toolchain.errors import ToolError
 
 
 def mock_icarus(version):
@@ -18,22 +20,22 @@ def mock_icarus(version):
 
 
 def put_on_path(folder, text):
-    folder.mkdir(exist_ok=True)
+    folder.mkdir(parents=True, exist_ok=True)
     (folder / "iverilog").write_text(text)
     (folder / "iverilog").chmod(0o755)
     return folder / "iverilog"
 
 
-def publish(channel):
+def publish(channel, program=None):
     index = {"name": "iverilog", "version": "12.0", "build": "0", "build_number": 0, "depends": []}
     paths = {"paths_version": 1, "paths": [{"_path": "bin/iverilog", "path_type": "hardlink"}]}
     files = {
         "info/index.json": json.dumps(index),
         "info/paths.json": json.dumps(paths),
-        "bin/iverilog": mock_icarus("12.0"),
+        "bin/iverilog": program or mock_icarus("12.0"),
     }
     package = channel / "noarch" / "iverilog-12.0-0.tar.bz2"
-    package.parent.mkdir(parents=True)
+    package.parent.mkdir(parents=True, exist_ok=True)
     with tarfile.open(package, "w:bz2") as archive:
         for name, text in files.items():
             member = tarfile.TarInfo(name)
@@ -63,8 +65,8 @@ def test_the_first_good_copy_on_path_is_used(tmp_path):
     [
         (None, "iverilog is not on PATH"),
         (mock_icarus("10.3"), "is version 10.3, older than 11.0"),
-        ("#!/bin/sh\nexit 1\n", "does not run"),
-        ("not a program", "does not run"),
+        ("#!/bin/sh\necho no licence; exit 1\n", "does not run:\nno licence"),
+        ("not a program", "does not run: .*Exec format error.*"),
     ],
 )
 def test_with_installing_turned_off_the_error_says_what_to_do(
@@ -104,6 +106,56 @@ def test_a_failed_or_interrupted_install_is_redone(tmp_path):
     put_on_path(tmp_path / "cache/tools/icarus/bin", mock_icarus("99.0"))
     publish(tmp_path / "channel")
     assert tools.find("icarus").version == "12.0"
+
+
+@pytest.mark.parametrize("names", [("real", "link"), ("link", "real"), ("link", "other link")])
+def test_a_cache_keeps_its_tools_by_whichever_path_it_is_reached(names, tmp_path, monkeypatch):
+    (tmp_path / "real").mkdir()
+    for link in ("link", "other link"):
+        (tmp_path / link).symlink_to("real")
+    publish(tmp_path / "channel")
+    monkeypatch.setenv(cache.CACHE_SETTING, str(tmp_path / names[0]))
+    tool = tools.find("icarus")
+    monkeypatch.setenv(tools.NO_INSTALL_SETTING, "1")
+    monkeypatch.setenv(cache.CACHE_SETTING, str(tmp_path / names[1]))
+    assert tools.find("icarus") == tool
+
+
+def test_a_cache_that_was_moved_keeps_its_tools_if_a_link_is_left(tmp_path, monkeypatch):
+    publish(tmp_path / "channel")
+    tool = tools.find("icarus")
+    monkeypatch.setenv(tools.NO_INSTALL_SETTING, "1")
+    (tmp_path / "cache").symlink_to((tmp_path / "cache").rename(tmp_path / "big disk"))
+    assert tools.find("icarus") == tool
+
+
+@pytest.mark.parametrize("setting", ["TMPDIR", "TMP", "TEMP"])
+def test_a_tool_runs_though_the_temporary_folder_does_not_exist(setting, tmp_path, monkeypatch):
+    needs_folder = '\n[ -d "${TMP:-${TMPDIR:-${TEMP:-/tmp}}}" ] || exit 1\n'
+    put_on_path(tmp_path / "first", mock_icarus("12.0").replace("\n", needs_folder, 1))
+    monkeypatch.delenv("TMPDIR", raising=False)
+    monkeypatch.setenv(setting, str(tmp_path / "gone"))
+    monkeypatch.setattr(tempfile, "tempdir", None)
+    assert tools.find("icarus").source == "PATH"
+
+
+def test_an_installed_tool_is_replaced_only_by_one_that_works(tmp_path, capfd):
+    publish(tmp_path / "channel")
+    program = tools.find("icarus").path
+    program.write_text(broken := "#!/bin/sh\necho no libc; exit 1\n")
+
+    shutil.rmtree(tmp_path / "channel")
+    with pytest.raises(ToolError, match="could not install"):
+        tools.find("icarus")
+    assert "does not run:\nno libc" in capfd.readouterr().err
+    publish(tmp_path / "channel", "#!/bin/sh\necho still no libc; exit 1\n")
+    with pytest.raises(ToolError, match=r"was not kept: .* does not run:\nstill no libc"):
+        tools.find("icarus")
+    assert program.read_text() == broken
+
+    publish(tmp_path / "channel")
+    assert tools.find("icarus").version == "12.0"
+    assert not list(tmp_path.glob("cache/tools/*.partial"))
 
 
 def test_a_tool_in_an_awkward_folder_gets_a_path_that_a_shell_can_take(tmp_path, monkeypatch):

@@ -1,21 +1,26 @@
 """The user's cache: builds keyed on their content, and shared safely between processes."""
 
 import hashlib
+import json
 import os
-import re
 import shutil
-import tempfile
 import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+import zlib
+from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 
 import platformdirs
 from filelock import FileLock
 
+from .disk import checked_space
+from .disk import scratch as scratch
+
 CACHE_SETTING = "VECLANE_CACHE"
 
 _KEEP_SECONDS = 30 * 24 * 60 * 60
+#: In each entry, the checksum of each of its files.
+_MANIFEST = ".manifest"
 
 
 def root() -> Path:
@@ -44,11 +49,14 @@ def digest(*parts: object) -> str:
 
 
 def cached(kind: str, key: str, build: Callable[[Path], object]) -> Path:
-    """The folder for ``key``. If there is none, one process has ``build`` fill an empty one."""
+    """The folder for ``key``. If it is missing or damaged, one process has ``build`` fill it.
+
+    Its files must not be changed afterwards, for that counts as damage.
+    """
     entry = folder("builds") / f"{kind}-{key}"
-    if not entry.is_dir():
+    if not _is_intact(entry):
         with FileLock(entry.with_suffix(".lock")):
-            if not entry.is_dir():
+            if not _is_intact(entry):
                 _fill(entry, build)
                 _drop_unused(entry.parent)
     with suppress(OSError):
@@ -56,12 +64,30 @@ def cached(kind: str, key: str, build: Callable[[Path], object]) -> Path:
     return entry
 
 
+def _is_intact(entry: Path) -> bool:
+    try:
+        manifest = json.loads((entry / _MANIFEST).read_bytes())
+        return all(_checksum(entry / name) == checksum for name, checksum in manifest.items())
+    except (OSError, ValueError):
+        return False
+
+
+def _checksum(path: Path) -> list[int]:
+    data = path.read_bytes()
+    return [len(data), zlib.crc32(data), os.access(path, os.X_OK)]
+
+
 def _fill(entry: Path, build: Callable[[Path], object]) -> None:
     partial = entry.with_suffix(".partial")
     shutil.rmtree(partial, ignore_errors=True)
     partial.mkdir()
     try:
-        build(partial)
+        with checked_space(entry.parent):
+            build(partial)
+            files = filter(Path.is_file, partial.rglob("*"))
+            manifest = {str(path.relative_to(partial)): _checksum(path) for path in files}
+            (partial / _MANIFEST).write_text(json.dumps(manifest))
+        shutil.rmtree(entry, ignore_errors=True)
         partial.rename(entry)
     finally:
         shutil.rmtree(partial, ignore_errors=True)
@@ -72,21 +98,5 @@ def _drop_unused(builds: Path) -> None:
         entry = lock.with_suffix("")
         with suppress(OSError):
             if entry.stat().st_mtime < time.time() - _KEEP_SECONDS:
-                # Renamed first, so that no process finds half an entry.
-                shutil.rmtree(entry.rename(entry.with_suffix(".unused")))
+                shutil.rmtree(entry)
                 lock.unlink()
-
-
-def is_plain(path: str | Path) -> bool:
-    """Whether a path survives make, and tools that paste it unquoted into a shell command."""
-    return re.fullmatch(r"[\w./+-]+", str(path), re.ASCII) is not None
-
-
-@contextmanager
-def scratch() -> Iterator[Path]:
-    """A temporary folder whose path `is_plain`."""
-    parent = os.path.realpath(tempfile.gettempdir())
-    with tempfile.TemporaryDirectory(
-        prefix="veclane-", dir=parent if is_plain(parent) else "/tmp"
-    ) as name:
-        yield Path(name)

@@ -1,5 +1,6 @@
-"""Install conda packages: ``python conda.py CHANNEL PREFIX DOWNLOADS PACKAGE...``.
+"""Install conda packages: ``python conda.py CHANNEL FOLDER PREFIX DOWNLOADS PACKAGE...``.
 
+The files go into FOLDER, and work once that has been moved to PREFIX.
 This is a process of its own, so that it can be interrupted and needs no event loop of the caller.
 """
 
@@ -11,7 +12,7 @@ from pathlib import Path
 import rattler
 
 
-async def install(channel: str, prefix: str, downloads: str, *packages: str) -> None:
+async def install(channel: str, folder: str, prefix: str, downloads: str, *packages: str) -> None:
     records = await rattler.solve(
         [channel],
         packages,
@@ -20,7 +21,7 @@ async def install(channel: str, prefix: str, downloads: str, *packages: str) -> 
     )
     await rattler.install(
         records,
-        prefix,
+        folder,
         alternative_target_prefix=prefix,
         cache_dir=Path(downloads, "packages"),
         show_progress=False,

@@ -1,15 +1,18 @@
 """Child processes that never outlive their parent."""
 
+import errno
 import os
+import shutil
 import signal
 import subprocess
 import sys
-import tempfile
 from collections.abc import Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
+from .disk import require_space, temporary_root
 from .errors import ProcessError
 
 Arguments = Sequence[str | Path]
@@ -43,19 +46,41 @@ def call(
     cwd: Path | None = None,
     env: Mapping[str, str] | None = None,
 ) -> str:
-    """Run a process quietly and return its output, or raise ``failure`` with the output's end."""
-    with tempfile.TemporaryFile() as log:
-        streams = {"stdin": subprocess.DEVNULL, "stdout": log, "stderr": log}
-        try:
-            with spawn(arguments, cwd=cwd, env=env, **streams) as child:
-                status = child.wait()
-        except OSError as cause:
-            raise error(f"{failure}: {cause}") from None
-        log.seek(0)
-        output = log.read().decode(errors="replace")
+    """Run a process quietly and return its output, or raise ``failure`` with the output's end.
+
+    If it failed for want of disk space, the error is an `OSError` that names the folder.
+    """
+    streams = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
+    try:
+        # A thread reads, because a descendant may hold the pipe open until `spawn` kills it.
+        with (
+            ThreadPoolExecutor(1) as reader,
+            spawn(arguments, cwd=cwd, env=env, **streams) as child,
+        ):
+            log = reader.submit(_read_all, child.stdout)
+            status = child.wait()
+    except OSError as cause:
+        raise error(f"{failure}: {cause}") from None
+    output = log.result()
     if status:
+        _blame_full_disk(output, [temporary_root(), *filter(None, [cwd])])
         raise error(f"{failure}:\n{tail(output) or f'no output, and status {status}'}")
     return output
+
+
+def _read_all(pipe: Any) -> str:
+    with pipe:
+        return pipe.read().decode(errors="replace")
+
+
+def _blame_full_disk(output: str, folders: list[Path]) -> None:
+    for folder in folders:
+        require_space(folder)
+    # A compiler removes what it could not finish, which makes room again.
+    for code in (errno.ENOSPC, errno.EDQUOT):
+        if os.strerror(code) in output:
+            fullest = min(folders, key=lambda folder: shutil.disk_usage(folder).free)
+            raise OSError(code, f"{os.strerror(code)}:\n{tail(output)}", str(fullest))
 
 
 def tail(log: str) -> str:
@@ -65,3 +90,8 @@ def tail(log: str) -> str:
 def python_path() -> dict[str, str]:
     """The setting with which a child Python imports what this one would."""
     return {"PYTHONPATH": os.pathsep.join(os.path.abspath(entry) for entry in sys.path)}
+
+
+def cores() -> int:
+    """How many this process may use."""
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

@@ -4,7 +4,7 @@ import os
 import re
 import shutil
 import sys
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from functools import cache as memoize
 from pathlib import Path
@@ -12,11 +12,13 @@ from typing import Literal
 
 from filelock import FileLock
 
-from . import cache, process
+from . import cache, disk, process
 from .errors import ProcessError, ToolError
 
 NO_INSTALL_SETTING = "VECLANE_NO_INSTALL"
 CHANNEL_SETTING = "VECLANE_CONDA_CHANNEL"
+
+Source = Literal["PATH", "conda-forge"]
 
 
 @dataclass(frozen=True)
@@ -44,7 +46,7 @@ class Tool:
     name: str
     version: str
     path: Path
-    source: Literal["PATH", "conda-forge"]
+    source: Source
 
     @property
     def prefix(self) -> Path:
@@ -54,7 +56,9 @@ class Tool:
     def environment(self) -> dict[str, str]:
         # Last, because a conda environment brings a Python of its own.
         search = os.pathsep.join([os.environ.get("PATH", os.defpath), str(self.path.parent)])
-        settings = {**os.environ, "PATH": search}
+        # Icarus does not even start if one of the three names a folder that it cannot use.
+        settings = {key: value for key, value in os.environ.items() if key not in ("TMP", "TEMP")}
+        settings |= {"PATH": search, "TMPDIR": str(disk.temporary_root())}
         if self.name == "verilator" and self.source == "conda-forge":
             # Left alone, its wrapper would look through the link that `_plain_alias` makes.
             settings["VERILATOR_ROOT"] = str(self.prefix / "share" / "verilator")
@@ -63,14 +67,14 @@ class Tool:
 
 
 @dataclass(frozen=True)
-class Finding:
+class Availability:
     """What `survey` knows of one tool."""
 
     name: str
     minimum: str
     tool: Tool | None
     problem: str | None
-    """Why PATH does not provide the tool, if ``tool`` is None."""
+    """Why there is no ``tool``."""
 
 
 def find(name: str) -> Tool:
@@ -81,14 +85,15 @@ def find(name: str) -> Tool:
     return found if isinstance(found, Tool) else from_conda(name, because=found)
 
 
-def survey() -> list[Finding]:
+def survey() -> list[Availability]:
     """What `find` would use for each tool. Nothing is installed."""
-    findings = []
+    entries = []
     for name, need in _NEEDS.items():
         found = _on_path(name)
-        tool = found if isinstance(found, Tool) else _installed(name)
-        findings.append(Finding(name, need.minimum, tool, None if tool else str(found)))
-    return findings
+        found = found if isinstance(found, Tool) else _installed(name) or found
+        tool, problem = (found, None) if isinstance(found, Tool) else (None, found)
+        entries.append(Availability(name, need.minimum, tool, problem))
+    return entries
 
 
 def is_on(setting: str) -> bool:
@@ -102,108 +107,119 @@ def may_install() -> bool:
 
 def from_conda(name: str, *, because: str) -> Tool:
     """The cache's own copy of a tool, installed first if need be."""
-    if tool := _installed(name):
-        return tool
-    need = _NEEDS[name]
-    advice = f"Put {need.program} {need.minimum} or later on PATH"
+    if isinstance(found := _installed(name), Tool):
+        return found
+    advice = f"Put {_NEEDS[name].program} {_NEEDS[name].minimum} or later on PATH"
     if not may_install():
-        raise ToolError(f"{because}. {advice}, or unset {NO_INSTALL_SETTING} to have it installed.")
+        raise ToolError(
+            f"{found or because}. {advice}, or unset {NO_INSTALL_SETTING} to have it installed."
+        )
     with FileLock(cache.folder("tools") / f"{name}.lock"):
-        if _installed(name) is None:
-            print(
-                f"veclane: {because}; installing it from conda-forge into {_home(name)} "
-                f"({NO_INSTALL_SETTING}=1 turns this off)",
-                file=sys.stderr,
-                flush=True,
-            )
-            try:
-                _install(name)
-            except ProcessError as error:
-                raise ToolError(f"{error}\n{advice}, or try again when online.") from None
-    if tool := _installed(name):
-        return tool
-    raise ToolError(f"the {need.program} in {_home(name)} does not run. {advice}.")
+        if isinstance(found := _installed(name), Tool):
+            return found
+        home = (cache.root() / "tools" / name).resolve()
+        print(
+            f"veclane: {found or because}; installing it from conda-forge into {home} "
+            f"({NO_INSTALL_SETTING}=1 turns this off)",
+            file=sys.stderr,
+            flush=True,
+        )
+        try:
+            return _install(name, home)
+        except ProcessError as error:
+            raise ToolError(f"{error}\n{advice}, or try again when online.") from None
 
 
 def _on_path(name: str) -> Tool | str:
     """The first good copy on PATH, or else the reason that there is none."""
-    need = _NEEDS[name]
-    problems = []
+    program, problems = _NEEDS[name].program, []
     for folder in os.get_exec_path():
-        if found := shutil.which(need.program, path=folder):
+        if found := shutil.which(program, path=folder):
             path = Path(found).resolve()
             # Links are followed to find the tool's other programs, unless they lead to a shim.
-            path = path if path.name == need.program else Path(found).absolute()
-            version = _version(Tool(name, "", path, "PATH"))
-            if version is None:
-                problems.append(f"{found} does not run")
-            elif _numbers(version) < _numbers(need.minimum):
-                problems.append(f"{found} is version {version}, older than {need.minimum}")
-            else:
-                return Tool(name, version, path, "PATH")
-    return problems[0] if problems else f"{need.program} is not on PATH"
+            path = path if path.name == program else Path(found).absolute()
+            if isinstance(tool := _probe(name, path, "PATH"), Tool):
+                return tool
+            problems.append(tool)
+    return problems[0] if problems else f"{program} is not on PATH"
 
 
-def _version(tool: Tool) -> str | None:
+def _installed(name: str) -> Tool | str | None:
+    """The cache's copy, or what is wrong with it, or None if there is none."""
+    given = cache.root() / "tools" / name
+    # If the cache was moved and a link left in its place, the copy works by its old path only.
+    for home in (given.resolve(), given):
+        if _receipt(name, home).exists():
+            return _probe_home(name, home)
+    return None
+
+
+def _receipt(name: str, home: Path) -> Path:
+    """Written last. It says what was installed, and for where: packages cannot be moved."""
+    return home / f"installed-{cache.digest(_NEEDS[name], str(home))}"
+
+
+def _probe_home(name: str, home: Path) -> Tool | str:
+    return _probe(name, _plain_alias(home) / "bin" / _NEEDS[name].program, "conda-forge")
+
+
+def _probe(name: str, path: Path, source: Source) -> Tool | str:
+    """The tool at ``path``, or the reason that it cannot be used."""
     try:
-        return _ask_version(tool, tool.path.stat().st_mtime_ns)
-    except (OSError, ProcessError):
-        return None
+        version = _version(Tool(name, "", path, source), path.exists() and path.stat().st_ctime_ns)
+    except ProcessError as error:
+        return str(error)
+    if _numbers(version) < _numbers(minimum := _NEEDS[name].minimum):
+        return f"{path} is version {version}, older than {minimum}"
+    return Tool(name, version, path, source)
 
 
 @memoize
-def _ask_version(tool: Tool, _modified: int) -> str | None:
-    command = [tool.path, _NEEDS[tool.name].version_flag]
-    output = process.call(command, failure="no version", env=tool.environment())
-    match = re.search(r"^(?:Icarus Verilog version|Verilator|Yosys) (\d+\.\d+)", output, re.M)
-    return match[1] if match else None
+def _version(tool: Tool, _changed: int) -> str:
+    command, failure = [tool.path, _NEEDS[tool.name].version_flag], f"{tool.path} does not run"
+    output = process.call(command, failure=failure, env=tool.environment())
+    if match := re.search(r"^(?:Icarus Verilog version|Verilator|Yosys) (\d+\.\d+)", output, re.M):
+        return match[1]
+    raise ProcessError(f"{tool.path} does not give its version:\n{process.tail(output)}")
 
 
 def _numbers(version: str) -> list[int]:
     return [int(part) for part in version.split(".")]
 
 
-def _home(name: str) -> Path:
-    return cache.root() / "tools" / name
-
-
-def _receipt(name: str) -> Path:
-    """Written last. It says what was installed, and for where: packages cannot be moved."""
-    return _home(name) / f"installed-{cache.digest(_NEEDS[name], str(_home(name)))}"
-
-
-def _installed(name: str) -> Tool | None:
-    if not _receipt(name).exists():
-        return None
-    path = _plain_alias(_home(name)) / "bin" / _NEEDS[name].program
-    version = _version(Tool(name, "", path, "conda-forge"))
-    return Tool(name, version, path, "conda-forge") if version else None
-
-
-def _install(name: str) -> None:
-    need, home = _NEEDS[name], _home(name)
-    downloads = home.with_suffix(".downloads")
-    _receipt(name).unlink(missing_ok=True)
-    for leftover in (home, downloads):
-        shutil.rmtree(leftover, ignore_errors=True)
-    home.mkdir()
+def _install(name: str, home: Path) -> Tool:
+    """Download beside ``home``, whose present copy stays unless the new one runs in its place."""
+    need, work = _NEEDS[name], home.with_name(f"{home.name}.partial")
+    new, old = work / "new", work / "old"
     channel = os.environ.get(CHANNEL_SETTING) or "conda-forge"
     packages = [f"{need.program}>={need.minimum}", *need.extra_packages]
     installer = [sys.executable, "-P", Path(__file__).with_name("conda.py")]
+    shutil.rmtree(work, ignore_errors=True)
+    new.mkdir(parents=True)
     try:
-        process.call(
-            [*installer, channel, _plain_alias(home), downloads, *packages],
-            failure=f"could not install {need.program} from {channel}",
-            env={**os.environ, **process.python_path()},
-        )
+        with disk.checked_space(home.parent):
+            process.call(
+                [*installer, channel, new, _plain_alias(home), work, *packages],
+                failure=f"could not install {need.program} from {channel}",
+                env={**os.environ, **process.python_path()},
+            )
+        with ExitStack() as rollback:
+            for source, target in ((home, old), (new, home)):
+                if source.exists():
+                    source.rename(target)
+                    rollback.callback(target.rename, source)
+            if not isinstance(tool := _probe_home(name, home), Tool):
+                raise ToolError(f"the {need.program} from {channel} was not kept: {tool}")
+            _receipt(name, home).touch()
+            rollback.pop_all()
+        return tool
     finally:
-        shutil.rmtree(downloads, ignore_errors=True)
-    _receipt(name).touch()
+        shutil.rmtree(work, ignore_errors=True)
 
 
 def _plain_alias(home: Path) -> Path:
     """Another name for ``home``, as neither simulator runs from a path with a space in it."""
-    if cache.is_plain(home):
+    if disk.is_plain(home):
         return home
     links = Path(f"/tmp/veclane-links-{os.getuid()}")
     links.mkdir(mode=0o700, exist_ok=True)
