@@ -53,7 +53,7 @@ def with_tally(design: Design) -> Design:
     macros["FLUSH_CYCLES"] = FLUSH_CYCLES
     defines = "".join(f"`define {name} {value}\n" for name, value in macros.items())
     undefines = "".join(f"`undef {name}\n" for name in macros)
-    text = defines + Path(__file__).with_name("tally.sv").read_text() + undefines
+    text = defines + Path(__file__).with_name("dump_counters.sv").read_text() + undefines
     return replace(design, watchers=(*design.watchers, Watcher(TALLY, text)))
 
 

@@ -4,15 +4,14 @@
 module veclane_waves;
   reg [8*64-1:0] file;
   time from, to;
+  reg dumping = 0;  // Tells dump_counters.sv to add itself.
   initial
     if ($value$plusargs("waves=%s", file) && $value$plusargs("waves_from=%d", from)
         && $value$plusargs("waves_to=%d", to)) begin
       if (from != 0) #(from);
       $dumpfile(file);
       $dumpvars(0, veclane);
-`ifdef TALLY
-      $dumpvars(0, `TALLY);
-`endif
+      dumping = 1;
       #(to - from) $dumpoff;
     end
 endmodule

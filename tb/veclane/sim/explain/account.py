@@ -98,7 +98,7 @@ def add_fault_moment(account: Account, timeline: Timeline, fault: FaultRecord) -
         account.add_moment(span.end, "dispatcher.i__payload.fault", "refused it")
         return
     unit = span.unit.name.lower()
-    for generator, cycle in timeline.strays.items():
+    for generator, cycle in timeline.generator_faults.items():
         is_its_own = generator.startswith((unit, "shared")) and span.start <= cycle <= span.end
         if fault.address is not None and is_its_own:
             account.add_moment(cycle, f"{generator}.fault_address", "first showed the address")
@@ -118,7 +118,7 @@ def _add_write(account: Account, record: Path, deed: Deed, flaw: Flaw) -> None:
     given = None if deed.writes_gm else at_port(record, deed.effect.unit, write)
     if given and _agree(given, write, flaw):
         write = given
-    wires = write.wires
+    wires = write.signals
     if flaw.kind is Kind.VALUE:
         account.add_moment(write.cycle, wires.data, "carried the wrong value")
     elif flaw.kind is Kind.EARLY:

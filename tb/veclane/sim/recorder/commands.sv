@@ -25,8 +25,8 @@
 {% endfor %}
     end
     if ({{ signal(board ~ ".retire") }}) begin
-      $fwrite(file, "D %0d {{ code }}{{ " %0d" * limits[unit] | length }}\n", cycle
-        {%- for limit in limits[unit] %}, {{ unit }}_{{ limit }}{% endfor %});
+      `RECORD((file, "D %0d {{ code }}{{ " %0d" * limits[unit] | length }}\n", cycle
+        {%- for limit in limits[unit] %}, {{ unit }}_{{ limit }}{% endfor %}))
       {{ unit }}_completed = {{ unit }}_completed + 1;
 {% for limit in limits[unit] %}
       {{ unit }}_{{ limit }} = 0;
@@ -39,15 +39,15 @@
 
 {% for unit, code in units.items() %}
     if ({{ signal("dispatcher." ~ unit ~ "_scoreboard.add") }}) begin
-      $fwrite(file, "S %0d {{ code }} %0d %0d %0d %0d\n", cycle, {{ signal("dispatcher.number") }}, waited, waited_until, blocker);
+      `RECORD((file, "S %0d {{ code }} %0d %0d %0d %0d\n", cycle, {{ signal("dispatcher.number") }}, waited, waited_until, blocker))
       waited = 0;
     end
 {% endfor %}
     if ({{ signal("counters.completions.0.valid") }})
-      $fwrite(file, "K %0d %0d\n", cycle, {{ signal("dispatcher.number") }});
+      `RECORD((file, "K %0d %0d\n", cycle, {{ signal("dispatcher.number") }}))
 {% for name in generators %}
     if (!{{ name }}_failed && {{ signal(name ~ ".failing") }}) begin
-      $fwrite(file, "F %0d {{ name }}\n", cycle);
+      `RECORD((file, "F %0d {{ name }}\n", cycle))
       {{ name }}_failed = 1;
     end
 {% endfor %}

@@ -4,8 +4,11 @@
 // verilator coverage_off
 // verilator tracing_off
 
+// Lines are counted, because a simulator ignores a write that fails.
+`define RECORD(arguments) begin $fwrite arguments; lines = lines + 1; end
+
 module {{ module }};
-  reg [63:0] cycle = 0, samples = 1;
+  reg [63:0] cycle = 0, samples = 1, lines = 0;
   reg has_writes = 0;
   integer file = 0;
   string path;
@@ -16,7 +19,11 @@ module {{ module }};
     has_writes = $test$plusargs("writes");
   end
 
-  final if (file != 0) $fclose(file);
+  final
+    if (file != 0) begin
+      $fwrite(file, "Z %0d\n", lines);
+      $fclose(file);
+    end
 
 {% include "commands.sv" %}
 
@@ -32,6 +39,8 @@ module {{ module }};
       record_commands;
     end
 endmodule
+
+`undef RECORD
 
 // verilator tracing_on
 // verilator coverage_on

@@ -20,8 +20,8 @@
       sum_open_writes = sum_open_writes + open_writes;
     end
     if (has_sums && ((cycle + 1 & period - 1) == 0 || !{{ signal("counters.busy") }})) begin
-      $fwrite(file, "T %0d{{ " %0d" * sampled | length }}\n", cycle
-        {%- for name in sampled %}, sum_{{ name }}{% endfor %});
+      `RECORD((file, "T %0d{{ " %0d" * sampled | length }}\n", cycle
+        {%- for name in sampled %}, sum_{{ name }}{% endfor %}))
       has_sums = 0;
 {% for name in sampled %}
       sum_{{ name }} = 0;

@@ -7,7 +7,7 @@
 ``K CYCLE NUMBER``
     A command that is empty or refused completes without a unit.
 ``F CYCLE GENERATOR``
-    An address generator first shows an address outside the allocation.
+    An address generator first shows a fault: a GM address or an index that is out of range.
 ``T CYCLE SUMS...``
     The sum of each of `SAMPLED` since the last such line.
 """
@@ -22,15 +22,15 @@ import numpy as np
 from veclane.isa.ops import Unit
 from veclane.isa.registers import CYCLE_CLASSES
 
-from .lines import lines, numbers
+from .record import lines, numbers, require_complete
 
 #: Each cycle of a busy unit counts in the first of these that applies.
 LIMITS = {
-    "work": "the unit moved a piece of its tile",
-    "bank": "a bank of the buffer or of the write combiner was taken",
-    "queue": "as many transactions as allowed were in flight",
-    "bus": "a beat crossed the bus, but completed no piece",
-    "memory": "the unit waited for the memory to answer",
+    "work": "the unit processed elements",
+    "bank": "a bank conflict in UB or in the write combiner stalled the unit",
+    "queue": "the limit on outstanding AXI transactions was reached",
+    "bus": "an AXI beat was transferred, but completed no request",
+    "memory": "the unit waited for a response from the memory",
     "generator": "the other memory unit had the shared address generator",
     "setup": "pipelines filled or drained",
 }
@@ -66,21 +66,25 @@ class Timeline:
     """Row n has the sums of `SAMPLED` over ``period`` cycles, from cycle ``n * period`` on."""
     last_cycle: int
     """The last in which the lane was busy."""
-    strays: dict[str, int]
-    """The cycle in which each address generator first failed."""
+    generator_faults: dict[str, int]
+    """The cycle in which each address generator first showed a fault."""
 
     def sampled(self, *names: str) -> np.ndarray:
         return self.samples[:, [SAMPLED.index(name) for name in names]]
 
 
 def read_timeline(record: Path, *, commands: int, samples: int) -> Timeline:
-    """What a broken lane reports of commands that it was never given is left out."""
+    """Read the record of a simulator that has exited. Raises `OSError` if it is incomplete.
+
+    What a broken lane reports of commands that it was never given is left out.
+    """
+    require_complete(record)
     spans: dict[int, Span] = {}
     running: dict[int, deque[Span]] = {unit: deque() for unit in Unit}
-    strays, sums = {}, []
+    generator_faults, sums = {}, []
     for kind, *words in lines(record, *"SDKFT"):
         if kind == "F":
-            strays[words[1]] = int(words[0])
+            generator_faults[words[1]] = int(words[0])
             continue
         match kind, *numbers(words):
             case "T", *row:
@@ -96,7 +100,7 @@ def read_timeline(record: Path, *, commands: int, samples: int) -> Timeline:
             case "K", cycle, number:
                 spans[number] = Span(number, None, cycle, cycle)
     given = {number: spans[number] for number in sorted(spans) if number < commands}
-    return Timeline(given, *_in_equal_periods(sums, samples), strays)
+    return Timeline(given, *_in_equal_periods(sums, samples), generator_faults)
 
 
 def _in_equal_periods(rows: list[list[int]], most: int) -> tuple[int, np.ndarray, int]:

@@ -2,8 +2,8 @@
 
 ``P CYCLE UNIT ADDRESS STROBES DATA``
     The buffer takes a word from a unit's port.
-``U<UNIT> CYCLE TURN RAM ROW STROBES DATA``
-    One of the buffer's RAMs is written, for the unit's command number TURN, from 1. DATA is what
+``U<UNIT> CYCLE ORDINAL RAM ROW STROBES DATA``
+    One of the buffer's RAMs is written, by the unit's ORDINAL-th command, from 1. DATA is what
     the row holds afterwards, and STROBES has any byte that changed without one too.
 ``A CYCLE ADDRESS LEN``, ``W CYCLE STROBES DATA``
     The memory takes a write's address, or a beat.
@@ -20,13 +20,13 @@ from typing import NamedTuple
 from veclane.isa.config import Config, ram_bytes, ram_count
 from veclane.isa.ops import Unit
 
-from .lines import known, lines, numbers
+from .record import lines, numbers, x_as_zero
 
 #: The ports through which units write to the buffer.
 UB_PORTS = {Unit.VECTOR: "vector.dst", Unit.READER: "reader.tile"}
 
 
-class Wires(NamedTuple):
+class WriteSignals(NamedTuple):
     """The signals that carry a write, by their names in waves."""
 
     address: str
@@ -34,7 +34,7 @@ class Wires(NamedTuple):
     data: str
 
 
-_BUS = Wires("m_axi_awaddr", "m_axi_wstrb", "m_axi_wdata")
+_BUS = WriteSignals("m_axi_awaddr", "m_axi_wstrb", "m_axi_wdata")
 
 
 class Write(NamedTuple):
@@ -45,19 +45,21 @@ class Write(NamedTuple):
     strobes: int
     digits: str
     """The data in hex, with an x wherever it is unknown."""
-    wires: Wires
+    signals: WriteSignals
     address_cycle: int
     """On the bus, the address has a cycle of its own."""
 
     @property
     def data(self) -> bytes:
-        return bytes.fromhex(known(self.digits))[::-1]
+        return bytes.fromhex(x_as_zero(self.digits))[::-1]
 
     def unknown_bytes(self) -> set[int]:
         """Their offsets in the word."""
-        if known(self.digits) == self.digits:
+        if x_as_zero(self.digits) == self.digits:
             return set()
-        return {n // 2 for n, digit in enumerate(reversed(self.digits)) if digit != known(digit)}
+        return {
+            n // 2 for n, digit in enumerate(reversed(self.digits)) if digit != x_as_zero(digit)
+        }
 
     def byte(self, address: int) -> tuple[bool, str] | None:
         """The strobe and the digits that it has for an address, if that is in its word."""
@@ -69,15 +71,15 @@ class Write(NamedTuple):
 
 
 def writes_by_command(record: Path, unit: Unit, config: Config) -> Iterator[list[Write]]:
-    """The writes of each of a unit's commands in turn, and then empty lists without end."""
+    """The writes of each of a unit's commands in order, and then empty lists without end."""
     writes = _to_gm(record, config) if unit is Unit.WRITER else _to_ub(record, unit, config)
     groups = groupby(writes, itemgetter(0))
-    turn, group = next(groups, (None, ()))
+    ordinal, group = next(groups, (None, ()))
     for wanted in count(1):
         found: list[Write] = []
-        while turn is not None and turn <= wanted:
+        while ordinal is not None and ordinal <= wanted:
             found += (write for _, write in group)
-            turn, group = next(groups, (None, ()))
+            ordinal, group = next(groups, (None, ()))
         yield found
 
 
@@ -87,29 +89,32 @@ def at_port(record: Path, unit: Unit, write: Write) -> Write | None:
     for _, *words, digits in lines(record, "P"):
         if words[:2] == wanted:
             port = f"{UB_PORTS[unit]}__payload"
-            wires = Wires(f"{port}.address", f"{port}.strobe", f"{port}.data")
+            signals = WriteSignals(f"{port}.address", f"{port}.strobe", f"{port}.data")
             address, strobes = numbers(words[2:], 16)
-            return Write(write.cycle - 1, address, strobes, digits, wires, write.cycle - 1)
+            return Write(write.cycle - 1, address, strobes, digits, signals, write.cycle - 1)
     return None
 
 
 def _to_ub(record: Path, unit: Unit, config: Config) -> Iterator[tuple[int, Write]]:
     rams, row_bytes = ram_count(config), ram_bytes(config)
     ports = ("wr_addr", "wr_en", "wr_data")
-    wires = [Wires(*(f"buffer.ram_{n}.{port}" for port in ports)) for n in range(rams)]
+    signals = [WriteSignals(*(f"buffer.ram_{n}.{port}" for port in ports)) for n in range(rams)]
     for _, *words, digits in lines(record, f"U{unit.value}"):
-        (cycle, turn, ram), (row, strobes) = numbers(words[:3]), numbers(words[3:], 16)
-        yield turn, Write(cycle, (row * rams + ram) * row_bytes, strobes, digits, wires[ram], cycle)
+        (cycle, ordinal, ram), (row, strobes) = numbers(words[:3]), numbers(words[3:], 16)
+        yield (
+            ordinal,
+            Write(cycle, (row * rams + ram) * row_bytes, strobes, digits, signals[ram], cycle),
+        )
 
 
 def _to_gm(record: Path, config: Config) -> Iterator[tuple[int, Write]]:
     endings = (int(beats) for _, _, beats in lines(record, "E"))
-    turn, ending = 1, next(endings, None)
+    ordinal, ending = 1, next(endings, None)
     beats = zip(_beat_addresses(record, config), lines(record, "W"), strict=False)
     for sent, ((asked, address), (_, cycle, strobes, digits)) in enumerate(beats):
         while ending is not None and ending <= sent:
-            turn, ending = turn + 1, next(endings, None)
-        yield turn, Write(int(cycle), address, int(known(strobes), 16), digits, _BUS, asked)
+            ordinal, ending = ordinal + 1, next(endings, None)
+        yield ordinal, Write(int(cycle), address, int(x_as_zero(strobes), 16), digits, _BUS, asked)
 
 
 def _beat_addresses(record: Path, config: Config) -> Iterator[tuple[int, int]]:

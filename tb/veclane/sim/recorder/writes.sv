@@ -2,7 +2,7 @@
 
   reg [63:0] queued_beats = 0;
 {% for n in range(rams) %}
-  reg [31:0] ram_{{ n }}_unit = 0, ram_{{ n }}_turn = 0, ram_{{ n }}_row = 0;
+  reg [31:0] ram_{{ n }}_unit = 0, ram_{{ n }}_ordinal = 0, ram_{{ n }}_row = 0;
   reg [{{ row_bytes }}-1:0] ram_{{ n }}_strobes = 0;
   reg [8*{{ row_bytes }}-1:0] ram_{{ n }}_old = 0;
 {% endfor %}
@@ -15,14 +15,14 @@
 {% macro written(name, unit) -%}
     begin
       {{ name }}_unit = {{ units[unit] }};
-      {{ name }}_turn = {{ unit }}_completed + {{ signal("dispatcher." ~ unit ~ "_scoreboard.busy") }};
+      {{ name }}_ordinal = {{ unit }}_completed + {{ signal("dispatcher." ~ unit ~ "_scoreboard.busy") }};
     end
 {%- endmacro %}
   task record_writes;
 {% for unit, port in ub_ports.items() %}
     if ({{ signal(port ~ "__valid") }} && {{ signal(port ~ "__ready") }})
-      $fwrite(file, "P %0d {{ units[unit] }} %h %h %h\n", cycle, {{ signal(port ~ "__payload.address") }},
-        {{ signal(port ~ "__payload.strobe") }}, {{ signal(port ~ "__payload.data") }});
+      `RECORD((file, "P %0d {{ units[unit] }} %h %h %h\n", cycle, {{ signal(port ~ "__payload.address") }},
+        {{ signal(port ~ "__payload.strobe") }}, {{ signal(port ~ "__payload.data") }}))
 {% endfor %}
 
     // A RAM is written a cycle later, which may be as the command completes. The cycle after
@@ -30,8 +30,8 @@
 {% for n in range(rams) %}
 {% set ram, name = "veclane.buffer.ram_" ~ n, "ram_" ~ n %}
     if ({{ name }}_unit != 0)
-      $fwrite(file, "U%0d %0d %0d {{ n }} %h %h %h\n", {{ name }}_unit, cycle - 1, {{ name }}_turn, {{ name }}_row,
-        {{ name }}_strobes | changed({{ name }}_old, {{ ram }}.mem[{{ name }}_row]), {{ ram }}.mem[{{ name }}_row]);
+      `RECORD((file, "U%0d %0d %0d {{ n }} %h %h %h\n", {{ name }}_unit, cycle - 1, {{ name }}_ordinal, {{ name }}_row,
+        {{ name }}_strobes | changed({{ name }}_old, {{ ram }}.mem[{{ name }}_row]), {{ ram }}.mem[{{ name }}_row]))
     if (({{ signal("buffer.vector_dst_rams") }} >> {{ n }}) & 1) {{ written(name, "vector") }}
     else if (({{ signal("buffer.reader_tile_rams") }} >> {{ n }}) & 1 || |{{ ram }}.wr_en) {{ written(name, "reader") }}
     else {{ name }}_unit = 0;
@@ -44,9 +44,9 @@
 
     // The writer overlaps commands, so only their places in its stream of beats tell them apart.
     if ({{ signal("writer.master.beats.i__valid") }}) queued_beats = queued_beats + 1;
-    if ({{ signal("writer.master.endings.i__valid") }}) $fwrite(file, "E %0d %0d\n", cycle, queued_beats);
+    if ({{ signal("writer.master.endings.i__valid") }}) `RECORD((file, "E %0d %0d\n", cycle, queued_beats))
     if (veclane.m_axi_awvalid && veclane.m_axi_awready)
-      $fwrite(file, "A %0d %h %h\n", cycle, veclane.m_axi_awaddr, veclane.m_axi_awlen);
+      `RECORD((file, "A %0d %h %h\n", cycle, veclane.m_axi_awaddr, veclane.m_axi_awlen))
     if (veclane.m_axi_wvalid && veclane.m_axi_wready)
-      $fwrite(file, "W %0d %h %h\n", cycle, veclane.m_axi_wstrb, veclane.m_axi_wdata);
+      `RECORD((file, "W %0d %h %h\n", cycle, veclane.m_axi_wstrb, veclane.m_axi_wdata))
   endtask

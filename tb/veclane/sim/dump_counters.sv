@@ -1,4 +1,5 @@
-// Counts that go into a dump beside the lane, so that a window of it can be read by itself.
+// Counters that go into a dump beside the lane, so that a window of it can be decoded by itself.
+// Stored dumps are read by the names of this module and of its registers.
 
 // verilator coverage_off
 module veclane_tally;
@@ -32,6 +33,7 @@ module veclane_tally;
   end
 
 `ifndef VERILATOR
+  initial wait (veclane_waves.dumping) $dumpvars(0, veclane_tally);
   always @(negedge veclane.clk) if (cycle % `FLUSH_CYCLES == 0) $dumpflush;
 `endif
 endmodule
