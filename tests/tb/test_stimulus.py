@@ -1,5 +1,6 @@
 """The random kernels are repeatable, fault only on request, and reach what they are meant to."""
 
+from dataclasses import replace
 from itertools import pairwise, product
 from math import prod
 
@@ -13,11 +14,12 @@ from veclane.isa.fit import require_fit
 from veclane.isa.ops import Opcode, Source, Unit
 from veclane.isa.types import DType
 from veclane.kernel import Kernel, lower
-from veclane.model import execute
-from veclane.tb.stimulus import OPS, random_kernel
-from veclane.tb.stimulus.placement import Placement, first_stray
+from veclane.model import Machine, execute
+from veclane.tb.stimulus import OPS, Rng, random_kernel
+from veclane.tb.stimulus.placement import Placement, first_outside
 
-INDEXED = [Opcode.GATHER, Opcode.INDEX_SELECT, Opcode.SCATTER, Opcode.INDEX_PUT]
+INDEXED = [opcode for opcode in Opcode if opcode.is_indexed]
+INTEGERS = [dtype for dtype in DType if dtype.is_integer]
 
 
 @pytest.fixture(scope="module")
@@ -46,7 +48,9 @@ def test_kernels_fit_and_fault_only_on_request(ub_bytes, faults):
         kernel = random_kernel(seed, ub_bytes=ub_bytes, faults=faults)
         require_fit(lower(kernel), config)
         _, fault = execute(lower(kernel), config)
-        assert (fault and fault.cause) == (Fault.GM_RANGE if faults else None)
+        assert (fault and fault.cause) in (
+            (Fault.GM_RANGE, Fault.INDEX_RANGE) if faults else [None]
+        )
 
 
 @pytest.mark.parametrize("op", OPS)
@@ -84,8 +88,7 @@ def test_compares_meets_every_form_mode_and_kind_of_source(commands):
 
 @pytest.mark.parametrize("opcode", INDEXED, ids=lambda op: op.name)
 def test_indexed_ops_meet_every_kind_of_tile(commands, opcode):
-    integers = [dtype for dtype in DType if dtype.is_integer]
-    assert seen(commands, opcode, "aux_dtype", "dialect") == set(product(integers, Dialect))
+    assert seen(commands, opcode, "aux_dtype", "dialect") == set(product(INTEGERS, Dialect))
     assert seen(commands, opcode, "rank") == set(product(range(1, 6)))
     assert seen(commands, opcode, "dim") == set(product(range(5)))
 
@@ -94,6 +97,52 @@ def test_indexed_ops_meet_every_kind_of_tile(commands, opcode):
     assert any(axis.start < 0 for axes in tiles for axis in axes)
     assert any(0 < axis.end - axis.start < axis.size for axes in tiles for axis in axes)
     assert 0 < sum(prod(axis.size for axis in axes) == 0 for axes in tiles) < len(tiles) / 10
+
+
+def single_commands(opcode, seeds, faults):
+    """Each command, with a golden model that is about to run it."""
+    config = Config(ub_bytes=2048, address_bits=24)
+    for seed in range(seeds):
+        kernel = random_kernel(
+            seed, ub_bytes=2048, commands=1, ops=[opcode.op.method], faults=faults
+        )
+        [command] = (program := lower(kernel)).commands
+        yield command, Machine(program.image, config)
+
+
+@pytest.mark.parametrize("opcode", INDEXED, ids=lambda op: op.name)
+def test_a_bad_index_is_injected_in_every_type_dialect_and_lane(opcode):
+    kinds, lanes, orders = set(), set(), set()
+    for command, model in single_commands(opcode, 300, faults=True):
+        head, fault = command.head, model.step(command)
+        if fault.cause is Fault.INDEX_RANGE:
+            kinds.add((head.aux_dtype, head.dialect))
+            lanes.add(fault.address % 8)
+        anywhere = replace(command.body, allocation_start=0, allocation_end=2**24 - 1)
+        has_bad_index = model.step(replace(command, body=anywhere))
+        if has_bad_index and model.step(replace(command, head=replace(head, check_index=0))):
+            orders.add(fault.cause)
+    assert kinds == set(product(INTEGERS, Dialect))
+    assert lanes == set(range(8))
+    assert orders == {Fault.GM_RANGE, Fault.INDEX_RANGE}
+
+
+@pytest.mark.parametrize("opcode", INDEXED, ids=lambda op: op.name)
+def test_checked_commands_pass_although_inactive_indices_are_out_of_bounds(opcode):
+    def faults_when_whole(command, model):
+        whole = tuple(replace(axis, end=axis.start + axis.size) for axis in command.axes)
+        fault = model.step(replace(command, axes=whole))
+        return fault and fault.cause is Fault.INDEX_RANGE
+
+    checked = [each for each in single_commands(opcode, 80, False) if each[0].head.check_index]
+    assert 10 < len(checked) < 60
+    assert any(faults_when_whole(*each) for each in checked)
+
+
+def test_a_true_bool_is_not_always_1():
+    rng = Rng(0)
+    values = np.concatenate([rng.values(64, np.dtype(bool)) for _ in range(20)]).view(np.uint8)
+    assert {0, 1, 0x80, 0xFF} < set(values.tolist())
 
 
 def test_neighbouring_commands_depend_on_each_other_across_units(commands):
@@ -126,13 +175,13 @@ def test_neighbouring_commands_depend_on_each_other_across_units(commands):
 
 @pytest.mark.parametrize("table_bytes", [4096, 1 << 36])
 @pytest.mark.parametrize("stride", [3, -3])
-def test_the_first_stray_index_is_the_least_that_faults(table_bytes, stride):
+def test_the_first_outside_index_is_the_least_that_faults(table_bytes, stride):
     def fault_at(steps_short):
         k = Kernel(strict=False)
         table = k.gm(np.broadcast_to(np.float32(0), table_bytes // 4))[100:101]
-        placement, stray = first_stray(Placement(table, (stride,)), [0], 0)
-        index = k.ub(np.array([stray - steps_short], np.int32))
-        k.gather_out_to_ub(table, index, stray + 1, 0, src_stride=placement.strides)
+        placement, steps = first_outside(Placement(table, (stride,)), [0], 0)
+        index = k.ub(np.array([steps - steps_short], np.int32))
+        k.gather_out_to_ub(table, index, steps + 1, 0, src_stride=placement.strides)
         _, fault = execute(lower(k), Config())
         return fault and fault.cause
 

@@ -1,38 +1,37 @@
 """Whole random kernels."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 
 from veclane.isa.config import Config
-from veclane.kernel import Kernel
+from veclane.isa.faults import Fault
+from veclane.isa.ops import Opcode
+from veclane.kernel import Kernel, lift, lower
 
 from . import memory, vector
-from .dice import Dice
-from .operands import MOST_FAULTS, Operands
-from .sparse import with_pages_read
+from .operands import MAX_FAULTS, Operands
+from .passes import fill_sparse_tables, with_index_checks
+from .rng import Rng
 
-_INDEXED = (
-    memory.gather_out_to_ub,
-    memory.index_select,
-    memory.scatter_ub_to_out,
-    memory.index_put,
-)
-_WEIGHTS = {
-    vector.compares: 4,
-    vector.select: 2,
-    vector.select_bits: 2,
-    vector.compress: 2,
-    vector.set_vector_mask: 1,
-    memory.load: 2,
-    memory.store: 2,
-    memory.gather_out_to_ub: 4,
-    memory.index_select: 2,
-    memory.scatter_ub_to_out: 4,
-    memory.index_put: 2,
+#: For each op, the function that records a random command of it, and how often it is drawn.
+#: It takes the `Operands`, and for an indexed op also the faults to inject.
+STIMULUS: dict[Opcode, tuple[Callable[..., None], int]] = {
+    Opcode.COMPARES: (vector.compares, 4),
+    Opcode.SELECT: (vector.select, 2),
+    Opcode.SELECT_BITS: (vector.select_bits, 2),
+    Opcode.COMPRESS: (vector.compress, 2),
+    Opcode.SET_MASK: (vector.set_vector_mask, 1),
+    Opcode.LOAD: (memory.load, 2),
+    Opcode.GATHER: (memory.gather_out_to_ub, 4),
+    Opcode.INDEX_SELECT: (memory.index_select, 2),
+    Opcode.STORE: (memory.store, 2),
+    Opcode.SCATTER: (memory.scatter_ub_to_out, 4),
+    Opcode.INDEX_PUT: (memory.index_put, 2),
 }
-_LEAST_UB_BYTES = 1024
-
 #: The `Kernel` methods that can be drawn.
-OPS = tuple(draw.__name__ for draw in _WEIGHTS)
+OPS = tuple(opcode.op.method for opcode in STIMULUS)
+
+_MIN_UB_BYTES = 1024
+_INJECTED_FAULTS = ((Fault.GM_RANGE,), (Fault.INDEX_RANGE,), (Fault.GM_RANGE, Fault.INDEX_RANGE))
 
 
 def random_kernel(
@@ -47,34 +46,43 @@ def random_kernel(
     """A kernel of ``commands`` random commands, many of which depend on each other.
 
     The same arguments give the same kernel. Only the methods named in ``ops`` are used, and if
-    ``load`` is one, some indexed ops get an extra ``load`` for their index. The kernel runs
-    without a fault, unless ``faults`` is set: then at least one indexed op has an in-bounds
-    element outside its allocation. Tables are spread over all of ``address_bits``.
+    ``load`` is one, some indexed ops get an extra ``load`` for their index. Tables are spread
+    over all of ``address_bits``, and many indexed ops have ``check_index``.
+
+    The kernel runs without a fault, unless ``faults`` is set. Then one or two indexed ops have an
+    element outside the allocation (GM_RANGE), an index out of bounds (INDEX_RANGE), or both.
     """
     if unknown := sorted(set(ops) - set(OPS)):
         raise ValueError(f"unknown op {unknown[0]!r}: choose from {', '.join(OPS)}")
-    if ub_bytes < _LEAST_UB_BYTES:
-        raise ValueError(f"ub_bytes={ub_bytes} must be at least {_LEAST_UB_BYTES}")
-    draws = [draw for draw in _WEIGHTS if draw.__name__ in ops]
-    can_fault = [draw for draw in _INDEXED if draw in draws]
-    if not draws or commands < 1:
+    if ub_bytes < _MIN_UB_BYTES:
+        raise ValueError(f"ub_bytes={ub_bytes} must be at least {_MIN_UB_BYTES}")
+    opcodes = [opcode for opcode in STIMULUS if opcode.op.method in ops]
+    indexed = [opcode for opcode in opcodes if opcode.is_indexed]
+    if not opcodes or commands < 1:
         raise ValueError("a random kernel needs at least one op to draw, and at least one command")
-    if faults and not can_fault:
+    if faults and not indexed:
         raise ValueError("faults=True needs an indexed op among ops")
 
-    dice = Dice(seed)
-    operands = Operands(dice, ub_bytes, address_bits, may_load=memory.load in draws)
-    faulty = dice.choices(range(commands), k=dice.randint(1, MOST_FAULTS)) if faults else []
+    rng = Rng(seed)
+    operands = Operands(rng, ub_bytes, address_bits, may_load=Opcode.LOAD in opcodes)
+    faulty = rng.choices(range(commands), k=rng.randint(1, MAX_FAULTS)) if faults else []
+    draws, weights = zip(*(STIMULUS[opcode] for opcode in opcodes), strict=True)
 
-    draw = None
+    draw, bad_indices = None, []
     for number in range(commands):
         operands.next_command()
         if number in faulty:
-            dice.choice(can_fault)(operands, fault=True)
+            inject, _ = STIMULUS[rng.choice(indexed)]
+            inject(operands, injected := rng.choice(_INJECTED_FAULTS))
+            if Fault.INDEX_RANGE in injected:
+                bad_indices.append(len(lower(operands.kernel).commands) - 1)
             continue
         # Runs of one op fill a unit's pipeline with commands.
-        if draw is None or dice.chance(0.75):
-            [draw] = dice.choices(draws, [_WEIGHTS[draw] for draw in draws])
+        if draw is None or rng.chance(0.75):
+            [draw] = rng.choices(draws, weights)
         draw(operands)
+
+    program = lower(operands.kernel)
     config = Config(ub_bytes=1 << (ub_bytes - 1).bit_length(), address_bits=address_bits)
-    return with_pages_read(operands.kernel, dice, config)
+    fill_sparse_tables(program, config, rng)
+    return lift(with_index_checks(program, config, rng, bad_indices), operands.kernel)

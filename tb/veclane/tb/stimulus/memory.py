@@ -1,22 +1,28 @@
 """Random commands that move tiles between UB and GM."""
 
-from dataclasses import dataclass
+from collections.abc import Collection
+from dataclasses import dataclass, replace
 from math import prod
 from typing import Any
 
 import numpy as np
 
+from veclane.isa.faults import Fault
 from veclane.isa.types import MAX_BOUNDARY, MAX_RANK
 from veclane.kernel import GmTensor, UbTensor
 
-from .dice import INDEX_TYPES, Dice
+from .indices import Indices
 from .operands import Operands
-from .placement import MOST_TABLE_BYTES, Ints, first_stray, place, spread, view
+from .placement import MAX_TABLE_BYTES, Ints, first_outside, place, spread, view
+from .rng import INDEX_TYPES, Rng
 
 #: Elements moved one by one can each take a cycle, so this bounds a command's time.
-_MOST_SCATTERED = 384
+_MAX_SCATTERED = 384
 #: Gaps and offsets can make a table this many times as large as its elements.
 _SPARSE_MARGIN = 32
+
+#: The faults that an indexed op is given a reason for. With two, either may come first.
+Faults = Collection[Fault]
 
 
 def load(operands: Operands) -> None:
@@ -30,36 +36,36 @@ def store(operands: Operands) -> None:
 
 
 def _dma_tile(operands: Operands) -> tuple[Ints, np.dtype]:
-    dice, dtype = operands.dice, operands.dice.dtype()
-    most = min(operands.most_bytes // dtype.itemsize, 2 * _MOST_SCATTERED)
-    return dice.shape(_rank(dice), most), dtype
+    rng, dtype = operands.rng, operands.rng.dtype()
+    most = min(operands.max_bytes // dtype.itemsize, 2 * _MAX_SCATTERED)
+    return rng.shape(_rank(rng), most), dtype
 
 
-def gather_out_to_ub(operands: Operands, *, fault: bool = False) -> None:
-    op = _indexed(operands, each_element=True, fault=fault)
+def gather_out_to_ub(operands: Operands, faults: Faults = ()) -> None:
+    op = _indexed(operands, each_element=True, faults=faults)
     operands.kernel.gather_out_to_ub(
         op.table, op.index, src_stride=op.strides, **op.arguments, **_outputs(operands, op)
     )
 
 
-def index_select(operands: Operands, *, fault: bool = False) -> None:
-    op = _indexed(operands, each_element=False, cut_only_dim=True, fault=fault)
+def index_select(operands: Operands, faults: Faults = ()) -> None:
+    op = _indexed(operands, each_element=False, cut_only_dim=True, faults=faults)
     operands.kernel.index_select(
         op.table, op.index, src_stride=op.strides, **op.arguments, **_outputs(operands, op)
     )
 
 
-def scatter_ub_to_out(operands: Operands, *, fault: bool = False) -> None:
-    op = _indexed(operands, each_element=True, fault=fault)
+def scatter_ub_to_out(operands: Operands, faults: Faults = ()) -> None:
+    op = _indexed(operands, each_element=True, faults=faults)
     dtype = op.table.dtype
-    value = operands.scalar(dtype) if operands.dice.chance(0.2) else operands.data(op.shape, dtype)
+    value = operands.scalar(dtype) if operands.rng.chance(0.2) else operands.data(op.shape, dtype)
     operands.kernel.scatter_ub_to_out(
         op.table, value, op.index, dst_stride=op.strides, **op.arguments
     )
 
 
-def index_put(operands: Operands, *, fault: bool = False) -> None:
-    op = _indexed(operands, each_element=False, fault=fault)
+def index_put(operands: Operands, faults: Faults = ()) -> None:
+    op = _indexed(operands, each_element=False, faults=faults)
     value = operands.data(op.shape, op.table.dtype)
     operands.kernel.index_put(op.table, op.index, value, dst_stride=op.strides, **op.arguments)
 
@@ -77,78 +83,84 @@ class _Indexed:
 
 def _outputs(operands: Operands, op: _Indexed) -> dict[str, Any]:
     dtype = op.table.dtype
-    other = operands.scalar(dtype) if operands.dice.chance(0.7) else None
+    other = operands.scalar(dtype) if operands.rng.chance(0.7) else None
     return {"other": other, "dst": operands.result(op.shape, dtype, op.index)}
 
 
-def _rank(dice: Dice) -> int:
-    return dice.choice([1, 2, dice.randint(1, MAX_RANK), dice.randint(1, MAX_RANK)])
+def _rank(rng: Rng) -> int:
+    return rng.choice([1, 2, rng.randint(1, MAX_RANK), rng.randint(1, MAX_RANK)])
 
 
 def _indexed(
-    operands: Operands, *, each_element: bool, fault: bool, cut_only_dim: bool = False
+    operands: Operands, *, each_element: bool, faults: Faults, cut_only_dim: bool = False
 ) -> _Indexed:
-    """Draw an op whose every in-bounds index is safe, so that any bytes can serve as its index."""
-    dice, dtype = operands.dice, operands.dice.dtype()
-    index_dtype = dice.choice([t for t in INDEX_TYPES if t.itemsize >= 4 or not fault])
-    most = min(operands.most_bytes // max(dtype.itemsize, index_dtype.itemsize), _MOST_SCATTERED)
-    shape = dice.shape(_rank(dice), most, may_be_empty=not fault)
-    dim = dice.randrange(len(shape))
-
-    is_sparse = not fault and operands.spare_gm > _SPARSE_MARGIN * MOST_TABLE_BYTES
-    is_sparse = is_sparse and dice.chance(0.15)
-    table_bytes = dice.length(operands.spare_gm // _SPARSE_MARGIN) if is_sparse else 0
-    table_bytes += MOST_TABLE_BYTES
-
-    starts = [dice.choice([1, 2, 7, -1, -5]) if dice.chance(0.25) else 0 for _ in shape]
-    lengths = list(shape)
-    for d in [dim] if cut_only_dim else range(len(shape)):
-        if dice.chance(0.2):
-            lengths[d] = dice.randint(1 if fault else -1, shape[d] + 2)
-        if dice.chance(0.03):
-            lengths[d] = dice.choice([1, 1 if fault else -1]) * (1 << dice.randrange(62))
+    """Without ``faults``, every in-bounds index is safe, so any bytes can serve as the index."""
+    rng, dtype, leaves_table = operands.rng, operands.rng.dtype(), Fault.GM_RANGE in faults
+    index_dtype = rng.choice([t for t in INDEX_TYPES if t.itemsize >= 4 or not leaves_table])
+    most = min(operands.max_bytes // max(dtype.itemsize, index_dtype.itemsize), _MAX_SCATTERED)
+    shape = rng.shape(_rank(rng), most, may_be_empty=not faults)
+    dim = rng.randrange(len(shape))
+    starts = [rng.choice([1, 2, 7, -1, -5]) if rng.chance(0.25) else 0 for _ in shape]
+    lengths = [
+        _cut(rng, size, may_be_empty=not faults) if d == dim or not cut_only_dim else size
+        for d, size in enumerate(shape)
+    ]
     active = [max(0, min(length, size)) for length, size in zip(lengths, shape, strict=True)]
 
+    is_sparse = not faults and operands.spare_gm > _SPARSE_MARGIN * MAX_TABLE_BYTES
+    is_sparse = is_sparse and rng.chance(0.15)
+    table_bytes = rng.length(operands.spare_gm // _SPARSE_MARGIN) if is_sparse else 0
     slice_bytes = max(1, prod(shape) // max(1, shape[dim])) * dtype.itemsize
-    most_slices = min(max(1, table_bytes // slice_bytes), MAX_BOUNDARY)
-    boundary = dice.choice([dice.length(min(64, most_slices)), dice.length(most_slices)])
-    if dice.chance(0.15):
-        boundary = dice.choice([most_slices, most_slices, most_slices, 1 if fault else 0])
+    boundary = _boundary(rng, (MAX_TABLE_BYTES + table_bytes) // slice_bytes)
+    if faults:  # Some values of the index's type are then in bounds, and some are not.
+        boundary = max(1, min(boundary, np.iinfo(index_dtype).max))
+
     coordinates = [range(start, start + n) for start, n in zip(starts, active, strict=True)]
     first = starts[dim] if each_element and operands.dialect == "documented" else 0
     coordinates[dim] = range(first, first + boundary)
-    if is_sparse and dice.chance(0.5):
+    if is_sparse and rng.chance(0.5):
         placement = spread(operands, coordinates, dtype)
     else:
-        placement = place(operands, coordinates, dtype, moving=dim if fault else -1)
+        placement = place(operands, coordinates, dtype, moving=dim if leaves_table else -1)
 
-    index_shape = shape if each_element else (shape[dim],)
-    values = _index_values(dice, index_shape, index_dtype, boundary, dtype.itemsize)
-    if fault:
-        position = tuple(dice.randrange(n) for n in active)
+    index_axes = range(len(shape)) if each_element else [dim]
+    index = Indices(rng, index_dtype, boundary, wraps=operands.dialect == "device")
+    values = index.draw(
+        [shape[d] for d in index_axes],
+        [active[d] for d in index_axes],
+        dtype.itemsize,
+        in_bounds=Fault.INDEX_RANGE in faults or rng.chance(0.3),
+    )
+    if leaves_table:
+        position = [rng.randrange(n) for n in active]
         origin = [first if d == dim else starts[d] + p for d, p in enumerate(position)]
-        placement, stray = first_stray(placement, origin, dim)
-        stray += dice.choice([0, 0, 0, dice.length(1024)])
-        values[position if each_element else position[dim]] = stray
-        boundary = stray + dice.randint(1, 3)
+        placement, steps = first_outside(placement, origin, dim)
+        steps += rng.choice([0, 0, 0, rng.length(1024)])
+        values[tuple(position[d] for d in index_axes)] = steps
+        index = replace(index, boundary=steps + rng.randint(1, 3))
+    if Fault.INDEX_RANGE in faults:
+        for value in index.out_of_bounds(rng.choice([1, 1, 3])):
+            values[tuple(rng.randrange(active[d]) for d in index_axes)] = value
+
     arguments = {
         "dim": dim,
-        "index_boundary": boundary,
+        "index_boundary": index.boundary,
         "start_offset": tuple(starts),
         "end_offset": tuple(start + n for start, n in zip(starts, lengths, strict=True)),
     }
-    index = operands.index(values, faulty=fault)
-    return _Indexed(shape, placement.tensor, index, placement.strides, arguments)
+    tensor = operands.index(values, exact=bool(faults))
+    return _Indexed(shape, placement.tensor, tensor, placement.strides, arguments)
 
 
-def _index_values(
-    dice: Dice, shape: Ints, dtype: np.dtype, boundary: int, itemsize: int
-) -> np.ndarray:
-    """Indices of which some, none or all are negative, at the boundary or wrong in a high bit."""
-    count = prod(shape)
-    inside = dice.indices(count, max(1, min(boundary, np.iinfo(dtype).max + 1)), itemsize)
-    edges = dice.arrays.choice([-1, -boundary, -boundary - 1, boundary, boundary - 1], count)
-    strays = [inside - boundary, edges, inside | dice.single_bits(count, dtype).astype(np.int64)]
-    stray = np.choose(dice.arrays.integers(0, len(strays), count), strays)
-    share = dice.choice([0, 0, 0, 0.05, 0.05, 0.3, 0.3, 1])
-    return np.where(dice.arrays.random(count) < share, stray, inside).astype(dtype).reshape(shape)
+def _cut(rng: Rng, size: int, *, may_be_empty: bool) -> int:
+    """``end_offset - start_offset`` for an axis of the tile."""
+    if rng.chance(0.03):
+        return rng.choice([1, -1 if may_be_empty else 1]) * (1 << rng.randrange(62))
+    return rng.randint(-1 if may_be_empty else 1, size + 2) if rng.chance(0.2) else size
+
+
+def _boundary(rng: Rng, most: int) -> int:
+    most = max(1, min(most, MAX_BOUNDARY))
+    if rng.chance(0.15):
+        return rng.choice([most, most, most, 0])
+    return rng.length(rng.choice([min(64, most), most]))

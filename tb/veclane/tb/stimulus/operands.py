@@ -11,15 +11,15 @@ from veclane.isa.sparse import PAGE_BYTES
 from veclane.isa.types import BLOCK_BYTES
 from veclane.kernel import GmTensor, Kernel, UbTensor, skip_gm
 
-from .dice import Dice
+from .rng import Rng
 
 #: The most operands that a command has. This many full-size buffers always exist.
 _SCRATCH_BUFFERS = 5
-_MOST_OPERAND_BYTES = 4096
+_MAX_OPERAND_BYTES = 4096
 #: Room is kept for the indices of this many faulty commands.
-MOST_FAULTS = 2
+MAX_FAULTS = 2
 #: A larger table starts as zeros, and address space is kept for the smaller ones.
-_MOST_DENSE_BYTES = 1 << 19
+_MAX_DENSE_BYTES = 1 << 19
 _DENSE_GM_BYTES = 12 << 20
 
 
@@ -35,25 +35,25 @@ class _Use:
 class Operands:
     """A kernel in the making, and the tensors and scalars that it hands to each command."""
 
-    def __init__(self, dice: Dice, ub_bytes: int, address_bits: int, *, may_load: bool) -> None:
-        self.dice = dice
+    def __init__(self, rng: Rng, ub_bytes: int, address_bits: int, *, may_load: bool) -> None:
+        self.rng = rng
         self._gm_limit = 1 << address_bits
-        self.dialect = dice.choice(["documented", "device"])
+        self.dialect = rng.choice(["documented", "device"])
         self.kernel = Kernel(strict=False, dialect=self.dialect, ub_bytes=ub_bytes)
-        self.most_bytes = min(ub_bytes // 16, _MOST_OPERAND_BYTES) // BLOCK_BYTES * BLOCK_BYTES
+        self.max_bytes = min(ub_bytes // 16, _MAX_OPERAND_BYTES) // BLOCK_BYTES * BLOCK_BYTES
         """No UB operand may be larger."""
-        self._sharing = dice.choice([0.1, 0.5, 0.5, 0.8])
+        self._sharing = rng.choice([0.1, 0.5, 0.5, 0.8])
         self._may_load = may_load
-        self._free = ub_bytes - MOST_FAULTS * (self.most_bytes + BLOCK_BYTES)
+        self._free = ub_bytes - MAX_FAULTS * (self.max_bytes + BLOCK_BYTES)
         self._ub_uses: list[_Use] = []
         self._gm_uses: list[_Use] = []
         self._buffers: list[UbTensor] = []
 
-        if dice.chance(0.1):
-            self._allocate(np.zeros(dice.randrange(self._free // 2), np.uint8))
+        if rng.chance(0.1):
+            self._allocate(np.zeros(rng.randrange(self._free // 2), np.uint8))
         for _ in range(_SCRATCH_BUFFERS):
-            buffer = self._allocate(dice.noise(self.most_bytes))
-            self._ub_uses.append(_Use(buffer, 0, self.most_bytes))
+            buffer = self._allocate(rng.noise(self.max_bytes))
+            self._ub_uses.append(_Use(buffer, 0, self.max_bytes))
 
     def next_command(self) -> None:
         self._buffers.clear()
@@ -68,28 +68,31 @@ class Operands:
         """A tensor that holds ``values``, or else one like it over an earlier operand's bytes."""
         return self._operand(values, fresh=self._is_fresh(values))
 
-    def index(self, values: np.ndarray, *, faulty: bool) -> UbTensor:
-        """Like `source`, but more often holding ``values``, which a ``load`` may bring."""
-        if faulty or self._is_fresh(values):
+    def index(self, values: np.ndarray, *, exact: bool) -> UbTensor:
+        """Like `source`, but more often, or if ``exact`` always, holding ``values``.
+
+        A ``load`` may bring them.
+        """
+        if exact or self._is_fresh(values):
             return self._operand(values, fresh=True)
         index = self._operand(values, fresh=False)
-        if self._may_load and self.dice.chance(0.8):
+        if self._may_load and self.rng.chance(0.8):
             loaded = self.gm(values.size, values.dtype, values).reshape(values.shape)
             self.kernel.load(loaded, dst=index)
         return index
 
     def data(self, shape: tuple[int, ...], dtype: np.dtype) -> UbTensor:
-        return self.source(self.dice.values(prod(shape), dtype).reshape(shape))
+        return self.source(self.rng.values(prod(shape), dtype).reshape(shape))
 
     def bits(self, count: int) -> UbTensor:
-        return self.source(np.packbits(self.dice.flags(count), bitorder="little"))
+        return self.source(np.packbits(self.rng.flags(count), bitorder="little"))
 
     def scalar(self, dtype: np.dtype) -> Any:
         """An immediate, or a UB element that an earlier command has often just written."""
-        if self.dice.chance(0.6):
-            return self.dice.values(1, dtype)[0]
-        count = self.dice.length(2 * BLOCK_BYTES // dtype.itemsize)
-        return self.data((count,), dtype)[self.dice.randrange(count)]
+        if self.rng.chance(0.6):
+            return self.rng.values(1, dtype)[0]
+        count = self.rng.length(2 * BLOCK_BYTES // dtype.itemsize)
+        return self.data((count,), dtype)[self.rng.randrange(count)]
 
     def result(self, shape: tuple[int, ...], dtype: np.dtype, *in_place: Any) -> UbTensor:
         """A ``dst`` that holds old data. Sometimes it is exactly one of ``in_place``."""
@@ -100,28 +103,28 @@ class Operands:
             and (source.shape, source.dtype.itemsize) == (shape, dtype.itemsize)
             and sum(_holds(buffer, source) for buffer in self._buffers) == 1
         ]
-        if candidates and self.dice.chance(0.25):
-            return self.dice.choice(candidates).view(dtype)
-        old = self.dice.noise(prod(shape) * dtype.itemsize).view(dtype).reshape(shape)
+        if candidates and self.rng.chance(0.25):
+            return self.rng.choice(candidates).view(dtype)
+        old = self.rng.noise(prod(shape) * dtype.itemsize).view(dtype).reshape(shape)
         return self._operand(old, fresh=self._is_fresh(old), alone=True)
 
     def gm(self, count: int, dtype: np.dtype, contents: np.ndarray | None = None) -> GmTensor:
         """A flat view of ``count`` elements, at any alignment, often at an allocation's edge."""
-        dice, size = self.dice, count * dtype.itemsize
-        shared = contents is None and dice.chance(self._sharing + 0.2)
+        rng, size = self.rng, count * dtype.itemsize
+        shared = contents is None and rng.chance(self._sharing + 0.2)
         use = next(self._near(self._gm_uses, size, dtype.itemsize), None) if shared else None
-        if use is None and self.spare_gm and dice.chance(0.1):
-            gap = dice.choice([dice.length(self.spare_gm), dice.randrange(self.spare_gm)])
+        if use is None and self.spare_gm and rng.chance(0.1):
+            gap = rng.choice([rng.length(self.spare_gm), rng.randrange(self.spare_gm)])
             skip_gm(self.kernel, gap)
-        if use is None and size > _MOST_DENSE_BYTES:
-            zeros = np.broadcast_to(np.uint8(0), size + dice.choice([0, dice.randrange(1024)]))
+        if use is None and size > _MAX_DENSE_BYTES:
+            zeros = np.broadcast_to(np.uint8(0), size + rng.choice([0, rng.randrange(1024)]))
             use = _Use(self.kernel.gm(zeros), 0, size)
         if use is None:
-            lead = dice.choice([0, dice.randrange(256), -dice.randint(0, size) % PAGE_BYTES])
+            lead = rng.choice([0, rng.randrange(256), -rng.randint(0, size) % PAGE_BYTES])
             lead -= lead % dtype.itemsize
-            data = dice.noise(lead + size + dice.choice([0, dice.randrange(1024)]))
-            if contents is None and dice.chance(0.3):
-                contents = dice.values(count, dtype)
+            data = rng.noise(lead + size + rng.choice([0, rng.randrange(1024)]))
+            if contents is None and rng.chance(0.3):
+                contents = rng.values(count, dtype)
             if contents is not None:
                 data[lead : lead + size] = contents.ravel().view(np.uint8)
             use = _Use(self.kernel.gm(data), lead, size)
@@ -129,12 +132,12 @@ class Operands:
         return _window(use, (count,), dtype)
 
     def _is_fresh(self, values: np.ndarray) -> bool:
-        return values.nbytes + BLOCK_BYTES <= self._free and not self.dice.chance(self._sharing)
+        return values.nbytes + BLOCK_BYTES <= self._free and not self.rng.chance(self._sharing)
 
     def _operand(self, values: np.ndarray, *, fresh: bool, alone: bool = False) -> UbTensor:
         """With ``alone``, it shares no buffer with the command's other operands."""
         if fresh:
-            data = np.concatenate([values.ravel().view(np.uint8), self.dice.noise(1)])
+            data = np.concatenate([values.ravel().view(np.uint8), self.rng.noise(1)])
             use = _Use(self._allocate(data), 0, values.nbytes)
         else:
             taken = {id(buffer) for buffer in self._buffers} if alone else set()
@@ -146,16 +149,16 @@ class Operands:
 
     def _near(self, uses: list[_Use], size: int, alignment: int) -> Iterator[_Use]:
         """Places for ``size`` bytes that overlap earlier operands, the latest ones first."""
-        skipped = self.dice.choice([0, 0, 0, 1, 1, 2, 3, self.dice.randint(0, len(uses))])
+        skipped = self.rng.choice([0, 0, 0, 1, 1, 2, 3, self.rng.randint(0, len(uses))])
         latest_first = uses[::-1]
         for use in latest_first[skipped:] + latest_first[:skipped]:
             if (room := use.tensor.shape[0] - size) >= 0:
-                shift = self.dice.randint(-size, use.size) if self.dice.chance(0.3) else 0
+                shift = self.rng.randint(-size, use.size) if self.rng.chance(0.3) else 0
                 offset = max(0, min(room, use.offset + shift))
                 yield _Use(use.tensor, offset - offset % alignment, size)
 
     def _allocate(self, data: np.ndarray) -> UbTensor:
-        padded = np.concatenate([data, self.dice.noise(-data.size % BLOCK_BYTES)])
+        padded = np.concatenate([data, self.rng.noise(-data.size % BLOCK_BYTES)])
         self._free -= padded.size
         return self.kernel.ub(padded)
 

@@ -8,13 +8,13 @@ import numpy as np
 
 from veclane.kernel import GmTensor
 
-from .dice import Dice
 from .operands import Operands
+from .rng import Rng
 
 #: Large enough for several lines in each set of a preset's cache.
-MOST_TABLE_BYTES = 128 * 1024
+MAX_TABLE_BYTES = 128 * 1024
 #: Well within an index of 32 bits.
-_MOST_STEPS = 1 << 30
+_MAX_STEPS = 1 << 30
 
 Ints = tuple[int, ...]
 
@@ -29,11 +29,11 @@ class Placement:
 
 def view(operands: Operands, shape: Ints, dtype: np.dtype) -> GmTensor:
     """A GM tensor whose axes may be cut from longer ones, stepped through or reversed."""
-    dice = operands.dice
+    rng = operands.rng
     parent, slices = list(shape), [slice(None)] * len(shape)
-    for d in dice.sample(range(len(shape)), dice.randint(0, min(3, len(shape)))):
-        step = dice.choice([1, 1, 1, 1, 2, 3, -1, -2])
-        before, after = dice.choice([0, 1, 3]), dice.choice([0, 1, 2, 5])
+    for d in rng.sample(range(len(shape)), rng.randint(0, min(3, len(shape)))):
+        step = rng.choice([1, 1, 1, 1, 2, 3, -1, -2])
+        before, after = rng.choice([0, 1, 3]), rng.choice([0, 1, 2, 5])
         parent[d] = before + abs(step) * shape[d] + after
         first = before if step > 0 else parent[d] - 1 - after
         stop = first + step * shape[d]
@@ -46,35 +46,35 @@ def place(operands: Operands, coordinates: list[range], dtype: np.dtype, moving:
 
     Axis ``moving``, if there is one of that number, gets a stride other than 0.
     """
-    dice = operands.dice
-    if all(0 <= axis.start <= 8 for axis in coordinates) and dice.chance(0.5):
+    rng = operands.rng
+    if all(0 <= axis.start <= 8 for axis in coordinates) and rng.chance(0.5):
         shape = tuple(max(axis.stop, 1) for axis in coordinates)
-        if prod(shape) * dtype.itemsize <= MOST_TABLE_BYTES:
+        if prod(shape) * dtype.itemsize <= MAX_TABLE_BYTES:
             return Placement(view(operands, shape, dtype), None)
 
-    strides = _strides(dice, [max(len(axis), 1) for axis in coordinates], moving)
+    strides = _strides(rng, [max(len(axis), 1) for axis in coordinates], moving)
     return _around(operands, coordinates, strides, dtype)
 
 
 def spread(operands: Operands, coordinates: list[range], dtype: np.dtype) -> Placement:
     """Like `place`, with strides of any magnitude that the address space has room for."""
-    dice, share = operands.dice, operands.spare_gm // dtype.itemsize // len(coordinates)
+    rng, share = operands.rng, operands.spare_gm // dtype.itemsize // len(coordinates)
     strides = tuple(
-        dice.choice([1, -1]) * (dice.length(share // (abs(axis.start) + len(axis) + 1) + 1) - 1)
+        rng.choice([1, -1]) * (rng.length(share // (abs(axis.start) + len(axis) + 1) + 1) - 1)
         for axis in coordinates
     )
     return _around(operands, coordinates, strides, dtype)
 
 
-def first_stray(placement: Placement, origin: list[int], dim: int) -> tuple[Placement, int]:
+def first_outside(placement: Placement, origin: list[int], dim: int) -> tuple[Placement, int]:
     """The fewest steps along ``dim`` from the element at ``origin`` to outside its allocation.
 
     In a huge allocation, the stride is first made long enough for that number to be an index.
     """
     tensor, itemsize = placement.tensor, placement.tensor.dtype.itemsize
     strides, allocation = list(placement.strides or tensor.strides), tensor.allocation
-    if len(allocation) > _MOST_STEPS:
-        strides[dim] *= len(allocation) // _MOST_STEPS + 1
+    if len(allocation) > _MAX_STEPS:
+        strides[dim] *= len(allocation) // _MAX_STEPS + 1
         placement = Placement(tensor, tuple(strides))
     address = tensor.address + itemsize * sum(map(mul, origin, strides))
     if address not in allocation:
@@ -95,14 +95,14 @@ def _around(
     return Placement(origin.reshape((1,) * len(strides)), strides)
 
 
-def _strides(dice: Dice, extents: list[int], moving: int) -> Ints:
+def _strides(rng: Rng, extents: list[int], moving: int) -> Ints:
     """Mostly dense, in row-major or any other order; else gapped, reversed, overlapping or 0."""
     order = list(reversed(range(len(extents))))
-    if dice.chance(0.2):
-        dice.shuffle(order)
+    if rng.chance(0.2):
+        rng.shuffle(order)
     strides, dense = [0] * len(extents), 1
     for d in order:
-        odd = [-dense, 2 * dense, dense + dice.randint(1, 9), dice.choice([-3, -1, 1, 2])]
-        strides[d] = dice.choice(odd if d == moving else [*odd, 0]) if dice.chance(0.35) else dense
+        odd = [-dense, 2 * dense, dense + rng.randint(1, 9), rng.choice([-3, -1, 1, 2])]
+        strides[d] = rng.choice(odd if d == moving else [*odd, 0]) if rng.chance(0.35) else dense
         dense = max(dense, abs(strides[d]) * extents[d])
     return tuple(strides)
