@@ -12,8 +12,8 @@ from veclane.isa.registers import COUNTERS
 from veclane.kernel import Kernel, lower
 from veclane.tb.regress import scoreboard
 from veclane.tb.regress.hardware import config_of
+from veclane.tb.regress.random_test import draw_trial
 from veclane.tb.regress.shrink import shrink
-from veclane.tb.regress.trial import draw_trial
 
 TINY = Config.preset("tiny")
 

@@ -11,6 +11,12 @@ if TYPE_CHECKING:
 class SimulationError(RuntimeError):
     """The design did not build, hung, drove an X or broke a bus rule."""
 
+    cycle: int | None = None
+
+
+class AssertionFailure(SimulationError):
+    """The Verilog itself reported an error."""
+
 
 class BusViolation(SimulationError):
     """The bus monitor saw a rule broken. Each line of the message names one, and the cycle."""
@@ -27,6 +33,7 @@ class _FinishedRun(Exception):
     ) -> None:
         super().__init__(message, result)
         self.result, self.command, self.cycle = result, command, cycle
+        self.details: dict[str, object] = {}
 
     def __str__(self) -> str:
         return self.args[0]

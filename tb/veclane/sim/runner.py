@@ -22,6 +22,7 @@ from .profile.perfetto import TRACE_SAMPLES, write_trace
 from .result import Outcome, Result
 from .rig import FEW_SAMPLES, Rig
 from .session import SIMULATORS, garbage
+from .user_verilog import UserVerilog
 from .waves import require_window, require_writable
 
 BACKENDS = (*SIMULATORS, "model")
@@ -63,7 +64,7 @@ def run(
 
 def run_design(
     kernel: Kernel,
-    verilog: FilePath | None,
+    verilog: UserVerilog | FilePath | None,
     *,
     backend: str,
     config: Config,
@@ -75,6 +76,7 @@ def run_design(
 ) -> Result:
     """`run`, on a given Verilog file of ``config`` instead of the generated one."""
     _require_type("kernel", kernel, Kernel)
+    verilog = verilog.joined_file() if isinstance(verilog, UserVerilog) else verilog
     rig = _rig(backend, config, memory, verilog)
     waves, trace = _output("waves", waves, backend), _output("trace", trace, backend)
     require_window(window, waves)

@@ -13,9 +13,9 @@ from veclane.sim.errors import SimulationError
 from ..bench import old_age
 from ..bench.runner import run_scenarios
 from ..coverage import run_directed
+from ..regress.random_test import Trial, draw_trial
 from ..regress.scoreboard import Expectation, expectations, judge
 from ..regress.timing import SMALL, recorded
-from ..regress.trial import Trial, draw_trial
 from .circuits import is_same_circuit
 from .mutants import plusarg
 

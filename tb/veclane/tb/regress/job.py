@@ -1,24 +1,24 @@
 """One seed, from drawing it to its shrunk failure. All that comes and goes is data, not paths."""
 
 import time
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
-from veclane.hdl.symbols import TOP
 from veclane.isa.config import Config
 from veclane.isa.fit import require_fit
 from veclane.kernel import Kernel, lower
 from veclane.sim import Memory
-from veclane.sim.design import Design, verilog_file
+from veclane.sim.design import Design, given_file, verilog_file
 from veclane.sim.errors import SimulationError
 from veclane.sim.session import SIMULATORS, simulate
+from veclane.sim.user_verilog import UserVerilog
 from veclane.toolchain import cache
 
 from ..coverage import Coverage, run_directed, watcher
 from .hardware import config_of
+from .random_test import Trial, draw_trial
 from .scoreboard import Verdict, judge
 from .shrink import shrink
-from .trial import Trial, draw_trial
 
 #: In place of a seed, the hand-made programs for what random kernels seldom reach.
 DIRECTED = -1
@@ -31,7 +31,7 @@ class Setup:
     backend: str
     config: Config | None = None
     """None gives each seed a configuration of its own."""
-    verilog: bytes | None = field(default=None, repr=False)
+    verilog: UserVerilog | None = None
     """A design of ``config``, in place of the generated one."""
     coverage: bool = True
     """Sample the cover points."""
@@ -43,14 +43,10 @@ class Setup:
         return draw_trial(seed, self.config or config_of(seed))
 
     def design(self, config: Config) -> Design:
-        if (text := self.verilog) is None:
-            verilog = verilog_file(config)
+        if isinstance(self.verilog, bytes):
+            verilog = given_file(self.verilog)
         else:
-            name = f"{TOP}.v"
-            keep = cache.cached(
-                "given", cache.digest(text), lambda to: (to / name).write_bytes(text)
-            )
-            verilog = keep / name
+            verilog = self.verilog.joined_file() if self.verilog else verilog_file(config)
         watchers = (watcher(config, verilog),) if self.coverage else ()
         return Design(verilog, watchers, code_coverage=self.lines, backdoor=self.backdoor)
 
@@ -62,7 +58,7 @@ class Setup:
 
 
 @dataclass(frozen=True)
-class Finding:
+class SeedResult:
     """What came of one seed."""
 
     seed: int
@@ -75,7 +71,7 @@ class Finding:
     kernel_commands: int = 0
 
 
-def run_seed(setup: Setup, seed: int) -> Finding:
+def run_seed(setup: Setup, seed: int) -> SeedResult:
     if seed == DIRECTED:
         return _run_directed(setup)
     started, trial = time.monotonic(), setup.trial(seed)
@@ -83,7 +79,7 @@ def run_seed(setup: Setup, seed: int) -> Finding:
     verdict = judge(trial, design, setup.backend)
     coverage = Coverage.of({} if verdict.failure else verdict.logs, trial.config, design.verilog)
     verdict.logs = {}
-    finding = Finding(seed, trial.config, verdict, time.monotonic() - started, coverage)
+    finding = SeedResult(seed, trial.config, verdict, time.monotonic() - started, coverage)
     return _with_small_kernel(finding, trial, design, setup.backend) if verdict.failure else finding
 
 
@@ -114,17 +110,19 @@ def adapt(setup: Setup, _: object = None) -> Setup:
     return setup
 
 
-def _run_directed(setup: Setup) -> Finding:
+def _run_directed(setup: Setup) -> SeedResult:
     started, config = time.monotonic(), setup.config or Config.preset("tiny")
     design, verdict, coverage = setup.built(config), Verdict(), Coverage()
     try:
         coverage = run_directed(design, backend=setup.backend, config=config)
     except SimulationError as error:
         verdict.failure = str(error)
-    return Finding(DIRECTED, config, verdict, time.monotonic() - started, coverage)
+    return SeedResult(DIRECTED, config, verdict, time.monotonic() - started, coverage)
 
 
-def _with_small_kernel(finding: Finding, trial: Trial, design: Design, backend: str) -> Finding:
+def _with_small_kernel(
+    finding: SeedResult, trial: Trial, design: Design, backend: str
+) -> SeedResult:
     def fails(kernel: Kernel) -> bool:
         return judge(replace(trial, kernel=kernel), design, backend).failure is not None
 
@@ -138,3 +136,6 @@ def _with_small_kernel(finding: Finding, trial: Trial, design: Design, backend: 
             kernel_file=(folder / "kernel").read_bytes(),
             kernel_commands=len(lower(small).commands),
         )
+
+
+Finding = SeedResult

@@ -18,7 +18,7 @@ from veclane.sim.result import Outcome
 from veclane.sim.runner import FilePath
 from veclane.sim.session import garbage, simulate
 
-from .trial import Trial
+from .random_test import Trial
 
 
 @dataclass
@@ -29,6 +29,8 @@ class Verdict:
     counters: Counter[str] = field(default_factory=Counter)
     fault: str | None = None
     """The fault that the lane rightly raised."""
+    output: str = ""
+    """What the design printed."""
     logs: dict[str, str] = field(default_factory=dict)
 
     @property

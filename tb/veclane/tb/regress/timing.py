@@ -16,8 +16,8 @@ from veclane.isa.registers import COUNTERS
 from veclane.sim.design import Design, verilog_file
 from veclane.sim.errors import SimulationError
 
+from .random_test import draw_trial
 from .scoreboard import judge
-from .trial import draw_trial
 
 #: Small, but with every block: two lanes, both caches and both address generators.
 SMALL = replace(
