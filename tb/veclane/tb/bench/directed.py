@@ -10,7 +10,7 @@ from veclane.sim.errors import SimulationError
 from veclane.sim.memory import Memory
 from veclane.sim.session import garbage, simulate
 
-from .scoreboard import _expect, wrong_address
+from ..regress.scoreboard import _expect, wrong_address
 
 
 def check_programs(
