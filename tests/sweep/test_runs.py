@@ -251,7 +251,7 @@ def test_a_design_is_synthesized_once_for_all_of_its_rows(sweep, batches, small_
     ("outcome", "status", "reason"),
     [
         ({"timing": Timing(80.5, 1, 1, ())}, "ok", ""),
-        ({"shared_wires": 31705}, "unrouted", "31,705 wires still shared"),
+        ({"overused_wires": 31705}, "unrouted", "31,705 wires still overused"),
         ({"capacity": Area(5)}, "unrouted", "needs 6 LUTs of 5"),
         (None, "failed", "ran out of memory"),
     ],

@@ -45,7 +45,7 @@ def test_area_by_block_and_critical_path(tmp_path):
     routed = json.loads((work / "route.json").read_text())["utilization"]
     assert report.total == Area(routed["TRELLIS_COMB"]["used"], routed["TRELLIS_FF"]["used"], 1, 1)
     assert report.excess == []
-    assert list(dict.fromkeys(stages)) == ["map", "pack", "place", "route"]
+    assert list(dict.fromkeys(stages)) == ["map", "pack", "route"]
 
     blocks = report.blocks
     assert blocks["arith.multiply"] == Area(flip_flops=32, multipliers=1)
@@ -93,26 +93,6 @@ def test_a_router_that_stops_gaining_is_stopped(tmp_path, passes, gives_up_at):
     rows = [f"Info:     iter={n} wires=9 overused={shared}" for n, shared in enumerate(passes)]
     with pytest.raises(flow._Congested, match=str(gives_up_at)) if gives_up_at else nullcontext():
         flow._run("route", ["printf", r"%s\n", *rows], tmp_path, lambda *_: None)
-
-
-def test_a_cache_stored_by_bit_planes_gives_back_what_was_written(tmp_path):
-    source = """
-        module top(input clk, input [255:0] line, output [255:0] back);
-          veclane_ram #(.WIDTH(256), .GRAIN(256), .ADDR_BITS(9)) ram (
-              .clk(clk), .wr_en(1'b1), .wr_addr(9'd0), .wr_data(line),
-              .rd_en(1'b1), .rd_addr(9'd0), .rd_data(back));
-        endmodule
-    """
-    (tmp_path / "top.v").write_text(source)
-    (tmp_path / "planes.v").write_bytes(files("veclane.synth").joinpath("planes.v").read_bytes())
-    script = "read_verilog top.v; techmap -max_iter 1 -map planes.v; write_json top.json"
-    yosys = tools.find("yosys")
-    process.call([yosys.path, "-p", script], failure="no", cwd=tmp_path, env=yosys.environment())
-    top = json.loads((tmp_path / "top.json").read_text())["modules"]["top"]
-    pins, line = top["cells"]["ram"]["connections"], top["ports"]["line"]["bits"]
-    assert set(pins["wr_data"][:32]) == set(line[::8])
-    stored = dict(zip(pins["rd_data"], pins["wr_data"], strict=True))
-    assert [stored[bit] for bit in top["ports"]["back"]["bits"]] == line
 
 
 def test_an_error_of_yosys_is_passed_on(tmp_path):

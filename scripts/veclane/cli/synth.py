@@ -1,10 +1,9 @@
 """``veclane synth``."""
 
-from collections.abc import Mapping
-from contextlib import nullcontext
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import asdict, astuple
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
@@ -19,7 +18,7 @@ if TYPE_CHECKING:
     from veclane.isa.config import Config
     from veclane.synth.liberty import CellReport
 
-_STAGES = {"map": "Mapping with Yosys", "pack": "Packing", "place": "Placing", "route": "Routing"}
+_STAGES = {"map": "Mapping with Yosys", "pack": "Packing", "route": "Placing and routing"}
 
 
 def synth(
@@ -41,7 +40,6 @@ def synth(
 ) -> None:
     """Measure area and clock frequency on an ECP5-85k FPGA, or area in standard cells."""
     from veclane.hdl.generate import verilog
-    from veclane.io.atomic import atomic_write
     from veclane.io.command_line import describe
     from veclane.io.options import read_config
     from veclane.synth import flow, gates, liberty
@@ -51,17 +49,14 @@ def synth(
         raise ValueError("--route is for the FPGA, and cannot go with --liberty")
     if not library:
         flow.require_nextpnr()
-    if output:
-        make_folder(output)
-    folder = nullcontext(output) if output else TemporaryDirectory(prefix="veclane-synth-")
-    with folder as name, progress() as show:
-        work = Path(name)
+    inputs = [path for path in (library, config_file) if path]
+    with _work_folder(output, inputs) as work, progress() as show:
 
         def show_stage(stage: str, detail: str) -> None:
             show(_STAGES[stage], detail)
 
         if library:
-            liberty.adopt_library(library, work)
+            liberty.install_library(library, work)
         show("Generating Verilog", describe(config))
         if library:
             report = liberty.map_to_cells(verilog(config).text, work, show_stage)
@@ -69,14 +64,36 @@ def synth(
             report = flow.synthesize(verilog(config).text, work, route=route, progress=show_stage)
         if output and not library:
             show("Writing the netlist as Verilog", "")
-            with atomic_write(output / "netlist.v") as file:
-                file.write(gates.simulation_netlist(output).encode())
+            (work / "netlist.v").write_text(gates.simulation_netlist(work), encoding="utf-8")
 
     title = f"veclane ({describe(config)})"
     if isinstance(report, Report):
         _report_fpga(report, config, title, route, as_json)
     else:
         _report_cells(report, config, title, str(library), as_json)
+
+
+@contextmanager
+def _work_folder(output: Path | None, inputs: list[Path]) -> Iterator[Path]:
+    """A scratch folder. However the run ends, its files take the place of the last run's."""
+    from veclane.io.atomic import require_apart
+    from veclane.io.outputs import OutputFolder
+    from veclane.synth.flow import OUTPUTS
+    from veclane.toolchain import cache
+
+    folder = output and OutputFolder(output, ".synth.sha256")
+    if folder:
+        require_apart([folder.path / name for name in OUTPUTS], inputs)
+        folder.require_ours(OUTPUTS)
+        make_folder(folder.path)
+    with cache.scratch() as work:
+        try:
+            yield work
+        finally:
+            if folder:
+                made = [path for path in work.iterdir() if path.name in OUTPUTS]
+                folder.require_ours(OUTPUTS)
+                folder.write({path.name: path.read_bytes() for path in made}, remove=OUTPUTS)
 
 
 def _report_fpga(report: Report, config: "Config", title: str, route: bool, as_json: bool) -> None:

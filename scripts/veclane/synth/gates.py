@@ -10,6 +10,7 @@ from pathlib import Path
 from veclane.hdl.symbols import TOP
 from veclane.toolchain import cache, process, tools
 
+from .flow import RTL
 from .netlist import Json
 
 _MODELS = "hard_blocks.v"
@@ -53,7 +54,7 @@ def simulation_netlist(work: Path) -> str:
         )
         gates = (folder / "gates.v").read_text(encoding="utf-8")
     # The opening comment states the configuration.
-    with (work / f"{TOP}.v").open(encoding="utf-8") as source:
+    with (work / RTL).open(encoding="utf-8") as source:
         header = "".join(takewhile(lambda line: line.startswith("//"), source))
     return f"{header}\n{models}\n{gates}"
 

@@ -5,16 +5,15 @@ from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 
-from veclane.hdl.symbols import TOP
+from veclane.hdl.symbols import RAM, TOP
 from veclane.io.atomic import atomic_write
 from veclane.io.text import as_text, errors_in, open_bytes
 
 from .flow import Progress, SynthesisError, map_with_yosys
 from .netlist import Json
 
-RAM = f"{TOP}_ram"
-_MOST_CHARACTERS = 1 << 30
-_PIECE = 1 << 20
+_MAX_CHARACTERS = 1 << 30
+_CHUNK = 1 << 20
 #: Needs a flip-flop and gates, so it shows in a second whether a library will do.
 _PROBE = f"module {TOP}(input clk, a, b, output reg y); always @(posedge clk) y <= a ^ b; endmodule"
 
@@ -50,7 +49,7 @@ class CellReport:
     """How many there are of each, the largest first."""
 
 
-def adopt_library(library: Path, work: Path) -> None:
+def install_library(library: Path, work: Path) -> None:
     """Copy it into ``work``, so that no script holds a user's path, and try it out."""
     with errors_in(library):
         _copy_text(library, work / "cells.lib")
@@ -65,7 +64,7 @@ def adopt_library(library: Path, work: Path) -> None:
 
 
 def map_to_cells(verilog: str, work: Path, progress: Progress = lambda *_: None) -> CellReport:
-    """``work`` is a folder that has adopted a library. It gets the netlists and the log."""
+    """`install_library` must have prepared ``work``, which gets the netlists and the log."""
     netlist = map_with_yosys(verilog, ("cells.ys",), work, progress)
 
     def area(cell: Json) -> CellArea:
@@ -94,11 +93,11 @@ def _copy_text(source: Path, target: Path) -> None:
     """Decompressed, and in the encoding and the line endings that Yosys reads."""
     with open_bytes(source) as file, atomic_write(target) as copy:
         text = as_text(file)
-        piece, size = text.read(_PIECE), 0
-        if not re.search(r"\blibrary\s*\(", piece):
+        chunk, size = text.read(_CHUNK), 0
+        if not re.search(r"\blibrary\s*\(", chunk):
             raise ValueError("this is not a Liberty file: it does not open a library (NAME)")
-        while piece:
-            if (size := size + len(piece)) > _MOST_CHARACTERS:
-                raise ValueError(f"a library may have at most {_MOST_CHARACTERS:,} characters")
-            copy.write(piece.encode())
-            piece = text.read(_PIECE)
+        while chunk:
+            if (size := size + len(chunk)) > _MAX_CHARACTERS:
+                raise ValueError(f"a library may have at most {_MAX_CHARACTERS:,} characters")
+            copy.write(chunk.encode())
+            chunk = text.read(_CHUNK)

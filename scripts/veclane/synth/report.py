@@ -59,7 +59,7 @@ class Report:
     blocks: dict[str, Area]
     """By dotted name. A block includes those inside it, and the outermost add up to ``total``."""
     timing: Timing | None = None
-    shared_wires: int = 0
+    overused_wires: int = 0
     """If the router gave up, the wires that more than one net still wanted."""
 
     @property
@@ -77,9 +77,9 @@ class Report:
             for name in self.excess
         ):
             return f"the design does not fit an {DEVICE}: it needs {needs}"
-        if self.shared_wires:
+        if self.overused_wires:
             return (
                 f"the design is too congested to route on an {DEVICE}: the router stopped gaining "
-                f"with {self.shared_wires:,} wires still shared"
+                f"with {self.overused_wires:,} wires still overused"
             )
         return ""

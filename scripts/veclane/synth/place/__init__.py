@@ -1,1 +1,0 @@
-"""Placement for the ECP5, between nextpnr's packer and its router."""
