@@ -1,5 +1,6 @@
 """Jobs for `test_jobs`, which its workers import."""
 
+import errno
 import os
 import signal
 import time
@@ -11,6 +12,8 @@ def multiply(factor, job):
         raise KeyError("no such thing")
     if job == "die":
         os.kill(os.getpid(), signal.SIGKILL)
+    if job == "fill":
+        raise OSError(errno.ENOSPC, "No space left on device", "/scratch")
     return factor * job
 
 

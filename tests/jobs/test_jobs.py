@@ -12,7 +12,6 @@ from importlib import import_module
 from pathlib import Path
 
 import pytest
-from distributed import Client
 
 from veclane.jobs import JobError, run_jobs
 from veclane.sim import Config
@@ -36,6 +35,11 @@ def test_each_job_ends_once_even_if_it_raises_or_kills_its_process(functions):
         "raise": JobError("KeyError: 'no such thing'"),
         "die": JobError("3 processes died while running this job"),
     }
+
+
+def test_a_full_disk_ends_all_jobs_and_is_blamed_on_none(functions):
+    with pytest.raises(OSError, match="No space left on device: '/scratch'"):
+        list(run_jobs(functions.multiply, 3, ["fill", 1], processes=1))
 
 
 def test_a_job_whose_process_died_is_run_again(functions, tmp_path):
@@ -80,7 +84,10 @@ def cluster(tmp_path):
         yield json.loads(contact.read_text())["address"], scheduler, workers
 
 
+@pytest.mark.slow
 def test_a_cluster_loses_no_result_when_a_worker_is_killed(functions, cluster, tmp_path):
+    from distributed import Client
+
     address, scheduler, workers = cluster
     with Client(address) as client:
         client.wait_for_workers(2)

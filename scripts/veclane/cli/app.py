@@ -1,7 +1,5 @@
 """The list of commands, and the entry point."""
 
-import io
-import sys
 from typing import Annotated
 
 import typer
@@ -13,6 +11,7 @@ from .demo import demo
 from .doctor import doctor
 from .errors import reported
 from .generate import generate
+from .output import reopen_standard_output
 from .regress import regress
 from .run import run
 from .sweep import sweep
@@ -53,7 +52,6 @@ def _veclane(
 
 def main() -> None:
     interrupt_on_signals()
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        # A file's name need not be valid in the terminal's encoding.
-        sys.stdout.reconfigure(errors="backslashreplace")
-    app(prog_name="veclane")
+    reopen_standard_output()
+    # Here too, because --help and --version run outside any command.
+    reported(app)(prog_name="veclane")

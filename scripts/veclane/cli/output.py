@@ -1,9 +1,32 @@
 """Results go to standard output, and progress to standard error."""
 
+import io
 import json
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from typing import Any
+
+from veclane.toolchain.signals import discard_output
+
+STANDARD_OUTPUT = "standard output"
+
+
+class _StandardOutput(io.FileIO):
+    def write(self, data: Any, /) -> int:
+        try:
+            return super().write(data)
+        except OSError as error:
+            discard_output(self.fileno())  # Or Python would try again as it exits.
+            raise OSError(error.errno, error.strerror, STANDARD_OUTPUT) from None
+
+
+def reopen_standard_output() -> None:
+    """So that a failed write says where it failed, and any file's name can be printed."""
+    if sys.stdout:
+        buffer = io.BufferedWriter(_StandardOutput(sys.stdout.fileno(), "w", closefd=False))
+        encoding = sys.stdout.encoding
+        sys.stdout = io.TextIOWrapper(buffer, encoding, "backslashreplace", line_buffering=True)
 
 
 def print_json(document: object) -> None:

@@ -2,10 +2,12 @@
 
 from collections.abc import Callable, Generator, Iterable
 
-from .job import Job, JobError, Shared, Value
-from .local import cores, run_locally
+from veclane.toolchain.process import cores
 
-__all__ = ["JobError", "cores", "run_jobs"]
+from .job import Job, JobError, Shared, Value
+from .local import run_locally
+
+__all__ = ["JobError", "run_jobs"]
 
 
 def run_jobs(
@@ -18,12 +20,13 @@ def run_jobs(
 ) -> Generator[tuple[Job, Value | JobError], None, None]:
     """Yield each job once, with ``function(shared, job)``, in the order in which they end.
 
-    The function must be importable. Arguments and values are pickled, and have to carry their
-    data, for a worker may share no file with this process. A job whose worker dies is run again.
+    The function must be importable, and not from ``__main__``. Arguments and values are pickled,
+    and have to carry their data, for a worker may share no file with this process. A job whose
+    worker dies is run again. A full disk ends all jobs, with its `OSError`.
     Without a ``scheduler``, no port is opened, and ``processes`` defaults to one for each core.
     """
     if scheduler is not None:
         from .cluster import run_on_cluster
 
         return run_on_cluster(function, shared, jobs, scheduler)
-    return run_locally(function, shared, iter(jobs), processes or cores())
+    return run_locally(function, shared, jobs, processes or cores())

@@ -5,6 +5,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TypeVar
 
+from veclane.io.atomic import is_disk_full
+
 Shared = TypeVar("Shared")
 Job = TypeVar("Job")
 Value = TypeVar("Value")
@@ -21,6 +23,6 @@ def attempt(function: Callable[[Shared, Job], Value], shared: Shared, job: Job) 
     try:
         return function(shared, job)
     except Exception as error:
-        if os.environ.get("VECLANE_TRACEBACK"):
+        if is_disk_full(error) or os.environ.get("VECLANE_TRACEBACK"):
             raise
         return JobError(f"{type(error).__name__}: {error}")

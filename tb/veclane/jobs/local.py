@@ -1,82 +1,87 @@
-"""The local executor: a process for each core."""
+"""The local executor: a worker process for each core."""
 
-import multiprocessing
 import os
-import signal
-import threading
-import time
-from collections import deque
-from collections.abc import Callable, Generator, Iterator
-from concurrent.futures import FIRST_COMPLETED, Future, ProcessPoolExecutor, wait
-from concurrent.futures.process import BrokenProcessPool
-from multiprocessing.connection import Connection
+import subprocess
+import sys
+from collections.abc import Callable, Generator, Iterable, Iterator
+from contextlib import suppress
+from multiprocessing.connection import Pipe, wait
+from typing import Any
 
-from .job import Job, JobError, Shared, Value, attempt
+from veclane.toolchain.process import python_path
 
-#: A job is given up when this many processes have died while running it.
+from .job import Job, JobError, Shared, Value
+
+#: A job is given up when this many workers have died while running it.
 _ATTEMPTS = 3
-#: Time for an interrupted worker to stop its simulator and remove its scratch files.
-_UNWIND_SECONDS = 2
 
 
-def cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+class _Worker:
+    """A process that runs `worker.serve`, and the job that it has."""
+
+    job: Any
+    attempts: int
+
+    def __init__(self) -> None:
+        self.connection, theirs = Pipe()
+        program = f"from {__package__}.worker import serve; serve({theirs.fileno()})"
+        with theirs:
+            # In a group of its own, it gets no signal from the terminal: only we stop it.
+            self.process = subprocess.Popen(
+                [sys.executable, "-P", "-c", program],
+                stdin=subprocess.PIPE,
+                pass_fds=[theirs.fileno()],
+                process_group=0,
+                env=os.environ | python_path(),
+            )
+
+    def stop(self) -> None:
+        """Tell it to unwind and exit, without waiting for that."""
+        assert self.process.stdin
+        self.process.stdin.close()
+        self.connection.close()
 
 
 def run_locally(
-    function: Callable[[Shared, Job], Value], shared: Shared, jobs: Iterator[Job], processes: int
+    function: Callable[[Shared, Job], Value], shared: Shared, jobs: Iterable[Job], processes: int
 ) -> Generator[tuple[Job, Value | JobError], None, None]:
-    # A pool for each process, so that a death is known to be the fault of one job.
-    context = multiprocessing.get_context("spawn")
-    lifeline, held_end = context.Pipe(duplex=False)
-    idle: deque[ProcessPoolExecutor] = deque()
-    running: dict[Future[Value | JobError], tuple[ProcessPoolExecutor, Job, int]] = {}
+    workers: list[_Worker] = []
+    idle: list[_Worker] = []
+    busy: dict[Any, _Worker] = {}
 
-    def start(job: Job, tries: int) -> None:
-        pool = idle.pop() if idle else ProcessPoolExecutor(1, context, _end_with, (lifeline,))
-        try:
-            running[pool.submit(attempt, function, shared, job)] = pool, job, tries
-        except BrokenProcessPool:
-            start(job, tries)
+    def start(job: Job, attempts: int) -> None:
+        if not idle:
+            workers.append(_Worker())
+        worker = idle.pop() if idle else workers[-1]
+        worker.job, worker.attempts, busy[worker.connection] = job, attempts, worker
+        with suppress(ConnectionError):  # Its death shows when its reply is read.
+            worker.connection.send((function, shared, job))
 
     def finish_some() -> Iterator[tuple[Job, Value | JobError]]:
-        for future in wait(running, return_when=FIRST_COMPLETED).done:
-            pool, job, tries = running.pop(future)
-            if not isinstance(future.exception(), BrokenProcessPool):
-                idle.append(pool)
-                yield job, future.result()
-            elif tries < _ATTEMPTS:
-                start(job, tries + 1)
-            else:
-                yield job, JobError(f"{tries} processes died while running this job")
+        for worker in map(busy.pop, wait(busy)):
+            try:
+                value, error = worker.connection.recv()
+            except (EOFError, OSError):
+                worker.stop()
+                if worker.attempts < _ATTEMPTS:
+                    start(worker.job, worker.attempts + 1)
+                else:
+                    yield worker.job, JobError(f"{_ATTEMPTS} processes died while running this job")
+                continue
+            if error:
+                raise error
+            idle.append(worker)
+            yield worker.job, value
 
     try:
         for job in jobs:
-            while len(running) >= processes:
+            while len(busy) >= processes:
                 yield from finish_some()
             start(job, 1)
-        while running:
+        while busy:
             yield from finish_some()
     finally:
-        for pool in idle:
-            pool.shutdown()
-        held_end.close()
-        for pool, _, _ in running.values():
-            pool.shutdown()
-
-
-def _end_with(lifeline: Connection) -> None:
-    """Have a worker unwind and exit once the other end of ``lifeline`` closes, however that is."""
-
-    def watch() -> None:
-        lifeline.poll(None)
-        signal.pthread_kill(threading.main_thread().ident or 0, signal.SIGTERM)
-        time.sleep(_UNWIND_SECONDS)
-        os._exit(1)
-
-    def unwind(*_: object) -> None:
-        raise SystemExit(1)
-
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    signal.signal(signal.SIGTERM, unwind)
-    threading.Thread(target=watch, daemon=True).start()
+        for worker in workers:
+            worker.stop()
+        for worker in workers:
+            worker.process.wait()

@@ -6,7 +6,7 @@ import signal
 import time
 
 #: One stop often brings several signals. For this long, the later ones do not cut it short.
-_CLEANUP_SECONDS = 5
+CLEANUP_SECONDS = 5
 
 
 class Interrupted(KeyboardInterrupt):
@@ -27,7 +27,7 @@ def interrupt_on_signals() -> None:
         for descriptor in terminals:
             if not os.isatty(descriptor):  # It was closed, and any write to it would fail.
                 discard_output(descriptor)
-        if time.monotonic() > raised_at + _CLEANUP_SECONDS:
+        if time.monotonic() > raised_at + CLEANUP_SECONDS:
             raised_at = time.monotonic()
             raise Interrupted(number)
 
