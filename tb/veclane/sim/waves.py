@@ -4,20 +4,21 @@ import errno
 import os
 import shutil
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from numbers import Integral
 from pathlib import Path
 
-from veclane.io.atomic import atomic_write
+from veclane.io.atomic import atomic_write, require_apart
 from veclane.isa.registers import REGISTERS
 from veclane.waves.dump import TALLY
-from veclane.waves.salvage import UnreadableDump, hierarchy_file, lend_names
-from veclane.waves.views import require_viewable, write_views
+from veclane.waves.salvage import UnreadableDump, hierarchy_file, is_dump, lend_names
+from veclane.waves.views import require_viewable, view_files, write_views
 
 from .design import Design, Watcher
 from .errors import SimulationError
+from .profile.perfetto import is_trace
 from .protocol import FLUSH_CYCLES, OUTLINE_FILE, PERIOD_NS, edge_time
 
 #: The first cycle to dump, and the last.
@@ -47,7 +48,7 @@ class Recording:
         return [f"+waves={self.name}", f"+waves_from={start}", f"+waves_to={stop}"]
 
 
-def with_tally(design: Design) -> Design:
+def with_counters(design: Design) -> Design:
     """With the watcher whose counts go into the dump."""
     macros = {name: REGISTERS[name].offset for name in ("COMMAND_DATA", "COMMAND_LAST")}
     macros["FLUSH_CYCLES"] = FLUSH_CYCLES
@@ -55,6 +56,27 @@ def with_tally(design: Design) -> Design:
     undefines = "".join(f"`undef {name}\n" for name in macros)
     text = defines + Path(__file__).with_name("dump_counters.sv").read_text() + undefines
     return replace(design, watchers=(*design.watchers, Watcher(TALLY, text)))
+
+
+with_tally = with_counters
+
+
+def require_outputs(waves: Path | None, trace: Path | None, inputs: Iterable[Path] = ()) -> None:
+    """Refuse a path that cannot be written, or holds something else, before a long run."""
+    beside = [waves, hierarchy_file(waves), *view_files(waves)] if waves and waves.name else []
+    require_apart([*beside, trace] if trace else beside, inputs)
+    if trace and trace.resolve() in map(Path.resolve, beside):
+        raise ValueError(f"the waves and the trace cannot both be written to {trace}")
+    for path, kind, is_kind in ((waves, "waveform", is_dump), (trace, "trace", is_trace)):
+        if path:
+            require_writable(path)
+            if path.is_file() and path.stat().st_size and not is_kind(path):
+                raise ValueError(
+                    f"{path} is not a {kind}, and would be overwritten: "
+                    "choose another name, or delete it"
+                )
+    if waves:
+        require_viewable(waves)
 
 
 def require_window(window: object, waves: object) -> None:
@@ -81,8 +103,7 @@ def waves_kept(
         yield None
         return
     path = Path(waves)
-    require_writable(path)
-    require_viewable(path)
+    require_outputs(path, None)
     name = "waves.vcd" if path.name.lower().endswith(".vcd") else "waves.fst"
     first, last = window or (1, _LAST_CYCLE)
     try:

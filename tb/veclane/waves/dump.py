@@ -14,7 +14,7 @@ import pywellen
 from .salvage import UnreadableDump, whole_part
 
 #: The module that veclane's own benches put beside the lane, with counts since the reset.
-TALLY = "veclane_tally"
+COUNTERS_SCOPE = TALLY = "veclane_tally"
 
 _CHANGES_AT_ONCE = 1 << 16
 

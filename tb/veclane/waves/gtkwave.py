@@ -1,5 +1,7 @@
 """GTKWave's save file, and the translate files that it names."""
 
+import os
+import shlex
 from io import StringIO
 from math import log2
 from pathlib import Path
@@ -19,6 +21,11 @@ _NAMES_PIXELS = 260
 _WAVES_PIXELS = 1300
 #: At a zoom of ``z``, a unit of time takes ``2 ** z`` times as many pixels.
 _PIXELS_AT_ZOOM_0 = 200
+
+
+def command_line(dump: Path) -> str:
+    """What to type to open a dump with its save file."""
+    return shlex.join(["gtkwave", os.path.abspath(dump.with_suffix(SUFFIX))])
 
 
 def files(picture: Picture, dump: Path) -> dict[Path, str]:

@@ -5,6 +5,7 @@ the sizes and the names of the signals. Icarus keeps the names in a second file 
 """
 
 import mmap
+import re
 import shutil
 import struct
 from collections.abc import Iterator
@@ -36,6 +37,22 @@ class _Block(NamedTuple):
 def hierarchy_file(dump: Path) -> Path:
     """Where a simulator keeps the names of an FST file's signals until it closes the file."""
     return dump.with_name(f"{dump.name}.hier")
+
+
+def is_dump(path: Path) -> bool:
+    """Whether a file starts as FST or VCD does."""
+    with _mapped(path) as data:
+        return _is_vcd(data) or _is_fst(data)
+
+
+def _is_vcd(data: mmap.mmap) -> bool:
+    return bool(re.match(rb"\s*\$(date|version|timescale|comment|scope|var|enddef|attr)", data))
+
+
+def _is_fst(data: mmap.mmap) -> bool:
+    starts = (_BLOCK.pack(_HEADER, _HEADER_BYTES - 1), _BLOCK.pack(_ZIPPED, len(data) - 1))
+    is_blank = not any(data[:_HEADER_BYTES]) and any(b.kind in _VALUES for b in _blocks(data))
+    return data[: _BLOCK.size] in starts or is_blank
 
 
 @contextmanager

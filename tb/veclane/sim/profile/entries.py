@@ -16,6 +16,7 @@ class Call(NamedTuple):
     """The commands of one kind from one line of the user's code."""
 
     origin: Origin
+    """Only its op, file and line, which are the same in each turn of a loop."""
     opcode: Opcode
 
     @property
@@ -60,7 +61,8 @@ class Profile:
         self.timeline = timeline
         opcodes = (command.head.opcode for command in program.commands)
         shared: dict[Call, Call] = {}
-        calls = map(Call, program.origins, opcodes)
+        origins = (Origin(origin.op, origin.file, origin.line) for origin in program.origins)
+        calls = map(Call, origins, opcodes)
         self.calls = [shared.setdefault(call, call) for call in calls]
 
     def commands(self) -> Iterator[Entry]:

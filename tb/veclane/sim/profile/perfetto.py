@@ -4,6 +4,7 @@ import json
 import os
 from collections.abc import Iterator
 from itertools import groupby
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -30,6 +31,7 @@ _COUNTERS = (
     ("write bus use (%)", "write_beats", 100),
 )
 _PROCESS = 1
+_START = b'{"traceEvents": ['
 
 Event = dict[str, Any]
 
@@ -38,10 +40,15 @@ def write_trace(profile: Profile, path: str | os.PathLike[str], title: str) -> N
     timeline = profile.timeline
     parts = (_names(title), _commands(profile), _stalls(timeline), _counters(timeline))
     with atomic_write(path) as file:
-        file.write(b'{"traceEvents": [')
+        file.write(_START)
         for n, event in enumerate(event for part in parts for event in part):
             file.write(b",\n"[n == 0 :] + json.dumps(event | {"pid": _PROCESS}).encode())
         file.write(b"\n]}\n")
+
+
+def is_trace(path: Path) -> bool:
+    with path.open("rb") as file:
+        return file.read(len(_START)) == _START
 
 
 def _thread(track: str) -> int:

@@ -3,10 +3,11 @@
 Its last line is ``Z LINES``, with the number of lines before it.
 """
 
+import errno
 from collections.abc import Iterator
 from pathlib import Path
 
-from ..truncated import truncation_error
+from veclane.toolchain.disk import require_space
 
 _X_AS_ZERO = str.maketrans("xXzZ", "0000")
 
@@ -19,7 +20,9 @@ def require_complete(record: Path) -> None:
             for last in file:  # noqa: B007
                 count += 1
     if last != f"Z {count - 1}\n".encode():
-        raise truncation_error(record)
+        require_space(record.parent)
+        cause = "the simulator wrote only a part of it: the disk was full, or it was killed"
+        raise OSError(errno.EIO, cause, str(record))
 
 
 def lines(record: Path, *kinds: str) -> Iterator[list[str]]:

@@ -1,0 +1,107 @@
+"""Keeping a failed kernel, and the command line that opens its waves at the failure."""
+
+import os
+import shlex
+import shutil
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import asdict
+from pathlib import Path
+
+from veclane.io.command_line import options_for, own_command
+from veclane.isa.config import Config
+from veclane.kernel import Kernel
+from veclane.toolchain import cache
+from veclane.toolchain.disk import scratch
+from veclane.waves import gtkwave
+from veclane.waves.views import write_views
+
+from ..memory import Memory
+from .message import Diagnosis
+
+#: The oldest kernels are dropped beyond either of these.
+_MOST_KEPT, _MOST_KEPT_BYTES = 200, 1 << 30
+#: The waves of a failure this early start with the run. Later ones start this long before it.
+_CYCLES_BEFORE = 5000
+_CYCLES_AFTER = 500
+#: A kernel file ends in a checksum of itself.
+_TAIL_BYTES = 64
+
+
+def run_options(
+    backend: str, config: Config, memory: Memory, verilog: Sequence[Path], *, check: bool
+) -> list[str]:
+    """The options of ``veclane run`` that repeat a run, cycle for cycle."""
+    usual = asdict(Memory())
+    return [
+        f"--backend={backend}",
+        *options_for(config),
+        *(f"--{key}={value}" for key, value in asdict(memory).items() if value != usual[key]),
+        *(f"--verilog={path.absolute()}" for path in verilog),
+        *([] if check else ["--no-check"]),
+    ]
+
+
+def replay_hint(
+    diagnosis: Diagnosis,
+    kernel: Kernel,
+    options: list[str],
+    waves: Path | None = None,
+    window: tuple[int, int] | None = None,
+) -> str:
+    """Keep the kernel, and return the lines that tell how to see the failure in waves.
+
+    The command line opens the run's own ``waves`` if their ``window`` has the cycle. Otherwise it
+    first runs the kept kernel with ``options``, which fails again.
+    """
+    cycle, number = diagnosis.cycle, diagnosis.command
+    if cycle is not None and cycle > _CYCLES_BEFORE:
+        options = [*options, f"--window={cycle - _CYCLES_BEFORE}:{cycle + _CYCLES_AFTER}"]
+    try:
+        kept = _keep(kernel, options)
+    except (OSError, ValueError) as error:
+        return f"The kernel could not be kept: {error}"
+    dump = kept.with_suffix(".fst")
+    run = shlex.join([*own_command(), "run", str(kept), *options, f"--waves={dump}"])
+    line = f"{run}; {gtkwave.command_line(dump)}"
+
+    first, last = window or (0, float("inf"))
+    if waves and waves.is_file() and (cycle is None or first <= cycle <= last):
+        unit = None if number is None else diagnosis.program.commands[number].head.opcode.unit
+        # What a failed simulator leaves may not reach the cycle.
+        with suppress(ValueError):
+            write_views(waves, focus=cycle, unit=unit, signal=diagnosis.signal)
+            line = gtkwave.command_line(waves)
+    return f"To open the waves{'' if cycle is None else f' at cycle {cycle}'}:\n  {line}"
+
+
+def _failures() -> Path:
+    return cache.folder("failures")
+
+
+def _keep(kernel: Kernel, options: list[str]) -> Path:
+    """The same failure is kept in the same place, however often it happens."""
+    failures = _failures()
+    with scratch() as temporary:
+        kernel.save(fresh := temporary / "kernel.vlk")
+        with fresh.open("rb") as file:
+            file.seek(-_TAIL_BYTES, os.SEEK_END)
+            folder = failures / cache.digest(file.read(), options)[:12]
+        folder.mkdir(exist_ok=True)
+        if not (folder / fresh.name).exists():
+            Path(shutil.move(fresh, folder / temporary.name)).replace(folder / fresh.name)
+    os.utime(folder)
+    _drop_oldest(failures, keep=folder)
+    return folder / fresh.name
+
+
+def _drop_oldest(failures: Path, *, keep: Path) -> None:
+    # Another process may be dropping the same folders.
+    with suppress(OSError):
+        others = [folder for folder in failures.iterdir() if folder != keep]
+        others.sort(key=lambda folder: folder.stat().st_mtime, reverse=True)
+        size = 0
+        for count, folder in enumerate(others, 2):
+            size += sum(file.stat().st_size for file in folder.glob("*"))
+            if count > _MOST_KEPT or size > _MOST_KEPT_BYTES:
+                shutil.rmtree(folder)
