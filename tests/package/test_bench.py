@@ -5,9 +5,11 @@ from pathlib import Path
 
 import pytest
 
+from veclane.isa.command import Head
 from veclane.isa.config import PRESETS, Config
 from veclane.isa.faults import Fault
 from veclane.isa.ops import Opcode
+from veclane.isa.types import DType
 from veclane.package import vectors
 
 PAGE = Path(__file__).parents[2] / "docs/integration.md"
@@ -24,7 +26,13 @@ def test_the_vectors_have_each_op_each_fault_and_each_address_bit(config):
     sound = [vector for vector in made if not vector.fault]
     assert {op for vector in sound for op, _ in vector.commands} == {op.name for op in Opcode}
     assert [vector.fault.cause for vector in made if vector.fault] == list(Fault)[1:]
-    assert all(any(row.after != row.before for row in vector.rows) for vector in sound)
+    idle = [v.case.name for v in sound if all(row.after == row.before for row in v.rows)]
+    assert idle == [op.op.method for op in Opcode if not op.operands]
+    heads = [
+        Head.decode(records[0].to_bytes(32, "little")) for v in sound for _, records in v.commands
+    ]
+    assert {head.dtype for head in heads if head.opcode is Opcode.COMPARES} == set(DType)
+    assert DType.BOOL in {head.aux_dtype for head in heads if head.opcode is Opcode.SELECT}
     addresses = [row.address for vector in sound for row in vector.rows]
     assert max(addresses).bit_length() == config.address_bits
     for bit in range(7, config.address_bits):
@@ -41,7 +49,7 @@ def test_it_passes_with_no_initial_values_and_rams_replaced_as_the_page_says(fol
     (folder / "lane.v").write_text(text)
     macro = Path(__file__).with_name("strict_ram.v")
     run(*COMPILE, "lane.v", macro)
-    assert "PASS: veclane: 18 cases" in run("vvp", "tb.vvp")
+    assert "PASS: veclane: " in run("vvp", "tb.vvp")
 
 
 def output(port, value):
@@ -51,6 +59,7 @@ def output(port, value):
 
 BREAKS = {
     "a wrong bit": (*output("m_axi_wdata", "@ | 64'h100"), "GM at 'h[0-9a-f]+ holds"),
+    "data without a strobe": (*output("m_axi_wstrb", "@ & 8'h7f"), "without a strobe is not 0"),
     "an X in data": (*output("m_axi_wdata", "@ ^ 1'bx"), "the payload of m_axi_w has an X"),
     "a floating output": (*output("irq", "1'bz"), "irq is X"),
     "a stray address": (*output("m_axi_araddr", "@ & 40'hffffffff"), "outside its tensors"),

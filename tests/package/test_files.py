@@ -11,9 +11,9 @@ import pytest
 from systemrdl import RDLCompiler, warnings
 
 from veclane.isa.faults import Fault
-from veclane.isa.registers import IDENTITY, REGISTERS, Control, Status, config_register
+from veclane.isa.registers import IDENTITY, REGISTERS, Control, Features, Status, config_register
+from veclane.package.files import top_name
 from veclane.package.hardware import ports
-from veclane.package.naming import top_name
 from veclane.sim.design import verilog_file
 from veclane.sim.user_verilog import read_verilog
 from veclane.toolchain import tools
@@ -108,6 +108,17 @@ def test_regress_reads_a_prefixed_lane_as_a_plain_one(folder, builds):
         read_verilog(folder / "two.v")
 
 
+def test_each_file_states_its_licence_and_each_module_has_the_prefix(folder):
+    for path in folder.glob("npu_*"):
+        # A core must open with its format, and a CSV has no comments.
+        lines = path.read_text().removeprefix("CAPI=2:\n").splitlines()
+        assert ("SPDX-License-Identifier: Apache-2.0" in lines[0]) == (path.suffix != ".csv"), path
+        modules = [line.split()[1] for line in lines if line.startswith("module ")]
+        assert all(re.fullmatch(r"npu_veclane\w*[(;]?", module) for module in modules)
+    # FuseSoC refuses this key before 2.4.4.
+    assert "license:" not in (folder / "veclane.core").read_text()
+
+
 def test_names():
     names = [top_name(prefix) for prefix in ("", "npu", "npu_", "Npu0_a")]
     assert names == ["veclane", "npu_veclane", "npu_veclane", "Npu0_a_veclane"]
@@ -129,13 +140,14 @@ def test_systemrdl_has_the_register_map_of_each_build(folder, builds, capsys):
         registers = {r.inst_name: r for r in compiler.elaborate(name).top.registers()}
         assert list(registers) == list(REGISTERS)
         constants = {config_register(field): value for field, value in asdict(config).items()}
-        constants["ID"] = IDENTITY
+        constants |= {"ID": IDENTITY, "FEATURES": 0b11}
         for title, expected in REGISTERS.items():
             register, fields = registers[title], registers[title].fields()
             assert (register.absolute_address, register.size) == (expected.offset, 4)
             assert {field.get_property("sw").name for field in fields} == {expected.access}
-            assert {field.get_property("reset") for field in fields} == {constants.get(title, 0)}
-            flags = {"STATUS": Status, "CONTROL": Control}.get(title)
+            reset = sum(field.get_property("reset") << field.low for field in fields)
+            assert reset == constants.get(title, 0)
+            flags = {"STATUS": Status, "CONTROL": Control, "FEATURES": Features}.get(title)
             masks = {field.inst_name: (1 << field.width) - 1 << field.low for field in fields}
             assert masks == (flags.__members__ if flags else {"VALUE": 0xFFFF_FFFF})
         [cause] = registers["FAULT_CAUSE"].fields()

@@ -13,7 +13,7 @@ from veclane.isa import command as isa
 from veclane.isa.command import Axis, Command, Head, MemoryBody, VectorBody
 from veclane.isa.faults import Fault
 from veclane.isa.ops import Opcode, Unit
-from veclane.isa.registers import IDENTITY, REGISTERS, Control, Status
+from veclane.isa.registers import IDENTITY, REGISTERS, Control, Features, Status
 from veclane.isa.sparse import SparseMemory
 from veclane.isa.types import MAX_RANK, DType
 
@@ -30,6 +30,7 @@ CODES = {
     Fault: "FAULT",
     Status: "STATUS",
     Control: "CONTROL",
+    Features: "FEATURES",
 }
 PROGRAM = """
 #include <stdio.h>
@@ -129,13 +130,31 @@ def test_a_value_that_does_not_fit_pushes_nothing(execute):
 def test_the_constants_of_two_builds_stand_side_by_side(execute, builds):
     expected = {}
     for name, config in builds.items():
-        values = {"ID": IDENTITY}
+        values = {"ID": IDENTITY, "FEATURES": 0b11}
         values |= {f"CONFIG_{field.upper()}": value for field, value in asdict(config).items()}
         values |= {f"REG_{title}": register.offset for title, register in REGISTERS.items()}
         values |= {f"{title}_{code.name}": code for enum, title in CODES.items() for code in enum}
         expected |= {f"{name.upper()}_{key}": int(value) for key, value in values.items()}
     printed = execute(f'printf("%lu\\n", (unsigned long){name});' for name in expected)
     assert dict(zip(expected, map(int, printed), strict=True)) == expected
+
+
+def test_a_driver_for_release_0_1_0_sees_the_same_names_and_pushes_the_same_words(execute, folder):
+    old = Path(__file__).with_name("release-0.1.0").joinpath("veclane.h").read_text()
+    names = re.findall(r"^(?:#define|   ) (VECLANE_\w+) ", old, re.MULTILINE)
+    assert len(names) > 100
+    statements = [f'printf("{name} %lu\\n", (unsigned long){name});' for name in names]
+    for member in re.findall(r"^    (?:enum \w+|u?int\d+_t) (\w+);", old, re.MULTILINE):
+        assert f" {member};" in (folder / "veclane.h").read_text()
+    head = "0x21, 2, 6, 0, 1, 0, 0, 1, 0, 1, 64, 96, 0, 7"
+    statements += [
+        '#pragma GCC diagnostic ignored "-Wmissing-field-initializers"',
+        f"c = (struct veclane_command){{{{{head}}}, {{0}}, {{8, 4, 99, 5}}, {{{{3, 1, 0, 3}}}}}};",
+        "push();",
+    ]
+    now = execute(statements)
+    (folder / "veclane.h").write_text(old)
+    assert now == execute(statements) and now[-1].endswith(" 24")
 
 
 @pytest.fixture

@@ -8,7 +8,7 @@ from amaranth import Module, Mux, Signal
 from amaranth.back import verilog
 from amaranth.lib import data, memory
 
-from veclane.synth import flow
+from veclane.synth import flow, outputs
 from veclane.synth.flow import PACKING, SynthesisError, synthesize
 from veclane.synth.netlist import TOP_LEVEL
 from veclane.synth.report import Area
@@ -38,15 +38,9 @@ def small_design():
     return verilog.convert(top, name="veclane", ports=ports, emit_src=False)
 
 
-def test_area_by_block_and_critical_path(tmp_path):
-    work, stages = tmp_path / "a folder", []
-    report = synthesize(small_design(), work, route=True, progress=lambda s, _: stages.append(s))
-
-    routed = json.loads((work / "route.json").read_text())["utilization"]
-    assert report.total == Area(routed["TRELLIS_COMB"]["used"], routed["TRELLIS_FF"]["used"], 1, 1)
-    assert report.excess == []
-    assert list(dict.fromkeys(stages)) == ["map", "pack", "route"]
-
+def test_area_by_block(tmp_path):
+    report = synthesize(small_design(), work := tmp_path / "a folder")
+    assert (report.excess, report.timing) == ([], None)
     blocks = report.blocks
     assert blocks["arith.multiply"] == Area(flip_flops=32, multipliers=1)
     assert blocks["arith.accumulate"].flip_flops == 32
@@ -58,6 +52,18 @@ def test_area_by_block_and_critical_path(tmp_path):
     assert report.total - blocks[PACKING] == Area(
         int(before_packing[1]), report.total.flip_flops, 1, 1
     )
+
+
+@pytest.mark.slow
+def test_the_critical_path_has_the_designs_names(tmp_path):
+    stages = []
+    report = synthesize(
+        small_design(), tmp_path, route=True, progress=lambda s, _: stages.append(s)
+    )
+    assert list(dict.fromkeys(stages)) == ["map", "pack", "route"]
+    assert {path.name for path in tmp_path.iterdir()} <= set(outputs.NAMES)
+    routed = json.loads((tmp_path / "route.json").read_text())["utilization"]
+    assert report.total == Area(routed["TRELLIS_COMB"]["used"], routed["TRELLIS_FF"]["used"], 1, 1)
 
     timing = report.timing
     first, *_, last = path = timing.critical_path

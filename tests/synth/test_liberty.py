@@ -9,6 +9,7 @@ from typer.testing import CliRunner
 
 from veclane.cli.app import app
 from veclane.hdl import generate
+from veclane.hdl.hierarchy import Verilog
 from veclane.toolchain import process, tools
 
 OSU = Path(__file__).parents[2] / "build/osu018/usr/share/qflow/tech/osu018/osu018_stdcells.lib"
@@ -44,7 +45,7 @@ LIBRARY = f"library(small) {{\n{GATES}{FLIP_FLOP}}}\n"
 @pytest.fixture
 def synth(tmp_path, monkeypatch):
     ram = files("veclane.hdl").joinpath("lib/veclane_ram.v").read_text()
-    monkeypatch.setattr(generate, "verilog", lambda _: ram + DESIGN)
+    monkeypatch.setattr(generate, "verilog", lambda _: Verilog(ram + DESIGN, {}))
     monkeypatch.chdir(tmp_path)
 
     def call(library, *options, status=0):
@@ -84,6 +85,25 @@ def test_a_library_that_will_not_do_is_refused_before_the_lane_is_generated(synt
     assert errors.startswith("error: bad.lib: ") and message in errors
 
 
+def test_the_output_folder_keeps_the_users_files_and_never_mixes_two_runs(synth, monkeypatch):
+    (out := Path("out")).mkdir()
+    mine = {"cells.lib": LIBRARY.replace("\n", "\r\n").encode(), "veclane.v": b"// mine"}
+    for name, data in mine.items():
+        (out / name).write_bytes(data)
+    synth("out/cells.lib", "-o", "out")
+    assert "DFF" in (out / "netlist.v").read_text()
+
+    monkeypatch.setattr(generate, "verilog", lambda _: Verilog("module veclane(;", {}))
+    synth("out/cells.lib", "-o", "out", status=1)
+    assert "syntax error" in (out / "map.log").read_text() and not (out / "netlist.v").exists()
+
+    for name in ("map.log", "netlist.v"):
+        (out / name).write_bytes(mine.setdefault(name, b"mine"))
+        assert f"out/{name}: edited" in synth("out/cells.lib", "-o", "out", status=2).stderr
+    assert "is an input" in synth("out/netlist.v", "-o", "out", status=2).stderr
+    assert {name: (out / name).read_bytes() for name in mine} == mine
+
+
 def test_standard_cells_are_not_routed(synth):
     assert "cannot go with --liberty" in synth("any.lib", "--route", status=2).stderr
 
@@ -93,8 +113,7 @@ def test_the_area_in_a_real_library_is_yosyss_own(synth):
     assert OSU.exists(), "the library is missing: .ci/run fetches it"
     found = json.loads(synth(OSU, "--json", "-o", "out").stdout)
     yosys = tools.find("yosys")
-    script = (
-        "read_liberty -lib out/cells.lib; read_verilog out/netlist.v; stat -liberty out/cells.lib"
-    )
+    Path("osu.lib").symlink_to(OSU)
+    script = "read_liberty -lib osu.lib; read_verilog out/netlist.v; stat -liberty osu.lib"
     log = process.call([yosys.path, "-p", script], failure="no area", env=yosys.environment())
     assert found["logic_area"] == float(re.search(r"Chip area.*: ([\d.]+)", log)[1]) > 0

@@ -25,34 +25,40 @@ class OutputFolder:
     is_unedited: Callable[[Path], bool] = lambda _: False
     """Judges a file that the manifest does not list."""
 
-    def foreign(self, names: Iterable[str]) -> list[str]:
-        """The files among ``names`` that were edited, or that this command did not write."""
+    def owns(self, name: str) -> bool:
+        """Whether a file that exists is as this command wrote it."""
         listed = self._read_manifest()
+        if name == self.manifest:
+            return bool(listed)
+        if name not in listed:
+            return self.is_unedited(self.path / name)
+        return self._checksum(name) == listed[name]
 
-        def is_foreign(name: str) -> bool:
-            if not (file := self.path / name).is_file():
-                return False
-            if name == self.manifest:
-                return not listed
-            if name not in listed:
-                return not self.is_unedited(file)
-            with file.open("rb") as content:
-                return hashlib.file_digest(content, "sha256").hexdigest() != listed[name]
-
-        return list(filter(is_foreign, [*names, self.manifest]))
-
-    def require_ours(self, names: Iterable[str], remedy: str = "choose another folder") -> None:
-        if foreign := [str(self.path / name) for name in self.foreign(names)]:
+    def require_ours(
+        self,
+        names: Iterable[str],
+        *,
+        new: Mapping[str, bytes] | None = None,
+        remedy: str = "choose another folder",
+    ) -> None:
+        """Refuse unless it `owns` each file that exists, or that already has its ``new`` bytes."""
+        same = {name: _checksum(data) for name, data in (new or {}).items()}
+        present = [name for name in (*names, self.manifest) if (self.path / name).is_file()]
+        if foreign := [
+            str(self.path / name)
+            for name in present
+            if not self.owns(name) and not (name in same and same[name] == self._checksum(name))
+        ]:
             raise ValueError(
-                "will not overwrite what was edited, or is not known to be this command's own "
-                f"output: {', '.join(foreign)}. Move or delete that, or {remedy}"
+                f"will not overwrite {', '.join(foreign)}: edited, or not known to be this "
+                f"command's own output. Move {'them' if foreign[1:] else 'it'} away, or {remedy}"
             )
 
     def write(self, contents: Mapping[str, bytes], remove: Iterable[str] = ()) -> None:
         """No file is replaced or removed until all are on the disk, so two runs never mix."""
         stale = set(remove) - set(contents)
         listed = {name: sum_ for name, sum_ in self._read_manifest().items() if name not in stale}
-        listed |= {name: hashlib.sha256(data).hexdigest() for name, data in contents.items()}
+        listed |= {name: _checksum(data) for name, data in contents.items()}
         lines = "".join(f"{checksum}  {name}\n" for name, checksum in sorted(listed.items()))
         manifest = {self.manifest: _HEADER + lines.encode()} if listed else {}
         with ExitStack() as stack:
@@ -63,6 +69,10 @@ class OutputFolder:
         for name in stale if listed else [*stale, self.manifest]:
             (self.path / name).unlink(missing_ok=True)
 
+    def _checksum(self, name: str) -> str:
+        with (self.path / name).open("rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest()
+
     def _read_manifest(self) -> dict[str, str]:
         if not (path := self.path / self.manifest).is_file():
             return {}
@@ -71,3 +81,7 @@ class OutputFolder:
                 return {}
             lines = file.read(_MANIFEST_LIMIT).decode(errors="replace").splitlines()
         return {name: checksum for checksum, _, name in (line.partition("  ") for line in lines)}
+
+
+def _checksum(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()

@@ -1,6 +1,5 @@
 """``veclane generate``."""
 
-from contextlib import ExitStack
 from pathlib import Path
 from typing import Annotated
 
@@ -20,22 +19,23 @@ def generate(
             "--prefix", metavar="NAME", help="Call the modules, files and C names NAME_veclane."
         ),
     ] = "",
+    force: Annotated[
+        bool, Option("--force", help="Replace files even if you have edited them.")
+    ] = False,
 ) -> None:
     """Write the Verilog, with a bench, a C header and all else that goes with it."""
     from veclane.hdl.generate import verilog
-    from veclane.io.atomic import atomic_write
+    from veclane.io.atomic import require_apart
     from veclane.io.options import read_config
-    from veclane.package.files import files
-    from veclane.package.naming import top_name
+    from veclane.package.files import files, output_folder, top_name
 
     config, name = read_config(preset, config_file, settings), top_name(prefix)
     make_folder(output)
-    texts = files(config, verilog(config), name)
-    # None replaces an older file until all are written, so that two builds do not mix.
-    with ExitStack() as stack:
-        for file_name, text in texts.items():
-            file = stack.enter_context(atomic_write(output / file_name))
-            file.write(text.encode())
-            file.flush()
-    for file_name in texts:
-        print(f"Wrote {output / file_name}")
+    contents = {each: text.encode() for each, text in files(config, verilog(config), name).items()}
+    folder = output_folder(output, name)
+    require_apart([output / each for each in contents], [config_file] if config_file else [])
+    if not force:
+        folder.require_ours(contents, new=contents, remedy="add --force")
+    folder.write(contents)
+    for each in (*contents, folder.manifest):
+        print(f"Wrote {output / each}")

@@ -1,7 +1,7 @@
 """``veclane synth``."""
 
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
+from contextlib import nullcontext
 from dataclasses import asdict, astuple
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -42,15 +42,18 @@ def synth(
     from veclane.hdl.generate import verilog
     from veclane.io.command_line import describe
     from veclane.io.options import read_config
-    from veclane.synth import flow, gates, liberty
+    from veclane.synth import flow, gates, liberty, outputs
+    from veclane.toolchain.disk import scratch
 
     config = read_config(preset, config_file, settings)
     if library and route:
         raise ValueError("--route is for the FPGA, and cannot go with --liberty")
     if not library:
         flow.require_nextpnr()
-    inputs = [path for path in (library, config_file) if path]
-    with _work_folder(output, inputs) as work, progress() as show:
+    folder = outputs.claim(output, inputs=filter(None, (library, config_file))) if output else None
+    if output:
+        make_folder(output)
+    with scratch() as work, progress() as show:
 
         def show_stage(stage: str, detail: str) -> None:
             show(_STAGES[stage], detail)
@@ -58,42 +61,21 @@ def synth(
         if library:
             liberty.install_library(library, work)
         show("Generating Verilog", describe(config))
-        if library:
-            report = liberty.map_to_cells(verilog(config).text, work, show_stage)
-        else:
-            report = flow.synthesize(verilog(config).text, work, route=route, progress=show_stage)
-        if output and not library:
-            show("Writing the netlist as Verilog", "")
-            (work / "netlist.v").write_text(gates.simulation_netlist(work), encoding="utf-8")
+        text = verilog(config).text
+        with outputs.kept(work, folder) if folder else nullcontext():
+            if library:
+                report = liberty.map_to_cells(text, work, show_stage)
+            else:
+                report = flow.synthesize(text, work, route=route, progress=show_stage)
+            if output and not library:
+                show("Writing the netlist as Verilog", "")
+                (work / outputs.NETLIST).write_text(gates.simulation_netlist(work), "utf-8")
 
     title = f"veclane ({describe(config)})"
     if isinstance(report, Report):
         _report_fpga(report, config, title, route, as_json)
     else:
         _report_cells(report, config, title, str(library), as_json)
-
-
-@contextmanager
-def _work_folder(output: Path | None, inputs: list[Path]) -> Iterator[Path]:
-    """A scratch folder. However the run ends, its files take the place of the last run's."""
-    from veclane.io.atomic import require_apart
-    from veclane.io.outputs import OutputFolder
-    from veclane.synth.flow import OUTPUTS
-    from veclane.toolchain import cache
-
-    folder = output and OutputFolder(output, ".synth.sha256")
-    if folder:
-        require_apart([folder.path / name for name in OUTPUTS], inputs)
-        folder.require_ours(OUTPUTS)
-        make_folder(folder.path)
-    with cache.scratch() as work:
-        try:
-            yield work
-        finally:
-            if folder:
-                made = [path for path in work.iterdir() if path.name in OUTPUTS]
-                folder.require_ours(OUTPUTS)
-                folder.write({path.name: path.read_bytes() for path in made}, remove=OUTPUTS)
 
 
 def _report_fpga(report: Report, config: "Config", title: str, route: bool, as_json: bool) -> None:

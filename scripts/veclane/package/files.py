@@ -1,21 +1,55 @@
-"""What ``veclane generate`` writes."""
+"""What ``veclane generate`` writes, and how it keeps a user's edits."""
 
+import hashlib
 import re
 from dataclasses import asdict
+from importlib import resources
 from importlib.metadata import version
+from pathlib import Path
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from veclane.hdl.generate import waivers
 from veclane.hdl.hierarchy import Verilog
 from veclane.hdl.symbols import TOP
+from veclane.io.outputs import OutputFolder
 from veclane.isa.config import Config
 from veclane.sim.user_verilog import renamed
 
 from . import hardware, software, vectors
 
+_PACKAGE = "veclane.package"
 #: The end of each file's name, after the name of the top module. Each has a template.
 _RENDERED = ("_inst.vh", "_rams.csv", "_tb.v", ".core", ".rdl", ".h")
+_PREFIX = re.compile(r"[A-Za-z][A-Za-z0-9]*(_[A-Za-z0-9]+)*_?")
+_MAX_PREFIX = 32
+#: Release 0.1.0 wrote no manifest. These are the checksums of its files for each preset.
+_RELEASED = "release-0.1.0.sha256"
+_MAX_RELEASED_BYTES = 1 << 24
+
+
+def top_name(prefix: str) -> str:
+    """Both ``npu`` and ``npu_`` give ``npu_veclane``. An empty prefix gives ``veclane``."""
+    if not prefix:
+        return TOP
+    if len(prefix) > _MAX_PREFIX or not _PREFIX.fullmatch(prefix):
+        raise ValueError(
+            f"the prefix {prefix!r} cannot start a name in both Verilog and C: begin with a "
+            f"letter, and use up to {_MAX_PREFIX} ASCII letters, digits and single underscores"
+        )
+    return f"{prefix.removesuffix('_')}_{TOP}"
+
+
+def output_folder(path: Path, name: str) -> OutputFolder:
+    """Each prefix has a manifest of its own, so that several builds can share a folder."""
+
+    def is_released(file: Path) -> bool:
+        with file.open("rb") as stream:
+            text = stream.read(_MAX_RELEASED_BYTES).decode(errors="replace")
+        checksum = hashlib.sha256(renamed(text, name, TOP).encode()).hexdigest()
+        return checksum in resources.files(_PACKAGE).joinpath(_RELEASED).read_text("ascii")
+
+    return OutputFolder(path, f"{name}.sha256", is_released)
 
 
 def files(config: Config, verilog: Verilog, name: str = TOP) -> dict[str, str]:
@@ -24,7 +58,7 @@ def files(config: Config, verilog: Verilog, name: str = TOP) -> dict[str, str]:
     ``verilog`` is that of ``config``, as `veclane.hdl.generate` gives it.
     """
     environment = Environment(
-        loader=PackageLoader(__name__.rpartition(".")[0]),
+        loader=PackageLoader(_PACKAGE),
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,

@@ -7,22 +7,27 @@ from enum import Enum
 from functools import cache
 from typing import Any
 
-from veclane.isa.command import Axis, Head, MemoryBody, VectorBody
+from veclane.isa.command import Axis, Head, MemoryBody, VectorBody, body_of
 from veclane.isa.config import Config
 from veclane.isa.faults import FAULT_MEANINGS, Fault
-from veclane.isa.ops import Opcode, Unit
-from veclane.isa.record import RECORD_BYTES
+from veclane.isa.ops import Opcode
+from veclane.isa.record import RECORD_BYTES, BitField, Record
 from veclane.isa.registers import (
+    FEATURES,
     IDENTITY,
     REGISTER_BITS,
     REGISTERS,
     Control,
+    Features,
     Status,
     config_register,
 )
 from veclane.isa.types import BLOCK_BYTES, MAX_RANK
 
 _RECORDS = (Head, VectorBody, MemoryBody, Axis)
+#: Fields that came after the first release, in that order. They go at the end of their C struct,
+#: so that a positional initializer keeps its meaning.
+_ADDED_FIELDS = ("check_index",)
 
 
 def facts(config: Config) -> dict[str, Any]:
@@ -31,14 +36,14 @@ def facts(config: Config) -> dict[str, Any]:
     return {
         "registers": REGISTERS,
         "register_bits": REGISTER_BITS,
-        "constants": {"ID": IDENTITY, **settings},
-        "flags": {flags.__name__.upper(): _members(flags) for flags in (Status, Control)},
+        "constants": {"ID": IDENTITY, "FEATURES": int(FEATURES), **settings},
+        "flags": {bits.__name__.upper(): _members(bits) for bits in (Status, Control, Features)},
         "faults": _members(Fault),
         "codes": {enum: _members(enum) for enum in (*codes, Fault)},
-        "records": _RECORDS,
+        "records": {record: _struct_fields(record) for record in _RECORDS},
         "record_bytes": RECORD_BYTES,
-        "vector_opcodes": [op for op in Opcode if op.unit is Unit.VECTOR],
-        "most_axes": MAX_RANK,
+        "vector_opcodes": [op for op in Opcode if body_of(op) is VectorBody],
+        "max_rank": MAX_RANK,
         "block_bytes": BLOCK_BYTES,
         "c_name": _c_name,
     }
@@ -52,11 +57,21 @@ class Member:
 
 
 def member_doc(member: Enum) -> str:
-    """The string below a member in the source, which Python does not keep; or else nothing."""
+    """By default, the string below a member in the source, which Python does not keep."""
+    if isinstance(member, Opcode):
+        operands = [f"{slot.field} is {each.name}" for slot, each in member.operands.items()]
+        options = [f"uses {', '.join(member.op.options)}"] if member.op.options else []
+        return f"`{member.op.method}`: {'; '.join(operands + options)}."
     if isinstance(member, Fault):
         return f"{FAULT_MEANINGS[member][0].upper()}{FAULT_MEANINGS[member][1:]}."
     found = re.search(rf'\b{member.name} = .*\n\s+"""([^"]+)"""', _source(type(member)))
     return " ".join(found[1].replace("``", "`").split()) if found else ""
+
+
+def _struct_fields(record: type[Record]) -> dict[str, BitField]:
+    layout = record.layout()
+    names = [name for name in layout if name not in _ADDED_FIELDS] + list(_ADDED_FIELDS)
+    return {name: layout[name] for name in names if name in layout}
 
 
 def _members(enum: type[Enum]) -> list[Member]:

@@ -20,11 +20,6 @@ from .timing import read_timing
 #: The file that the scripts read. It is not ``veclane.v``, which ``generate`` may have written.
 RTL = "rtl.v"
 _SCRIPTS = ("map.ys", "muxes.v", "enables.v")
-#: What a run of either flow may leave in its folder, for the user to keep.
-OUTPUTS = (
-    *(RTL, *_SCRIPTS, "cells.ys", "map.log", "pack.log", "route.log"),
-    *("design.json", "mapped.json", "netlist.json", "netlist.v", "pack.json", "route.json"),
-)
 
 DEVICE_OPTIONS = ("--85k", "--speed", "8", "--package", "CABGA381", "--out-of-context")
 #: The frequency only steers the tools. The report gives what they achieve.

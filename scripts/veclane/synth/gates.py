@@ -8,7 +8,7 @@ from itertools import takewhile
 from pathlib import Path
 
 from veclane.hdl.symbols import TOP
-from veclane.toolchain import cache, process, tools
+from veclane.toolchain import disk, process, tools
 
 from .flow import RTL
 from .netlist import Json
@@ -44,7 +44,7 @@ def simulation_netlist(work: Path) -> str:
     }
     models = files("veclane.synth").joinpath(_MODELS).read_text(encoding="utf-8")
     yosys = tools.find("yosys")
-    with cache.scratch() as folder:
+    with disk.scratch() as folder:
         design = {"modules": {TOP: {"ports": module["ports"], "cells": cells}}}
         for name, text in {"cells.json": json.dumps(design), _MODELS: models}.items():
             (folder / name).write_text(text, encoding="utf-8")
