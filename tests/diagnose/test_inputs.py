@@ -67,7 +67,8 @@ def test_the_inputs_that_are_named_are_enough_to_compute_the_element(opcode):
             assert one & bit == other & bit, lines
             named |= set(re.findall(OPERAND, "\n".join(lines)))
     sources = {each.name for slot, each in opcode.operands.items() if not slot.is_written}
-    assert named == sources - ({"bits"} if Slot.COUNT in opcode.operands else set())
+    # A load of a kernel has no inactive element, and compress names the element that its bits pick.
+    assert named == sources - {Opcode.LOAD: {"other"}, Opcode.COMPRESS: {"bits"}}.get(opcode, set())
 
 
 @pytest.mark.parametrize("opcode", Opcode, ids=lambda op: op.name)
