@@ -3,94 +3,125 @@
 import json
 import re
 import shlex
-import subprocess
-import sys
+import signal
+from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
+from typer.testing import CliRunner
 
+from veclane import jobs
+from veclane.cli.app import app
 from veclane.kernel import Kernel, lower
 from veclane.sim import Config
 from veclane.sim.design import verilog_file
+from veclane.tb.coverage import Coverage
+from veclane.tb.regress.job import SeedResult
 from veclane.tb.regress.junit import Case, write_junit
+from veclane.tb.regress.scoreboard import Verdict
+from veclane.toolchain.signals import Interrupted
 
 TINY = Config.preset("tiny")
+REPORTS = {"junit.xml", "coverage.json", "coverage.html"}
 
 
-def regress(*arguments, cwd=None):
-    command = [sys.executable, "-m", "veclane.cli", "regress", *map(str, arguments)]
-    return subprocess.run(command, capture_output=True, text=True, cwd=cwd, check=False)
+@pytest.fixture(autouse=True)
+def in_own_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
 
 
-def cases(folder):
-    return {
-        case.get("name"): case for case in ElementTree.parse(folder / "junit.xml").iter("testcase")
-    }
+@pytest.fixture
+def outcomes(monkeypatch):
+    """In place of simulation. Set a seed's item to its failure, or to an error that ends all."""
+    given = {}
+
+    def run_jobs(function, setup, seeds, **_):
+        for seed in seeds:
+            if seed is None:
+                yield seed, jobs.JobError("syntax error")
+            elif isinstance(failure := given.get(seed), BaseException):
+                raise failure
+            else:
+                verdict, kernel = Verdict(failure=failure), failure and b"kernel"
+                yield seed, SeedResult(seed, TINY, verdict, 0, Coverage(), kernel)
+
+    monkeypatch.setattr(jobs, "run_jobs", run_jobs)
+    return given
 
 
-def broken(tmp_path, old, new):
+def regress(*arguments, status=0):
+    result = CliRunner().invoke(app, ["regress", *map(str, arguments)], catch_exceptions=False)
+    assert result.exit_code == status, result.output
+    return result
+
+
+def files(folder="out"):
+    return {path.name for path in Path(folder).iterdir()}
+
+
+def cases(folder="out"):
+    junit = ElementTree.parse(Path(folder, "junit.xml"))
+    return {case.get("name"): case for case in junit.iter("testcase")}
+
+
+def edited(old, new):
     text, changes = re.subn(old, new, verilog_file(TINY).read_text())
     assert changes
-    (path := tmp_path / "my lane; 'v2'.v").write_text(text)
-    return path
+    return text
 
 
-def test_a_sound_lane_passes_and_its_coverage_adds_up(tmp_path):
-    first, second = tmp_path / "first", tmp_path / "second"
-    done = regress("--preset=tiny", "--seeds=2", "--seed=3", "-o", first, "--json")
-    assert done.returncode == 0, done.stderr
-    report = json.loads(done.stdout)
-    assert (report["seeds"], report["configurations"], report["failures"]) == (2, 1, {})
-    assert [(name, len(case)) for name, case in cases(first).items()] == [
-        ("seed 3", 0),
-        ("seed 4", 0),
-    ]
+def test_a_sound_lane_passes_and_its_coverage_adds_up():
+    report = json.loads(regress("--preset=tiny", "--seeds=1", "--seed=3", "-oout", "--json").stdout)
+    assert (report["seeds"], report["configurations"], report["failures"]) == (1, 1, {})
+    assert [(name, len(case)) for name, case in cases().items()] == [("seed 3", 0)]
 
-    earlier = first / "coverage.json"
-    done = regress("--preset=tiny", "--seeds=1", "--seed=3", "-o", second, "--merge", earlier)
+    hits = Coverage.open("out/coverage.json").totals.hits
+    done = regress("--preset=tiny", "--seeds=1", "--seed=3", "-oout", "--merge=out/coverage.json")
     assert "1 of 1 seeds passed in icarus" in done.stdout
-    assert (second / "coverage.json").read_bytes() != earlier.read_bytes()
-    assert "functional" in (second / "coverage.html").read_text().lower()
+    assert hits.any() and (Coverage.open("out/coverage.json").totals.hits == 2 * hits).all()
+    assert "functional" in Path("out/coverage.html").read_text().lower()
 
 
-def test_both_simulators_agree_through_faults_and_pushes(tmp_path):
+@pytest.mark.slow
+def test_both_simulators_agree_through_faults_and_pushes():
     arguments = ["--preset=tiny", "--seed=14", "--seeds=3", "--no-coverage", "--json"]
     icarus, verilator = (
-        json.loads(regress(*arguments, "--backend", backend, "-o", tmp_path).stdout)
+        json.loads(regress(*arguments, "--backend", backend).stdout)
         for backend in ("icarus", "verilator")
     )
     assert icarus == verilator
     assert icarus["faults"] and not icarus["failures"]
 
 
-def test_a_failure_is_shrunk_and_its_line_replays_it(tmp_path):
-    # The buffer's RAMs lose every write of a byte 0x80.
-    lossy = "if (wr_en[n] && (GRAIN != 8 || wr_data[n*GRAIN+:GRAIN] != 128))"
-    design = broken(tmp_path, r"if \(wr_en\[n\]\)", lossy)
-    arguments = ["--seed=1", "--seeds=1", "--no-coverage", "-o", "out"]
-    done = regress("--verilog", design.name, *arguments, cwd=tmp_path)
-    assert done.returncode == 1
+def test_a_failure_is_shrunk_and_its_line_replays_it():
+    # The buffer's RAMs lose every write of a byte 0x80, by a rule in a file of its own.
+    lossy = edited(r"if \(wr_en\[n\]\)", "if (wr_en[n] && `KEPT(wr_data[n*GRAIN+:GRAIN]))")
+    Path("rule.v").write_text("`define KEPT(data) (GRAIN != 8 || data != 128)\n")
+    Path("my lane; 'v2'.v").write_text(lossy)
+    verilog = ["--verilog=rule.v", "--verilog=my lane; 'v2'.v"]
+    done = regress(*verilog, "--seed=1", "--seeds=1", "--no-coverage", "-oout", status=1)
     assert "error: 1 of 1 seeds failed" in done.stderr
-    [failure] = cases(tmp_path / "out")["seed 1"]
+    [failure] = cases()["seed 1"]
     assert failure.tag == "failure"
     assert "differs from the model" in failure.get("message")
-    assert len(lower(Kernel.open(tmp_path / "out/seed-1.vlk")).commands) == 1
+    assert len(lower(Kernel.open("out/seed-1.vlk")).commands) == 1
 
     line = failure.text.splitlines()[-1]
     assert line in done.stdout.splitlines()
-    again = subprocess.run(line, shell=True, capture_output=True, text=True, check=False)
-    assert again.returncode == 1
-    assert again.stderr.removeprefix("error: ") in failure.text
-    assert (tmp_path / "out/seed-1.fst").stat().st_size > 1000
+    words = shlex.split(line.partition(" regress ")[2])
+    assert regress(*words, "-oout", status=1).stderr.removeprefix("error: ") in failure.text
+    assert Path("out/seed-1.fst").stat().st_size > 1000
+    assert {"junit.xml", "seed-1.vlk"} < files()
 
-    words = [word for word in shlex.split(line) if not word.startswith(("--verilog", "--waves"))]
-    assert "passes" in subprocess.check_output(words, text=True)
+    sound = [word for word in words if not word.startswith(("--verilog", "--waves"))]
+    assert "passes" in regress(*sound).stdout
+    assert "is an input" in regress(*words, "--waves=rule.v", status=2).stderr
 
 
-def test_a_design_with_other_names_inside_is_tested_through_its_ports(tmp_path):
-    design = broken(tmp_path, r"\b(mem|dispatcher)\b", r"my_\1")
-    done = regress("--verilog", design, "--seeds=1", "--seed=3", "-o", tmp_path)
-    assert done.returncode == 0, done.stdout + done.stderr
+@pytest.mark.slow
+def test_a_design_with_other_names_inside_is_tested_through_its_ports():
+    Path("lane.v").write_text(edited(r"\b(mem|dispatcher)\b", r"my_\1"))
+    done = regress("--verilog=lane.v", "--seeds=1", "--seed=3")
     assert "lacks signals that the cover points sample" in done.stderr
 
 
@@ -99,19 +130,102 @@ def test_a_design_with_other_names_inside_is_tested_through_its_ports(tmp_path):
     [
         ("module other; endmodule", [], "there is no module veclane"),
         ("module veclane; endmodule", [], "does not say what it was generated for"),
-        ("module veclane; wire; endmodule", ["--preset=tiny"], "syntax error"),
+        ("module veclane; wire; endmodule", ["--preset=tiny", "--no-coverage"], "syntax error"),
         (None, ["--preset=wide"], "was generated for tiny, not for wide"),
         (None, ["--waves=a.fst"], "--waves goes with --replay"),
         (None, ["--backend=model"], "choose icarus or verilator"),
-        (None, ["--seeds=0"], "--seeds"),
         (None, ["--scheduler=somewhere"], "is not a scheduler's address"),
     ],
 )
-def test_bad_input_is_refused(tmp_path, text, arguments, message):
-    (tmp_path / "lane.v").write_text(text or verilog_file(TINY).read_text())
-    done = regress("--verilog=lane.v", *arguments, cwd=tmp_path)
-    assert (done.returncode, message in done.stderr) == (2, True), done.stderr
-    assert "Traceback" not in done.stderr
+def test_bad_input_is_refused(text, arguments, message):
+    Path("lane.v").write_text(text or verilog_file(TINY).read_text())
+    assert message in regress("--verilog=lane.v", *arguments, status=2).stderr
+
+
+@pytest.mark.parametrize("folder", [[], ["-o", "mine"]])
+@pytest.mark.parametrize(
+    "mistake", ["--seeds=0", "--sedes=2", "--jobs", "stray", "--preset=tinny", "--merge=none.json"]
+)
+def test_a_refused_command_line_leaves_no_verdict_and_loses_nothing_else(outcomes, folder, mistake):
+    regress(*folder)
+    regress(*folder, "--help")
+    regress(*folder, "--replay=none.vlk", mistake, status=2)
+    assert files(path := folder[1] if folder else "out/regress") == REPORTS
+    regress(*folder, mistake, status=2)
+    assert files(path) == REPORTS - {"junit.xml"}
+
+
+def test_a_failed_build_leaves_only_what_was_to_be_merged(outcomes):
+    outcomes[1] = "wrong"
+    regress("-oout", status=1)
+    arguments = ["-oout", "--verilog", verilog_file(TINY), "--merge=out/coverage.json"]
+    assert "does not build" in regress(*arguments, status=2).stderr
+    assert files() == {"coverage.json"}
+
+
+def test_a_folder_holds_one_run_and_keeps_the_users_files(outcomes):
+    outcomes.update({1: "wrong", 2: "wrong"})
+    regress("-oout", status=1)
+    assert files() == REPORTS | {"seed-1.vlk", "seed-2.vlk"}
+    mine = {"seed-1.vlk.bak", "seed-best.vlk", "seed-7.fst", "notes.txt"}
+    for name in (*mine, "seed-1.fst"):
+        Path("out", name).touch()
+    regress("-oout", "--seed=2", "--no-coverage", status=1)
+    assert files() == {"junit.xml", "seed-2.vlk", *mine}
+
+
+@pytest.mark.parametrize("name", sorted(REPORTS))
+def test_another_programs_report_is_not_overwritten(outcomes, name):
+    Path(name).write_text("of pytest")
+    assert f"{name} is not a report of veclane" in regress("-o.", status=2).stderr
+    assert Path(name).read_text() == "of pytest"
+
+
+def test_an_input_in_the_folder_is_not_removed(outcomes):
+    Path("seed-1.vlk").write_text("lanes = 4")
+    assert "seed-1.vlk is an input" in regress("-o.", "--config=seed-1.vlk", status=2).stderr
+
+
+def test_two_runs_cannot_share_a_folder(monkeypatch):
+    def start_another(*_, **__):
+        assert "another regression is writing to out" in regress("-oout", status=2).stderr
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(jobs, "run_jobs", start_another)
+    regress("-oout", status=130)
+
+
+@pytest.mark.parametrize(
+    ("cause", "status", "message"),
+    [
+        (KeyboardInterrupt(), 130, "interrupted by SIGINT"),
+        (Interrupted(signal.SIGTERM), 143, "interrupted by SIGTERM"),
+        (
+            OSError(28, "No space left on device", "/scratch"),
+            2,
+            "/scratch: No space left on device",
+        ),
+    ],
+)
+def test_a_run_that_stops_early_reports_what_finished_and_is_not_green(
+    outcomes, cause, status, message
+):
+    outcomes[2] = cause
+    done = regress("-oout", "--seeds=1000000", "--json", status=status)
+    assert done.stderr.endswith(f"error: {message}\n")
+    assert {"seeds": 2, "not_run": 999_998}.items() <= json.loads(done.stdout).items()
+    tags = {name: [each.tag for each in case] for name, case in cases().items()}
+    assert tags == {"seed 0": [], "seed 1": [], "the remaining seeds": ["error"]}
+
+    outcomes[0] = cause
+    regress("-oout", status=status)
+    assert files() == set()
+
+
+def test_a_huge_file_that_is_not_coverage_is_refused_unread():
+    with open("dump.vcd", "wb") as file:
+        file.truncate(1 << 40)
+    assert "dump.vcd is not a coverage file" in regress("--merge=dump.vcd", status=2).stderr
 
 
 def test_any_text_stays_text_in_the_xml(tmp_path):

@@ -12,7 +12,7 @@ from .doctor import doctor
 from .errors import reported
 from .generate import generate
 from .output import reopen_standard_output
-from .regress import regress
+from .regress import RegressCommand, regress
 from .run import run
 from .sweep import sweep
 from .synth import synth
@@ -26,7 +26,7 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 for command in (demo, run, bench, generate, regress, waves, synth, sweep, doctor):
-    app.command()(reported(command))
+    app.command(cls=RegressCommand if command is regress else None)(reported(command))
 
 
 def _show_version(wanted: bool) -> None:
@@ -46,7 +46,7 @@ def _veclane(
 ) -> None:
     """A synthesizable vector lane for compare, select, gather and scatter.
 
-    Exit status: 0 success, 1 a check failed, 2 bad input.
+    Exit status: 0 success, 1 a check failed, 2 bad input, 128 + N stopped by signal N.
     """
 
 

@@ -35,7 +35,8 @@ def extra_advice(extra: str) -> str:
 def error_record(error: Exception) -> dict[str, object]:
     """A failed check, as JSON has it under ``error``."""
     place = {name: getattr(error, name, None) for name in ("command", "cycle")}
-    return {"type": type(error).__name__, "message": str(error), **place}
+    details = getattr(error, "details", {})
+    return {"type": type(error).__name__, "message": str(error), **place, **details}
 
 
 def reported(command: Callable[..., None]) -> Callable[..., None]:

@@ -8,38 +8,40 @@ from typer import Option
 from veclane.io.names import choose
 
 if TYPE_CHECKING:
-    from veclane.sim import Memory
+    from veclane.sim import Config, Memory
 
 Preset = Annotated[
     str | None,
-    Option("--preset", metavar="NAME", help="The hardware: tiny, default or wide."),
+    Option("--preset", metavar="NAME", help="Start from tiny, default or wide."),
 ]
 ConfigFile = Annotated[
     Path | None,
-    Option("--config", metavar="FILE.toml", help="Fields of Config that change the preset."),
+    Option("--config", metavar="FILE.toml", help="Read fields of Config."),
 ]
 Settings = Annotated[
     list[str] | None,
-    Option("--set", metavar="FIELD=VALUE", help="Change a field of Config. May be repeated."),
+    Option("--set", metavar="FIELD=VALUE", help="Set a field. May be repeated."),
 ]
-AsJson = Annotated[bool, Option("--json", help="Print the figures as JSON.")]
+Verilog = Annotated[
+    list[Path] | None,
+    Option("--verilog", metavar="FILE", help="Simulate your own Verilog. May be repeated."),
+]
+AsJson = Annotated[bool, Option("--json", help="Print JSON.")]
 Simulator = Annotated[
-    str, Option("--backend", metavar="NAME", help="icarus, or verilator for long runs.")
+    str, Option("--backend", metavar="NAME", help="icarus (default), or verilator for long runs.")
 ]
-Latency = Annotated[
-    int | None, Option("--latency", metavar="CYCLES", help="Memory latency, in place of 64.")
-]
+Latency = Annotated[int | None, Option("--latency", metavar="CYCLES", help="Memory latency (64).")]
 Stall = Annotated[
     float | None,
-    Option("--stall", metavar="CHANCE", help="Chance that a bus channel pauses in a cycle."),
+    Option("--stall", metavar="CHANCE", help="Chance that a bus channel pauses in a cycle (0)."),
 ]
-Seed = Annotated[int | None, Option("--seed", metavar="N", help="Seed of those pauses.")]
+Seed = Annotated[int | None, Option("--seed", metavar="N", help="Seed of those pauses (0).")]
 Jobs = Annotated[
     int | None,
-    Option("--jobs", "-j", metavar="J", min=1, max=1024, help="Processes, if not one a core."),
+    Option("--jobs", "-j", metavar="J", min=1, max=1024, help="Processes (one per core)."),
 ]
 Scheduler = Annotated[
-    str | None, Option("--scheduler", metavar="ADDRESS", help="Run the jobs on a Dask cluster.")
+    str | None, Option("--scheduler", metavar="ADDRESS", help="Run on a Dask cluster.")
 ]
 
 
@@ -49,6 +51,15 @@ def choose_simulator(name: str) -> str:
     if (backend := choose("back end", name, BACKENDS)) == "model":
         raise ValueError("the model counts no cycles: choose icarus or verilator")
     return backend
+
+
+def chosen_config(
+    preset: str | None, file: Path | None, settings: list[str] | None
+) -> "Config | None":
+    """None if no option chooses the hardware."""
+    from veclane.io.options import read_config
+
+    return read_config(preset, file, settings) if preset is not None or file or settings else None
 
 
 def make_memory(latency: int | None, stall: float | None, seed: int | None) -> "Memory":

@@ -2,12 +2,16 @@
 
 import shlex
 import sys
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
-from typer import Option
+from typer import Exit, Option
+from typer.core import TyperCommand
+
+from veclane.io.atomic import atomic_write, require_apart
 
 from .errors import CHECK_FAILED, fail
 from .options import (
@@ -18,47 +22,66 @@ from .options import (
     Scheduler,
     Settings,
     Simulator,
+    Verilog,
     choose_simulator,
-    make_folder,
+    chosen_config,
 )
 from .output import bar, print_json
+from .regress_folder import ResultFolder
 
 if TYPE_CHECKING:
-    from veclane.tb.regress.job import Finding, Setup
-    from veclane.tb.regress.tally import Tally
+    from collections.abc import Generator
 
+    from veclane.jobs import JobError
+    from veclane.tb.regress.job import SeedResult, Setup
+    from veclane.tb.regress.summary import Summary
+
+_DEFAULT_FOLDER = Path("out/regress")
 _MOST_SEEDS = 1_000_000
 _LAST_SEED = (1 << 63) - 1
 
 
+class RegressCommand(TyperCommand):
+    """Removes the last run's verdict even if the command line does not parse."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        try:
+            return super().parse_args(ctx, list(args))
+        except Exception as error:
+            if not (isinstance(error, Exit) or ctx.resilient_parsing):
+                leniently = {"resilient_parsing": True, "ignore_unknown_options": True}
+                given = self.make_context(ctx.info_name, args, None, **leniently).params
+                if not given.get("replay"):
+                    ResultFolder(Path(given.get("output") or _DEFAULT_FOLDER)).remove_verdict()
+            raise
+
+
 def regress(
     output: Annotated[
-        Path, Option("--output", "-o", metavar="DIR", help="The folder for the results.")
-    ] = Path("out/regress"),
+        Path, Option("--output", "-o", metavar="DIR", help="Folder for the results (out/regress).")
+    ] = _DEFAULT_FOLDER,
     seeds: Annotated[
-        int, Option(metavar="N", min=1, max=_MOST_SEEDS, help="How many seeds to run.")
+        int, Option(metavar="N", min=1, max=_MOST_SEEDS, help="How many seeds (32).")
     ] = 32,
-    seed: Annotated[int, Option(metavar="S", min=0, max=_LAST_SEED, help="The first seed.")] = 0,
+    seed: Annotated[int, Option(metavar="S", min=0, max=_LAST_SEED, help="First seed (0).")] = 0,
     backend: Simulator = "icarus",
-    verilog: Annotated[
-        Path | None, Option(metavar="FILE", help="Test this Verilog, not the generated one.")
-    ] = None,
+    verilog: Verilog = None,
     directed: Annotated[
-        bool, Option("--directed", help="Also run the directed programs, as one more job.")
+        bool, Option("--directed", help="Also run the directed programs. Needs 8 KiB of UB.")
     ] = False,
-    coverage: Annotated[bool, Option(help="Sample the cover points.")] = True,
+    coverage: Annotated[bool, Option(help="Sample the cover points (default).")] = True,
     lines: Annotated[
-        bool, Option("--lines", help="On Verilator, count lines and toggles too. This is slow.")
+        bool, Option("--lines", help="On Verilator, also count lines and toggles. Slow.")
     ] = False,
     merge: Annotated[
         list[Path] | None,
-        Option(metavar="FILE", help="Add an earlier run's coverage.json. May be repeated."),
+        Option(metavar="FILE", help="Add an earlier coverage.json. May be repeated."),
     ] = None,
     replay: Annotated[
-        Path | None, Option(metavar="FILE", help="Only run this kernel, as --seed would run it.")
+        Path | None, Option(metavar="FILE", help="Run only this kernel, as --seed would.")
     ] = None,
     waves: Annotated[
-        Path | None, Option(metavar="FILE", help="With --replay, write waves: FST or VCD.")
+        Path | None, Option(metavar="FILE", help="With --replay, write waves.")
     ] = None,
     jobs: Jobs = None,
     scheduler: Scheduler = None,
@@ -67,89 +90,145 @@ def regress(
     settings: Settings = None,
     as_json: AsJson = False,
 ) -> None:
-    """Run random kernels against the golden model, on the chosen hardware or else on many."""
-    from veclane.io.options import read_config
+    """Check random kernels against the golden model, and measure coverage.
+
+    Unless you choose the hardware, even seeds run on the presets and odd ones on random
+    configurations, four for every 512 seeds. Each configuration is built once.
+
+    The folder gets junit.xml, coverage.html and coverage.json, and seed-N.vlk for each failure.
+    Those of an earlier run are removed first. --directed adds about 2,000 programs as one test
+    case, and --lines makes a seed take about ten times as long.
+    """
+    folder = ResultFolder(output)
+    if not replay:
+        folder.remove_verdict()
+
     from veclane.jobs import run_jobs
+    from veclane.sim.user_verilog import UserVerilog
     from veclane.tb.coverage import Coverage
     from veclane.tb.regress.job import DIRECTED, Setup, run_seed
-    from veclane.tb.regress.tally import Tally
+    from veclane.tb.regress.summary import Summary
 
+    backend, config = choose_simulator(backend), chosen_config(preset, config_file, settings)
     if waves and not replay:
         raise ValueError("--waves goes with --replay; each failure prints the line to use")
     if (merge or lines) and not coverage:
         raise ValueError("--merge and --lines cannot go with --no-coverage")
-    is_chosen = preset is not None or config_file or settings
-    config = read_config(preset, config_file, settings) if is_chosen else None
-    setup = Setup(choose_simulator(backend), config, coverage=coverage and not replay, lines=lines)
-    if lines and setup.backend != "verilator":
+    if lines and backend != "verilator":
         raise ValueError("--lines needs --backend verilator")
-    earlier = [Coverage.open(path) for path in merge or ()]
-    if verilog:
-        setup = _with_verilog(setup, verilog, scheduler)
-    elif scheduler is None:
-        _require_simulator(setup)
+    own = UserVerilog.read(verilog) if verilog else None
+    setup = Setup(backend, own.config(config) if own else config, own, coverage, lines)
+    inputs = [*filter(None, [config_file]), *(own.files if own else ())]
     if replay:
-        return _replay(setup, seed, replay, waves, as_json)
+        return _replay(setup, seed, replay, waves, inputs, as_json)
 
-    make_folder(output)
     numbers = [DIRECTED] * directed + [*range(seed, seed + seeds)]
-    tally = Tally(output, numbers, lambda *of: _replay_line(setup, verilog, *of))
-    for database in earlier:
-        tally.coverage.merge(database)
-    findings = run_jobs(run_seed, setup, numbers, processes=jobs, scheduler=scheduler)
-    try:
-        with closing(findings), bar("seeds", len(numbers)) as advance:
-            for number, finding in findings:
-                tally.add(number, finding)
-                if number in tally.failures and not as_json:
-                    print(tally.failures[number], end="\n\n", flush=True)
-                advance(f"{tally.commands:,} commands, {len(tally.failures):,} failed")
-    finally:
-        written = tally.write(coverage=coverage) if tally.finished else []
-    _report(tally, setup, written, as_json)
+    summary = Summary(len(numbers), partial(_save_kernel, setup, folder))
+    for path in merge or ():
+        summary.coverage.merge(Coverage.open(path))
+    with folder.cleared(inputs=inputs, merged=merge or ()):
+        setup = _prepared(setup, scheduler)
+        results = run_jobs(run_seed, setup, numbers, processes=jobs, scheduler=scheduler)
+        try:
+            _collect(results, summary, as_json)
+        except BaseException:
+            if summary.finished:
+                with suppress(BrokenPipeError):  # The signal may have ended the reader too.
+                    _report(summary, folder, backend, coverage, as_json)
+            raise
+        _report(summary, folder, backend, coverage, as_json)
+    if summary.failures:
+        fail(f"{len(summary.failures):,} of {summary.finished:,} seeds failed", CHECK_FAILED)
 
 
-def _require_simulator(setup: "Setup") -> None:
-    """Install it, or say that it is missing, once and not for each seed."""
+def _prepared(setup: "Setup", scheduler: str | None) -> "Setup":
+    """Find the simulator and build the user's Verilog, so that a failure is told only once."""
+    from veclane.jobs import JobError, run_jobs
+    from veclane.tb.regress.job import adapt
     from veclane.toolchain import tools
 
-    tools.find(setup.backend)
-
-
-def _with_verilog(setup: "Setup", path: Path, scheduler: str | None) -> "Setup":
-    from veclane.jobs import JobError, run_jobs
-    from veclane.sim.user_verilog import config_of_verilog, read_verilog
-    from veclane.tb.regress.job import adapt
-
-    text, stated = read_verilog(path)
-    setup = replace(setup, config=config_of_verilog(path, stated, setup.config), verilog=text)
     if scheduler is None:
-        _require_simulator(setup)
+        tools.find(setup.backend)
+    if not setup.verilog:
+        return setup
     [(_, adapted)] = run_jobs(adapt, setup, [None], scheduler=scheduler)
     if isinstance(adapted, JobError):
-        raise ValueError(f"{path} does not build: {adapted.message}")
+        raise ValueError(f"{setup.verilog} does not build: {adapted.message}")
     if setup.coverage and not adapted.coverage:
-        print(f"Note: {path} lacks signals that the cover points sample.", file=sys.stderr)
+        print(f"Note: {setup.verilog} lacks signals that the cover points sample.", file=sys.stderr)
     return adapted
 
 
-def _replay_line(setup: "Setup", verilog: Path | None, finding: "Finding", kernel: Path) -> str:
+def _collect(
+    results: "Generator[tuple[int, SeedResult | JobError]]", summary: "Summary", as_json: bool
+) -> None:
+    from veclane.jobs import JobError
+
+    with closing(results), bar("seeds", summary.planned) as advance:
+        for seed, result in results:
+            summary.add(seed, result)
+            if not isinstance(result, JobError) and (printed := result.verdict.output.rstrip()):
+                print(printed, file=sys.stderr)
+            if seed in summary.failures and not as_json:
+                print(summary.failures[seed], end="\n\n")
+            advance(f"{summary.commands:,} commands, {len(summary.failures):,} failed")
+
+
+def _save_kernel(setup: "Setup", folder: ResultFolder, result: "SeedResult") -> str:
+    """Returns the command line that replays it."""
     from veclane.io.command_line import options_for, own_command
 
-    words = [*own_command(), "regress", f"--replay={kernel.absolute()}", f"--seed={finding.seed}"]
-    words += [f"--backend={setup.backend}", *options_for(finding.config)]
-    words += [f"--verilog={verilog.absolute()}"] if verilog else []
-    return shlex.join([*words, f"--waves={kernel.absolute().with_suffix('.fst')}"])
+    assert result.kernel_file is not None
+    with atomic_write(kernel := folder.kernel(result.seed).absolute()) as file:
+        file.write(result.kernel_file)
+    words = [*own_command(), "regress", f"--replay={kernel}", f"--seed={result.seed}"]
+    words += [f"--backend={setup.backend}", *options_for(result.config)]
+    words += [f"--verilog={path}" for path in (setup.verilog.paths if setup.verilog else ())]
+    return shlex.join([*words, f"--waves={kernel.with_suffix('.fst')}"])
 
 
-def _replay(setup: "Setup", seed: int, path: Path, waves: Path | None, as_json: bool) -> None:
+def _report(
+    summary: "Summary", folder: ResultFolder, backend: str, coverage: bool, as_json: bool
+) -> None:
+    if coverage:
+        summary.coverage.save(folder.coverage)
+        summary.coverage.write_html(folder.coverage_page)
+    summary.write_junit(folder.junit)  # Last, so that it is not green unless all was written.
+
+    faults, configs = dict(sorted(summary.faults.items())), len(summary.configs)
+    if as_json:
+        return print_json(
+            {"seeds": summary.finished, "not_run": summary.not_run, "configurations": configs}
+            | {"commands": summary.commands, "cycles": summary.cycles, "faults": faults}
+            | {"failures": dict(sorted(summary.failures.items()))}
+        )
+    print(
+        f"{summary.finished - len(summary.failures):,} of {summary.planned:,} seeds passed in "
+        f"{backend}: {summary.commands:,} commands and {summary.cycles:,} cycles, "
+        f"on {configs} configuration{'s' * (configs != 1)}."
+    )
+    if summary.not_run:
+        print(f"The run stopped early, with {summary.not_run:,} not run.")
+    if faults:
+        print(f"Expected faults: {', '.join(f'{n:,} {name}' for name, n in faults.items())}.")
+    for line in summary.coverage.summary() if coverage else ():
+        print(f"  {line}")
+    print(f"Wrote {folder.junit}" + f", {folder.coverage}, {folder.coverage_page}" * coverage)
+
+
+def _replay(
+    setup: "Setup", seed: int, path: Path, waves: Path | None, inputs: list[Path], as_json: bool
+) -> None:
     from veclane.kernel import Kernel
     from veclane.tb.regress.job import replay
+    from veclane.waves.views import view_files
 
     kernel = Kernel.open(path)
-    if waves and waves.exists() and waves.samefile(path):
-        raise ValueError(f"--waves {waves} would overwrite the kernel")
-    verdict = replay(setup, seed, kernel, waves)
+    if waves and waves.name:
+        require_apart([waves, *view_files(waves)], [path, *inputs])
+    verdict = replay(
+        _prepared(replace(setup, coverage=False, lines=False), None), seed, kernel, waves
+    )
     if as_json:
         print_json({"failure": verdict.failure, "commands": verdict.commands})
     elif waves:
@@ -158,24 +237,3 @@ def _replay(setup: "Setup", seed: int, path: Path, waves: Path | None, as_json: 
         fail(verdict.failure, CHECK_FAILED)
     if not as_json:
         print(f"{path} passes.")
-
-
-def _report(tally: "Tally", setup: "Setup", written: list[Path], as_json: bool) -> None:
-    failed, faults = len(tally.failures), dict(sorted(tally.faults.items()))
-    if as_json:
-        counts = {"seeds": tally.finished, "configurations": len(tally.configs)}
-        counts |= {"commands": tally.commands, "cycles": tally.cycles}
-        print_json({**counts, "faults": faults, "failures": dict(sorted(tally.failures.items()))})
-    else:
-        print(
-            f"{tally.finished - failed:,} of {tally.finished:,} seeds passed in {setup.backend}: "
-            f"{tally.commands:,} commands and {tally.cycles:,} cycles, "
-            f"on {len(tally.configs)} configuration{'s' * (len(tally.configs) != 1)}."
-        )
-        if faults:
-            print(f"Faults rightly raised: {', '.join(f'{n:,} {f}' for f, n in faults.items())}.")
-        for line in tally.coverage.summary() if len(written) > 1 else ():
-            print(f"  {line}")
-        print(f"Wrote {', '.join(map(str, written))}")
-    if failed:
-        fail(f"{failed:,} of {tally.finished:,} seeds failed", CHECK_FAILED)

@@ -6,12 +6,24 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
-from .options import AsJson, ConfigFile, Latency, Preset, Seed, Settings, Stall, make_memory
+from .errors import CHECK_FAILED, error_record, fail
+from .options import (
+    AsJson,
+    ConfigFile,
+    Latency,
+    Preset,
+    Seed,
+    Settings,
+    Stall,
+    Verilog,
+    chosen_config,
+    make_memory,
+)
 from .output import print_json, print_table
 
 if TYPE_CHECKING:
     from veclane.kernel import Kernel
-    from veclane.sim import Config, Result
+    from veclane.sim import Result
 
 _MOST_TENSORS = 24
 _MOST_VALUES = 8
@@ -23,21 +35,19 @@ def run(
         Argument(metavar="FILE", help="A saved kernel, or a Python file that defines 'kernel'."),
     ],
     backend: Annotated[
-        str, Option(metavar="NAME", help="icarus, verilator for long runs, or model.")
+        str, Option(metavar="NAME", help="icarus (default), verilator or model.")
     ] = "icarus",
     waves: Annotated[
-        Path | None, Option(metavar="FILE", help="Write waves: FST, or VCD if it ends in .vcd.")
+        Path | None, Option(metavar="FILE", help="Write FST, or VCD if named .vcd.")
     ] = None,
     window: Annotated[
         str | None, Option(metavar="FIRST:LAST", help="Keep only these cycles in the waves.")
     ] = None,
     trace: Annotated[
-        Path | None, Option(metavar="FILE", help="Write a timeline for Perfetto, in JSON.")
+        Path | None, Option(metavar="FILE", help="Write a timeline for Perfetto.")
     ] = None,
-    check: Annotated[bool, Option(help="Compare the results with the golden model.")] = True,
-    verilog: Annotated[
-        Path | None, Option(metavar="FILE", help="Run this Verilog, and not the generated one.")
-    ] = None,
+    check: Annotated[bool, Option(help="Compare with the golden model (default).")] = True,
+    verilog: Verilog = None,
     preset: Preset = None,
     config_file: ConfigFile = None,
     settings: Settings = None,
@@ -46,45 +56,59 @@ def run(
     seed: Seed = None,
     as_json: AsJson = False,
 ) -> None:
-    """Run a kernel, check it, and print its tensors, counters, profile and cycles."""
+    """Run a kernel, check it, and print its tensors, counters, profile and cycles.
+
+    A file whose name ends in .py is run as code, but not as __main__. What it prints goes to
+    standard error, and an error in it names its line. Any other file is opened as one that
+    Kernel.save wrote, which runs no code.
+    """
+    from veclane.io.atomic import require_apart
     from veclane.io.command_line import describe
     from veclane.io.names import choose
-    from veclane.io.options import read_config
+    from veclane.io.reads import files_read
     from veclane.kernel import read_kernel
-    from veclane.sim.result import profile_of
+    from veclane.sim import Config, LaneFault, Mismatch
+    from veclane.sim.errors import SimulationError
     from veclane.sim.runner import BACKENDS, run_design
+    from veclane.sim.user_verilog import UserVerilog
     from veclane.waves.ranges import parse_range
+    from veclane.waves.views import view_files
 
     backend = choose("back end", backend, BACKENDS)
-    config, memory = read_config(preset, config_file, settings), make_memory(latency, stall, seed)
+    chosen, memory = chosen_config(preset, config_file, settings), make_memory(latency, stall, seed)
     cycles = None if window is None else parse_range(window, what="--window")
-    _require_distinct(
-        outputs={"--waves": waves, "--trace": trace},
-        inputs={"kernel": file, "Verilog": verilog, "configuration": config_file},
-    )
-    if verilog:
-        verilog, config = _own_lane(verilog, config if preset or config_file or settings else None)
-    kernel, variables = read_kernel(file)
-    result = run_design(
-        kernel,
-        verilog,
-        backend=backend,
-        config=config,
-        memory=memory,
-        waves=waves,
-        check=check,
-        window=cycles,
-        trace=trace,
-    )
-    checked, profile = check and result.cycles is not None, profile_of(result)
+    own = UserVerilog.read(verilog) if verilog else None
+    config = own.config(chosen) if own else chosen or Config()
 
-    if as_json:
-        print_json(
-            {"backend": backend, "config": asdict(config), "memory": asdict(memory)}
-            | {"checked": checked, "cycles": result.cycles, "counters": result.counters}
-            | {"profile": result.profile, "lines": profile.line_records() if profile else []}
+    outputs = [*filter(None, (waves, trace)), *(view_files(waves) if waves and waves.name else ())]
+    require_apart(outputs, [*filter(None, (file, config_file)), *(own.files if own else ())])
+    with files_read() as data_files:
+        kernel, variables = read_kernel(file)
+    require_apart(outputs, data_files)
+
+    setup = {"backend": backend, "config": asdict(config), "memory": asdict(memory)}
+    checked = check and backend != "model"
+    try:
+        result = run_design(
+            kernel,
+            own,
+            backend=backend,
+            config=config,
+            memory=memory,
+            waves=waves,
+            check=check,
+            window=cycles,
+            trace=trace,
         )
-        return
+    except (Mismatch, LaneFault, SimulationError) as error:
+        if not as_json:
+            raise
+        figures = _figures(None if isinstance(error, SimulationError) else error.result, checked)
+        print_json({"error": error_record(error), **setup, **figures})
+        fail(str(error), CHECK_FAILED)
+    if as_json:
+        return print_json({**setup, **_figures(result, checked)})
+
     _print_tensors(kernel, variables, result)
     if result.cycles is None:
         print("\nRan on the golden model, which counts no cycles.")
@@ -100,22 +124,15 @@ def run(
         print(f"Wrote {written}")
 
 
-def _own_lane(path: Path, chosen: "Config | None") -> tuple[Path, "Config"]:
-    """A file that a simulator cannot take as it is, such as one in UTF-16, is copied."""
-    from veclane.sim.design import given_file
-    from veclane.sim.user_verilog import config_of_verilog, read_verilog
+def _figures(result: "Result | None", checked: bool) -> dict[str, object]:
+    """A run that hung, or was stopped, has no result."""
+    from veclane.sim.result import profile_of
 
-    text, stated = read_verilog(path)
-    config = config_of_verilog(path, stated, chosen)
-    is_plain = path.is_file() and path.read_bytes().replace(b"\r\n", b"\n") == text
-    return path if is_plain else given_file(text), config
-
-
-def _require_distinct(*, outputs: dict[str, Path | None], inputs: dict[str, Path | None]) -> None:
-    for option, output in outputs.items():
-        for name, path in inputs.items():
-            if output and path and output.exists() and path.exists() and output.samefile(path):
-                raise ValueError(f"{option} {output} would overwrite the {name}")
+    if result is None:
+        return {"checked": False, "cycles": None, "counters": {}, "profile": [], "lines": []}
+    lines = profile.line_records() if (profile := profile_of(result)) else []
+    figures = {"cycles": result.cycles, "counters": result.counters, "profile": result.profile}
+    return {"checked": checked, **figures, "lines": lines}
 
 
 def _print_profile(result: "Result") -> None:
