@@ -5,6 +5,7 @@ from veclane import ops
 from veclane.isa.ops import Opcode
 from veclane.kernel import Kernel
 from veclane.kernel.lowering import lower
+from veclane.sim import run
 
 from .cases import check
 
@@ -70,3 +71,36 @@ def test_reads_run_two_tiles_ahead_of_stores():
         *(store,),
     ]
     assert {(origin.op, origin.file) for origin in lower(k).origins} == {("ops.take", __file__)}
+
+
+@pytest.mark.parametrize(("dtype", "row"), [("u1", 2), ("u1", 4), ("f2", 4), ("f4", 2)])
+@pytest.mark.parametrize("fill", [None, 3])
+def test_a_short_row_moves_as_one_element(dtype, row, fill):
+    table, indices = np.arange(5 * row).astype(dtype).reshape(5, row), [4, -5, 2, 2]
+    k = Kernel()
+    a, index = k.gm(table), k.gm(indices + [9] * bool(fill))
+    taken = ops.take(k, a, index, fill=fill)
+    ops.index_copy(k, a, index[:1], 7)
+    sizes = {c.head.dtype.itemsize for c in lower(k).commands if c.head.opcode.is_indexed}
+    assert sizes == {table[0].nbytes}
+    check(k, taken, np.concatenate([table[indices], np.full((int(bool(fill)), row), 3, dtype)]))
+    check(k, a, np.concatenate([table[:4], np.full((1, row), 7, dtype)]))
+
+
+@pytest.mark.parametrize("key", [np.s_[:, 1:3], np.s_[:, :2], np.s_[:, 2:], np.s_[::-2, 3:1:-1]])
+@pytest.mark.parametrize("pitch", [4, 5])
+def test_a_short_row_may_start_anywhere(key, pitch):
+    table = np.arange(6 * pitch, dtype=np.int16).reshape(6, pitch)
+    k = Kernel()
+    check(k, ops.take(k, k.gm(table)[key], k.gm([2, 1, 0])), table[key][[2, 1, 0]])
+
+
+def test_one_half_of_a_tensor_goes_into_the_other_with_no_copy():
+    table, order = np.arange(4096 * 16, dtype=np.float32).reshape(-1, 16), np.arange(2048)[::-1]
+    k = Kernel()
+    a = k.gm(table)
+    ops.index_copy(k, a[:2048], k.gm(order), a[2048:])
+    result = run(k, backend="verilator")
+    assert result.counters["write_beats"] == 4096
+    assert result.cycles < 1.5 * 4096  # so loads and writes overlap
+    assert (result[a] == np.concatenate([table[2048:][order], table[2048:]])).all()

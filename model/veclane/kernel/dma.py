@@ -23,7 +23,7 @@ def load(recording: Recording, src: object, dst: object) -> UbTensor:
         dst=dst.address,
         src1_kind=Source.IMMEDIATE,
     )
-    recording.emit(Command(head, memory_body(src), axes))
+    recording.emit(Command(head, memory_body(recording, src), axes))
     return dst
 
 
@@ -34,14 +34,16 @@ def store(recording: Recording, dst: object, src: object) -> None:
     operands.require_shape("src", src, dst.shape)
     axes = _axes("dst", dst)
     head = Head(opcode=Opcode.STORE, dtype=DType.of(dst.dtype), rank=len(axes), src0=src.address)
-    recording.emit(Command(head, memory_body(dst), axes))
+    recording.emit(Command(head, memory_body(recording, dst), axes))
 
 
-def memory_body(tensor: GmTensor, boundary: int = 0) -> MemoryBody:
+def memory_body(recording: Recording, tensor: GmTensor, boundary: int = 0) -> MemoryBody:
+    # The lane finds hazards by these ranges, so narrower ones let more commands overlap.
+    allowed = tensor.extent if recording.rules.within_views and tensor.size else tensor.allocation
     return MemoryBody(
         pointer=tensor.address,
-        allocation_start=tensor.allocation.start,
-        allocation_end=tensor.allocation.stop,
+        allocation_start=allowed.start,
+        allocation_end=allowed.stop,
         boundary=boundary,
     )
 

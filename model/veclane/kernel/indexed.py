@@ -161,4 +161,6 @@ class _Access:
             Axis(size=size, stride=stride, start=start, end=end)
             for size, stride, start, end in zip(shape, self.stride, self.start, ends, strict=True)
         )
-        self.recording.emit(Command(head, memory_body(self.tensor, self.boundary), axes))
+        self.recording.emit(
+            Command(head, memory_body(self.recording, self.tensor, self.boundary), axes)
+        )

@@ -33,6 +33,8 @@ class Rules:
     dialect: Dialect
     check_index: bool = False
     """An index out of bounds is a fault."""
+    within_views: bool = False
+    """No command reaches outside the view that it is given, so its range can be that view's."""
 
 
 @dataclass

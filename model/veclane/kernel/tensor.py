@@ -137,6 +137,16 @@ class GmTensor(Tensor):
         axes = zip(self.shape, self.strides, dense_strides(self.shape), strict=True)
         return self.size == 0 or all(size == 1 or stride == dense for size, stride, dense in axes)
 
+    @property
+    def extent(self) -> range:
+        """The bytes from its lowest element to its highest."""
+        if not self.size:
+            return range(self.address, self.address)
+        itemsize = self.dtype.itemsize
+        reaches = [(n - 1) * s * itemsize for n, s in zip(self.shape, self.strides, strict=True)]
+        below, above = sum(r for r in reaches if r < 0), sum(r for r in reaches if r > 0)
+        return range(self.address + below, self.address + above + itemsize)
+
     def __getitem__(self, key: Any) -> "GmTensor":
         """A view, by NumPy's basic indexing: integers, slices, ``None`` and ``...``."""
         offset = 0

@@ -84,7 +84,9 @@ def flattened(recording: Recording, tensor: GmTensor) -> GmTensor:
 
 def apart_from(recording: Recording, a: GmTensor, tensor: GmTensor) -> GmTensor:
     """``tensor``, or a copy if writing to ``a`` might change it before it has all been read."""
-    return _copy_of(recording, tensor) if tensor.allocation == a.allocation else tensor
+    written, read = a.extent, tensor.extent
+    overlaps = max(written.start, read.start) < min(written.stop, read.stop)
+    return _copy_of(recording, tensor) if overlaps else tensor
 
 
 def assigned(recording: Recording, a: GmTensor, values: Any, shape: Shape) -> Any:

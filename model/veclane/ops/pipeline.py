@@ -37,7 +37,7 @@ def call(
     """Scope a whole-array op. Unless it is ``padded``, an index out of range is a fault."""
     # In the device dialect, a negative index counts from the end.
     dialect = Dialect.DEVICE if flag("wrap_negative", wrap_negative) else Dialect.DOCUMENTED
-    rules = Rules(strict=False, dialect=dialect, check_index=not padded)
+    rules = Rules(strict=False, dialect=dialect, check_index=not padded, within_views=True)
     return recording_of(kernel).call(f"ops.{op}", rules)
 
 

@@ -7,12 +7,13 @@ from typing import Any
 
 from veclane.kernel import Kernel, indexed, operands
 from veclane.kernel.integers import Integer, Shape, flag
-from veclane.kernel.tensor import GmTensor, Scalar, UbTensor
+from veclane.kernel.scalars import scalar_bits
+from veclane.kernel.tensor import GmTensor, Scalar, UbElement, UbTensor
 
 from .arguments import apart_from, assigned, check_indices, flattened, index_tensor, indexed_axis
 from .pipeline import call, run_tiles
 from .tiling import Buffer, Tile
-from .views import broadcast, merged, repeated, with_axis
+from .views import as_words, broadcast, merged, repeated, with_axis
 
 
 def take(
@@ -34,13 +35,15 @@ def take(
         axis = indexed_axis(a, 0 if axis is None else axis)
         result = recording.new_gm(repeated(a, axis, indices.shape).shape, a.dtype)
         check_indices(recording, indices, a.shape[axis], result.size)
-        walk = _Walk.of(a, indices, axis, result)
+        walk = _Walk.of(a, indices, axis, result, fill)
 
         def work(tile: Tile, index: UbTensor, data: UbTensor) -> Iterator[None]:
             k.load(walk.indices[tile[walk.index_axes]], dst=index)
             yield
             table, dim, shape = walk.table(tile)
-            k.index_select(table, index, dim, walk.boundary, other=fill, dst=data.reshape(shape))
+            k.index_select(
+                table, index, dim, walk.boundary, other=walk.fill, dst=data.reshape(shape)
+            )
             yield
             k.store(walk.data[tile], data)
 
@@ -90,12 +93,13 @@ class _Walk:
     """Has only the axes `index_axes`."""
     data: Any
     """The result, or the values: a tensor or a scalar."""
+    fill: Any
     index_axes: slice
     boundary: int
     stride: int
 
     @staticmethod
-    def of(a: GmTensor, indices: GmTensor, axis: int, data: Any) -> "_Walk":
+    def of(a: GmTensor, indices: GmTensor, axis: int, data: Any, fill: Any = None) -> "_Walk":
         base = repeated(a, axis, indices.shape)
         after = a.ndim - axis - 1
         views = [base, broadcast("indices", indices[..., *[None] * after], base.shape)]
@@ -118,7 +122,27 @@ class _Walk:
         base, spread, *tensor = views
         indices = replace(spread, shape=spread.shape[axes], strides=spread.strides[axes])
         data = tensor[0] if tensor else data
-        return _Walk(base, indices, data, axes, a.shape[axis], a.strides[axis])
+        walk = _Walk(base, indices, data, fill, axes, a.shape[axis], a.strides[axis])
+        return walk._with_rows_as_words() if axes.stop < base.ndim else walk
+
+    def _with_rows_as_words(self) -> "_Walk":
+        """A row of 2, 4 or 8 bytes moves as one element: several a cycle, and through the cache."""
+        length = self.base.shape[-1]
+        if (base := as_words(self.base)) is None or self.stride % length:
+            return self
+
+        def widened(value: Any) -> Any:
+            if isinstance(value, GmTensor):
+                return as_words(value)
+            if isinstance(value, UbElement):
+                return None
+            bits = scalar_bits("a scalar", value, self.base.dtype)
+            return int.from_bytes(bits.to_bytes(self.base.dtype.itemsize) * length)
+
+        data, fill = widened(self.data), widened(0 if self.fill is None else self.fill)
+        if data is None or fill is None:
+            return self
+        return replace(self, base=base, data=data, fill=fill, stride=self.stride // length)
 
     @property
     def buffers(self) -> list[Buffer]:

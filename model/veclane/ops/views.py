@@ -65,3 +65,15 @@ def with_axis(tensor: GmTensor, axis: int, size: int, stride: int) -> GmTensor:
         shape=(*tensor.shape[:axis], size, *tensor.shape[axis:]),
         strides=(*tensor.strides[:axis], stride, *tensor.strides[axis:]),
     )
+
+
+def as_words(tensor: GmTensor) -> GmTensor | None:
+    """Each run along the last axis as one unsigned integer, if its size and its place allow."""
+    *shape, length = tensor.shape
+    *strides, step = tensor.strides
+    size = length * tensor.dtype.itemsize
+    is_aligned = size in (2, 4, 8) and tensor.address % size == 0
+    if step != 1 or not is_aligned or any(stride % length for stride in strides):
+        return None
+    strides = tuple(stride // length for stride in strides)
+    return replace(tensor, shape=tuple(shape), strides=strides, dtype=np.dtype(f"u{size}"))
