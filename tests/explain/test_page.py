@@ -51,22 +51,22 @@ def test_the_wrong_value_is_explained_and_its_line_opens_the_waves_there(tmp_pat
     pasted = subprocess.run(line, shell=True, cwd="/", env=settings, capture_output=True, text=True)
     assert message[-4] in pasted.stderr
 
-    [stretch] = Lane(Dump(Path(pasted.stdout).with_suffix(".fst"))).stretches()
+    [interval] = Lane(Dump(Path(pasted.stdout).with_suffix(".fst"))).reset_intervals()
 
     def value(signal, cycle):
-        return stretch.values(signal, [cycle - stretch.first_cycle])[0]
+        return interval.values(signal, [cycle - interval.first_cycle])[0]
 
-    assert (value("vector:dst__valid", 472), value("vector:dst__payload.data", 472) & 0xFF) == (
+    assert (value("vector.dst__valid", 472), value("vector.dst__payload.data", 472) & 0xFF) == (
         1,
         0xD0,
     )
-    assert value("vector.compare:taken_src0", 466) >> 32 == 0x80000000
-    assert value("vector.compare:decided_holds", 468) >> 7 == 0
-    assert value("vector.compare.comparator:zeros", 467) >> 3 == 1
+    assert value("vector.compare.taken_src0", 466) >> 32 == 0x80000000
+    assert value("vector.compare.decided_holds", 468) >> 7 == 0
+    assert value("vector.compare.comparator.zeros", 467) >> 3 == 1
     saved = Path(pasted.stdout).read_text()
     assert saved.index("-Overview") < saved.index("-Vector") < saved.index("-Decoder")
     cursor = re.search(r"^\*\S+ (\d+)", saved, re.MULTILINE)[1]
-    assert int(cursor) + 1 == stretch.times[472 - stretch.first_cycle]
+    assert int(cursor) + 1 == interval.times[472 - interval.first_cycle]
 
 
 @pytest.mark.parametrize(("tile", "block"), [(16, 1), (256, 2)])

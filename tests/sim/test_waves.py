@@ -34,15 +34,15 @@ def test_a_transaction_has_the_cycle_that_the_monitor_names(backend, name, tmp_p
     [run] = decode(Lane(Dump(tmp_path / name))).runs
     write, read = (event for event in run.events if isinstance(event, Transaction))
     assert re.match(rf"in cycle {read.cycle},", str(raised.value))
-    assert (write.latency, read.address, read.owners) == (7, 0x2000, None)
+    assert (write.latency, read.address, read.commands) == (7, 0x2000, None)
 
 
 def test_a_window_has_its_first_cycle_and_its_last_on_verilator_too(tmp_path):
     with start("verilator", tmp_path / "w.vcd", (12, 20)):
         pass
-    [stretch] = Lane(Dump(tmp_path / "w.vcd")).stretches()
-    assert stretch.first_cycle == 12
-    assert stretch.times.tolist() == [edge_time(cycle) for cycle in range(12, 21)]
+    [interval] = Lane(Dump(tmp_path / "w.vcd")).reset_intervals()
+    assert interval.first_cycle == 12
+    assert interval.times.tolist() == [edge_time(cycle) for cycle in range(12, 21)]
 
 
 @both

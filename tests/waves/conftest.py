@@ -8,7 +8,7 @@ from veclane.cli.app import app
 from veclane.kernel import Kernel, lower
 from veclane.sim import Config, Memory
 from veclane.sim.design import Design, verilog_file
-from veclane.sim.session import simulate
+from veclane.sim.simulator import run_programs
 
 
 @pytest.fixture(scope="session")
@@ -29,15 +29,10 @@ def record(tmp_path_factory):
 
     def call(name, *programs, preset="tiny", backend="icarus", window=None, pushed=False, **memory):
         path, config = tmp_path_factory.mktemp("waves") / name, Config.preset(preset)
-        with simulate(
-            Design(verilog_file(config)),
-            backend=backend,
-            config=config,
-            memory=Memory(**{"latency": 20, **memory}),
-            waves=path,
-            window=window,
-        ) as session:
-            return path, *[session.run(each, pushed=pushed) for each in programs]
+        memory = Memory(**{"latency": 20, **memory})
+        options = {"config": config, "memory": memory, "waves": path, "window": window}
+        design = Design(verilog_file(config))
+        return path, *run_programs(design, programs, backend=backend, pushed=pushed, **options)[0]
 
     return call
 

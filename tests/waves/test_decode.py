@@ -1,17 +1,24 @@
+import json
+import shutil
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
 
+from veclane import ops
+from veclane.isa.command import Command, Dialect, Head, MemoryBody, VectorBody
 from veclane.isa.faults import Fault
 from veclane.isa.ops import Opcode, Unit
 from veclane.isa.program import BusError
+from veclane.isa.registers import REGISTERS
 from veclane.kernel import Kernel, lower
 from veclane.tb.stimulus import random_kernel
 from veclane.waves.decode import decode
 from veclane.waves.dump import Dump
-from veclane.waves.events import Packet, Transaction
+from veclane.waves.events import Packet, RegisterAccess, Transaction
 from veclane.waves.lane import Lane
+from veclane.waves.report import row
 
 TABLE = 0x1000
 
@@ -31,8 +38,8 @@ def test_commands_and_cycles_are_the_runs(recorded, program, decoded):
 
     first, last = found["commands"][0]["cycle"], found["commands"][-1]["end"]
     assert last - first == outcome.observed["cycles"]
-    [stretch] = Lane(Dump(dump)).stretches()
-    busy = [stretch.cycle(index) for index in np.flatnonzero(stretch.high("counters:busy"))]
+    [interval] = Lane(Dump(dump)).reset_intervals()
+    busy = [interval.cycle(index) for index in np.flatnonzero(interval.high("counters.busy"))]
     assert busy == list(range(first + 1, first + 1 + outcome.cycles))
 
 
@@ -76,7 +83,10 @@ def test_a_range_of_cycles_keeps_what_is_under_way(recorded, decoded):
 def test_the_listing_reads_well(recorded, waves):
     dump, outcome = recorded
     text = waves(dump).stdout
-    assert "1  GATHER float32 [4] gm=0x1000 dst=0x120 aux=0x100 dim=0 boundary=400\n" in text
+    assert (
+        "1  GATHER float32 [4] gm=0x1000 dst=0x120 src1=#0xbf800000 aux=0x100 dim=0 boundary=400\n"
+        in text
+    )
     assert "5    write 0x1008, 1 beat, 4 of 8 bytes (0xf0)\n" in text
     assert "reads: 4, latency 20 to 20, median 20\n" in text and "STATUS" not in text
     assert text.endswith(f"COUNT_CYCLES: {outcome.cycles}\n")
@@ -132,22 +142,67 @@ def test_pushed_commands_are_numbered_again_after_each_fault(record, program, de
     assert [fault["cause"] for fault in decoded(dump, "--command=load")["faults"]] == ["BUS_READ"]
 
 
+def test_an_index_fault_has_a_position_and_no_address(record, waves, decoded):
+    k = Kernel(ub_bytes=4096)
+    ops.take(k, k.gm(np.ones(4, bool)), k.gm(np.int32([1, 0, 4])))
+    dump, _ = record("index.fst", lower(k), latency=1)
+    [fault] = decoded(dump)["faults"]
+    assert (fault["cause"], fault["position"], fault["address"]) == ("INDEX_RANGE", 2, None)
+    assert decoded(dump, "--address", 2)["faults"] == []
+    text = waves(dump, "--only=commands,faults,registers").stdout
+    assert "INDEX_SELECT bool [3] " in text and " dialect=DEVICE check_index=1\n" in text
+    assert "1  FAULT INDEX_RANGE at position 2 of the index: " in text
+    assert "read FAULT_CAUSE = 0x6 (INDEX_RANGE)\n" in text
+
+
+@pytest.mark.parametrize(
+    ("value", "response", "text"),
+    [(3, "OKAY", "0x3 (CHECK_INDEX|BOOL)"), (0, "SLVERR", "0x0: SLVERR")],
+)
+def test_the_bits_of_features_are_named(value, response, text):
+    read = RegisterAccess("read", 1, REGISTERS["FEATURES"].offset, "FEATURES", value, 3, response)
+    assert row(read)[-1] == f"read FEATURES = {text}"
+
+
+@pytest.mark.parametrize("opcode", Opcode, ids=lambda opcode: opcode.name)
+def test_a_command_is_listed_with_the_operands_and_options_of_its_row(opcode):
+    head = Head(opcode=opcode, dst=1, src0=3, src1=4, aux=5, dialect=Dialect.DEVICE, check_index=1)
+    body = VectorBody(pitch=2) if opcode.unit is Unit.VECTOR else MemoryBody()
+    text = row(Packet(1, 2, "stream", Command(head, body)))[-1]
+    listed = dict(word.split("=") for word in text.split() if "=" in word and "gm=" not in word)
+    operands = {slot.name.lower(): hex(slot + 1) for slot in opcode.operands}
+    assert text.split()[0] == opcode.name and list(listed) == [*operands, *opcode.op.options]
+    assert operands.items() <= listed.items()
+
+
+def test_a_dump_of_release_0_1_decodes_as_it_did_then(decoded, waves, tmp_path):
+    dump = Path(shutil.copy(Path(__file__).with_name("release_0_1.fst"), tmp_path))
+    then = json.loads(Path(__file__).with_name("release_0_1.json").read_text())
+    for command in then["commands"]:
+        command["fields"]["check_index"] = 0
+    then["faults"][0]["position"] = None
+    assert decoded(dump) == then
+    waves(dump, "--view", 254)
+    assert "veclane_tally.cycle" in (text := dump.with_suffix(".gtkw").read_text())
+    assert "[markername] E4 GATHER" in text
+
+
 def test_no_transaction_is_given_to_a_command_that_is_not_running(record):
     ops = ("load", "store", "gather_out_to_ub", "index_select", "scatter_ub_to_out", "index_put")
     program = lower(random_kernel(1, ub_bytes=1024, commands=24, ops=ops))
     dump, _ = record("random.fst", program, stall=0.1, latency=5)
-    [stretch] = Lane(Dump(dump)).stretches()
+    [interval] = Lane(Dump(dump)).reset_intervals()
     running = {}
     for unit, kind in ((Unit.READER, "read"), (Unit.WRITER, "write")):
-        starts = stretch.transfers(f"{unit.name.lower()}:control__job__")
-        ends = np.flatnonzero(stretch.high(f"{unit.name.lower()}:control__done"))
-        numbers = stretch.values("dispatcher:number", starts)
+        starts = interval.transfers(f"{unit.name.lower()}.control__job__")
+        ends = np.flatnonzero(interval.high(f"{unit.name.lower()}.control__done"))
+        numbers = interval.values("dispatcher.number", starts)
         for number, start, end in zip(numbers, starts, ends, strict=True):
-            running[number] = (kind, stretch.cycle(start), stretch.cycle(end))
+            running[number] = (kind, interval.cycle(start), interval.cycle(end))
 
     bursts, certain = events(dump, Transaction), set()
     for burst in bursts:
-        first, last = (owner.number for owner in burst.owners)
+        first, last = (owner.number for owner in burst.commands)
         assert any(
             first <= n <= last and kind == burst.kind and start < burst.cycle < burst.end <= end
             for n, (kind, start, end) in running.items()

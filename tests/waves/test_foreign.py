@@ -3,6 +3,7 @@
 import gzip
 import os
 import random
+import re
 import subprocess
 import sys
 from functools import cache
@@ -64,6 +65,68 @@ def test_a_nested_lane_is_found_and_each_reset_starts_the_count_again(finished, 
     assert [read["cycle"] for read in found["transactions"]] == cycles
     facts = [(r["run"], r["command"], r["beats"], r["latency"]) for r in found["transactions"]]
     assert facts == [(0, 0, 4, 30), (0, 1, 28, 30), (1, 0, 4, 30), (1, 1, 28, 30)]
+
+
+def in_single_bits(text):
+    """With one declaration and one change for each bit of a read's length."""
+    code = re.search(r"\$var \w+ 8 (\S+) m_axi_arlen", text)[1]
+    declarations = "".join(f"$var wire 1 ~~{n} m_axi_arlen [{n}] $end\n" for n in range(8))
+    text = re.sub(r"m_axi_arlen .*", f"whole $end\n{declarations}", text)
+
+    def changes(found):
+        bits = found[1].rjust(8, "0" if found[1][0] == "1" else found[1][0])
+        return found[0] + "".join(f"\n{bit}~~{n}" for n, bit in enumerate(reversed(bits)))
+
+    return re.sub(rf"^b(\w+) {re.escape(code)}$", changes, text, flags=re.MULTILINE)
+
+
+LAYOUTS = {
+    "one line": lambda text: " ".join(text.split()) + "\n",
+    "changes after the header": lambda text: re.sub(r"(?s)\$enddef.*#100000", joined, text),
+    "a line for each time": lambda text: re.sub(r"\n(?!#)", " ", text) + "\n",
+    "a line for each token": lambda text: "\n".join(text.split()) + "\n",
+    "tabs": lambda text: text.replace(" ", "\t"),
+    "CR LF": lambda text: text.replace("\n", "\r\n"),
+    "CR": lambda text: text.replace("\n", "\r"),
+    "blank lines first": lambda text: "\n" * 5000 + text,
+    "comments": lambda text: text.replace("\n#", "\n$comment #9 1! $end\n#"),
+    "$dumpall": lambda text: re.sub(r"(?m)^(#\d+\n)", r"\1$dumpall $end\n", text),
+    "repeated times": lambda text: re.sub(r"(?m)^(#\d+\n)", r"\1\1", text),
+    "no first time": lambda text: text.replace("\n#0\n", "\n"),
+    "capitals": lambda text: text.replace("\nb", "\nB"),
+    "ranges without a space": lambda text: re.sub(r" (\[\d+:0\])", r"\1", text),
+    "scalars as vectors": lambda text: re.sub(r"(?m)^([01xz])(\S+)$", r"b\1 \2", text),
+    "single bits": in_single_bits,
+}
+
+
+def joined(found):
+    return found[0].replace("\n", " ")
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+def test_any_layout_of_a_vcd_gives_the_same_listing(finished, decoded, tmp_path, layout):
+    dump, cycles = finished("soc.vcd")
+    text = LAYOUTS[layout](dump.read_text())
+    (tmp_path / "other.vcd").write_bytes(text.encode())
+    found = decoded(tmp_path / "other.vcd")
+    assert text != dump.read_text() and len(found["transactions"]) == len(cycles)
+    assert found == decoded(dump)
+
+
+def test_one_line_with_no_end_is_read_up_to_its_last_time(finished, decoded, tmp_path):
+    dump, _ = finished("soc.vcd")
+    (tmp_path / "line.vcd").write_text(" ".join(dump.read_text().split()))
+    found = decoded(tmp_path / "line.vcd")
+    assert found["transactions"] == decoded(dump)["transactions"]
+    assert "was cut short" in found["warnings"][0]
+
+
+def test_a_dump_in_which_the_lane_never_runs_is_an_error(finished, waves, tmp_path):
+    header = finished("soc.vcd")[0].read_text().partition("\n#0\n")[0]
+    (tmp_path / "header.vcd").write_text(f"{header}\n")
+    stderr = waves(tmp_path / "header.vcd", status=2).stderr
+    assert "has no rising edge of clk at which rst is low" in stderr
 
 
 def test_a_cause_that_nobody_read_is_marked_as_inferred(finished, waves):

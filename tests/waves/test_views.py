@@ -16,18 +16,23 @@ from veclane.sim import verilator
 from veclane.sim.design import hierarchy, verilog_file
 from veclane.sim.protocol import edge_time
 from veclane.toolchain import tools
-from veclane.waves.dump import TALLY, Dump
+from veclane.waves import views
+from veclane.waves.dump import COUNTERS_SCOPE, Dump
 from veclane.waves.lane import Lane
 from veclane.waves.layout import GROUPS, STATES
-from veclane.waves.views import write_views
 
 ROWS = [row for rows in GROUPS.values() for row in rows]
-INSIDE = [row.signal.replace(":", ".") for row in ROWS if not row.signal.startswith(TALLY)]
+INSIDE = [row.signal for row in ROWS if not row.signal.startswith(COUNTERS_SCOPE)]
+SOME_PRESETS = [pytest.param(p, marks=[pytest.mark.slow] * (p == "wide")) for p in PRESETS]
 OPS = ["0 LOAD", "1 GATHER", "2 COMPARES", "3 SELECT_BITS", "4 STORE", "5 SCATTER"]
 
 
 def lines(dump, suffix, pattern):
     return re.findall(f"^{pattern}$", dump.with_suffix(suffix).read_text(), re.MULTILINE)
+
+
+def write_views(dump, **options):
+    return views.write_views(Lane(Dump(dump)), dump, **options)
 
 
 def times(dump):
@@ -40,7 +45,7 @@ def variables(dump):
     return {s.full_name: s for scope in Dump(dump).scopes.values() for s in scope.signals.values()}
 
 
-@pytest.mark.parametrize("preset", PRESETS)
+@pytest.mark.parametrize("preset", SOME_PRESETS)
 def test_both_files_list_every_row_under_a_name_that_the_dump_has(preset, record, request):
     backend = request.config.getoption("backend") or "icarus"
     if (preset, backend) == ("tiny", "icarus"):
@@ -58,14 +63,15 @@ def test_both_files_list_every_row_under_a_name_that_the_dump_has(preset, record
     assert {name.rpartition(".")[0] for name in added} <= set(Dump(dump).scopes)
 
 
-@pytest.mark.parametrize("preset", PRESETS)
+@pytest.mark.parametrize("preset", SOME_PRESETS)
 def test_each_row_names_one_signal_that_verilator_traces(preset):
     signals = hierarchy(Config.preset(preset))
     assert max(signals.find(name).width for name in INSIDE) <= verilator.WIDEST_TRACE
     assert not any(part.startswith("_") for name in INSIDE for part in name.split("."))
 
 
-def test_verilator_declares_every_row_in_its_trace(tmp_path):
+@pytest.mark.slow
+def test_verilator_declares_every_row_in_its_trace(tmp_path, recorded):
     """Compiling what it writes would take over a minute."""
     tool, source = tools.find("verilator"), verilog_file(Config.preset("tiny"))
     options = ["--cc", "--top-module", "veclane", "-Wno-fatal", *verilator.TRACE_OPTIONS[".fst"]]
@@ -73,14 +79,15 @@ def test_verilator_declares_every_row_in_its_trace(tmp_path):
     subprocess.run(command, env=tool.environment(), check=True, capture_output=True)
     text = "".join(path.read_text() for path in sorted(tmp_path.glob("*Trace*Slow.cpp")))
     declared = set(re.findall(r'(?i)decl.*?"(.+?)"', text))
-    assert {row.signal.rpartition(":")[2] for row in ROWS if TALLY not in row.signal} <= declared
+    lane = Lane(Dump(recorded[0]))
+    assert {lane[name].name for name in INSIDE} <= declared
 
 
 def test_states_have_the_designs_own_codes():
     def machines(fragment, path):
         for fsm in fragment.generated.values():
             if isinstance(fsm, FSM):
-                yield f"{path}:{fsm.state.name}", tuple(sorted(fsm.encoding, key=fsm.encoding.get))
+                yield f"{path}.{fsm.state.name}", tuple(sorted(fsm.encoding, key=fsm.encoding.get))
         for part, name, _ in fragment.subfragments:
             yield from machines(part, f"{path}.{name}".lstrip("."))
 
@@ -105,7 +112,7 @@ def test_a_marker_stands_where_each_command_starts(recorded):
     units = ["reader", "reader", "vector", "vector", "writer", "writer"]
     for unit, time in zip(units, places, strict=True):
         for name in ("valid", "ready"):
-            assert lane[f"{unit}:control__job__{name}"].before([time + 1]) == 1
+            assert lane[f"{unit}.control__job__{name}"].before([time + 1]) == 1
 
 
 def test_both_viewers_name_codes(recorded):
@@ -157,6 +164,18 @@ def test_a_view_that_the_user_made_or_edited_is_moved_aside(copied, suffix, wave
     write_views(copied)
     kept = sorted(copied.parent.glob("run.saved*"))
     assert [file.read_text() for file in kept] == ["mine\n", edited]
+
+
+@pytest.mark.parametrize("name", ["run.names/opcode.txt", ".surfer/mappings/veclane_fault_3"])
+def test_a_translate_file_that_the_user_edited_is_moved_aside(copied, name):
+    write_views(copied)
+    table = copied.parent / name
+    table.write_text(edited := table.read_text() + "7 MINE\n")
+    [warning] = write_views(copied)
+    assert table.with_name(warning.split()[-1]).read_text() == edited
+    # With no checksum and with nothing of its own, as release 0.1 wrote it.
+    table.write_text("".join(table.read_text().splitlines(keepends=True)[1:-1]))
+    assert write_views(copied) == []
 
 
 @pytest.mark.parametrize(

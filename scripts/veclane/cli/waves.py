@@ -1,7 +1,5 @@
 """``veclane waves``: the commands, transactions and faults in a waveform."""
 
-import os
-import shlex
 import sys
 from collections import Counter
 from collections.abc import Iterator
@@ -53,21 +51,25 @@ def waves(
     as_json: AsJson = False,
 ) -> None:
     """Decode a waveform into commands, AXI transactions and faults."""
+    from veclane.waves import gtkwave, surfer
+    from veclane.waves.child_process import in_child_process
     from veclane.waves.decode import decode
     from veclane.waves.dump import Dump
-    from veclane.waves.isolation import isolated
     from veclane.waves.lane import Lane
     from veclane.waves.views import write_views
+
+    def lane() -> Lane:
+        return Lane(Dump(file), scope)
 
     if view is not None and (command or address or cycles or only or as_json):
         raise ValueError("--view lists nothing, so it takes no filter and no --json")
     if view is not None:
         focus = _focus(view)
-        _warn(isolated(lambda: write_views(file, focus=focus, scope=scope), file))
-        _print_viewers(file)
+        _warn(in_child_process(lambda: write_views(lane(), file, focus=focus), file))
+        print(gtkwave.command_line(file), surfer.command_line(file), sep="\n")
         return
     wanted = _filter(only or [], command or [], address or [], cycles or [])
-    listing = isolated(lambda: decode(Lane(Dump(file), scope)), file)
+    listing = in_child_process(lambda: decode(lane()), file)
     _warn(listing.warnings)
     if as_json:
         print_json(_document(listing, wanted))
@@ -115,16 +117,6 @@ def _focus(place: str) -> int | None:
     if place != "all" and not digits.isdecimal():
         raise ValueError(f"--view takes a cycle or 'all', not {place!r}")
     return None if place == "all" else int(digits)
-
-
-def _print_viewers(file: Path) -> None:
-    from veclane.waves import gtkwave, surfer
-
-    dump = Path(os.path.abspath(file))
-    here = "" if dump.parent == Path.cwd() else f"cd {shlex.quote(str(dump.parent))} && "
-    names = (f"./{path.name}" for path in (dump.with_suffix(surfer.SUFFIX), dump))
-    print(shlex.join(["gtkwave", str(dump.with_suffix(gtkwave.SUFFIX))]))
-    print(here + shlex.join(["surfer", "--command-file", *names]))
 
 
 def _document(listing: "Listing", wanted: "Filter") -> dict[str, Any]:

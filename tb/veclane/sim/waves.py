@@ -12,14 +12,18 @@ from pathlib import Path
 
 from veclane.io.atomic import atomic_write, require_apart
 from veclane.isa.registers import REGISTERS
-from veclane.waves.dump import TALLY
-from veclane.waves.salvage import UnreadableDump, hierarchy_file, is_dump, lend_names
+from veclane.toolchain.disk import require_space
+from veclane.waves.dump import COUNTERS_SCOPE, Dump, is_dump
+from veclane.waves.errors import NoLane, UnreadableDump
+from veclane.waves.fst_file import hierarchy_file, restore_names
+from veclane.waves.lane import Lane
 from veclane.waves.views import require_viewable, view_files, write_views
 
 from .design import Design, Watcher
 from .errors import SimulationError
 from .profile.perfetto import is_trace
 from .protocol import FLUSH_CYCLES, OUTLINE_FILE, PERIOD_NS, edge_time
+from .recorder.record import incomplete_file
 
 #: The first cycle to dump, and the last.
 Window = tuple[int, int]
@@ -49,13 +53,13 @@ class Recording:
 
 
 def with_counters(design: Design) -> Design:
-    """With the watcher whose counts go into the dump."""
+    """With the watcher whose counters go into the dump."""
     macros = {name: REGISTERS[name].offset for name in ("COMMAND_DATA", "COMMAND_LAST")}
     macros["FLUSH_CYCLES"] = FLUSH_CYCLES
     defines = "".join(f"`define {name} {value}\n" for name, value in macros.items())
     undefines = "".join(f"`undef {name}\n" for name in macros)
     text = defines + Path(__file__).with_name("dump_counters.sv").read_text() + undefines
-    return replace(design, watchers=(*design.watchers, Watcher(TALLY, text)))
+    return replace(design, watchers=(*design.watchers, Watcher(COUNTERS_SCOPE, text)))
 
 
 with_tally = with_counters
@@ -106,30 +110,55 @@ def waves_kept(
     require_outputs(path, None)
     name = "waves.vcd" if path.name.lower().endswith(".vcd") else "waves.fst"
     first, last = window or (1, _LAST_CYCLE)
+    dump = folder / name
     try:
         yield Recording(name, (int(first), int(last)))
     except SimulationError:
-        if (folder / name).exists():
-            if (folder / OUTLINE_FILE).exists():
-                with suppress(UnreadableDump):
-                    lend_names(folder / OUTLINE_FILE, folder / name)
-            _keep(folder / name, path)
+        if dump.exists() and (folder / OUTLINE_FILE).exists():
+            restore_names(dump, folder / OUTLINE_FILE)
+        # What a killed simulator leaves may hold nothing, and its own error says more.
+        if dump.exists() and is_dump(dump):
+            _copy(dump, path)
+            with suppress(UnreadableDump):
+                _write_views(Lane(Dump(dump)), path)
         raise
-    if not (folder / name).exists():
+    require_space(folder)
+    if not dump.exists():
         raise ValueError(f"the run ended before cycle {first}, where the window of waves begins")
-    _keep(folder / name, path)
+    lane = _read_complete(dump)
+    _copy(dump, path)
+    if lane:
+        _write_views(lane, path)
 
 
-def _keep(dump: Path, path: Path) -> None:
-    hierarchy_file(path).unlink(missing_ok=True)
-    for source, target in ((dump, path), (hierarchy_file(dump), hierarchy_file(path))):
-        if source.exists():
-            with source.open("rb") as reading, atomic_write(target) as writing:
-                shutil.copyfileobj(reading, writing)
-    # What a killed simulator leaves may hold nothing, and its own error says more.
+def _read_complete(dump: Path) -> Lane | None:
+    """The dump's lane, which the bench of a unit lacks. Raises `OSError` if a part is missing.
+
+    A simulator ignores a write that fails, and the disk may have room again by now.
+    """
     with suppress(UnreadableDump):
-        for warning in write_views(path) if path.is_file() else ():
-            print(f"warning: {warning}", file=sys.stderr)
+        if not (contents := Dump(dump)).warnings:
+            try:
+                lane = Lane(contents)
+                if not any(interval.has_gap for interval in lane.reset_intervals()):
+                    return lane
+            except NoLane:
+                return None
+    raise incomplete_file(dump)
+
+
+def _copy(dump: Path, path: Path) -> None:
+    for source, target in ((dump, path), (hierarchy_file(dump), hierarchy_file(path))):
+        if not source.exists():
+            target.unlink(missing_ok=True)
+            continue
+        with source.open("rb") as reading, atomic_write(target) as writing:
+            shutil.copyfileobj(reading, writing)
+
+
+def _write_views(lane: Lane, path: Path) -> None:
+    for warning in write_views(lane, path) if path.is_file() else ():
+        print(f"warning: {warning}", file=sys.stderr)
 
 
 def require_writable(path: Path) -> None:

@@ -8,9 +8,8 @@ import numpy as np
 
 from veclane.isa.registers import REGISTER_BITS, REGISTERS
 
-from .events import Access, Transaction
-from .lane import Stretch
-from .layout import RESPONSES
+from .events import RESPONSES, RegisterAccess, Transaction
+from .lane import ResetInterval
 
 T = TypeVar("T")
 
@@ -25,70 +24,73 @@ class _Burst(NamedTuple):
     values: list[int | None]
 
 
-def reads(stretch: Stretch) -> Iterator[Transaction]:
-    asked, data = stretch.transfers("m_axi_ar"), _bursts(stretch, "m_axi_r", "resp")
-    earlier = _earlier(stretch, "open_reads", asked, [burst.first for burst in data])
-    for n, read in enumerate(_requests(stretch, "m_axi_ar", asked), earlier):
+def reads(interval: ResetInterval) -> Iterator[Transaction]:
+    asked, data = interval.transfers("m_axi_ar"), _bursts(interval, "m_axi_r", "resp")
+    earlier = _earlier(interval, "open_reads", asked, [burst.first for burst in data])
+    for n, read in enumerate(_requests(interval, "m_axi_ar", asked), earlier):
         if burst := _at(data, n):
-            read.latency = stretch.cycle(burst.first) - read.cycle
-            read.end = None if burst.last is None else stretch.cycle(burst.last)
+            read.latency = interval.cycle(burst.first) - read.cycle
+            read.end = None if burst.last is None else interval.cycle(burst.last)
             read.response = _response(burst.values)
         yield read
 
 
-def writes(stretch: Stretch) -> Iterator[Transaction]:
-    asked, data = stretch.transfers("m_axi_aw"), _bursts(stretch, "m_axi_w", "strb")
-    answers = _bursts(stretch, "m_axi_b", "resp")
+def writes(interval: ResetInterval) -> Iterator[Transaction]:
+    asked, data = interval.transfers("m_axi_aw"), _bursts(interval, "m_axi_w", "strb")
+    answers = _bursts(interval, "m_axi_b", "resp")
     answered = [answer.first for answer in answers]
     sent = np.array([burst.last for burst in data if burst.last is not None])
-    earlier = _earlier(stretch, "open_writes", asked, answered)
-    earlier_data = _earlier(stretch, "open_write_data", sent, answered)
-    for n, write in enumerate(_requests(stretch, "m_axi_aw", asked), earlier):
+    earlier = _earlier(interval, "open_writes", asked, answered)
+    earlier_data = _earlier(interval, "open_write_data", sent, answered)
+    for n, write in enumerate(_requests(interval, "m_axi_aw", asked), earlier):
         burst, answer = _at(data, n - earlier_data), _at(answers, n)
         if burst and len(burst.values) == write.beats and None not in burst.values:
-            write.strobes = _joined(burst.values, stretch.lane.bus_bytes)
+            write.strobes = _joined(burst.values, interval.lane.bus_bytes)
         if answer:
-            write.end, write.response = stretch.cycle(answer.first), _response(answer.values)
+            write.end, write.response = interval.cycle(answer.first), _response(answer.values)
             if burst and burst.last is not None:
                 write.latency = answer.first - burst.last
         yield write
 
 
-def register_reads(stretch: Stretch) -> Iterator[Access]:
-    asked, answered = stretch.transfers("s_axil_ar"), stretch.transfers("s_axil_r")
-    values, answers = stretch.values("s_axil_rdata", answered), _bursts(stretch, "s_axil_r", "resp")
-    offsets = zip(asked.tolist(), stretch.values("s_axil_araddr", asked), strict=True)
+def register_reads(interval: ResetInterval) -> Iterator[RegisterAccess]:
+    asked, answered = interval.transfers("s_axil_ar"), interval.transfers("s_axil_r")
+    values, answers = (
+        interval.values("s_axil_rdata", answered),
+        _bursts(interval, "s_axil_r", "resp"),
+    )
+    offsets = zip(asked.tolist(), interval.values("s_axil_araddr", asked), strict=True)
     for n, (index, offset) in enumerate(offsets, _unasked(asked, answered)):
-        request = ("read", stretch.cycle(index), offset, _register(offset), _at(values, n))
-        yield Access(*request, *_answer(stretch, _at(answers, n)))
+        request = ("read", interval.cycle(index), offset, _register(offset), _at(values, n))
+        yield RegisterAccess(*request, *_answer(interval, _at(answers, n)))
 
 
-def register_writes(stretch: Stretch) -> Iterator[Access]:
-    asked, sent, answered = (stretch.transfers(f"s_axil_{name}") for name in ("aw", "w", "b"))
-    values, answers = stretch.values("s_axil_wdata", sent), _bursts(stretch, "s_axil_b", "resp")
-    offsets = zip(asked.tolist(), stretch.values("s_axil_awaddr", asked), strict=True)
+def register_writes(interval: ResetInterval) -> Iterator[RegisterAccess]:
+    asked, sent, answered = (interval.transfers(f"s_axil_{name}") for name in ("aw", "w", "b"))
+    values, answers = interval.values("s_axil_wdata", sent), _bursts(interval, "s_axil_b", "resp")
+    offsets = zip(asked.tolist(), interval.values("s_axil_awaddr", asked), strict=True)
     earlier_data = _unasked(sent, answered)
     for n, (index, offset) in enumerate(offsets, _unasked(asked, answered)):
         value = _at(values, n - earlier_data)
-        request = ("write", stretch.cycle(index), offset, _register(offset), value)
-        yield Access(*request, *_answer(stretch, _at(answers, n)))
+        request = ("write", interval.cycle(index), offset, _register(offset), value)
+        yield RegisterAccess(*request, *_answer(interval, _at(answers, n)))
 
 
-def _requests(stretch: Stretch, channel: str, indices: np.ndarray) -> Iterator[Transaction]:
+def _requests(interval: ResetInterval, channel: str, indices: np.ndarray) -> Iterator[Transaction]:
     kind = "read" if channel.endswith("r") else "write"
-    addresses, lengths = (stretch.values(channel + name, indices) for name in ("addr", "len"))
+    addresses, lengths = (interval.values(channel + name, indices) for name in ("addr", "len"))
     for index, address, length in zip(indices.tolist(), addresses, lengths, strict=True):
         beats = None if length is None else length + 1
-        size = (beats or 0) * stretch.lane.bus_bytes
-        yield Transaction(kind, stretch.cycle(index), address, beats, size)
+        size = (beats or 0) * interval.lane.bus_bytes
+        yield Transaction(kind, interval.cycle(index), address, beats, size)
 
 
-def _bursts(stretch: Stretch, channel: str, payload: str) -> list[_Burst]:
+def _bursts(interval: ResetInterval, channel: str, payload: str) -> list[_Burst]:
     """Each beat of a channel that has no ``last`` is a burst."""
-    indices = stretch.transfers(channel)
-    values, beats = stretch.values(channel + payload, indices), indices.tolist()
+    indices = interval.transfers(channel)
+    values, beats = interval.values(channel + payload, indices), indices.tolist()
     last = f"{channel}last"
-    ends = stretch.values(last, indices) if stretch.lane.find(last) else [1] * len(beats)
+    ends = interval.values(last, indices) if interval.lane.find(last) else [1] * len(beats)
     bounds = sorted({0, len(beats), *(n + 1 for n, end in enumerate(ends) if end)})
     return [
         _Burst(beats[start], beats[stop - 1] if ends[stop - 1] else None, values[start:stop])
@@ -96,9 +98,11 @@ def _bursts(stretch: Stretch, channel: str, payload: str) -> list[_Burst]:
     ]
 
 
-def _earlier(stretch: Stretch, tally: str, asked: np.ndarray, answered: Sequence[int]) -> int:
-    """How many of the responses are to requests from before the stretch."""
-    return stretch.tally(tally) if stretch.start_is_known else _unasked(asked, answered)
+def _earlier(
+    interval: ResetInterval, counter: str, asked: np.ndarray, answered: Sequence[int]
+) -> int:
+    """How many of the responses are to requests from before the interval."""
+    return interval.counter(counter) if interval.start_is_known else _unasked(asked, answered)
 
 
 def _unasked(asked: np.ndarray, answered: Sequence[int] | np.ndarray) -> int:
@@ -118,8 +122,8 @@ def _response(codes: list[int | None]) -> str | None:
     return None if None in codes else RESPONSES[max(code or 0 for code in codes) % len(RESPONSES)]
 
 
-def _answer(stretch: Stretch, answer: _Burst | None) -> tuple[int | None, str | None]:
-    return (stretch.cycle(answer.first), _response(answer.values)) if answer else (None, None)
+def _answer(interval: ResetInterval, answer: _Burst | None) -> tuple[int | None, str | None]:
+    return (interval.cycle(answer.first), _response(answer.values)) if answer else (None, None)
 
 
 def _register(offset: int | None) -> str | None:

@@ -5,18 +5,48 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
+from mmap import ACCESS_READ, mmap
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pywellen
 
-from .salvage import UnreadableDump, whole_part
+from veclane.toolchain.disk import scratch
 
-#: The module that veclane's own benches put beside the lane, with counts since the reset.
+from . import fst_file, vcd_file
+from .errors import UnreadableDump
+
+#: The module that veclane's own benches put beside the lane, with counters since the reset.
 COUNTERS_SCOPE = TALLY = "veclane_tally"
 
 _CHANGES_AT_ONCE = 1 << 16
+_COMPRESSORS = {b"\x1f\x8b": "gzip", b"BZh": "bzip2", b"\xfd7zXZ": "xz"}
+
+
+def is_dump(path: Path) -> bool:
+    """Whether a file starts as an FST or a VCD file does."""
+    try:
+        with _mapped(path):
+            return True
+    except UnreadableDump:
+        return False
+
+
+@contextmanager
+def _mapped(path: Path) -> Iterator[mmap]:
+    """The bytes of an FST or a VCD file."""
+    if path.exists() and not path.is_file():
+        raise UnreadableDump(f"{path} is not a file: give an FST or a VCD file")
+    if not path.stat().st_size:
+        raise UnreadableDump(f"{path} is empty")
+    with path.open("rb") as file, mmap(file.fileno(), 0, access=ACCESS_READ) as data:
+        for start, tool in _COMPRESSORS.items():
+            if data[: len(start)] == start:
+                raise UnreadableDump(f"{path} is compressed: unpack it with {tool} -d")
+        if not (vcd_file.is_vcd(data) or fst_file.is_fst(data)):
+            raise UnreadableDump(f"{path} is not a waveform: it is neither FST nor VCD")
+        yield data
 
 
 @contextmanager
@@ -35,6 +65,8 @@ class Signal:
     """A wire's values over time. One with an X or a Z in it is None."""
 
     def __init__(self, variable: Any, path: Path) -> None:
+        self.name: str = variable.name.lstrip("\\")
+        """Without the backslash of an escaped one."""
         self.full_name: str = variable.full_name
         self.width: int = variable.bitwidth or 0
         self._variable, self._path = variable, path
@@ -78,8 +110,8 @@ class Scope:
 
     @cached_property
     def signals(self) -> dict[str, Signal]:
-        """By name, without the backslash of an escaped one."""
-        return {var.name.lstrip("\\"): Signal(var, self._path) for var in self._scope.vars()}
+        signals = (Signal(variable, self._path) for variable in self._scope.vars())
+        return {signal.name: signal for signal in signals}
 
 
 class Dump:
@@ -88,9 +120,14 @@ class Dump:
     def __init__(self, path: Path) -> None:
         self.path = path
         self.warnings: list[str] = []
-        with whole_part(path) as (whole, is_cut), _reading(path):
+        with _mapped(path) as data, scratch() as folder, _reading(path):
+            # pywellen needs a name that is UTF-8, and finds a ``.hier`` file only beside an .fst.
+            copy = folder / "dump.fst"
+            is_cut = (vcd_file if vcd_file.is_vcd(data) else fst_file).repair(data, path, copy)
+            if not copy.exists():
+                copy.symlink_to(path.absolute())
             # Without threads, for which a process that is forked later would wait for ever.
-            waveform = pywellen.Waveform(str(whole), multi_threaded=False)  # pyright: ignore[reportAttributeAccessIssue]
+            waveform = pywellen.Waveform(str(copy), multi_threaded=False)  # pyright: ignore[reportAttributeAccessIssue]
             self.scopes = {
                 scope.full_name: Scope(scope.full_name, scope, path)
                 for scope in waveform.all_scopes()

@@ -6,6 +6,9 @@ from typing import Literal
 from veclane.isa.command import Command
 from veclane.isa.faults import Fault
 
+#: The names of AXI's response codes.
+RESPONSES = ("OKAY", "EXOKAY", "SLVERR", "DECERR")
+
 
 @dataclass(slots=True)
 class Packet:
@@ -23,18 +26,14 @@ class Packet:
     dropped: bool = False
     """It met a lane that had stopped at a fault."""
     number: int | None = None
-    reach: range = range(0)
+    gm_range: range = range(0)
     """The part of GM that it may touch."""
-    last_response: int | None = None
-    """If its own transactions are known, and have all been answered."""
-
-    @property
-    def end(self) -> int | None:
-        return self.last_response
+    end: int | None = None
+    """The cycle of its last response, if its transactions are known and have all been answered."""
 
     @property
     def latency(self) -> int | None:
-        return None if self.last_response is None else self.last_response - self.cycle
+        return None if self.end is None else self.end - self.cycle
 
 
 @dataclass(slots=True)
@@ -56,8 +55,13 @@ class Transaction:
     """The worst."""
     strobes: int | None = None
     """A bit for each byte of a write."""
-    owners: tuple[Packet, Packet] | None = None
+    commands: tuple[Packet, Packet] | None = None
     """The first and the last command that it can belong to."""
+
+    @property
+    def command(self) -> Packet | None:
+        """The one that it belongs to, if only one fits."""
+        return self.commands[0] if self.commands and self.commands[0] is self.commands[1] else None
 
     @property
     def span(self) -> range:
@@ -65,7 +69,7 @@ class Transaction:
 
 
 @dataclass(slots=True)
-class Access:
+class RegisterAccess:
     """A read or a write on ``s_axil``."""
 
     kind: Literal["read", "write"]
@@ -82,7 +86,7 @@ class Access:
 
 
 @dataclass(slots=True)
-class Stop:
+class FaultEvent:
     """The lane stopped at a fault."""
 
     cycle: int
@@ -92,13 +96,16 @@ class Stop:
     cause: Fault | None = None
     command: int | None = None
     address: int | None = None
+    """For GM_RANGE."""
+    position: int | None = None
+    """For INDEX_RANGE: the place of the bad index in the command's ``aux``."""
     inferred: bool = False
     """Nobody read the cause, which is taken from an error response or a malformed packet."""
 
     latency = None
 
 
-Event = Packet | Transaction | Access | Stop
+Event = Packet | Transaction | RegisterAccess | FaultEvent
 
 
 @dataclass

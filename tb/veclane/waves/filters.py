@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from veclane.isa.ops import Opcode, Unit
 
-from .events import Access, Event, Packet, Run, Stop, Transaction, overlap
+from .events import Event, FaultEvent, Packet, RegisterAccess, Run, Transaction, overlap
 from .ranges import ENDLESS
 
 KINDS = ("commands", "reads", "writes", "faults", "registers")
@@ -19,9 +19,9 @@ def kind(event: Event) -> str:
             return "commands"
         case Transaction():
             return f"{event.kind}s"
-        case Stop():
+        case FaultEvent():
             return "faults"
-        case Access():
+        case RegisterAccess():
             return "registers"
 
 
@@ -48,18 +48,18 @@ class Filter:
         """A command brings its fault, and each transaction that can be its own."""
         packets = [event for event in run.events if isinstance(event, Packet)]
         chosen = [packet for packet in packets if self._names(packet)]
-        faults = [event for event in run.events if isinstance(event, Stop)]
+        faults = [event for event in run.events if isinstance(event, FaultEvent)]
 
         def test(event: Event) -> bool:
             match event:
                 case Packet():
                     return self._names(event)
-                case Transaction(owners=(first, last)) if first is last:
+                case Transaction(commands=(first, last)) if first is last:
                     return self._names(first)
-                case Transaction(owners=(first, last)):
+                case Transaction(commands=(first, last)):
                     between = range(first.cycle, last.cycle + 1)
                     return any(p.cycle in between and _may_make(p, event) for p in chosen)
-                case Stop(command=int(number)):
+                case FaultEvent(command=int(number)):
                     since = max((f.cycle for f in faults if f.cycle < event.cycle), default=0)
                     return any(p.number == number and since < p.cycle < event.cycle for p in chosen)
             return False
@@ -78,25 +78,25 @@ class Filter:
 
 def _may_make(packet: Packet, transaction: Transaction) -> bool:
     unit = packet.command and packet.command.head.opcode.unit
-    return unit is _UNITS[transaction.kind] and overlap(packet.reach, transaction.span)
+    return unit is _UNITS[transaction.kind] and overlap(packet.gm_range, transaction.span)
 
 
 def _cycles(event: Event) -> range:
     if isinstance(event, Packet):
-        return range(event.cycle, (event.last_response or event.accepted or event.cycle) + 1)
+        return range(event.cycle, (event.end or event.accepted or event.cycle) + 1)
     return range(event.cycle, (event.end or ENDLESS) + 1)
 
 
 def _touches(event: Event, addresses: range) -> bool:
     match event:
         case Packet():
-            return overlap(event.reach, addresses)
+            return overlap(event.gm_range, addresses)
         case Transaction(address=int(address), strobes=int(strobes)):
             start = min(max(addresses.start - address, 0), event.size)
             stop = min(max(addresses.stop - address, 0), event.size)
             return bool(strobes % (1 << stop) >> start)
         case Transaction():
             return overlap(event.span, addresses)
-        case Stop(address=int(address)):
+        case FaultEvent(address=int(address)):
             return address in addresses
     return False

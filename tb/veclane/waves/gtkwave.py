@@ -9,11 +9,10 @@ from string import ascii_lowercase
 
 from vcd.gtkw import GTKWSave, make_translation_filter
 
-from .picture import Picture
+from .wave_config import WaveConfig
 
 SUFFIX = ".gtkw"
 TABLES_SUFFIX = ".names"
-COMMENT = "[*]"
 
 _WINDOW = (1600, 1000)
 _NAMES_PIXELS = 260
@@ -28,19 +27,19 @@ def command_line(dump: Path) -> str:
     return shlex.join(["gtkwave", os.path.abspath(dump.with_suffix(SUFFIX))])
 
 
-def files(picture: Picture, dump: Path) -> dict[Path, str]:
+def files(config: WaveConfig, dump: Path) -> dict[Path, str]:
     """``dump`` is absolute. GTKWave follows the files if they are all moved together."""
     path, folder = dump.with_suffix(SUFFIX), dump.with_suffix(TABLES_SUFFIX)
     text, tables = StringIO(), {}
     save = GTKWSave(text)
     save.dumpfile(str(dump))
     save.savefile(str(path))
-    _frame(save, picture)
-    for group, rows in picture.groups.items():
+    _frame(save, config)
+    for group, rows in config.groups.items():
         with save.group(group):
             for row, signal in rows:
                 table = None
-                if row.table and (names := picture.tables[row.table]):
+                if row.table and (names := config.tables[row.table]):
                     table = folder / f"{row.table}.txt"
                     tables[table] = make_translation_filter(list(names.items()), "dec") + "\n"
                 bits = f"[{signal.width - 1}:0]" if signal.width > 1 else ""
@@ -53,16 +52,14 @@ def files(picture: Picture, dump: Path) -> dict[Path, str]:
     return {**tables, path: text.getvalue()}
 
 
-def _frame(save: GTKWSave, picture: Picture) -> None:
-    """The window, the time in sight and the markers, of which there is one for each letter."""
-    markers = dict(
-        zip(ascii_lowercase, picture.nearest_markers(len(ascii_lowercase)), strict=False)
-    )
-    zoom = log2(_WAVES_PIXELS / _PIXELS_AT_ZOOM_0 / len(picture.sight))
-    save.timestart(picture.sight.start)
+def _frame(save: GTKWSave, config: WaveConfig) -> None:
+    """The window, the time in view and the markers, of which there is one for each letter."""
+    markers = dict(zip(ascii_lowercase, config.nearest_markers(len(ascii_lowercase)), strict=False))
+    zoom = log2(_WAVES_PIXELS / _PIXELS_AT_ZOOM_0 / len(config.viewport))
+    save.timestart(config.viewport.start)
     save.size(*_WINDOW)
     times: dict = {letter: marker.time for letter, marker in markers.items()}
-    save.zoom_markers(zoom, picture.cursor, **times)
+    save.zoom_markers(zoom, config.cursor, **times)
     for letter, marker in markers.items():
         print(f"[markername] {letter.upper()}{marker.label}", file=save.file)
     save.signals_width(_NAMES_PIXELS)

@@ -1,14 +1,12 @@
 """Finding the lane in a dump, and sampling its signals at the clock's rising edges."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import pairwise
 
 import numpy as np
 
-from .dump import TALLY, Dump, Scope, Signal
-from .salvage import UnreadableDump
+from .dump import COUNTERS_SCOPE, Dump, Scope, Signal
+from .errors import NoLane
 
 #: What is read of each channel, besides its ``valid`` and ``ready``.
 CHANNELS = {
@@ -34,7 +32,7 @@ _ROOT_PORTS = "$rootio"
 
 
 @dataclass(frozen=True)
-class Stretch:
+class ResetInterval:
     """The lane's cycles from one reset to the next. An index counts them from 0."""
 
     lane: "Lane"
@@ -44,19 +42,29 @@ class Stretch:
 
     @cached_property
     def first_cycle(self) -> int:
-        return self.tally("cycle") or 1
+        return self.counter("cycle") or 1
 
     @property
     def start_is_known(self) -> bool:
-        """Whether the dump tells what had happened since the reset, when the stretch began."""
-        return self.follows_reset or self.tally("cycle") > 0
+        """Whether the dump tells what had happened since the reset, when the interval began."""
+        return self.follows_reset or self.counter("cycle") > 0
+
+    @property
+    def last_cycle(self) -> int:
+        return self.cycle(len(self.times) - 1)
+
+    @property
+    def has_gap(self) -> bool:
+        """Whether the bench counted cycles that the dump lacks."""
+        counted = self.lane.counters.get("cycle")
+        return counted is not None and counted.before(self.times[-1:])[0] != self.last_cycle
 
     def cycle(self, index: int) -> int:
         return self.first_cycle + index
 
-    def tally(self, name: str) -> int:
-        """One of `TALLY`'s counts at the start, or 0."""
-        signal = self.lane.tally.get(name)
+    def counter(self, name: str) -> int:
+        """The value at the start of a counter in `COUNTERS_SCOPE`, or 0."""
+        signal = self.lane.counters.get(name)
         return (signal and signal.before(self.times[:1])[0]) or 0
 
     def high(self, name: str) -> np.ndarray:
@@ -82,29 +90,39 @@ class Lane:
         self.scope = _only_lane(dump) if scope is None else _named_lane(dump, scope)
         self.bus_bytes = self["m_axi_wstrb"].width
         # Icarus has it as a second top module, and Verilator bound inside the lane.
-        places = (TALLY, f"{self.scope.name}.{TALLY}_0")
-        self.tally = next((dump.scopes[at].signals for at in places if at in dump.scopes), {})
+        places = (COUNTERS_SCOPE, f"{self.scope.name}.{COUNTERS_SCOPE}_0")
+        self.counters = next((dump.scopes[at].signals for at in places if at in dump.scopes), {})
 
     def __getitem__(self, name: str) -> Signal:
         signal = self.find(name)
         assert signal is not None, name
         return signal
 
-    def find(self, name: str) -> Signal | None:
-        """A port, or ``PATH:NAME`` for a signal inside. The path `TALLY` is that module's."""
-        path, _, name = name.rpartition(":")
-        if path == TALLY:
-            return self.tally.get(name)
-        scope = self.dump.scopes.get(f"{self.scope.name}.{path}") if path else self.scope
-        return scope and scope.signals.get(name)
+    def find(self, path: str) -> Signal | None:
+        """A signal by its path below the lane, as in `hdl.hierarchy`, or in `COUNTERS_SCOPE`.
 
-    def stretches(self) -> Iterator[Stretch]:
+        The field of a struct has dots in its own name.
+        """
+        parts = path.split(".")
+        if parts[0] == COUNTERS_SCOPE:
+            return self.counters.get(parts[1])
+        for depth in reversed(range(len(parts))):
+            scope = self.dump.scopes.get(".".join([self.scope.name, *parts[:depth]]))
+            if scope and (signal := scope.signals.get(".".join(parts[depth:]))):
+                return signal
+        return None
+
+    def reset_intervals(self) -> list[ResetInterval]:
+        """There is at least one, or else this raises."""
         edges = self["clk"].rises()
         reset = self["rst"].before(edges)
-        running = reset == 0
-        bounds = np.flatnonzero(np.diff(running, prepend=False, append=False))
-        for start, stop in list(pairwise(bounds))[::2]:
-            yield Stretch(self, edges[start:stop], follows_reset=bool(start and reset[start - 1]))
+        bounds = np.flatnonzero(np.diff(reset == 0, prepend=False, append=False))
+        if not bounds.size:
+            raise NoLane(f"{self.dump.path} has no rising edge of clk at which rst is low")
+        return [
+            ResetInterval(self, edges[start:stop], follows_reset=bool(start and reset[start - 1]))
+            for start, stop in bounds.reshape(-1, 2)
+        ]
 
 
 def _missing(scope: Scope) -> list[str]:
@@ -130,11 +148,9 @@ def _only_lane(dump: Dump) -> Scope:
             hint = "dump the lane's instance, with its ports"
             if nearest and len(_missing(nearest)) < len(PORTS) // 2:
                 hint = f"{nearest.name} comes nearest, but lacks {_some(_missing(nearest))}"
-            raise UnreadableDump(f"no scope in {dump.path} has the lane's ports: {hint}")
+            raise NoLane(f"no scope in {dump.path} has the lane's ports: {hint}")
         case names:
-            raise UnreadableDump(
-                f"{dump.path} has {len(names)} lanes: choose {_some(names)} with --scope"
-            )
+            raise NoLane(f"{dump.path} has {len(names)} lanes: choose {_some(names)} with --scope")
 
 
 def _named_lane(dump: Dump, name: str) -> Scope:
@@ -147,7 +163,7 @@ def _named_lane(dump: Dump, name: str) -> Scope:
     problem = f"{dump.path} has no scope {name!r}"
     if scope:
         problem = f"the scope {scope.name} lacks the lane's ports {_some(_missing(scope))}"
-    raise UnreadableDump(problem + (f": there is a lane at {_some(lanes)}" if lanes else ""))
+    raise NoLane(problem + (f": there is a lane at {_some(lanes)}" if lanes else ""))
 
 
 def _some(names: list[str], most: int = 8) -> str:

@@ -8,70 +8,73 @@ from typing import Literal, NamedTuple
 from veclane.isa.command import Command
 from veclane.isa.registers import REGISTER_BITS
 
-from .events import Access, Packet, Stop
-from .lane import Stretch
+from .events import FaultEvent, Packet, RegisterAccess
+from .lane import ResetInterval
 
 
-class _Piece(NamedTuple):
+class _Beat(NamedTuple):
     cycle: int
     value: int | None
     is_last: bool
 
 
-def packets(stretch: Stretch, writes: list[Access], stops: list[Stop]) -> list[Packet]:
+def packets(
+    interval: ResetInterval, writes: list[RegisterAccess], faults: list[FaultEvent]
+) -> list[Packet]:
     """In the order in which the lane takes them, and with the numbers that it gives them."""
-    clears = [stop.end for stop in stops if stop.end is not None]
-    found = [*_streamed(stretch), *_pushed(stretch, writes, clears)]
+    clears = [fault.end for fault in faults if fault.end is not None]
+    found = [*_streamed(interval), *_pushed(interval, writes, clears)]
     found.sort(key=lambda packet: (packet.accepted is None, packet.accepted or packet.cycle))
 
-    starts = [stop.cycle for stop in stops]
+    starts = [fault.cycle for fault in faults]
     for packet in found:
         if begun := bisect_right(starts, packet.accepted or packet.cycle):
-            end = stops[begun - 1].end
+            end = faults[begun - 1].end
             packet.dropped = end is None or end > packet.cycle
 
     counted = (packet for packet in found if packet.accepted and not packet.dropped)
     for cleared, group in groupby(counted, lambda packet: bisect_right(clears, packet.cycle)):
-        if cleared or stretch.start_is_known:
-            for number, packet in enumerate(group, 0 if cleared else stretch.tally("commands")):
+        if cleared or interval.start_is_known:
+            for number, packet in enumerate(group, 0 if cleared else interval.counter("commands")):
                 packet.number = number
     return found
 
 
-def _streamed(stretch: Stretch) -> Iterator[Packet]:
-    indices = stretch.transfers("s_axis_cmd_t")
-    data, lasts = (stretch.values(f"s_axis_cmd_t{name}", indices) for name in ("data", "last"))
-    beats = zip(map(stretch.cycle, indices.tolist()), data, map(bool, lasts), strict=True)
-    pieces = [_Piece(*beat) for beat in beats]
-    width = stretch.lane["s_axis_cmd_tdata"].width
-    return _split(pieces, "stream", width, _begun(stretch, "streaming"))
+def _streamed(interval: ResetInterval) -> Iterator[Packet]:
+    indices = interval.transfers("s_axis_cmd_t")
+    data, lasts = (interval.values(f"s_axis_cmd_t{name}", indices) for name in ("data", "last"))
+    beats = list(map(_Beat, map(interval.cycle, indices.tolist()), data, map(bool, lasts)))
+    width = interval.lane["s_axis_cmd_tdata"].width
+    return _split(beats, "stream", width, _begun(interval, "streaming"))
 
 
-def _pushed(stretch: Stretch, writes: list[Access], clears: list[int]) -> Iterator[Packet]:
+def _pushed(
+    interval: ResetInterval, writes: list[RegisterAccess], clears: list[int]
+) -> Iterator[Packet]:
     """Clearing a fault abandons a command that is half pushed."""
-    pieces = (
-        _Piece(write.cycle, write.value, write.register == "COMMAND_LAST")
+    beats = (
+        _Beat(write.cycle, write.value, write.register == "COMMAND_LAST")
         for write in writes
         if write.register in ("COMMAND_DATA", "COMMAND_LAST") and write.response != "SLVERR"
     )
-    for cleared, group in groupby(pieces, lambda piece: bisect_left(clears, piece.cycle)):
-        begun = False if cleared else _begun(stretch, "pushing")
+    for cleared, group in groupby(beats, lambda beat: bisect_left(clears, beat.cycle)):
+        begun = False if cleared else _begun(interval, "pushing")
         yield from _split(list(group), "registers", REGISTER_BITS, begun)
 
 
-def _begun(stretch: Stretch, tally: str) -> bool | None:
-    """Whether a packet was on its way as the stretch began, if the dump tells."""
-    return bool(stretch.tally(tally)) if stretch.start_is_known else None
+def _begun(interval: ResetInterval, counter: str) -> bool | None:
+    """Whether a packet was on its way as the interval began, if the dump tells."""
+    return bool(interval.counter(counter)) if interval.start_is_known else None
 
 
 def _split(
-    pieces: list[_Piece], via: Literal["stream", "registers"], width: int, begun: bool | None
+    beats: list[_Beat], via: Literal["stream", "registers"], width: int, begun: bool | None
 ) -> Iterator[Packet]:
     start = 0
-    for stop, piece in enumerate(pieces, 1):
-        if piece.is_last or stop == len(pieces):
-            packet = Packet(pieces[start].cycle, piece.cycle if piece.is_last else None, via)
-            _decode(packet, [piece.value for piece in pieces[start:stop]], width, begun)
+    for stop, beat in enumerate(beats, 1):
+        if beat.is_last or stop == len(beats):
+            packet = Packet(beats[start].cycle, beat.cycle if beat.is_last else None, via)
+            _decode(packet, [beat.value for beat in beats[start:stop]], width, begun)
             yield packet
             start, begun = stop, False
 

@@ -1,19 +1,28 @@
 """Events as lines for people, and as JSON."""
 
+from contextlib import suppress
 from dataclasses import asdict
 from enum import IntEnum
 from typing import Any
 
-from veclane.isa.command import Command, Form, MemoryBody
-from veclane.isa.faults import FAULT_MEANINGS
-from veclane.isa.ops import Opcode, Source, Unit
+from veclane.isa.command import Command, MemoryBody
+from veclane.isa.faults import FAULT_MEANINGS, Fault
+from veclane.isa.footprint import accesses, has_repeats, shape_of
+from veclane.isa.ops import Source
+from veclane.isa.record import WORD_BITS
+from veclane.isa.registers import Control, Features, Status
 
-from .events import Access, Event, Packet, Stop, Transaction
-from .owners import COPIES
+from .events import Event, FaultEvent, Packet, RegisterAccess, Transaction
 
 COLUMNS = ("cycle", "end", "latency", "command", "event")
 
-_WITHOUT_AUX = (*COPIES, Opcode.COMPARES)
+_SOURCE_MARKS = {Source.TENSOR: "", Source.IMMEDIATE: "#", Source.ELEMENT: "*"}
+_REGISTER_VALUES = {
+    "STATUS": Status,
+    "CONTROL": Control,
+    "FEATURES": Features,
+    "FAULT_CAUSE": Fault,
+}
 #: The bytes of a write whose strobes still fit on a line.
 _SHOWN_STROBES = 128
 
@@ -24,13 +33,12 @@ def row(event: Event) -> list[str]:
         case Packet():
             command, text = _cell(event.number), _packet(event)
         case Transaction():
-            numbers = (owner.number for owner in event.owners or ())
+            numbers = (packet.number for packet in event.commands or ())
             command, text = "..".join(map(_cell, dict.fromkeys(numbers))), _transaction(event)
-        case Stop():
-            command, text = _cell(event.command), _stop(event)
-        case Access():
-            name = event.register or f"offset {_hex(event.offset)}"
-            command, text = "", f"{event.kind} {name} = {_hex(event.value)}{_outcome(event)}"
+        case FaultEvent():
+            command, text = _cell(event.command), _fault(event)
+        case RegisterAccess():
+            command, text = "", _register_access(event)
     return [str(event.cycle), _cell(event.end), _cell(event.latency), command, text]
 
 
@@ -42,18 +50,18 @@ def record(event: Event) -> dict[str, Any]:
             op = command and command.head.opcode.name
             return {"op": op, **times, **facts, "fields": command and _fields(command)}
         case Transaction():
-            numbers = event.owners and [owner.number for owner in event.owners]
+            numbers = event.commands and [packet.number for packet in event.commands]
             return {
                 **_facts(event, "kind", "address", "beats", "response"),
                 **times,
                 "strobes": None if event.strobes is None else hex(event.strobes),
-                "command": numbers[0] if numbers and numbers[0] == numbers[1] else None,
+                "command": event.command and event.command.number,
                 "possible_commands": numbers,
             }
-        case Stop():
-            facts = _facts(event, "cycle", "end", "command", "address", "inferred")
+        case FaultEvent():
+            facts = _facts(event, "cycle", "end", "command", "address", "position", "inferred")
             return {"cause": event.cause and event.cause.name, **facts}
-        case Access():
+        case RegisterAccess():
             return {**_facts(event, "kind", "register", "offset", "value", "response"), **times}
 
 
@@ -75,33 +83,32 @@ def _packet(packet: Packet) -> str:
 
 
 def _command(command: Command) -> str:
-    head, body, op = command.head, command.body, command.head.opcode
-    words = [op.name, head.dtype.name.lower()]
+    """Its op, type and shape, and then the operands and options of its row in the table of ops."""
+    head, body, opcode = command.head, command.body, command.head.opcode
+    words, shape = [opcode.name], shape_of(command)
+    if opcode.operands:
+        size = f"repeats={shape[0]}" if has_repeats(command) else str(list(shape))
+        words += [head.dtype.name.lower(), size]
     if isinstance(body, MemoryBody):
-        words += [str([axis.size for axis in command.axes]), f"gm={body.pointer:#x}"]
-    elif op is Opcode.SET_MASK:
-        return f"{op.name} high={body.mask_high:#x} low={body.mask_low:#x}"
-    elif op is Opcode.COMPARES:
-        size = f"[{body.count}]" if head.form is Form.COUNT else f"repeats={body.rows}"
-        words += [size, head.mode.name]
-    else:
-        words.append(str([body.rows, body.count] if op is Opcode.SELECT else [body.count]))
-    if op.unit is not Unit.WRITER:
-        words.append(f"dst={head.dst:#x}")
-    if op.unit is not Unit.READER:
-        words.append(_source("src0", head.src0_kind, head.src0))
-    if op.unit is Unit.VECTOR:
-        words.append(_source("src1", head.src1_kind, head.src1))
-    if op not in _WITHOUT_AUX:
-        words.append(f"aux={head.aux:#x}")
-    if isinstance(body, MemoryBody) and op not in COPIES:
-        words.append(f"dim={head.dim} boundary={body.boundary}")
+        words.append(f"gm={body.pointer:#x}")
+    for slot, access in accesses(command).items():
+        words.append(f"{slot.name.lower()}={_SOURCE_MARKS[access.source]}{access.word:#x}")
+    for name in opcode.op.options:
+        record = head if name in head.layout() else body
+        value, width = getattr(record, name), record.layout()[name].width
+        if value or width > 1:
+            text = f"{value:#x}" if width == WORD_BITS else getattr(value, "name", value)
+            words.append(f"{name}={text}")
     return " ".join(words)
 
 
-def _source(name: str, kind: Source, value: int) -> str:
-    mark = {Source.TENSOR: "", Source.IMMEDIATE: "#", Source.ELEMENT: "*"}[kind]
-    return f"{name}={mark}{value:#x}"
+def _register_access(access: RegisterAccess) -> str:
+    name, value = access.register or f"offset {_hex(access.offset)}", access.value
+    text = f"{access.kind} {name} = {_hex(value)}"
+    if value and access.response == "OKAY" and (meanings := _REGISTER_VALUES.get(name)):
+        with suppress(ValueError):
+            text += f" ({meanings(value).name or 'unknown'})"
+    return text + _outcome(access)
 
 
 def _transaction(burst: Transaction) -> str:
@@ -113,15 +120,16 @@ def _transaction(burst: Transaction) -> str:
     return text + _outcome(burst)
 
 
-def _stop(stop: Stop) -> str:
-    if stop.cause is None:
+def _fault(fault: FaultEvent) -> str:
+    if fault.cause is None:
         return "FAULT: irq rose, and the dump shows no read of FAULT_CAUSE"
-    name = f"probably {stop.cause.name}" if stop.inferred else stop.cause.name
-    place = "" if stop.address is None else f" at {stop.address:#x}"
-    return f"FAULT {name}{place}: {FAULT_MEANINGS[stop.cause]}"
+    name = f"probably {fault.cause.name}" if fault.inferred else fault.cause.name
+    place = "" if fault.address is None else f" at {fault.address:#x}"
+    place += "" if fault.position is None else f" at position {fault.position} of the index"
+    return f"FAULT {name}{place}: {FAULT_MEANINGS[fault.cause]}"
 
 
-def _outcome(event: Transaction | Access) -> str:
+def _outcome(event: Transaction | RegisterAccess) -> str:
     if event.end is None:
         return ": open"
     return "" if event.response == "OKAY" else f": {event.response or 'response unknown'}"

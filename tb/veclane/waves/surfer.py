@@ -1,6 +1,8 @@
-"""Surfer's command file, and the mapping translators that it names."""
+"""Surfer's command file, and the mapping translators that it names, for Surfer 0.6 or later."""
 
+import os
 import re
+import shlex
 from collections.abc import Iterator
 from dataclasses import replace
 from math import log2
@@ -10,10 +12,9 @@ from zlib import crc32
 from .dump import Signal
 from .lane import Lane
 from .layout import COMMANDS, Row
-from .picture import Picture
+from .wave_config import WaveConfig
 
 SUFFIX = ".sucl"
-COMMENT = "#"
 #: Surfer looks here, under the folder in which it is started.
 MAPPINGS = Path(".surfer/mappings")
 
@@ -22,13 +23,21 @@ _MOST_MARKERS = 250
 _ROW_DIGITS = str.maketrans("0123456789abcdef", "abcdefghijklmnop")
 
 
-def files(picture: Picture, lane: Lane, dump: Path) -> dict[Path, str]:
+def command_line(dump: Path) -> str:
+    """What to type to open a dump with its command file."""
+    dump = Path(os.path.abspath(dump))
+    there = "" if dump.parent == Path.cwd() else f"cd {shlex.quote(str(dump.parent))} && "
+    names = (f"./{path.name}" for path in (dump.with_suffix(SUFFIX), dump))
+    return there + shlex.join(["surfer", "--command-file", *names])
+
+
+def files(config: WaveConfig, lane: Lane, dump: Path) -> dict[Path, str]:
     rows, formats, mappings = [], [], {}
-    for group, members in picture.groups.items():
+    for group, members in config.groups.items():
         rows.append(f"divider_add {group}")
         for row, signal in _nameable(members, lane):
             name = "Unsigned" if row.decimal or row.table else None
-            if row.table and (table := picture.tables[row.table]):
+            if row.table and (table := config.tables[row.table]):
                 name = _mapping_name(row.table, signal.width, dump)
                 lines = [f"Bits = {signal.width}", *(f"{n} {text}" for n, text in table.items())]
                 mappings[dump.parent / MAPPINGS / name] = _text(lines)
@@ -38,13 +47,13 @@ def files(picture: Picture, lane: Lane, dump: Path) -> dict[Path, str]:
             rows.append(f"variable_add {signal.full_name}")
     markers = [
         f"marker_set {marker.label.replace(' ', '_')} {marker.time}"
-        for marker in picture.nearest_markers(_MOST_MARKERS)
+        for marker in config.nearest_markers(_MOST_MARKERS)
     ]
-    halvings = int(log2(max(picture.whole.stop / len(picture.sight), 1)))
-    # The view follows the cursor, if that is out of sight.
-    places = (picture.sight[len(picture.sight) // 2], picture.cursor)
-    sight = ["zoom_fit", *["zoom_in"] * halvings, *(f"cursor_set {time}" for time in places)]
-    commands = [*rows, *formats, "item_unfocus", *markers, "item_unfocus", *sight]
+    halvings = int(log2(max(config.whole.stop / len(config.viewport), 1)))
+    # The view follows the cursor, if that is out of view.
+    places = (config.viewport[len(config.viewport) // 2], config.cursor)
+    viewport = ["zoom_fit", *["zoom_in"] * halvings, *(f"cursor_set {time}" for time in places)]
+    commands = [*rows, *formats, "item_unfocus", *markers, "item_unfocus", *viewport]
     return {**mappings, dump.with_suffix(SUFFIX): _text(commands)}
 
 
@@ -52,9 +61,8 @@ def _nameable(rows: list[tuple[Row, Signal]], lane: Lane) -> Iterator[tuple[Row,
     """A command takes every dot as a scope's, so a struct stands in for its fields."""
     structs = set()
     for row, signal in rows:
-        path, _, name = row.signal.rpartition(":")
-        struct = f"{path}:{name.partition('.')[0]}"
-        if "." not in name:
+        struct = row.signal.removesuffix(signal.name) + signal.name.partition(".")[0]
+        if "." not in signal.name:
             yield row, signal
         elif not row.table and struct not in structs and (whole := lane.find(struct)):
             structs.add(struct)

@@ -10,21 +10,19 @@ from veclane.io.atomic import atomic_write
 from veclane.isa.ops import Unit
 
 from . import gtkwave, surfer
-from .dump import Dump
 from .lane import Lane
-from .picture import picture
+from .wave_config import wave_config
 
-#: The files that a user may have made or edited, each with the start of a comment in it.
-_VIEWS = {viewer.SUFFIX: viewer.COMMENT for viewer in (gtkwave, surfer)}
+_SUFFIXES = (gtkwave.SUFFIX, surfer.SUFFIX)
 
 
 def view_files(dump: Path) -> list[Path]:
-    return [dump.with_suffix(suffix) for suffix in _VIEWS]
+    return [dump.with_suffix(suffix) for suffix in _SUFFIXES]
 
 
 def require_viewable(dump: Path) -> None:
     """Refuse a path that the viewers' files would replace, cannot name or cannot go beside."""
-    if dump.suffix.lower() in (*_VIEWS, gtkwave.TABLES_SUFFIX):
+    if dump.suffix.lower() in (*_SUFFIXES, gtkwave.TABLES_SUFFIX):
         raise ValueError(f"{dump} is a name for a viewer's file: end it in .fst or .vcd")
     if re.search(r"[\r\n]", os.path.abspath(dump)):
         raise ValueError(f"the path of waves may have no line break in it: {str(dump)!r}")
@@ -37,40 +35,40 @@ def require_viewable(dump: Path) -> None:
 
 
 def write_views(
-    waves: str | os.PathLike[str],
+    lane: Lane,
+    dump: Path,
     *,
     focus: int | None = None,
-    scope: str | None = None,
     unit: Unit | None = None,
     signal: str | None = None,
 ) -> list[str]:
-    """Write GTKWave's and Surfer's files, to open on the cycle ``focus`` or on the whole run.
+    """Write GTKWave's and Surfer's files, to open ``dump`` on the cycle ``focus`` or on all.
 
-    ``signal`` and the signals of ``unit`` come first, where they are in sight. A view that the user
-    had saved there is moved aside, and the result has a warning for each.
+    ``signal`` and the signals of ``unit`` come first, where they are in view. A file that the user
+    made or edited is moved aside, unless the new one has all of its lines. The result has a warning
+    for each.
     """
-    lane, dump = Lane(Dump(Path(waves)), scope), Path(os.path.abspath(waves))
+    dump = Path(os.path.abspath(dump))
     require_viewable(dump)
-    shown, warnings = picture(lane, focus, unit, signal), []
-    for path, text in (gtkwave.files(shown, dump) | surfer.files(shown, lane, dump)).items():
-        data = os.fsencode(text)
-        if comment := _VIEWS.get(path.suffix):
-            if path.is_file() and not _is_sealed(path.read_bytes(), comment):
-                warnings.append(f"your own {path} is now {_move_aside(path).name}")
-            data = _seal(data, comment) + data
+    config, warnings = wave_config(lane, focus, unit, signal), []
+    for path, text in (gtkwave.files(config, dump) | surfer.files(config, lane, dump)).items():
+        data = _with_checksum(path, os.fsencode(text))
+        old = path.read_bytes() if path.is_file() else b""
+        if old == data:
+            continue
+        is_unedited = old == _with_checksum(path, old.partition(b"\n")[2])
+        if not is_unedited and not set(old.splitlines()) <= set(data.splitlines()[1:]):
+            warnings.append(f"your own {path} is now {_move_aside(path).name}")
         path.parent.mkdir(parents=True, exist_ok=True)
         with atomic_write(path) as file:
             file.write(data)
     return warnings
 
 
-def _seal(data: bytes, comment: str) -> bytes:
-    """A first line that tells whether the rest is still as it was written."""
-    return f"{comment} Written by veclane: {crc32(data):08x}\n".encode()
-
-
-def _is_sealed(data: bytes, comment: str) -> bool:
-    return data.startswith(_seal(data.partition(b"\n")[2], comment))
+def _with_checksum(path: Path, data: bytes) -> bytes:
+    """With a first line that tells whether the rest is still as it was written."""
+    comment = "[*]" if path.suffix == gtkwave.SUFFIX else "#"
+    return f"{comment} Written by veclane: {crc32(data):08x}\n".encode() + data
 
 
 def _move_aside(path: Path) -> Path:

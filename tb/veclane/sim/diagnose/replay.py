@@ -14,6 +14,8 @@ from veclane.kernel import Kernel
 from veclane.toolchain import cache
 from veclane.toolchain.disk import scratch
 from veclane.waves import gtkwave
+from veclane.waves.dump import Dump
+from veclane.waves.lane import Lane
 from veclane.waves.views import write_views
 
 from ..memory import Memory
@@ -70,7 +72,7 @@ def replay_hint(
         unit = None if number is None else diagnosis.program.commands[number].head.opcode.unit
         # What a failed simulator leaves may not reach the cycle.
         with suppress(ValueError):
-            write_views(waves, focus=cycle, unit=unit, signal=diagnosis.signal)
+            write_views(Lane(Dump(waves)), waves, focus=cycle, unit=unit, signal=diagnosis.signal)
             line = gtkwave.command_line(waves)
     return f"To open the waves{'' if cycle is None else f' at cycle {cycle}'}:\n  {line}"
 

@@ -10,6 +10,8 @@ from veclane.isa.faults import Fault
 from veclane.isa.program import FaultRecord, Program
 from veclane.kernel import Kernel
 from veclane.toolchain import cache
+from veclane.waves.dump import Dump
+from veclane.waves.lane import Lane
 from veclane.waves.views import write_views
 
 from ..check import describe_fault, describe_origin
@@ -157,6 +159,12 @@ class Inquiry:
         if self.waves and self.waves.is_file() and (cycle is None or first <= cycle <= last):
             # What a failed simulator leaves may not reach the cycle.
             with suppress(ValueError):
-                write_views(self.waves, focus=cycle, unit=unit, signal=account.signal)
+                write_views(
+                    Lane(Dump(self.waves)),
+                    self.waves,
+                    focus=cycle,
+                    unit=unit,
+                    signal=account.signal,
+                )
                 line = viewer_line(self.waves)
         return "\n".join([*account.lines, f"To open the waves{there}:", f"  {line}"])

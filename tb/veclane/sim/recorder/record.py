@@ -20,9 +20,17 @@ def require_complete(record: Path) -> None:
             for last in file:  # noqa: B007
                 count += 1
     if last != f"Z {count - 1}\n".encode():
-        require_space(record.parent)
-        cause = "the simulator wrote only a part of it: the disk was full, or it was killed"
-        raise OSError(errno.EIO, cause, str(record))
+        raise incomplete_file(record)
+
+
+def incomplete_file(path: Path) -> OSError:
+    """The error for a file that a simulator wrote only in part."""
+    try:
+        require_space(path.parent)
+    except OSError as error:
+        return OSError(error.errno, error.strerror, str(path))
+    cause = "the simulator wrote only a part of it: the disk was full, or it was killed"
+    return OSError(errno.EIO, cause, str(path))
 
 
 def lines(record: Path, *kinds: str) -> Iterator[list[str]]:

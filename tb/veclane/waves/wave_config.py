@@ -11,11 +11,10 @@ from veclane.isa.faults import Fault
 from veclane.isa.ops import Opcode, Unit
 
 from .dump import Signal
-from .lane import Lane, Stretch
+from .lane import Lane, ResetInterval
 from .layout import COMMANDS, GROUPS, TABLES, Row
-from .salvage import UnreadableDump
 
-#: Cycles in sight around a chosen one.
+#: Cycles in view around a chosen one.
 _CLOSE_UP = 40
 #: The share of the commands' time that is left free on each side.
 _MARGIN = 0.05
@@ -32,7 +31,7 @@ class Marker(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Picture:
+class WaveConfig:
     """Times are in the dump's own units.
 
     A marker or the cursor stands just before a cycle's edge, so as to show what the edge samples.
@@ -42,7 +41,7 @@ class Picture:
     tables: Mapping[str, Mapping[int, str]]
     markers: list[Marker]
     cursor: int
-    sight: range
+    viewport: range
     whole: range
 
     def nearest_markers(self, most: int) -> list[Marker]:
@@ -50,61 +49,56 @@ class Picture:
         return sorted(nearest[:most])
 
 
-def picture(lane: Lane, focus: int | None, first: Unit | None, named: str | None) -> Picture:
-    """With all of the commands in sight, or else the cycle ``focus``.
+def wave_config(lane: Lane, focus: int | None, first: Unit | None, named: str | None) -> WaveConfig:
+    """With all of the commands in view, or else the cycle ``focus``.
 
     The unit ``first`` follows the overview, which gains the signal ``named`` if neither has it.
     """
-    stretches = list(lane.stretches())
-    if not stretches:
-        raise UnreadableDump(f"{lane.dump.path} has no cycle in which the lane is out of reset")
-    markers = sorted(marker for stretch in stretches for marker in _markers(stretch))
-    whole = range(int(stretches[0].times[0]), int(stretches[-1].times[-1]) + 1)
+    intervals = lane.reset_intervals()
+    markers = sorted(marker for interval in intervals for marker in _markers(interval))
+    whole = range(int(intervals[0].times[0]), int(intervals[-1].times[-1]) + 1)
     if focus is None:
-        cursor, sight = markers[0].time if markers else whole.start, _work(stretches) or whole
+        cursor, viewport = (
+            markers[0].time if markers else whole.start,
+            _busy_times(intervals) or whole,
+        )
     else:
-        cursor, sight = _close_up(stretches, focus)
+        cursor, viewport = _close_up(intervals, focus)
     overview = next(iter(GROUPS))
     leading = [overview, first.name.title()] if first else [overview]
     found = {
         name: [(row, signal) for row in GROUPS[name] if (signal := lane.find(row.signal))]
         for name in dict.fromkeys([*leading, *GROUPS])
     }
-    in_sight = {row.signal for name in leading for row, _ in found[name]}
-    found[overview] += [each for each in _rows_of(lane, named) if each[0].signal not in in_sight]
+    visible = {row.signal for name in leading for row, _ in found[name]}
+    if named and named not in visible and (signal := lane.find(named)):
+        listed = (row.table for rows in GROUPS.values() for row in rows if row.signal == named)
+        found[overview].append((Row(signal.name, named, next(listed, None)), signal))
     groups = {name: rows for name, rows in found.items() if rows}
     tables = dict(TABLES)
     for unit, table in COMMANDS.items():
         signals = (signal for rows in groups.values() for row, signal in rows if row.table == table)
         numbers = sorted(number for signal in signals for number in signal.distinct())
         tables[table] = {number: str(number) for number in numbers} | _command_names(markers, unit)
-    return Picture(groups, tables, markers, cursor, sight, whole)
+    return WaveConfig(groups, tables, markers, cursor, viewport, whole)
 
 
-def _rows_of(lane: Lane, named: str | None) -> Iterator[tuple[Row, Signal]]:
-    """In a path below the lane, any dot may be the one that ends the scope's name."""
-    parts = named.split(".") if named else []
-    for n in range(len(parts)):
-        scope, name = ".".join(parts[:n]), ".".join(parts[n:])
-        if signal := lane.find(path := f"{scope}:{name}" if scope else name):
-            listed = (row for rows in GROUPS.values() for row in rows if row.signal == path)
-            yield Row(name, path, next((row.table for row in listed), None)), signal
-
-
-def _markers(stretch: Stretch) -> Iterator[Marker]:
+def _markers(interval: ResetInterval) -> Iterator[Marker]:
     """Where each command starts, or is refused."""
-    jobs = [f"dispatcher:{unit.name.lower()}__job__" for unit in Unit]
+    jobs = [f"dispatcher.{unit.name.lower()}__job__" for unit in Unit]
     skipped, number, opcode = (
-        "dispatcher:completions.0.valid",
-        "dispatcher:number",
-        "decoder:head.opcode",
+        "dispatcher.completions.0.valid",
+        "dispatcher.number",
+        "decoder.head.opcode",
     )
     needed = (skipped, number, opcode, *(job + end for job in jobs for end in ("valid", "ready")))
-    if not all(map(stretch.lane.find, needed)):
+    if not all(map(interval.lane.find, needed)):
         return
-    starts = np.concatenate([np.flatnonzero(stretch.high(skipped)), *map(stretch.transfers, jobs)])
-    numbers, opcodes = stretch.values(number, starts), stretch.values(opcode, starts)
-    for time, n, code in zip(stretch.times[starts].tolist(), numbers, opcodes, strict=True):
+    starts = np.concatenate(
+        [np.flatnonzero(interval.high(skipped)), *map(interval.transfers, jobs)]
+    )
+    numbers, opcodes = interval.values(number, starts), interval.values(opcode, starts)
+    for time, n, code in zip(interval.times[starts].tolist(), numbers, opcodes, strict=True):
         if n is not None:
             yield Marker(time - 1, n, Opcode(code) if code in list(Opcode) else None)
 
@@ -121,12 +115,12 @@ def _command_names(markers: list[Marker], unit: Unit | None) -> dict[int, str]:
     return {number: min(names) for number, names in labels.items() if len(names) == 1}
 
 
-def _work(stretches: list[Stretch]) -> range | None:
+def _busy_times(intervals: list[ResetInterval]) -> range | None:
     """From the first cycle in which the lane is busy to the last."""
-    busy = "counters:busy"
-    if not stretches[0].lane.find(busy):
+    busy = "counters.busy"
+    if not intervals[0].lane.find(busy):
         return None
-    times = np.concatenate([stretch.times[stretch.high(busy)] for stretch in stretches])
+    times = np.concatenate([interval.times[interval.high(busy)] for interval in intervals])
     if len(times) < 2:
         return None
     first, last = int(times[0]), int(times[-1])
@@ -134,14 +128,12 @@ def _work(stretches: list[Stretch]) -> range | None:
     return range(max(first - margin, 0), last + margin + 1)
 
 
-def _close_up(stretches: list[Stretch], cycle: int) -> tuple[int, range]:
-    for stretch in reversed(stretches):
-        if 0 <= (index := cycle - stretch.first_cycle) < len(stretch.times):
+def _close_up(intervals: list[ResetInterval], cycle: int) -> tuple[int, range]:
+    for interval in reversed(intervals):
+        if 0 <= (index := cycle - interval.first_cycle) < len(interval.times):
             start = max(index - _CLOSE_UP // 2, 0)
-            near = stretch.times[start : start + _CLOSE_UP].tolist()
-            return int(stretch.times[index]) - 1, range(near[0] - 1, near[-1] + 1)
-    last = stretches[-1]
-    raise ValueError(
-        f"{last.lane.dump.path} has no cycle {cycle}: it holds {last.first_cycle} to "
-        f"{last.first_cycle + len(last.times) - 1}"
-    )
+            near = interval.times[start : start + _CLOSE_UP].tolist()
+            return int(interval.times[index]) - 1, range(near[0] - 1, near[-1] + 1)
+    last = intervals[-1]
+    held = f"{last.first_cycle} to {last.last_cycle}"
+    raise ValueError(f"{last.lane.dump.path} has no cycle {cycle}: it holds {held}")
