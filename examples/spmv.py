@@ -1,31 +1,16 @@
 """Multiply a sparse matrix by a vector: the lane gathers x[col], and the host does the rest."""
 
 import argparse
-import bz2
-import gzip
-import io
-import re
-import zlib
 from pathlib import Path
 
 import numpy as np
-import scipy.io
-import scipy.sparse
 
 from veclane.kernel import Kernel
 from veclane.sim import Config, run
+from veclane.workloads.matrix import read_matrix
 
 #: UB holds an int32 index and a float32 result for each element of a tile.
 TILE = Config().ub_bytes // 8
-
-
-def read_matrix(path: Path) -> scipy.sparse.csr_array:
-    """SciPy is particular about white space and comments, so it is given a tidy copy."""
-    opener = {".gz": gzip.open, ".bz2": bz2.open}.get(path.suffix.lower(), open)
-    with opener(path, "rt", encoding="utf-8-sig", errors="replace") as file:
-        banner, _, body = file.read().replace("\0", "").strip().partition("\n")
-    text = f"{banner}\n{re.sub('%.*', '', body)}\n"
-    return scipy.sparse.csr_array(scipy.io.mmread(io.BytesIO(text.encode())))
 
 
 def gather(x: np.ndarray, columns: np.ndarray, backend: str) -> tuple[np.ndarray, int]:
@@ -47,9 +32,9 @@ def main() -> None:
     parser.add_argument("--backend", choices=["icarus", "verilator"], default="icarus")
     arguments = parser.parse_args()
     try:
-        matrix = read_matrix(arguments.matrix)
-    except (OSError, ValueError, EOFError, OverflowError, MemoryError, zlib.error) as error:
-        parser.error(f"{arguments.matrix}: {error}")
+        matrix = read_matrix(arguments.matrix).tocsr()
+    except (OSError, ValueError, MemoryError) as error:
+        parser.error(str(error))
     height, width = matrix.shape  # pyright: ignore[reportGeneralTypeIssues]
     if not matrix.nnz:
         parser.error(f"{arguments.matrix}: the matrix has no entries")

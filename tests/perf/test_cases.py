@@ -1,24 +1,25 @@
 """What the cases compute, on the model. Their cycles are the RTL tests' concern."""
 
 import json
-from collections import Counter
 from dataclasses import replace
 
 import numpy as np
 import pytest
 
 from veclane.perf.case import Case
-from veclane.perf.measure import Measurement, run_trial, suite_mean
+from veclane.perf.measure import Measurement, Totals, add_up, run_trial, suite_mean
 from veclane.perf.plan import Plan
 from veclane.perf.rates import RATES
-from veclane.perf.streams import stream_trial
+from veclane.perf.streams import stream_trial, stream_trials
 from veclane.sim import Config, Memory, Mismatch
+from veclane.workloads.method import Method
+from veclane.workloads.sampling import Sample, Window
 
 MATRIX = "%%MatrixMarket matrix coordinate pattern general\n2 2 1\n1 2\n"
 
 
-def plan(*sources, config=Config(), **options):  # noqa: B008
-    made = Plan(config, **options)
+def plan(*sources, config=Config(), op=None, **method):  # noqa: B008
+    made = Plan(config, Method(**method), op)
     made.add(map(str, sources))
     return made
 
@@ -43,7 +44,7 @@ def folder(tmp_path):
     ids=["default", "tiny", "1K"],
 )
 def test_every_built_in_case_gives_numpys_result(config):
-    for case in plan("patterns", "rates", config=config).cases:
+    for case in plan("patterns", "rates", config=config, length=512).cases:
         for trial in case.trials(config):
             run_trial(trial, "model", config, Memory())
             assert trial.expected.any()
@@ -91,17 +92,63 @@ def test_the_suites_of_a_folder(folder):
         plan(folder / "gathers.json", op="scatter")
 
 
-def test_a_small_buffer_cuts_the_streams_and_says_so():
+def test_a_small_buffer_runs_all_of_a_stream_in_pieces_and_says_so():
     tiny = Config.preset("tiny")
-    made = plan("random", config=tiny)
-    assert [trial.work for case in made.cases for trial in case.trials(tiny)] == [2048, 2048]
-    assert made.notes == ["streams are cut to their first 2,048 indices, to fit ub_bytes=16384"]
+    made = plan("random", config=tiny, op="gather", length=5000)
+    assert [trial.work for trial in made.cases[0].trials(tiny)] == [2048, 2048, 904]
+    assert "in pieces of 2,048 indices" in made.notes[0]
+
+
+@pytest.mark.parametrize("op", ["gather", "scatter"])
+@pytest.mark.parametrize("whole", [False, True], ids=["in UB", "whole"])
+@pytest.mark.parametrize(
+    ("dtype", "row"),
+    [("float32", 1), ("uint8", 1), ("uint8", 3), ("BFloat16", 16), ("int64", 1), ("float64", 100)],
+)
+def test_any_type_and_row_gives_numpys_result(op, whole, dtype, row):
+    config, method = Config(ub_bytes=1024), Method(None, dtype, row, whole)
+    indices = np.array([9, 2, -1, 9, 1 << 28, 0, 2] * 3)
+    trials = list(stream_trials(op, Sample([Window(indices)], "all"), method, config))
+    assert sum(trial.work for trial in trials) == 21 * row
+    for trial in trials:
+        run_trial(trial, "model", config, Memory())
+        assert trial.expected.dtype.name == dtype.lower()
+    assert trials[0].expected.all(axis=tuple(range(1, 1 + (row > 1))))[0]
+
+
+def test_a_whole_job_has_its_indices_and_its_data_on_the_bus():
+    indices, whole = np.arange(800) % 80, Method(whole=True)
+    assert stream_trial("gather", indices, Config()).bus_words == 10
+    assert stream_trial("gather", indices, Config(), whole).bus_words == 100 + 10
+    assert stream_trial("scatter", indices, Config(), whole).bus_words == 100 + 100
+
+
+def test_a_row_that_ub_cannot_hold_is_refused():
+    [case] = plan("random", op="gather", row=256, length=4).cases
+    with pytest.raises(ValueError, match="row of 1,024 bytes does not fit ub_bytes=1024"):
+        list(case.trials(Config(ub_bytes=1024)))
+
+
+def test_totals_count_each_trial_by_its_weight():
+    trial = stream_trial("gather", np.arange(80), Config())
+    runs = [
+        (
+            replace(trial, weight=1.5),
+            {"cycles": 3, "working": 1, "stall_bank": 1, "stall_setup": 1},
+        ),
+        (trial, {"cycles": 20, "working": 20, "stall_bank": 0, "stall_setup": 0}),
+    ]
+    totals = add_up(runs, latency=10)
+    assert (totals.work, totals.limit_cycles, totals.bus_words) == (200, 50, 25)
+    assert (totals.simulated_work, totals.simulated_cycles) == (160, 23)
+    assert totals.counters == {"cycles": 24, "working": 20, "stall_bank": 2, "stall_setup": 2}
 
 
 def test_the_mean_is_geometric_and_leaves_out_patterns_beside_files():
     def row(work, built_in):
         case = Case(name="", suite="gather", trials=lambda _: [], built_in=built_in)
-        return Measurement(case, work, 5, 0, Counter(cycles=10))
+        figures = {"limit_cycles": 5, "bus_words": 0, "simulated_work": 0, "simulated_cycles": 0}
+        return Measurement(case, Totals(work=work, counters={"cycles": 10}, **figures))
 
     assert suite_mean([row(20, False), row(80, False), row(1, True)]) == pytest.approx((2, 4, 8))
     assert suite_mean([row(10, True), row(90, True)]) == pytest.approx((2, 3, 6))

@@ -7,8 +7,9 @@ import pytest
 import scipy.io
 import scipy.sparse
 
-from veclane.workloads import files
+from veclane.workloads import lines
 from veclane.workloads.files import find_files, read_workload
+from veclane.workloads.method import Method
 
 SYMMETRIC = (
     "%%MatrixMarket matrix coordinate real symmetric\n% note\n4 4 3\n3 1 2.5\n1 1 0\n4 2 1\n"
@@ -17,10 +18,11 @@ SYMMETRIC = (
 
 @pytest.fixture
 def streams(tmp_path):
-    def streams(name, content, op="gather", **options):
+    def streams(name, content, op="gather", column=None, length=None):
         path = tmp_path / name
         path.write_bytes(content.encode() if isinstance(content, str) else content)
-        return [stream.tolist() for stream in read_workload(path, **options).streams[op]]
+        sample = read_workload(path, Method(length), column).samples[op]
+        return [window.indices.tolist() for window in sample.windows]
 
     return streams
 
@@ -68,7 +70,7 @@ def test_a_symmetric_matrix_is_expanded_and_keeps_its_zeros(streams, content):
 
 
 def test_a_matrix_gives_csr_order_across_pieces(streams, monkeypatch):
-    monkeypatch.setattr(files, "PIECE", 100)
+    monkeypatch.setattr(lines, "PIECE", 100)
     matrix, file = scipy.sparse.random(30, 50, 0.2, "csc", random_state=1), io.BytesIO()
     scipy.io.mmwrite(file, matrix)
     assert streams("m.mtx", file.getvalue(), length=200) == [matrix.tocsr().indices[:200].tolist()]
@@ -97,7 +99,7 @@ def test_a_matrix_gives_csr_order_across_pieces(streams, monkeypatch):
     ],
 )
 def test_spatter(streams, entry, expected):
-    assert streams("s.json", json.dumps([entry])) == [expected]
+    assert streams("s.json", json.dumps([entry]), length=16384) == [expected]
 
 
 def test_each_op_takes_its_own_spatter_entries(streams):

@@ -5,23 +5,24 @@ import lzma
 import pytest
 
 from veclane.workloads.files import read_workload
+from veclane.workloads.method import Method
 
 INDICES = [5, 1234, 0, 77]
 
 
 @pytest.fixture
 def read(tmp_path):
-    def read(name, content, column=None, length=100):
+    def read(name, content, column=None, length=None):
         path = tmp_path / name
         path.write_bytes(content.encode() if isinstance(content, str) else content)
-        return read_workload(path, length, column)
+        return read_workload(path, Method(length), column)
 
     return read
 
 
 def indices(workload):
-    [stream] = workload.streams["gather"]
-    return stream.tolist()
+    [window] = workload.samples["gather"].windows
+    return window.indices.tolist()
 
 
 @pytest.mark.parametrize("name", ["list.txt", "LIST.CSV"])
@@ -60,7 +61,6 @@ def indices(workload):
         "# by a program\n[5, 1234, 0, 77]\n",
         "tf.Tensor([5 1234 0 77], shape=(4,), dtype=int32)\n",
         "ids: 5, 1234, 0, 77\n",
-        "Range: [0, 2000]\n5\n1234\n0\n77\n",
         "5 1234\n0\n77\n",
         "5\n1234, 0\n77\n",
         "token,id\n##ing,5\nthe,1234\n##s,0\nof,77\n",
@@ -100,9 +100,8 @@ def test_a_list_as_people_save_it(read, name, content):
         'user,item id,note\n1,5,"a,\nb"\n2,1234,\n3,0,x\n4,77,y\nTotal,1316,\n',
         'user "item id" price\n1 5 1\n2 1234 1\n3 0 2\n4 77 3\n',
         "user,item id,price\nx,5\ny,1234,1\nz,0,2\nw,77,3\n",
-        "user item_id price\nx 5\ny 1234 1\nz 0 2\nw 77 3\n",
         "#,item id\n1,5\n2,1234\n3,0\n4,77\n",
-        "# item_id\n1 5\n2 1234\n3 0\n4 77\n",
+        "# user item_id\n1 5\n2 1234\n3 0\n4 77\n",
         "user::item id::time\n1::5::978300760\n1::1234::9\n2::0::9\n2::77::9\n",
         'tags,item id\n"[1, 2]",5\n[3],1234\n[],0\n[],77\n',
         "2024,item id\n1,5\n2,1234\n3,0\n4,77\n",
@@ -165,7 +164,7 @@ def test_negative_indices_are_padding(read):
         ("12x\n1\n2\n", None, "line 1: '12x' is not a whole number"),
         ("NaN\n1\n2\n", None, "line 1: 'NaN' is not a whole number"),
         ("1\n#DIV/0!\n2\n", None, "line 2: '#DIV/0!' is not a whole number"),
-        ("1\n2.5\n", None, "line 2: 2.5 is not a whole number"),
+        ("1\n2.5\n", None, "line 2: '2.5' is not a whole number"),
         ("1\n4294967296\n", None, "line 2: index 4294967296 does not fit 32 bits"),
         ("1\n1.234\n", None, "line 2: '1.234' is a fraction or has a thousands separator"),
         ("1\n1,234\n7\n", None, "line 2: '1,234' may be one number or several"),

@@ -1,7 +1,6 @@
 """Opening a file as people save it: perhaps compressed, and in any of the usual encodings."""
 
 import bz2
-import codecs
 import gzip
 import io
 import lzma
@@ -12,51 +11,48 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, TextIO, cast
 
+from charset_normalizer import from_bytes
+
 _COMPRESSIONS = {b"\x1f\x8b": gzip.open, b"BZh": bz2.open, b"\xfd7zXZ": lzma.open}
-#: UTF-32's mark starts with UTF-16's, so it comes first.
-_MARKS = {
-    codecs.BOM_UTF32_LE: "utf-32",
-    codecs.BOM_UTF32_BE: "utf-32",
-    codecs.BOM_UTF16_LE: "utf-16",
-    codecs.BOM_UTF16_BE: "utf-16",
-}
-_SAMPLE_BYTES = 1 << 16
-_CONTROL_BYTES = re.compile(rb"[\x01-\x08]|\A\0")
+_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
+_BUFFER_BYTES = 1 << 16
 #: What comes along when text is copied from a web page, a terminal or a fixed-width export.
-_LITTER = re.compile(r"^```\w*$|\x1b\[[\d;]*m|[\0\x1a\u200b\ufeff]", re.MULTILINE)
+_LITTER = re.compile(r"```\w*$|\x1b\[[\d;]*m|[\0\x1a\u200b\ufeff]", re.MULTILINE)
+
+
+def read_text(path: Path, limit: int) -> str:
+    """The whole of a file that has at most ``limit`` characters."""
+    with open_bytes(path) as file:
+        return read_all(as_text(file), limit)
 
 
 @contextmanager
 def open_bytes(path: Path) -> Iterator[io.BufferedReader]:
     """The file's contents, decompressed. It is read once, forwards, so it may be a pipe."""
-    with path.open("rb") as file:
-        start = file.peek(_SAMPLE_BYTES)
+    with cast(io.BufferedReader, path.open("rb", _BUFFER_BYTES)) as file:
+        start = file.peek()
         opener = next((o for magic, o in _COMPRESSIONS.items() if start.startswith(magic)), None)
         if opener is None:
             yield file
             return
         try:
             with opener(file) as inner:
-                yield io.BufferedReader(cast(io.RawIOBase, inner), _SAMPLE_BYTES)
+                yield io.BufferedReader(cast(io.RawIOBase, inner), _BUFFER_BYTES)
         except (EOFError, OSError, zlib.error, lzma.LZMAError) as error:
             raise ValueError(f"the compressed data is damaged or cut short ({error})") from None
 
 
 def as_text(file: io.BufferedReader) -> TextIO:
-    """Decode UTF-8, UTF-16 or UTF-32, or else a Windows code page, with any line ending."""
-    start = file.peek(_SAMPLE_BYTES)
-    encoding = next((name for mark, name in _MARKS.items() if start.startswith(mark)), None)
-    if encoding is None and b"\0" in start[:2] and b"\0\0" not in start:
-        encoding = "utf-16-be" if start[0] == 0 else "utf-16-le"
-    if encoding is None:
-        if _CONTROL_BYTES.search(start):
-            raise ValueError("this is a binary file, not text")
-        try:
-            codecs.getincrementaldecoder("utf-8")().decode(start)
-            encoding = "utf-8-sig"
-        except UnicodeDecodeError:
-            encoding = "cp1252"
-    return io.TextIOWrapper(file, encoding, errors="replace")
+    """Decode UTF-8, UTF-16, UTF-32 or Windows-1252, with any line ending."""
+    start = file.peek()
+    if len(start) == _BUFFER_BYTES:  # Do not end in the middle of a character.
+        start = start[: max(range(0, len(start), 4), key=lambda at: (start[at] < 0x80, at))]
+    # No text is too messy, and bytes that are valid UTF-8 are not Windows-1252 by chance.
+    matches = from_bytes(start, cp_isolation=_ENCODINGS, threshold=100, preemptive_behaviour=False)
+    match = max(matches, key=lambda match: match.multi_byte_usage, default=None)
+    if match is None or re.search(r"[\x01-\x08]", str(match)):
+        raise ValueError("this is a binary file, not text")
+    return io.TextIOWrapper(file, match.encoding.replace("utf_8", "utf_8_sig"), errors="replace")
 
 
 def tidy(text: str) -> str:

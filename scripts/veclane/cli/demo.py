@@ -23,23 +23,23 @@ def demo(
 
     backend = choose_simulator(backend)
     config, memory = read_config(preset, config_file, settings), Memory()
-    rows = {}
+    rows = []
     for case, work in demo_cases(config):
         first = " (the first run builds the design)" * (not rows)
         print(f"Simulating {case.name}{first} ...", file=sys.stderr)
-        rows[work] = measure(case, backend, config, memory)
+        rows.append((case, work, measure(case, backend, config, memory).totals))
 
     if as_json:
         results = [
-            {"op": row.case.name, "work": work, row.case.unit: row.work, "cycles": row.cycles}
-            for work, row in rows.items()
+            {"op": case.name, "work": work, case.unit: row.work, "cycles": row.cycles}
+            for case, work, row in rows
         ]
         print_json({"backend": backend, "config": asdict(config), "results": results})
         return
     print(f"veclane ({describe(config)}) on {backend}, at memory latency {memory.latency}\n")
     lines = [
-        [row.case.name, work, f"{row.cycles:,}", f"{row.rate:.1f}", row.case.unit]
-        for work, row in rows.items()
+        [case.name, work, f"{row.cycles:,}", f"{row.rate:.1f}", case.unit]
+        for case, work, row in rows
     ]
     print_table(["Op", "work", "cycles", "a cycle", ""], lines, "<<>><")
     print("\nEvery result equals the golden model's and NumPy's.")

@@ -2,13 +2,13 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from types import EllipsisType
 from typing import Literal
 
 import numpy as np
 
 from veclane.isa.config import Config
 from veclane.kernel import GmTensor, Kernel, UbTensor
+from veclane.workloads.sampling import Sample
 
 Unit = Literal["elements", "bytes"]
 
@@ -20,19 +20,22 @@ class Trial:
     kernel: Kernel
     output: GmTensor | UbTensor
     expected: np.ndarray
-    """What NumPy gives for ``output[at]``."""
-    at: np.ndarray | EllipsisType = ...
+    """What NumPy gives for ``output``."""
+    rows: np.ndarray | None = None
+    """If given, ``expected`` has only these rows of a large table, in ascending order."""
     work: int
     """In the unit of its case."""
-    steps: int
+    datapath_cycles: int
     """Cycles that the lanes, or the datapath, need for it."""
     bus_words: int = 0
     """Distinct bus words that it reads, or writes."""
     variant: str = ""
+    weight: float = 1
+    """How many times it counts, if it is a sample of a longer trace."""
 
     def limit(self, latency: int) -> int:
         """The fewest cycles that any design with these lanes and this bus could take."""
-        return max(self.steps, self.bus_words) + (latency if self.bus_words else 0)
+        return max(self.datapath_cycles, self.bus_words) + (latency if self.bus_words else 0)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -43,6 +46,8 @@ class Case:
     suite: Literal["gather", "scatter", "rates"]
     trials: Callable[[Config], Iterable[Trial]]
     """The figure is their total work over their total cycles, or that of the slowest variant."""
+    sample: Sample | None = None
+    """The indices that it runs, unless it is a rate."""
     unit: Unit = "elements"
     built_in: bool = True
     latency: int | None = None

@@ -12,17 +12,20 @@ from veclane.workloads.patterns import PATTERNS, TABLE_ELEMENTS, generator
 from veclane.workloads.workload import Op
 
 from .case import Trial, ceil_div
-from .streams import ITEM_BYTES, bus_words, distinct, stream_trial
+from .streams import bus_words, distinct, stream_trial
 
+ITEM_BYTES = 4
 ROW_ELEMENTS = 256 // ITEM_BYTES
 _BATCH = 256
 _TILE_ROW = (16, 4)
-_ALL_TYPES = tuple(member.numpy for member in DType)
+_NUMBER_TYPES = tuple(member.numpy for member in DType if member is not DType.BOOL)
 _DATA_TYPES = tuple(map(np.dtype, (np.uint8, np.float16, np.float32, np.float64)))
 _MASK_TYPES = tuple(map(np.dtype, (np.bool_, np.int16, np.int32)))
 
 
-def compares(config: Config, count: int, types: Sequence[np.dtype] = _ALL_TYPES) -> Iterator[Trial]:
+def compares(
+    config: Config, count: int, types: Sequence[np.dtype] = _NUMBER_TYPES
+) -> Iterator[Trial]:
     for dtype in types:
         k, data = _kernel(config), _numbers(count * ITEM_BYTES // dtype.itemsize, dtype)
         bits = k.compares(k.ub(data), 50, "LT")
@@ -63,7 +66,7 @@ def compress(config: Config, count: int) -> Iterator[Trial]:
             output=packed,
             expected=np.pad(data[keep], (0, count - keep.sum())),
             work=count,
-            steps=ceil_div(data.nbytes, config.width),
+            datapath_cycles=ceil_div(data.nbytes, config.width),
             variant=dtype.name,
         )
 
@@ -87,8 +90,8 @@ def gather_3d(config: Config, count: int) -> Iterator[Trial]:
         output=picked,
         expected=table.ravel()[places],
         work=count,
-        steps=ceil_div(count, config.lanes),
-        bus_words=bus_words(places, config),
+        datapath_cycles=ceil_div(count, config.lanes),
+        bus_words=bus_words(places, ITEM_BYTES, config),
     )
 
 
@@ -149,9 +152,14 @@ def _table_and_rows(elements: int) -> tuple[np.ndarray, np.ndarray]:
 def _vector(
     k: Kernel, output: UbTensor, expected: np.ndarray, size: int, config: Config, variant: str
 ) -> Trial:
-    steps = ceil_div(size, config.width)
+    cycles = ceil_div(size, config.width)
     return Trial(
-        kernel=k, output=output, expected=expected, work=size, steps=steps, variant=variant
+        kernel=k,
+        output=output,
+        expected=expected,
+        work=size,
+        datapath_cycles=cycles,
+        variant=variant,
     )
 
 
@@ -159,4 +167,6 @@ def _transfer(
     k: Kernel, output: GmTensor | UbTensor, expected: np.ndarray, size: int, config: Config
 ) -> Trial:
     words = ceil_div(size, config.bus_bytes)
-    return Trial(kernel=k, output=output, expected=expected, work=size, steps=0, bus_words=words)
+    return Trial(
+        kernel=k, output=output, expected=expected, work=size, datapath_cycles=0, bus_words=words
+    )

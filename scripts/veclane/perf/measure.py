@@ -1,8 +1,9 @@
 """Running cases, and the figures that come of them."""
 
-from collections import Counter
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import groupby
 from statistics import geometric_mean
 
 import numpy as np
@@ -14,18 +15,21 @@ from veclane.sim import Memory, Mismatch, Result, run
 from .case import Case, Trial
 
 _STALL = "stall_"
+#: A table is mostly empty and may be larger than the host's memory, so it is read in such parts.
+_READ_BYTES = 64 << 20
 
 
-@dataclass(frozen=True)
-class Measurement:
-    """The totals of a case's trials."""
+@dataclass(frozen=True, kw_only=True)
+class Totals:
+    """Sums over trials, each of which counts as often as its weight says."""
 
-    case: Case
     work: int
     limit_cycles: int
     bus_words: int
-    counters: Counter[str]
-    variant: str = ""
+    counters: dict[str, int]
+    simulated_work: int
+    """This and `simulated_cycles` count each trial once."""
+    simulated_cycles: int
 
     @property
     def cycles(self) -> int:
@@ -52,42 +56,71 @@ class Measurement:
         return worst.removeprefix(_STALL), self.counters[worst] / self.cycles
 
 
+@dataclass(frozen=True)
+class Measurement:
+    case: Case
+    totals: Totals
+    variant: str = ""
+    """The slowest, which is the one that `totals` is of."""
+
+
 def measure(case: Case, backend: str, config: Config, memory: Memory) -> Measurement:
     """Raises `Mismatch` unless every result equals both the golden model's and NumPy's."""
     if case.preset:
         config = Config.preset(case.preset)
     if case.latency:
         memory = replace(memory, latency=case.latency)
-    parts = [
-        Measurement(
-            case,
-            trial.work,
-            trial.limit(memory.latency),
-            trial.bus_words,
-            Counter(run_trial(trial, backend, config, memory).counters),
-            trial.variant,
-        )
-        for trial in case.trials(config)
-    ]
-    if parts[0].variant:
-        return min(parts, key=lambda part: part.rate)
-    counters: Counter[str] = Counter()
-    for part in parts:
-        counters.update(part.counters)
-    return Measurement(
-        case,
-        sum(part.work for part in parts),
-        sum(part.limit_cycles for part in parts),
-        sum(part.bus_words for part in parts),
-        counters,
+    variants = []
+    for variant, trials in groupby(case.trials(config), lambda trial: trial.variant):
+        runs = ((trial, run_trial(trial, backend, config, memory).counters) for trial in trials)
+        variants.append(Measurement(case, add_up(runs, memory.latency), variant))
+    return min(variants, key=lambda variant: variant.totals.rate)
+
+
+def add_up(runs: Iterable[tuple[Trial, Mapping[str, int]]], latency: int) -> Totals:
+    """The totals of trials, each given with the counters of its run."""
+    work = limit_cycles = bus_words = simulated_work = simulated_cycles = 0
+    weighted = defaultdict[str, float](float)
+    for trial, counters in runs:
+        work += trial.weight * trial.work
+        limit_cycles += trial.weight * trial.limit(latency)
+        bus_words += trial.weight * trial.bus_words
+        simulated_work += trial.work
+        simulated_cycles += counters["cycles"]
+        for name, count in counters.items():
+            weighted[name] += trial.weight * count
+    counters = {name: round(count) for name, count in weighted.items()}
+    # Rounding must not keep the classes from adding up to the cycles.
+    counters["working"] += round(sum(weighted[name] for name in CYCLE_CLASSES)) - sum(
+        counters.get(name, 0) for name in CYCLE_CLASSES
+    )
+    return Totals(
+        work=round(work),
+        limit_cycles=round(limit_cycles),
+        bus_words=round(bus_words),
+        counters=counters,
+        simulated_work=simulated_work,
+        simulated_cycles=simulated_cycles,
     )
 
 
 def run_trial(trial: Trial, backend: str, config: Config, memory: Memory) -> Result:
     result = run(trial.kernel, backend=backend, config=config, memory=memory)
-    if not np.array_equal(result[trial.output][trial.at], trial.expected):
+    if not np.array_equal(_read_output(trial, result), trial.expected):
         raise Mismatch(f"{trial.output!r} differs from NumPy's result", result)
     return result
+
+
+def _read_output(trial: Trial, result: Result) -> np.ndarray:
+    output, rows = trial.output, trial.rows
+    if rows is None:
+        return result[output]
+    step = max(_READ_BYTES * output.shape[0] // output.nbytes, 1)
+    parts = [trial.expected[:0]]
+    for start in (np.unique(rows // step) * step).tolist():
+        first, last = np.searchsorted(rows, [start, start + step])
+        parts.append(result[output[start : start + step]][rows[first:last] - start])
+    return np.concatenate(parts)
 
 
 def suite_mean(suite: Sequence[Measurement]) -> tuple[int, float, float]:
@@ -96,5 +129,5 @@ def suite_mean(suite: Sequence[Measurement]) -> tuple[int, float, float]:
     Built-in patterns count only when no file is there.
     """
     rows = [row for row in suite if not row.case.built_in] or suite
-    rates, limits = [row.rate for row in rows], [row.limit for row in rows]
+    rates, limits = [row.totals.rate for row in rows], [row.totals.limit for row in rows]
     return len(rows), geometric_mean(rates), geometric_mean(limits)

@@ -2,17 +2,19 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 
 from veclane.io.names import choose
 from veclane.isa.config import Config
-from veclane.workloads.files import find_files, read_workload
+from veclane.workloads.files import SUFFIXES, find_files, read_workload
+from veclane.workloads.method import PATTERN_LENGTH, Method
 from veclane.workloads.patterns import PATTERNS, pattern
-from veclane.workloads.workload import STREAM_LENGTH, Op, Stream, Workload
+from veclane.workloads.workload import Op, Workload
 
 from .case import Case
 from .rates import RATES, rate_case, rate_count
-from .streams import longest_stream, stream_trial
+from .streams import stream_trials
 
 _GROUPS = ("patterns", "rates")
 _SUITES = ("gather", "scatter", "rates")
@@ -23,9 +25,9 @@ class Plan:
     """Every file is read as it is added, so that a bad one is reported before any simulation."""
 
     config: Config
+    method: Method
     op: Op | None = None
     column: str | None = None
-    length: int = STREAM_LENGTH
     cases: list[Case] = field(default_factory=list, init=False)
     notes: list[str] = field(default_factory=list, init=False)
 
@@ -49,7 +51,7 @@ class Plan:
         self.notes = list(dict.fromkeys(self.notes))
 
     def _add_file(self, path: Path, name: str) -> None:
-        self._add_workload(name, read_workload(path, self.length, self.column), built_in=False)
+        self._add_workload(name, read_workload(path, self.method, self.column), built_in=False)
 
     def _add_built_in(self, name: str) -> None:
         if name == "patterns":
@@ -61,26 +63,34 @@ class Plan:
             members = [name]
         for member in members:
             if member in PATTERNS:
-                self._add_workload(member, pattern(member, self.length), built_in=True)
-                continue
-            self.cases.append(rate_case(member, self.length))
-            if (shrink := STREAM_LENGTH // rate_count(self.config, self.length)) > 1:
-                self.notes.append(
-                    f"the rates run at 1/{shrink} of their size, to fit UB and --length"
-                )
+                self._add_workload(member, pattern(member, self.method), built_in=True)
+            else:
+                self._add_rate(member)
+
+    def _add_rate(self, name: str) -> None:
+        length = self.method.length
+        self.cases.append(rate_case(name, length))
+        if (shrink := PATTERN_LENGTH // rate_count(self.config, length)) > 1:
+            self.notes.append(f"the rates run at 1/{shrink} of their size, to fit UB and --length")
+        if self.method != Method(length):
+            self.notes.append("--dtype, --row and --whole do not change the rates")
 
     def _add_workload(self, name: str, workload: Workload, *, built_in: bool) -> None:
         self.notes += [f"{name}: {note}" for note in workload.notes]
-        most = longest_stream(self.config)
+        most = self.method.capacity(self.config)
         for op in (self.op,) if self.op else workload.usual_ops:
-            streams = workload.streams[op]
-            if streams:
-                self.cases.append(_stream_case(name, op, [s[:most] for s in streams], built_in))
-            elif self.op:
-                self.notes.append(f"{name} has no {op} entry")
-            if any(len(stream) > most for stream in streams):
+            if not (sample := workload.samples.get(op)):
+                self.notes += [f"{name} has no {op} entry"] * bool(self.op)
+                continue
+            trials = partial(stream_trials, op, sample, self.method)
+            self.cases.append(
+                Case(name=name, suite=op, trials=trials, sample=sample, built_in=built_in)
+            )
+            if sample.is_estimate:
+                self.notes.append(f"{name} as a {op} is {sample.summary}")
+            if not self.method.whole and any(len(w.indices) > most for w in sample.windows):
                 self.notes.append(
-                    f"streams are cut to their first {most:,} indices, "
+                    f"streams run in pieces of {most:,} indices, each from an empty cache, "
                     f"to fit ub_bytes={self.config.ub_bytes}"
                 )
 
@@ -91,20 +101,14 @@ def is_path(source: str, folder: Path = Path()) -> bool:
     return (folder / path).exists() or bool(path.suffix) or len(path.parts) > 1
 
 
-def index_files(folder: Path, note: Callable[[str], None]) -> list[Path]:
-    files, others = find_files(folder)
+def index_files(
+    folder: Path, note: Callable[[str], None], skip: Callable[[Path], bool] = lambda _: False
+) -> list[Path]:
+    """The index files under a folder, except those to ``skip``."""
+    files, others = ([path for path in paths if not skip(path)] for paths in find_files(folder))
     if not files:
-        raise ValueError(f"{folder} holds no .npy, .txt, .csv, .mtx or .json file")
+        raise ValueError(f"{folder} holds no file that ends in {', '.join(SUFFIXES)}")
     if others:
         names = ", ".join(path.name for path in others[:5]) + ", ..." * (len(others) > 5)
         note(f"{folder}: files of unknown type are left out ({names})")
     return files
-
-
-def _stream_case(name: str, op: Op, streams: list[Stream], built_in: bool) -> Case:
-    return Case(
-        name=name,
-        suite=op,
-        trials=lambda config: (stream_trial(op, stream, config) for stream in streams),
-        built_in=built_in,
-    )

@@ -5,12 +5,11 @@ from dataclasses import dataclass
 from functools import partial
 
 from veclane.isa.config import Config
-from veclane.workloads.workload import STREAM_LENGTH
+from veclane.workloads.method import PATTERN_LENGTH, Method
 
 from . import kernels
 from .case import Case, Trial, Unit
 from .kernels import stream
-from .streams import longest_stream
 
 _LEAST_COUNT = 64
 _BUS = Config().bus_bytes
@@ -47,13 +46,13 @@ RATES = {
 }
 
 
-def rate_count(config: Config, length: int) -> int:
+def rate_count(config: Config, length: int | None) -> int:
     """The size of the rates' kernels: a power of two, of which UB holds four operands."""
-    most = min(length, STREAM_LENGTH, longest_stream(config) // 2)
+    most = min(length or PATTERN_LENGTH, PATTERN_LENGTH, Method().capacity(config) // 2)
     return max(1 << most.bit_length() - 1, _LEAST_COUNT)
 
 
-def rate_case(name: str, length: int = STREAM_LENGTH) -> Case:
+def rate_case(name: str, length: int | None = None) -> Case:
     rate = RATES[name]
     return Case(
         name=name,

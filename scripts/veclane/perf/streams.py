@@ -1,64 +1,120 @@
-"""A stream of indices as one 1-D gather or scatter of float32, with its operands already in UB."""
+"""A stream of indices as a gather or a scatter: one command in UB, or a whole job from GM to GM."""
+
+from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
+from veclane import ops
 from veclane.isa.config import Config
-from veclane.kernel import Kernel, sparse_table
-from veclane.workloads.workload import Op, Stream, index_type
+from veclane.kernel import GmTensor, Kernel, UbTensor, sparse_table
+from veclane.workloads.method import INDEX_BYTES, Method
+from veclane.workloads.sampling import Sample, Stream
+from veclane.workloads.workload import Op, index_type
 
 from .case import Trial, ceil_div
 
-ITEM_BYTES = 4
+#: By the size of a type, how far it counts exactly both up and down.
+_EXACT_COUNT = {1: 127, 2: 251, 4: 1 << 24, 8: 1 << 24}
 
 
-def longest_stream(config: Config) -> int:
-    """UB holds an index and a value for each element."""
-    return config.ub_bytes // (2 * ITEM_BYTES)
+def stream_trials(op: Op, sample: Sample, method: Method, config: Config) -> Iterator[Trial]:
+    """A window that UB cannot hold runs in pieces, so that every design does the same work."""
+    for window in sample.windows:
+        size = len(window.indices) if method.whole else method.capacity(config)
+        if not size:
+            raise ValueError(
+                f"a row of {method.row_bytes:,} bytes does not fit ub_bytes={config.ub_bytes}"
+            )
+        for start in range(0, len(window.indices), size):
+            trial = stream_trial(op, window.indices[start : start + size], config, method)
+            yield replace(trial, weight=window.weight)
 
 
-def stream_trial(op: Op, stream: Stream, config: Config, *, commands: int = 1) -> Trial:
-    """With several ``commands``, each takes an equal piece of the stream."""
-    inside = stream >= 0
+def stream_trial(
+    op: Op,
+    stream: Stream,
+    config: Config,
+    method: Method = Method(),  # noqa: B008 (frozen)
+    *,
+    commands: int = 1,
+) -> Trial:
+    """With several ``commands``, each takes an equal share of the stream."""
+    inside, row = stream >= 0, (method.row,) * (method.row > 1)
     touched, ranks = np.unique(stream[inside], return_inverse=True)
-    contents = distinct(len(touched))
+    places = (touched[:, None] * method.row + np.arange(method.row)).ravel()
+    contents = distinct(len(places), method.element_type).reshape(-1, *row)
+    values = -distinct(len(stream) * method.row, method.element_type).reshape(-1, *row)
 
-    k = Kernel(ub_bytes=config.ub_bytes)
-    table = sparse_table(k, (int(touched.max(initial=0)) + 1,), touched, contents)
-    size = table.size
-    index = k.ub(stream.astype(index_type(stream)))
-    values = -distinct(len(stream))
-    tile = k.ub(values)
-
-    piece = len(stream) // commands
-    for part in (slice(start, start + piece) for start in range(0, len(stream), piece)):
-        if op == "gather":
-            k.gather_out_to_ub(table, index[part], size, dim=0, dst=tile[part])
-        else:
-            k.scatter_ub_to_out(table, tile[part], index[part], size, dim=0)
+    k = Kernel(strict=False, ub_bytes=config.ub_bytes)
+    table = sparse_table(k, (int(touched.max(initial=0)) + 1, *row), places, contents.ravel())
+    indices = stream.astype(index_type(stream))
+    if method.whole:
+        output = _whole_job(k, op, table, indices, values)
+    else:
+        output = _commands(k, op, table, indices, values, commands)
 
     if op == "gather":
-        output, at, expected = tile, ..., np.zeros(len(stream), np.float32)
+        expected = np.zeros_like(values)
         expected[inside] = contents[ranks]
     else:
-        last_value = dict(zip(stream.tolist(), values, strict=True))
-        output, at = table, touched
-        expected = np.array([last_value[place] for place in touched.tolist()], np.float32)
+        last_write = np.zeros(len(touched), np.intp)
+        np.maximum.at(last_write, ranks, np.flatnonzero(inside))
+        expected = values[last_write]
+
+    words = bus_words(places, values.itemsize, config)
+    index_words = ceil_div(len(stream) * INDEX_BYTES, config.bus_bytes)
+    data_words = ceil_div(values.nbytes, config.bus_bytes)
+    if method.whole:
+        read, written = (words, data_words) if op == "gather" else (data_words, words)
+        words = max(index_words + read, written)
     return Trial(
         kernel=k,
         output=output,
-        at=at,
+        rows=None if op == "gather" else touched,
         expected=expected,
-        work=len(stream),
-        steps=ceil_div(len(stream), config.lanes),
-        bus_words=bus_words(touched, config),
+        work=values.size,
+        datapath_cycles=max(ceil_div(len(stream), config.lanes), data_words if row else 0),
+        bus_words=words,
     )
 
 
-def bus_words(elements: np.ndarray, config: Config) -> int:
+def _whole_job(
+    k: Kernel, op: Op, table: GmTensor, indices: np.ndarray, values: np.ndarray
+) -> GmTensor:
+    is_padded = bool(indices.min() < 0)
+    if op == "gather":
+        fill = 0 if is_padded else None
+        return ops.take(k, table, k.gm(indices), fill=fill, wrap_negative=not is_padded)
+    ops.index_copy(
+        k, table, k.gm(indices), k.gm(values), drop=is_padded, wrap_negative=not is_padded
+    )
+    return table
+
+
+def _commands(
+    k: Kernel, op: Op, table: GmTensor, indices: np.ndarray, values: np.ndarray, count: int
+) -> GmTensor | UbTensor:
+    index, tile, size = k.ub(indices), k.ub(values), table.shape[0]
+    share = len(indices) // count
+    for part in (slice(start, start + share) for start in range(0, len(indices), share)):
+        match op, table.ndim:
+            case "gather", 1:
+                k.gather_out_to_ub(table, index[part], size, dim=0, dst=tile[part])
+            case "gather", _:
+                k.index_select(table, index[part], 0, size, dst=tile[part])
+            case "scatter", 1:
+                k.scatter_ub_to_out(table, tile[part], index[part], size, dim=0)
+            case "scatter", _:
+                k.index_put(table, index[part], tile[part], 0, size)
+    return tile if op == "gather" else table
+
+
+def bus_words(elements: np.ndarray, itemsize: int, config: Config) -> int:
     """Distinct words that hold these elements of a table, which starts on a word."""
-    return len(np.unique(elements * ITEM_BYTES // config.bus_bytes))
+    return len(np.unique(elements * itemsize // config.bus_bytes))
 
 
-def distinct(count: int) -> np.ndarray:
-    """Values that are neither zero nor equal, so that a wrong element cannot pass for the right."""
-    return np.arange(1, count + 1, dtype=np.float32)
+def distinct(count: int, dtype: np.dtype = np.dtype(np.float32)) -> np.ndarray:  # noqa: B008
+    """Nonzero values, as different as the type allows, so that a wrong element is noticed."""
+    return (np.arange(count) % _EXACT_COUNT[dtype.itemsize] + 1).astype(dtype)

@@ -1,27 +1,36 @@
 """Finding index files, and telling their formats apart."""
 
 import re
-from collections.abc import Iterator
-from itertools import chain
+import zipfile
+from io import BufferedReader
 from pathlib import Path
-from typing import TextIO
 
-from veclane.io.text import as_text, errors_in, open_bytes, tidy
+import scipy.sparse
+from numpy.lib.format import MAGIC_PREFIX
 
-from . import matrix, npy
-from .json_text import read_json
+from veclane.io.text import as_text, errors_in, open_bytes
+
+from . import arrays, matrix, objects
+from .columns import note_unused
+from .foreign import refuse_foreign_bytes, refuse_libsvm
+from .layout import find_layout
+from .lines import COMMENT, Text
+from .method import Method
+from .printed import read_list
+from .spatter import read_spatter
 from .table import read_table
-from .workload import STREAM_LENGTH, Workload
+from .workload import OPS, Workload, from_stream
 
-#: Text is read in pieces of this many characters. JSON has to fit in one, and of a list or a
-#: table only the first is read.
-PIECE = 1 << 26
-_FORMATS = (".npy", ".txt", ".csv", ".tsv", ".dat", ".idx", ".mtx", ".mm", ".json")
+_BINARY = {".npy": "NumPy array", ".npz": "NumPy archive", ".parquet": "Parquet"}
+_MATRIX = (".mtx", ".mm")
+_CSV = (".csv", ".tsv")
+#: The files that are read in a folder.
+SUFFIXES = (*_BINARY, ".txt", ".dat", ".idx", *_CSV, *_MATRIX, ".json", ".jsonl", ".ndjson")
 _COMPRESSED = (".gz", ".bz2", ".xz")
 _HIDDEN = r"\..*|~\$.*|__MACOSX"
 _PAPERS = r"(.*[-_.])?(read_?me|licen[cs]es?|copying|notice|changelog)([-_.].*)?"
 _NOT_DATA = re.compile(f"{_HIDDEN}|{_PAPERS}", re.IGNORECASE)
-_JSON = re.compile(r'\s*(\[\s*)?\{\s*"')
+_JSON_OBJECTS = re.compile(r"""(\[\s*)?\{\s*(["']|\w+\s*:)""")
 
 
 def find_files(folder: Path) -> tuple[list[Path], list[Path]]:
@@ -34,42 +43,77 @@ def find_files(folder: Path) -> tuple[list[Path], list[Path]]:
         for path in sorted(folder.rglob("*"), key=lambda path: str(path).casefold())
         if path.is_file() and not any(map(_NOT_DATA.fullmatch, path.relative_to(folder).parts))
     ]
-    known = [path for path in paths if _format(path) in _FORMATS]
-    return known, [path for path in paths if _format(path) not in _FORMATS]
+    known = [path for path in paths if _suffix(path) in SUFFIXES]
+    return known, [path for path in paths if _suffix(path) not in SUFFIXES]
 
 
-def read_workload(path: Path, length: int = STREAM_LENGTH, column: str | None = None) -> Workload:
+def read_workload(path: Path, method: Method, column: str | None = None) -> Workload:
     """Read a file by what it holds, or failing that by its name."""
-    suffix = _format(path)
+    notes: list[str] = []
     with errors_in(path), open_bytes(path) as file:
-        start = file.peek(512)
-        if start.startswith(npy.MAGIC):
-            return npy.read_npy(file, length, column)
-        if start.startswith(b"PK\x03\x04") or start[257:262] == b"ustar":
+        start = file.peek()
+        refuse_foreign_bytes(start, path)
+        if start.startswith(MAGIC_PREFIX):
+            return from_stream(arrays.read_npy(file, column, notes), method, notes)
+        if start.startswith(b"PAR1"):
+            return from_stream(arrays.read_parquet(file, column, notes), method, notes)
+        if start.startswith(b"PK\x03\x04"):
+            return _read_archive(file, method, column, notes)
+        if kind := _BINARY.get(_suffix(path)):
+            raise ValueError(f"this is not a {kind} file, although it is named as one")
+        return _read_text(Text(as_text(file)), path, method, column, notes)
+
+
+def _read_archive(
+    file: BufferedReader, method: Method, column: str | None, notes: list[str]
+) -> Workload:
+    try:
+        archive = zipfile.ZipFile(file)
+        names = archive.namelist()
+        if not all(name.endswith(".npy") for name in names):
             raise ValueError("this is an archive or a workbook: unpack it, or save it as CSV")
-        if suffix == ".npy":
-            raise ValueError("this is not a NumPy array file: save one with np.save")
-
-        pieces = _pieces(as_text(file))
-        text = next(pieces, "")
-        if not text.strip():
-            raise ValueError("the file is empty")
-        if suffix in (".mtx", ".mm") or matrix.BANNER.search(text, 0, 4096):
-            return matrix.read_matrix(chain([text], pieces), length)
-        if suffix == ".json" or _JSON.match(text):
-            if next(pieces, None):
-                raise ValueError(f"a JSON file may have at most {PIECE:,} characters")
-            return read_json(text, length, column)
-        return read_table(text, length, column, is_csv=suffix in (".csv", ".tsv"))
+        if {"format.npy", "shape.npy", "data.npy"} <= set(names):
+            file.seek(0)
+            return _of_matrix(matrix.load_saved_matrix(file), method, column, notes)
+        return from_stream(arrays.read_npz(archive, column, notes), method, notes)
+    except arrays.ZIP_ERRORS as error:
+        raise ValueError(f"the archive is damaged or cut short ({error})") from None
 
 
-def _format(path: Path) -> str:
+def _read_text(
+    text: Text, path: Path, method: Method, column: str | None, notes: list[str]
+) -> Workload:
+    if not text.start.strip():
+        raise ValueError("the file is empty")
+    if _suffix(path) in _MATRIX or matrix.BANNER.search(text.start, 0, 4096):
+        return _of_matrix(matrix.parse_matrix(text, with_values=False), method, column, notes)
+    lines = list(filter(None, (COMMENT.sub("", line).strip() for line in text.head)))
+    if not _JSON_OBJECTS.match(" ".join(lines[:3])):
+        refuse_libsvm(lines, path)
+        if layout := find_layout(text.head, is_csv=_suffix(path) in _CSV):
+            return from_stream(read_table(text, layout, column, notes), method, notes)
+        return from_stream(read_list(text, column, notes), method, notes)
+    if objects.is_json_lines(text):
+        chunks = objects.read_key(objects.read_lines(text), "line", column, notes)
+        return from_stream(chunks, method, notes)
+
+    entries = objects.read_document(text)
+    is_spatter = objects.has_key(entries, "pattern") or objects.has_key(entries, "kernel")
+    if is_spatter and not (column and objects.has_key(entries, column)):
+        note_unused(column, "a Spatter file", notes)
+        with errors_in("read as Spatter patterns"):
+            return read_spatter(entries, method, notes)
+    chunks = objects.read_key(enumerate(entries, 1), "entry", column, notes)
+    return from_stream(chunks, method, notes)
+
+
+def _of_matrix(
+    found: scipy.sparse.coo_array, method: Method, column: str | None, notes: list[str]
+) -> Workload:
+    note_unused(column, "a sparse matrix", notes)
+    return from_stream([matrix.column_indices(found)], method, notes, OPS)
+
+
+def _suffix(path: Path) -> str:
     suffix = path.suffix.lower()
     return Path(path.stem).suffix.lower() if suffix in _COMPRESSED else suffix
-
-
-def _pieces(file: TextIO) -> Iterator[str]:
-    """Pieces that end with a line, or inside a very long line at least with a number."""
-    while piece := file.read(PIECE):
-        rest = file.readline(PIECE)
-        yield tidy(piece + (rest.rstrip("0123456789.eE+-") if len(rest) == PIECE else rest))

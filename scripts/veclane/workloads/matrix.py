@@ -1,82 +1,122 @@
-"""Matrix Market files. The stream is that of a sparse matrix times a vector."""
+"""Sparse matrices. Their stream is that of a product with a vector."""
 
+import os
 import re
 from collections.abc import Iterable, Iterator
 from itertools import chain
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from typing import IO
 
 import numpy as np
 import scipy.io
 import scipy.sparse
 
+from veclane.io.text import as_text, errors_in, open_bytes
 from veclane.isa.types import MAX_BOUNDARY
+from veclane.toolchain.disk import scratch
 
-from .workload import OPS, Stream, Workload
+from .foreign import refuse_foreign_bytes
+from .lines import Text
+from .sampling import Stream
 
 BANNER = re.compile(r"^[ \t]*%{1,2}[ \t]*MatrixMarket\b(.*)", re.IGNORECASE | re.MULTILINE)
+_FIELDS = {"pattern": 0, "integer": 1, "real": 1, "double": 1, "complex": 2}
+"""The numbers in each value."""
 _SYMMETRIES = ("general", "symmetric", "skew-symmetric", "hermitian")
-_IGNORED = re.compile(r"^[ \t]*[%#].*|[ \t]+$", re.MULTILINE)
-_NOT_AN_ENTRY = re.compile(r"^(?![ \t]*[0-9]+[ \t]+[0-9]+(?:\s|$)).+", re.MULTILINE)
-_SPACES = str.maketrans(",;", "  ")
+_IGNORED = re.compile(r"[%#].*|(?<!\S)\+")
+_VALUE = r"[ \t]*+-?(?:(?:\d+\.?\d*|\.\d+)(?:e[+-]?\d+)?|inf(?:inity)?|nan)(?!\S)"
+#: Fortran writes an exponent with a D.
+_TIDY = str.maketrans(",;d", "  e")
 
 
-def read_matrix(chunks: Iterator[str], length: int) -> Workload:
-    """Column indices in CSR order, with a symmetric matrix expanded and stored zeros kept.
+def read_matrix(path: str | os.PathLike[str]) -> scipy.sparse.coo_array:
+    """A Matrix Market file, with a symmetric matrix expanded and stored zeros kept.
 
-    ``chunks`` is the text, in pieces of whole lines.
+    It may be compressed. A bad file raises `ValueError`, which names the line.
     """
-    start = next(chunks)
-    if not (banner := BANNER.search(start)):
-        raise ValueError("line 1: a Matrix Market file starts with %%MatrixMarket")
-    above = start.count("\n", 0, banner.start())
-    words = banner[1].translate(_SPACES).lower().split()
-    if len(words) < 4 or words[1] not in ("coordinate", "array") or words[3] not in _SYMMETRIES:
-        raise ValueError(
-            f"line {above + 1}: expected a banner such as "
-            "'%%MatrixMarket matrix coordinate real general'"
-        )
-    if words[1] == "array":
-        raise ValueError(f"line {above + 1}: this is a dense array, which has no indices")
+    with errors_in(path), open_bytes(Path(path)) as file:
+        refuse_foreign_bytes(file.peek(), Path(path))
+        return parse_matrix(Text(as_text(file)), with_values=True)
 
-    # SciPy gets a tidy copy with the same line numbers. It is told to ignore the values.
-    symmetry = "general" if words[3] == "general" else "symmetric"
-    with TemporaryDirectory(prefix="veclane-") as folder:
-        copy = Path(folder, "matrix.mtx")
+
+def parse_matrix(text: Text, *, with_values: bool) -> scipy.sparse.coo_array:
+    """SciPy misreads what it does not expect, so it gets a checked copy with the same lines."""
+    if not (banner := BANNER.search(text.start)):
+        raise ValueError("line 1: a Matrix Market file starts with %%MatrixMarket")
+    line = 1 + text.start.count("\n", 0, banner.start())
+    match re.findall(r"[\w-]+", banner[1].lower()):
+        case [_, "array", *_] if not with_values:
+            raise ValueError(f"line {line}: this is a dense array, which has no indices")
+        case [_, "coordinate" | "array" as storage, field, symmetry, *_] if (
+            symmetry in _SYMMETRIES and (field in _FIELDS or not with_values)
+        ):
+            values = _FIELDS[field] if with_values else 0
+        case _:
+            example = "%%MatrixMarket matrix coordinate real general"
+            raise ValueError(f"line {line}: expected a banner such as {example!r}")
+
+    position = r"[ \t]*+\d++[ \t]++\d++(?!\S)" * (storage == "coordinate")
+    entry = position + (_VALUE * values + r"[ \t]*$" if with_values else "")
+    pieces = text.pieces()
+    body = chain([next(pieces)[banner.end() :]], pieces)
+    field = ("pattern", "real", "complex")[values]
+    symmetry = symmetry if values or symmetry == "general" else "symmetric"
+    with scratch() as folder:
+        copy = folder / "matrix.mtx"
         with copy.open("w", encoding="ascii", errors="replace", newline="\n") as file:
-            file.write(f"%%MatrixMarket matrix coordinate pattern {symmetry}" + "\n" * above)
-            file.writelines(_tidied(chain([start[banner.end() :]], chunks), above + 1))
+            file.write(f"%%MatrixMarket matrix {storage} {field} {symmetry}" + "\n" * (line - 1))
+            file.writelines(_checked(body, line, entry, is_sparse=bool(position)))
             file.write("\n")
         try:
-            stream = _columns(copy, symmetry)[:length]
+            return _load(copy)
         except (ValueError, OverflowError) as error:
             message = re.sub(r"^Line ", "line ", str(error))
             if "out of bounds" in message:
                 message += " (rows and columns count from 1, up to the declared size)"
-            elif re.search("Truncated|too short|Premature EOF", message):
+            elif position and re.search("Truncated|too short|Premature EOF", message):
                 message = _cut_short(copy)
             raise ValueError(message) from None
-    return Workload({op: [stream] for op in OPS})
 
 
-def _tidied(chunks: Iterable[str], line: int) -> Iterator[str]:
-    """Blank the comments, and refuse the lines that SciPy would misread or fail to name."""
-    sized = False
-    for chunk in chunks:
-        text = _IGNORED.sub("", chunk.translate(_SPACES))
-        if not sized and (first := re.search(r"\S.*", text)):
-            sized = True
-            if not re.fullmatch(r"\d+\s+\d+\s+\d+", first[0]):
-                raise _unexpected("the numbers of rows, columns and entries", first, line)
-        if wrong := _NOT_AN_ENTRY.search(text):
-            raise _unexpected("a row and a column, as whole numbers", wrong, line)
+def load_saved_matrix(file: IO[bytes]) -> scipy.sparse.coo_array:
+    """What ``scipy.sparse.save_npz`` wrote."""
+    try:
+        matrix = scipy.sparse.load_npz(file)
+        if hasattr(matrix, "check_format"):
+            matrix.check_format()
+        return scipy.sparse.coo_array(matrix)
+    except (LookupError, TypeError, AttributeError) as error:
+        raise ValueError(f"the sparse matrix is damaged ({error})") from None
+
+
+def column_indices(matrix: scipy.sparse.coo_array) -> Stream:
+    """In CSR order, with an entry that is stored twice taken once."""
+    if matrix.shape is None or max(matrix.shape) > MAX_BOUNDARY:
+        raise ValueError(f"the matrix has the shape {matrix.shape}: its indices do not fit 32 bits")
+    places = np.unique(matrix.row.astype(np.uint64) << 32 | matrix.col.astype(np.uint64))
+    return (places % MAX_BOUNDARY).astype(np.int64)
+
+
+def _checked(pieces: Iterable[str], line: int, entry: str, *, is_sparse: bool) -> Iterator[str]:
+    """The text without its comments, once its size and each of its entries look right."""
+    not_an_entry, is_sized = re.compile(rf"^(?!{entry}).*\S", re.MULTILINE), False
+    for piece in pieces:
+        text, start = _IGNORED.sub("", piece).lower().translate(_TIDY), 0
+        if not is_sized and (size := re.search(r"\S.*", text)):
+            is_sized, start = True, size.end()
+            if not re.fullmatch(r"\d+\s+\d+" + r"\s+\d+" * is_sparse, size[0].strip()):
+                raise _unexpected("the numbers of rows, columns and entries", size, piece, line)
+        if wrong := not_an_entry.search(text, start):
+            wanted = "a row and a column, as whole numbers, and then the banner's kind of value"
+            raise _unexpected(wanted if is_sparse else "a value", wrong, piece, line)
         line += text.count("\n")
-        yield text
+        yield "\n".join(map(str.strip, text.split("\n")))
 
 
-def _unexpected(wanted: str, found: re.Match[str], first_line: int) -> ValueError:
-    line = first_line + found.string.count("\n", 0, found.start())
-    return ValueError(f"line {line}: expected {wanted}, not {found[0][:40]!r}")
+def _unexpected(wanted: str, found: re.Match[str], piece: str, first_line: int) -> ValueError:
+    offset = found.string.count("\n", 0, found.start())
+    shown = piece.split("\n")[offset][:40]
+    return ValueError(f"line {first_line + offset}: expected {wanted}, not {shown!r}")
 
 
 def _cut_short(path: Path) -> str:
@@ -89,17 +129,14 @@ def _cut_short(path: Path) -> str:
     return f"line {last}: the file ends after {count:,} of its {int(size[1].split()[2]):,} entries"
 
 
-def _columns(path: Path, symmetry: str) -> Stream:
-    rows, columns, entries, *_ = scipy.io.mminfo(path)
+def _load(path: Path) -> scipy.sparse.coo_array:
+    rows, columns, entries, _, _, symmetry = scipy.io.mminfo(path)
     if max(rows, columns) > MAX_BOUNDARY:
         raise ValueError(f"the matrix is {rows} by {columns}, so its indices do not fit 32 bits")
     if symmetry != "general" and rows != columns:
-        raise ValueError(f"the banner says symmetric, but the matrix is {rows} by {columns}")
+        raise ValueError(f"the banner says {symmetry}, but the matrix is {rows} by {columns}")
     if not entries:
         raise ValueError("the matrix has no entries")
-    if entries > path.stat().st_size:
+    if entries > 2 * path.stat().st_size:
         raise ValueError(f"the file is too short for the {entries:,} entries that it declares")
-    matrix = scipy.sparse.coo_array(scipy.io.mmread(path))
-    row, column = matrix.row.astype(np.uint64), matrix.col.astype(np.uint64)
-    places = np.unique(row * np.uint64(columns) + column)
-    return (places % np.uint64(columns)).astype(np.int64)
+    return scipy.sparse.coo_array(scipy.io.mmread(path))

@@ -4,7 +4,9 @@ from collections.abc import Callable
 
 import numpy as np
 
-from .workload import OPS, Stream, Workload
+from .method import PATTERN_LENGTH, Method
+from .sampling import Sample, Stream, Window
+from .workload import OPS, Workload
 
 TABLE_ELEMENTS = 1 << 20
 _STRIDE = 4
@@ -52,5 +54,6 @@ PATTERNS: dict[str, Callable[[int], Stream]] = {
 }
 
 
-def pattern(name: str, length: int) -> Workload:
-    return Workload({op: [PATTERNS[name](length)] for op in OPS})
+def pattern(name: str, method: Method) -> Workload:
+    indices = PATTERNS[name](method.length or PATTERN_LENGTH)
+    return Workload(dict.fromkeys(OPS, Sample([Window(indices)], "all")))

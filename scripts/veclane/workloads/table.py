@@ -1,200 +1,148 @@
-"""Indices in text: a plain list, or one column of a table."""
+"""Indices in one column of a table, such as a CSV file or an edge list."""
 
 import re
-from itertools import islice
+from collections.abc import Iterator
+from itertools import dropwhile
 
 from veclane.io.names import choose, same_name
 
-from .nested import ALL
-from .numbers import Cell, is_failed_number, is_number, parse_indices
-from .printed import list_line, read_list
-from .rows import COMMENT, SAMPLE_ROWS, Row, Table, is_open, split_table
-from .workload import Workload, index_list
+from .columns import is_all, pick_number
+from .layout import Layout, is_blank, is_comment, is_list, split_rows
+from .lines import COMMENT, Text
+from .numbers import Cells, is_number, parse_indices
+from .sampling import Stream
 
-_ITEM = re.compile(r"[^\s,;|\[\](){}]+")
-_ONE_NUMBER_WITH_COMMAS = re.compile(r"\d{1,3}(,\d{3})*|\d+,0+")
+_LIST_ITEM = re.compile(r"[A-Za-z][\w.]*\(|dtype=[\w.]+|([^\s,;|\[\](){}]+)")
 _TOTAL = re.compile(r"(grand |sub)?(totals?|sum|summe|gesamt)\b.{0,12}", re.IGNORECASE)
+_PROSE = re.compile(r"[#%/]+ ")
 _ROW_NUMBERS = ("", "#", "Unnamed: 0")
 
 
-def read_table(text: str, length: int, column: str | None, *, is_csv: bool) -> Workload:
-    """``column`` is a name in the header, a number from 1, or `ALL`."""
-    table = split_table(text, length)
-    notes: list[str] = []
-    if start := list_line(text, table):
-        _note_titles([row for row in table.above if row.line < start], notes)
-        return index_list(read_list(text, start, length, column, notes), notes)
-    if not table.body:
-        raise _no_indices(table)
-    is_csv = is_csv or table.delimiter == "::"
-    position = _named_column(table, column) if column else _only_column(table, is_csv, notes)
-    if position is None:
-        cells = _every_cell(text, table, length, notes, asked=column is not None)
-    else:
-        cells = _column(table, position, notes)[:length]
-    return index_list(parse_indices(cells), notes)
+def read_table(
+    text: Text, layout: Layout, column: str | None, notes: list[str]
+) -> Iterator[Stream]:
+    """``column`` is a name in the header, a number from 1, or ``all``."""
+    position = _find_column(layout, column) if column else _only_column(layout)
+    part = "every cell" if position is None else f"column {position + 1}"
+    if position is not None and layout.header:
+        part += f" ({layout.header[position]!r})"
+    headerless = ", with no header" * (not layout.header)
+    notes.append(f"read {part} of a table of {layout.width} columns{headerless}")
+    for line, cells in layout.above:
+        if cells != layout.header and not is_comment(cells):
+            notes.append(f"line {line} was taken for a title")
+
+    rows = split_rows(text.lines(), layout.delimiter)
+    rows = dropwhile(lambda row: row[0] < layout.body[0][0], rows)
+    cells = _cells(rows, layout, position, notes)
+    if position is not None and any(
+        is_list(row[position]) for _, row in layout.body if position < len(row)
+    ):
+        cells = ((line, _items(cell)) for line, [cell] in cells)
+    return parse_indices(cells, is_labelled=bool(layout.header))
 
 
-def _no_indices(table: Table) -> ValueError:
-    message = "there are no indices in it"
-    if row := next((row for row in reversed(table.above) if not row.is_comment), None):
-        text = " ".join(row.filled)[:40]
-        message += f": line {row.line} has {text!r}"
-        if re.search(r"\d", text):
-            message += " (numbers are separated by commas, semicolons, tabs, bars, :: or spaces)"
-    return ValueError(message)
-
-
-def _named_column(table: Table, column: str) -> int | None:
-    for row in reversed(table.above):
-        # NumPy writes its header as a comment, but # may also name a column.
-        names = [row.cells[0].lstrip("#%/ "), *row.cells[1:]]
-        if row.is_comment and not names[0]:
-            is_name = len(names) == table.width and not column.isdecimal()
-            names = row.cells if is_name else names[1:]
-        matches = [n for n, name in enumerate(names) if same_name(name.strip('"'), column)]
+def _find_column(layout: Layout, column: str) -> int | None:
+    for line, cells in reversed(layout.above):
+        names = cells if cells == layout.header else _uncommented(cells)
+        matches = [n for n, name in enumerate(names) if same_name(name, column)]
         matches = [n for n in matches if names[n] == column] or matches
+        if not matches or (column.isdecimal() and cells != layout.header):
+            continue
         if len(matches) > 1:
             raise ValueError(
-                f"line {row.line}: several columns are called {column!r}: give --column its number"
+                f"line {line}: several columns are called {column!r}: give --column its number"
             )
-        if matches and (row is table.header or len(names) >= table.width):
-            return matches[0]
-        if matches and table.header is None and not column.isdecimal():
+        if cells != layout.header and len(names) != layout.width:
             raise ValueError(
-                f"line {row.line}: the header has {len(names)} names, but the rows have "
-                f"{table.width} cells: give --column a number"
+                f"line {line}: it has {len(names)} names, but the rows have {layout.width} cells: "
+                "give --column a number"
             )
-    if same_name(column, ALL):
+        return matches[0]
+    if is_all(column):
         return None
     if column.isdecimal():
-        if not 1 <= int(column) <= table.width:
-            raise ValueError(f"--column {column}: the columns are numbered 1 to {table.width}")
-        return int(column) - 1
-    if table.header:
-        return table.header.cells.index(choose("column", column, table.header.filled))
-    if table.width > 1:
+        return pick_number(column, layout.width)
+    if not layout.header:
         raise ValueError(f"no header names a column {column!r}: give --column a number")
-    return None
+    return layout.header.index(choose("column", column, list(filter(None, layout.header))))
 
 
-def _only_column(table: Table, is_csv: bool, notes: list[str]) -> int | None:
-    """The one column that has numbers, or None for a plain list."""
-    sample, header = table.body[:SAMPLE_ROWS], table.header
-    if table.width == 1 and not (is_csv and header) and any(row.is_run for row in table.body):
-        return None
-    rows = [row for row in sample if not row.is_comment] or sample
-    numeric = sorted({n for row in rows for n, cell in enumerate(row.cells) if is_number(cell)})
-    if header and table.width > 1 and len(numeric) > 1 and header.cells[0] in _ROW_NUMBERS:
+def _uncommented(cells: list[str]) -> list[str]:
+    """NumPy and SNAP write the header as a comment."""
+    first = cells[0].lstrip("#%/ ")
+    return [first] * bool(first) + cells[1:]
+
+
+def _only_column(layout: Layout) -> int:
+    header, numeric = layout.header, layout.numeric
+    if header and header[0] in _ROW_NUMBERS and len(numeric) > 1:
         numeric = [n for n in numeric if n]
     if len(numeric) == 1:
-        if is_open("".join(rows[0].cells[: numeric[0]])) and not is_open("".join(rows[0].cells)):
-            raise ValueError(f"line {rows[0].line}: a list starts mid-row: put a colon before it")
-        if len((header or rows[0]).filled) > 1 and table.width > 1:
-            notes.append(f"read column {numeric[0] + 1}, the only one of numbers")
         return numeric[0]
-    is_grid = len(rows) > 1 and len({len(row.cells) for row in rows}) == 1
-    if header and table.width > 1 and (is_csv or len(header.cells) == table.width):
-        raise ValueError(f"choose a column with --column: {', '.join(header.filled)}")
-    if is_csv and is_grid:
-        raise ValueError(
-            f"it has {table.width} columns and no header: choose one with --column NUMBER, "
-            f"or read them row by row with --column {ALL}"
-        )
-    return None
-
-
-def _column(table: Table, position: int, notes: list[str]) -> list[Cell]:
-    header = table.header
-    if table.width == 1:
-        _note_titles(table.above, notes)
-    else:
-        _note_heading(table, position, notes)
-    rows = [row for row in table.body if not (header and row.cells == header.cells)]
-    while len(rows) > 1 and _is_footer(rows[-1], table, position):
-        notes.append(f"line {rows.pop().line} was taken for a footer")
-
-    cells = []
-    for row in rows:
-        cell = COMMENT.sub("", row.cells[position]) if position < len(row.cells) else ""
-        if row.is_comment and not _has_index(row, table, position):
-            continue
-        extra = row.cells[max(table.width, len(header.cells) if header else 0) :]
-        if any(extra) and not COMMENT.match(extra[0]):
-            raise ValueError(
-                f"line {row.line}: it has {len(row.cells)} cells, where others have {table.width}"
-            )
-        cells.append((row.line, cell))
-    if table.width == 1 and table.delimiter != "," and not header:
-        _refuse_lone_commas([Row(line, [cell]) for line, cell in cells], table)
-    return cells
-
-
-def _has_index(row: Row, table: Table, position: int) -> bool:
-    return len(row.cells) == table.width and is_number(COMMENT.sub("", row.cells[position]))
-
-
-def _note_heading(table: Table, position: int, notes: list[str]) -> None:
-    """Name the lines above the body that may be its first rows."""
-    header = table.header
-    if header and (header.has_number or header is not table.above[0]):
-        if (name := header.cells[position]) and not is_number(name):
-            _require_title(header.line, name)
-        notes.append(f"line {header.line} was taken for a header")
-    for row in table.above[table.above.index(header) + 1 if header else 0 :]:
-        if not row.is_comment or _has_index(row, table, position):
-            kind = "comment" if row.is_comment else "title"
-            notes.append(f"line {row.line} was taken for a {kind}")
-
-
-def _is_footer(row: Row, table: Table, position: int) -> bool:
-    """A sum, or a remark under a table of several columns."""
-    if table.width == 1 or row.is_comment:
-        return False
-    labels = [cell for n, cell in enumerate(row.cells) if n != position and cell]
-    if labels and _TOTAL.fullmatch(labels[0]):
-        return not any(map(_TOTAL.fullmatch, table.body[0].cells))
-    return row.filled == row.cells[:1] and len(row.cells[0].split()) > 1
-
-
-def _every_cell(
-    text: str, table: Table, length: int, notes: list[str], *, asked: bool
-) -> list[Cell]:
-    _note_titles(table.above, notes)
-    if not asked and len(table.body) > 1:
-        _refuse_lone_commas(table.body, table)
-        notes.append("its lines hold several numbers, all of which were read; --column picks one")
-    return _items(text, table.body[0].line, length)
-
-
-def _items(text: str, first_line: int, length: int) -> list[Cell]:
-    items = (
-        (number, item[0])
-        for number, line in enumerate(text.split("\n"), 1)
-        if number >= first_line
-        for item in _ITEM.finditer(COMMENT.sub("", line).replace("::", " "))
+    if header:
+        raise ValueError(f"choose a column with --column: {', '.join(filter(None, header)):.200}")
+    raise ValueError(
+        f"it has {layout.width} columns and no header: choose one with --column NUMBER, "
+        "or read them row by row with --column all"
     )
-    return list(islice(items, length))
 
 
-def _note_titles(rows: list[Row], notes: list[str]) -> None:
-    for row in rows:
-        if not row.is_comment:
-            _require_title(row.line, " ".join(row.filled))
-            notes.append(f"line {row.line} was taken for a title")
+def _cells(
+    rows: Iterator[Cells], layout: Layout, position: int | None, notes: list[str]
+) -> Iterator[Cells]:
+    """What looks like a footer is held back, and is data after all if a row follows it."""
+    held: list[Cells] = []
+    noted = set()
+    for line, cells in rows:
+        is_usual = position is not None and len(cells) == layout.width and not held
+        if is_usual and cells[0].isdecimal() and cells[position].isdecimal():
+            yield line, [cells[position]]
+            continue
+        cells = [cell.strip() for cell in cells]
+        if is_blank(cells) or cells == layout.header:
+            continue
+        if is_comment(cells):
+            if not _fits(cells, layout, position or 0):
+                continue
+            # In a column of numbers, the mark can only have been put there to leave the row out.
+            kind = "a comment" if 0 in layout.numeric or _PROSE.match(cells[0]) else "data"
+            if kind not in noted:
+                noted.add(kind)
+                notes.append(f"line {line} ({cells[0][:20]!r}) and its like were taken for {kind}")
+            if kind != "data":
+                continue
+        held.append((line, cells))
+        if not _is_footer(cells):
+            yield from (_cell(*row, layout, position) for row in held)
+            held = []
+    notes += [f"line {line} was taken for a footer" for line, _ in held]
 
 
-def _require_title(line: int, text: str) -> None:
-    if all(map(is_failed_number, text.split())):
-        raise ValueError(f"line {line}: {text[:40]!r} is not a whole number")
+def _fits(cells: list[str], layout: Layout, position: int) -> bool:
+    cells = [cells[0].lstrip("#%/ "), *cells[1:]]
+    return len(cells) == layout.width and (is_number(cells[position]) or is_list(cells[position]))
 
 
-def _refuse_lone_commas(rows: list[Row], table: Table) -> None:
-    lines = {row.line: (table.delimiter or " ").join(row.cells) for row in rows}
-    if all(map(_ONE_NUMBER_WITH_COMMAS.fullmatch, lines.values())):
-        for line, text in lines.items():
-            if "," in text:
-                raise ValueError(
-                    f"line {line}: {text!r} may be one number or several: save the numbers "
-                    f"without commas in them, or pass --column {ALL} to split at commas"
-                )
+def _is_footer(cells: list[str]) -> bool:
+    """A sum, or a remark that has one cell."""
+    filled = list(filter(None, cells))
+    is_remark = filled == cells[:1] and re.search(r"\S [^\W\d]", cells[0])
+    return bool(is_remark or _TOTAL.fullmatch(filled[0]))
+
+
+def _cell(line: int, cells: list[str], layout: Layout, position: int | None) -> Cells:
+    extra = cells[max(layout.width, len(layout.header)) :]
+    # Between spaces, nothing shows which of a row's cells is the missing one.
+    is_short = layout.delimiter == " " and len(cells) < layout.width and position is not None
+    if is_short or (any(extra) and not is_comment(extra)):
+        raise ValueError(
+            f"line {line}: it has {len(cells)} cells, where others have {layout.width}"
+        )
+    if position is None:
+        return line, [COMMENT.sub("", cell) for cell in cells[: layout.width] if cell]
+    return line, [COMMENT.sub("", cells[position]) if position < len(cells) else ""]
+
+
+def _items(cell: str) -> list[str]:
+    return list(filter(None, _LIST_ITEM.findall(cell))) if cell else [cell]

@@ -1,73 +1,71 @@
 """What every source of indices gives."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
-from numpy.typing import NDArray
 
 from veclane.isa.types import MAX_BOUNDARY
 
-#: A stream is at most this many indices, from the start of its source.
-STREAM_LENGTH = 16_384
-_LEAST_INDEX = -(1 << 31)
+from .method import Method
+from .sampling import Sample, Stream, Window, choose_windows, split
 
 Op = Literal["gather", "scatter"]
 OPS: tuple[Op, ...] = ("gather", "scatter")
-Stream = NDArray[np.int64]
+#: What an int32 or a uint32 can hold.
+INDEX_RANGE = range(-MAX_BOUNDARY // 2, MAX_BOUNDARY)
 
 
 @dataclass(frozen=True)
 class Workload:
-    """The streams of one source. Each runs as one command."""
+    """One file or pattern."""
 
-    streams: dict[Op, list[Stream]]
+    samples: dict[Op, Sample]
+    """For each op that it can run as."""
     usual_ops: tuple[Op, ...] = OPS
     """The ops that it runs as, unless one is asked for."""
     notes: tuple[str, ...] = ()
     """How the source was read, where that took a choice."""
 
 
-def index_list(indices: Sequence[int], notes: Sequence[str] = ()) -> Workload:
-    """A plain list, which is taken for look-ups."""
-    stream = as_stream(indices)
-    if padding := int((stream < 0).sum()):
-        notes = [*notes, f"{padding:,} negative indices run as padding, which is out of bounds"]
-    return Workload({op: [stream] for op in OPS}, ("gather",), tuple(notes))
+def from_stream(
+    chunks: Iterable[Stream],
+    method: Method,
+    notes: list[str],
+    usual_ops: tuple[Op, ...] = ("gather",),
+) -> Workload:
+    """The workload of one stream. No more of it is read than ``method`` needs."""
+    padding = 0
 
+    def windows() -> Iterator[Window]:
+        nonlocal padding
+        least = most = 0
+        for indices in split(chunks, method.length or method.window):
+            least, most = min(least, indices.min()), max(most, indices.max())
+            if least < 0 and most > np.iinfo(np.int32).max:
+                raise ValueError(f"no 32-bit type holds both index {least} and index {most}")
+            padding += np.count_nonzero(indices < 0)
+            yield Window(indices)
 
-def as_stream(indices: Sequence[int]) -> Stream:
-    if not indices:
+    if not method.length:
+        sample = choose_windows(windows(), method)
+    elif first := next(windows(), None):
+        sample = Sample([first], "first" if len(first.indices) == method.length else "all")
+    else:
+        sample = None
+    if not (sample and sample.windows):
         raise ValueError("there are no indices in it")
-    for extreme in (min(indices), max(indices)):
-        require_index(extreme)
-    stream = np.array(indices, np.int64)
-    if stream.min() < np.iinfo(index_type(stream)).min:
-        raise ValueError(f"no 32-bit type holds both index {stream.min()} and index {stream.max()}")
-    return stream
+    if padding:
+        notes.append(f"{padding:,} negative indices run as padding, which is out of bounds")
+    return Workload(dict.fromkeys(OPS, sample), usual_ops, tuple(notes))
 
 
 def index_type(stream: Stream) -> type[np.int32 | np.uint32]:
     return np.int32 if stream.max() <= np.iinfo(np.int32).max else np.uint32
 
 
-def require_index(value: float) -> int:
-    if isinstance(value, float) and not value.is_integer():
-        raise ValueError(f"{value} is not a whole number")
-    if not _LEAST_INDEX <= value < MAX_BOUNDARY:
+def require_index(value: int) -> int:
+    if value not in INDEX_RANGE:
         raise ValueError(f"index {value} does not fit 32 bits")
-    return int(value)
-
-
-def whole_numbers(values: Sequence[object]) -> list[int]:
-    """The elements of an array, each of which has to be an index."""
-    indices = []
-    for position, value in enumerate(values):
-        try:
-            if isinstance(value, bool) or not isinstance(value, int | float):
-                raise ValueError(f"{value!r:.40} is not a number")
-            indices.append(require_index(value))
-        except ValueError as error:
-            raise ValueError(f"element {position}: {error}") from None
-    return indices
+    return value
