@@ -4,11 +4,13 @@ import json
 import pickle
 import subprocess
 from html import unescape
+from pathlib import Path
 
 import pytest
 
 from veclane.isa.config import PRESETS
 from veclane.tb.coverage import Coverage, file, scores
+from veclane.tb.coverage.__main__ import main
 from veclane.tb.coverage.points import all_bins, bins
 from veclane.tb.coverage.scores import Ratio, Scores
 from veclane.tb.coverage.waivers import Waiver
@@ -19,12 +21,12 @@ TINY, DEFAULT = PRESETS["tiny"], PRESETS["default"]
 VERILOG = """\
 module veclane (input wire clk, input wire [1:0] way);
   wire [1:0] seen$2;
-  \\veclane.inner  inner (.clk(clk), .way(way), .seen(seen$2));
+  veclane_inner inner (.clk(clk), .way(way), .seen(seen$2));
   `ifndef VECLANE_NO_PROBES
   wire \\way.low  = way[0];
   `endif
 endmodule
-module \\veclane.inner  (input wire clk, input wire [1:0] way,
+module veclane_inner (input wire clk, input wire [1:0] way,
     output reg [1:0] seen = 2'h0);
   always @(posedge clk) begin
     if (way<2'h1) begin
@@ -110,10 +112,11 @@ def test_another_text_is_another_design(run, tmp_path):
 
 
 def test_coverage_is_closed_only_when_bins_and_lines_are(run):
+    types = sum(point == "op.type" for point, _ in all_bins())
     assert Coverage().shortfalls() == ["no cover point was sampled"]
     assert sampled().shortfalls() == merged(sampled(), run("03")).shortfalls() == []
     assert merged(sampled(misses=[1]), run("01")).shortfalls() == [
-        "op.type lacks 1 of 120 bins: COMPARES / UINT16",
+        f"op.type lacks 1 of {types} bins: COMPARES / UINT16",
         "line coverage of tiny is 80.0% (4 of 5), below 98%",
     ]
     assert merged(sampled(misses=[1]), sampled(misses=[2])).shortfalls() == []
@@ -132,7 +135,7 @@ def test_figures_are_never_rounded_up():
 
 def test_bins_of_other_configurations_are_reported_apart():
     absent = len(all_bins()) - len(bins(TINY))
-    assert f"; {absent} more need another configuration" in sampled().summary()[0]
+    assert f"; {absent} more were not sampled" in sampled().summary()[0]
     assert merged(sampled(), sampled(DEFAULT)).summary() == [
         f"functional coverage: 100.0% ({len(all_bins()):,} of {len(all_bins()):,}) bins"
     ]
@@ -195,7 +198,8 @@ def resealed(change):
     [
         (lambda text: text[:-100], "is damaged: it is cut short"),
         (lambda text: text.replace('"count": 2', '"count": 3'), "is damaged: its checksum"),
-        (lambda text: text.replace('"version": 1', '"version": 2'), "of version 2, .* upgrade"),
+        (lambda text: text.replace('"version": 2', '"version": 3'), "of version 3, .* upgrade"),
+        (lambda text: text.replace('"version": 2', '"version": 0'), "its version is wrong"),
         (lambda text: "", "is not a coverage file"),
         (lambda text: "[1]", "is not a coverage file"),
         (resealed(lambda contents: contents.pop("runs")), "is damaged"),
@@ -210,3 +214,60 @@ def test_a_file_that_cannot_be_trusted_is_refused(run, tmp_path, edit, message):
     path.write_text(edit(path.read_text()))
     with pytest.raises(ValueError, match=f"kept.json .*{message}"):
         Coverage.open(path)
+
+
+def test_a_huge_file_is_refused_unread(tmp_path):
+    with open(path := tmp_path / "dump.vcd", "wb") as huge:
+        huge.truncate(1 << 40)
+    with pytest.raises(ValueError, match=r"dump\.vcd is not a coverage file.* larger than 256 MiB"):
+        Coverage.open(path)
+
+
+def test_the_gate_passes_only_closed_coverage(run, tmp_path, capsys):
+    def gate(*parts):
+        merged(*parts).save(path := tmp_path / "coverage.json")
+        return main([str(path)]), capsys.readouterr().out
+
+    assert gate(sampled(), sampled(DEFAULT), run("03")) == (0, "Coverage is closed.\n")
+    assert gate(sampled(), sampled(DEFAULT)) == (1, "no lines were counted\n")
+    with pytest.raises(SystemExit, match="2"):
+        main([__file__])
+    assert "is not a coverage file" in capsys.readouterr().err
+
+
+#: Release 0.1.0 wrote it: six seeds with --lines on a lane with two generators, and one on tiny.
+VERSION_1 = Path(__file__).with_name("version1.json")
+
+
+def test_a_file_of_version_1_opens_whole():
+    written = json.loads(VERSION_1.read_text())["contents"]["points"]
+    coverage = Coverage.open(VERSION_1)
+    points = Scores(coverage.totals).points
+    assert sorted(n for point in points.values() for n in point.hits.values()) == sorted(
+        n for counts in written.values() for n in counts.values()
+    )
+    for point, label, old_point, old_label in [
+        ("combiner.scheduler", "eviction", "combiner.rounds", "a line goes out for another"),
+        ("combiner.scheduler", "bank conflict", "combiner.rounds", "lanes take turns at a bank"),
+        ("stall.queue", "write transactions", "stall.queue", "writer.sender.in_flight"),
+        ("stall.queue", "read transactions", "stall.queue", "reader.in_flight"),
+    ]:
+        assert points[point].hits[label,] == written[old_point][old_label] > 0
+    assert ("COMPARES", "BOOL") in points["op.type"].unsampled
+    assert ("READER", "INDEX_RANGE") in points["fault.recorded"].unsampled
+
+    # The figures are those that 0.1.0 printed. Every waiver still matches its lines.
+    functional, design = coverage.summary()
+    assert functional.startswith("functional coverage: 32.5% (779 of 2,395) bins; ")
+    assert design.endswith(
+        "lines 97.3% (2,008 of 2,063), 95.8% raw; toggles 90.8% (83,924 of 92,400)"
+    )
+
+
+def test_a_file_of_version_1_merges_and_is_saved_as_a_new_one(run, tmp_path):
+    old, new = Coverage.open(VERSION_1), merged(sampled(), run("0"))
+    merged(old, new, old).save(tmp_path / "both.json")
+    both = Coverage.open(tmp_path / "both.json").totals
+    assert (both.hits == 2 * old.totals.hits + new.totals.hits).all()
+    assert (len(both.designs), both.runs.total()) == (2, 2 * 7 + 2)
+    assert "reader_generator" in report(merged(old, new), tmp_path)

@@ -10,14 +10,13 @@ import pytest
 from veclane.hdl.jobs import Indexing
 from veclane.isa.config import PRESETS, Config
 from veclane.isa.faults import Fault
-from veclane.isa.ops import Slot
 from veclane.kernel import Kernel, lower
 from veclane.sim import Memory
 from veclane.sim.design import Design, hierarchy, verilog_file
 from veclane.sim.errors import SimulationError
 from veclane.sim.session import simulate
 from veclane.tb.coverage import Coverage, directed, watcher
-from veclane.tb.coverage.points import all_bins, bins, control, faults, indexed
+from veclane.tb.coverage.points import all_bins, bins, faults, indexed
 from veclane.tb.coverage.scores import Scores
 from veclane.tb.regress.hardware import config_of
 from veclane.tb.rules import program_around
@@ -116,17 +115,15 @@ def test_the_presets_have_every_bin_of_any_configuration():
         own = bins(config)
         assert len(set(own)) == len(own) and set(own) <= set(all_bins())
     assert not [
-        name for name, _ in bins(PRESETS["tiny"]) if name in ("cache.lanes", "cache.expiry")
+        name for name, _ in bins(PRESETS["tiny"]) if name in ("cache.lanes", "cache.invalidation")
     ]
 
 
 def test_names_that_are_repeated_from_the_hardware_are_its_own():
     assert {kind.name: kind for kind in Indexing if kind} == indexed.INDEXINGS
-    assert list(control.OPERANDS) == [operand.name.lower() for operand in Slot]
-    words = verilog_file(SMALL).read_text().split()
-    assert {word for word in words if word.startswith("breaks_") and word.isidentifier()} == {
-        f"breaks_{name}" for name in faults.CHECKS
-    }
+    signals = hierarchy(SMALL).modules["decoder"].signals
+    checks = {name.removeprefix("breaks_") for name in signals if name.startswith("breaks_")}
+    assert checks == set(faults.CHECKS)
 
 
 @pytest.mark.parametrize(
@@ -140,7 +137,7 @@ def test_a_signal_that_is_missing_or_ambiguous_is_refused(name, message):
 
 def test_a_directed_program_that_goes_wrong_is_an_error(monkeypatch, tmp_path):
     program = program_around(example(Opcode.SET_MASK), SMALL)
-    monkeypatch.setattr(directed, "programs", lambda _: [directed.Directed("a test", program)])
+    monkeypatch.setattr(directed, "programs", lambda _: [("a test", program, False)])
     text, wrong = verilog_file(SMALL).read_text(), tmp_path / "veclane.v"
     wrong.write_text(text.replace("assign m_axi_wdata = ", "assign m_axi_wdata = ~"))
     with pytest.raises(SimulationError, match="directed program for a test, GM byte"):

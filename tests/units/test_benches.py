@@ -16,9 +16,9 @@ def test_bench(name):
 @pytest.mark.parametrize(
     ("config", "tests"),
     [
-        (Config(width=8, bus_bytes=8, ub_bytes=1024), ""),
+        (Config(width=8, bus_bytes=8, ub_bytes=8192), ""),
         (Config(width=32, ub_bytes=8192), "random_commands|a_word_each_cycle"),
-        (Config(width=128, ub_bytes=16384), "random_commands|a_word_each_cycle"),
+        (Config(width=128, ub_bytes=32768), "random_commands|a_word_each_cycle"),
     ],
     ids=["width8", "width32", "width128"],
 )

@@ -2,16 +2,17 @@
 
 import argparse
 import sys
+from collections.abc import Sequence
 from pathlib import Path
 
 from .database import Coverage
 
 
-def main() -> int:
+def main(arguments: Sequence[str] | None = None) -> int:
     parser = argparse.ArgumentParser(prog=f"python -m {__package__}", description=__doc__)
     parser.add_argument("file", type=Path, metavar="coverage.json")
     try:
-        coverage = Coverage.open(parser.parse_args().file)
+        coverage = Coverage.open(parser.parse_args(arguments).file)
     except (OSError, ValueError) as error:
         parser.exit(2, f"{parser.prog}: error: {error}\n")
     shortfalls = coverage.shortfalls() + coverage.omissions()

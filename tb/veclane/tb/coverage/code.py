@@ -15,7 +15,7 @@ from typing import NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from veclane.hdl.symbols import NO_PROBES, TOP
+from veclane.hdl.symbols import NO_PROBES, RAM, TOP
 from veclane.isa.config import Config
 
 #: The stem of Verilator's log.
@@ -31,6 +31,7 @@ class Line(NamedTuple):
     """A block of statements, an arm of a ``case``, or one side of an ``if`` or of a ``?:``."""
 
     module: str
+    """The path of its module's one instance, such as ``veclane.reader.lookup``, or the RAM."""
     number: int
     column: int
     kind: str
@@ -130,7 +131,9 @@ def _index(log: str, verilog: str, digest: str) -> _Index:
         if point.get("f") != f"{TOP}.v" or is_probe[number := int(point["l"])]:
             continue
         page, _, module = point["page"].partition("/")
-        module = module.partition("__")[0]  # Verilator appends the values of parameters.
+        # Verilator appends the values of parameters to a name, and may put a scope above the top.
+        is_ram, path = module.partition("__")[0] == RAM, point["h"].split(".")
+        module = RAM if is_ram else ".".join(path[path.index(TOP) if TOP in path else 0 :])
         if page == "v_toggle":
             name = _ESCAPE.sub(
                 lambda code: chr(int(code[1], 16)), re.split(r"[\[:]", point["o"])[0]

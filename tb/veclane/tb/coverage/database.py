@@ -57,7 +57,7 @@ class Coverage:
         """Raises `ValueError` for a file that is damaged, newer, or of another test plan."""
         coverage = cls()
         try:
-            coverage.totals = file.decode(Path(path).read_bytes())
+            coverage.totals = file.read(Path(path))
         except ValueError as error:
             raise ValueError(f"{os.fspath(path)} {error}") from None
         return coverage
@@ -78,7 +78,7 @@ class Coverage:
     def omissions(self) -> list[str]:
         """Empty if every bin of the test plan was sampled, and lines were counted."""
         scores = Scores(self.totals)
-        found = [f"{scores.absent} bins were never sampled"] if scores.absent else []
+        found = [f"{scores.unsampled} bins were never sampled"] if scores.unsampled else []
         return found if scores.designs else [*found, "no lines were counted"]
 
 

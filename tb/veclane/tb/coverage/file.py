@@ -4,6 +4,7 @@ import json
 import zlib
 from base64 import b64decode, b64encode
 from dataclasses import asdict
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -11,11 +12,14 @@ import numpy as np
 from veclane.isa.config import Config
 
 from .code import CodeCounts
+from .migrate import MIGRATIONS
 from .points import all_bins
 from .totals import Totals
 
 _FORMAT = "veclane coverage"
-_VERSION = 1
+_VERSION = len(MIGRATIONS) + 1
+#: The lines and toggles of one design take less than 1 MiB.
+_MAX_BYTES = 256 << 20
 #: Between the labels of a bin.
 _SEPARATOR = " / "
 _FOREIGN = "is not a coverage file of veclane"
@@ -43,15 +47,18 @@ def encode(totals: Totals) -> bytes:
     return f"{json.dumps(header | {'contents': contents})}\n".encode()
 
 
-def decode(data: bytes) -> Totals:
+def read(path: Path) -> Totals:
     """The message of a `ValueError` is the rest of a sentence that starts with the file's name."""
+    with path.open("rb") as file:
+        # A pipe or a device has no size to look at.
+        if path.stat().st_size > _MAX_BYTES or len(data := file.read(_MAX_BYTES + 1)) > _MAX_BYTES:
+            raise ValueError(f"{_FOREIGN}: it is larger than {_MAX_BYTES >> 20} MiB")
+    if f'"{_FORMAT}"'.encode() not in data:
+        raise ValueError(_FOREIGN)
     try:
         document = json.loads(data)
     except (ValueError, RecursionError):
-        is_ours = _FORMAT.encode() in data[:64]
-        raise ValueError(
-            "is damaged: it is cut short, or not JSON" if is_ours else _FOREIGN
-        ) from None
+        raise ValueError("is damaged: it is cut short, or not JSON") from None
     if not isinstance(document, dict) or document.get("format") != _FORMAT:
         raise ValueError(_FOREIGN)
     version = document.get("version")
@@ -59,14 +66,15 @@ def decode(data: bytes) -> Totals:
         raise ValueError(
             f"is coverage of version {version}, and this veclane reads version {_VERSION}: upgrade"
         )
-    if version != _VERSION or document.get("checksum") != _checksum(document.get("contents")):
+    is_known = isinstance(version, int) and version >= 1
+    if not is_known or document.get("checksum") != _checksum(document.get("contents")):
         raise ValueError("is damaged: its checksum or its version is wrong")
     try:
-        totals, strangers = _totals(document["contents"])
+        totals, unknown = _totals(document["contents"], document["version"])
     except (AttributeError, LookupError, OverflowError, TypeError, ValueError, zlib.error) as error:
         raise ValueError(f"is damaged: {error!r}") from None
-    if strangers:
-        raise ValueError(f"is of another test plan, with the bin {strangers[0]}: run it again")
+    if unknown:
+        raise ValueError(f"is of another test plan, with the bin {unknown[0]}: run it again")
     return totals
 
 
@@ -74,18 +82,23 @@ def _checksum(contents: object) -> int:
     return zlib.crc32(json.dumps(contents, sort_keys=True).encode())
 
 
-def _totals(contents: Any) -> tuple[Totals, list[str]]:
+def _totals(contents: Any, version: int) -> tuple[Totals, list[str]]:
     """Also gives the bins that this release does not have."""
-    totals, strangers = Totals(), []
+    totals, unknown = Totals(), []
     for run in contents["runs"]:
         totals.runs[Config(**run["config"])] += int(run["count"])
-    for point, counts in contents["points"].items():
-        for labels, hits in counts.items():
-            number = all_bins().get((point, tuple(labels.split(_SEPARATOR))))
-            if number is None:
-                strangers.append(f"{point}: {labels}")
-            else:
-                totals.hits[number], totals.sampled[number] = hits, True
+    bins = {
+        (point, tuple(labels.split(_SEPARATOR))): hits
+        for point, counts in contents["points"].items()
+        for labels, hits in counts.items()
+    }
+    for migrate in MIGRATIONS[version - 1 :]:
+        bins = migrate(bins)
+    for (point, labels), hits in bins.items():
+        if (number := all_bins().get((point, labels))) is None:
+            unknown.append(f"{point}: {_SEPARATOR.join(labels)}")
+        else:
+            totals.hits[number], totals.sampled[number] = hits, True
     for design in contents["designs"]:
         counts = CodeCounts(
             Config(**design["config"]),
@@ -95,4 +108,4 @@ def _totals(contents: Any) -> tuple[Totals, list[str]]:
         )
         counts.require_fit()
         totals.add_design(counts)
-    return totals, strangers
+    return totals, unknown

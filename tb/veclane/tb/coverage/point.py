@@ -1,7 +1,7 @@
 """What a cover point is, and the words in which one is written.
 
 A condition is a Verilog expression. A name with a dot in it is a signal of the lane, as waves
-show it (``reader.lookup.missing``, ``veclane.irq``), or a `Memo`.
+show it (``reader.lookup.missing``, ``veclane.irq``), or a `Past`.
 """
 
 from collections.abc import Callable, Iterable, Mapping
@@ -15,7 +15,7 @@ Choices = Mapping[str, str]
 Side = Choices | Callable[..., Choices]
 
 
-class Point:
+class CoverPoint:
     """In each cycle in which ``when`` holds, counts each bin whose conditions all hold.
 
     There is a bin for each way to take one choice from each of ``sides``.
@@ -33,8 +33,11 @@ class Point:
 
 
 @dataclass(frozen=True)
-class Memo:
-    """A register beside the lane, for conditions that look back. It starts at 0."""
+class Past:
+    """A register beside the lane that takes ``value`` at ``when``, as ``$past`` with a gate does.
+
+    It starts at 0.
+    """
 
     name: str
     value: str
@@ -42,7 +45,7 @@ class Memo:
     width: int = 1
 
     def __str__(self) -> str:
-        return f"memo.{self.name}"
+        return f"past.{self.name}"
 
 
 def codes(signal: str, members: Iterable[IntEnum]) -> dict[str, str]:

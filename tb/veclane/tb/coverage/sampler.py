@@ -12,13 +12,13 @@ from veclane.isa.config import Config
 from veclane.sim.design import Watcher, signal_finder, verilog_file
 from veclane.toolchain import cache
 
-from .points import memos, points
+from .points import past_registers, points
 
 #: The stem of the watcher's log, which has a line with the hits of each of `bins`.
 LOG = "functional"
 
 _MODULE = "veclane_cover"
-_MOST_CHOICES = 32
+_MAX_CHOICES = 32
 _NAME = re.compile(r"\b[a-z]\w*(?:\.\w+)+")
 
 
@@ -38,7 +38,7 @@ def _watcher(config: Config, verilog: Path, digest: str) -> Watcher:
     for point in points(config):
         tests += _tests(list(point.bins.values()), str(total), depth=0)
         total += len(point.bins)
-    tests += [f"if ({memo.when}) {memo} <= {memo.value};" for memo in memos(config)]
+    tests += [f"if ({past.when}) {past} <= {past.value};" for past in past_registers(config)]
     sampling = "\n".join(_indented(_indented(tests)))
 
     depths = range(max(len(path) for point in points(config) for path in point.bins.values()))
@@ -48,7 +48,7 @@ def _watcher(config: Config, verilog: Path, digest: str) -> Watcher:
         "  // verilator coverage_off",
         *_declarations(config, signal_finder(config, verilog), sampling),
         f"  reg [63:0] hits[0:{total - 1}];",
-        f"  reg [{_MOST_CHOICES - 1}:0] {', '.join(f'holds{depth}' for depth in depths)};",
+        f"  reg [{_MAX_CHOICES - 1}:0] {', '.join(f'holds{depth}' for depth in depths)};",
         f"  integer n, file, {', '.join(f'n{depth}' for depth in depths)};",
         f"  initial {each_bin} hits[n] = 0;",
         f"  always @(posedge {TOP}.clk) if (!{TOP}.rst) begin",
@@ -77,7 +77,7 @@ def _tests(paths: list[tuple[str, ...]], first: str, depth: int) -> Iterator[str
         (head, [path[1:] for path in group]) for head, group in groupby(paths, itemgetter(0))
     ]
     tails = choices[0][1]
-    if 1 < len(choices) <= _MOST_CHOICES and all(others == tails for _, others in choices):
+    if 1 < len(choices) <= _MAX_CHOICES and all(others == tails for _, others in choices):
         holds, n = f"holds{depth}", f"n{depth}"
         yield f"{holds} = {{{', '.join(f'|({head})' for head, _ in reversed(choices))}}};"
         yield f"for ({n} = 0; |({holds} >> {n}); {n} = {n} + 1) if ({holds}[{n}]) begin"
@@ -99,10 +99,10 @@ def _indented(lines: Iterable[str]) -> list[str]:
 def _declarations(
     config: Config, find: Callable[[str], tuple[int, str]], sampling: str
 ) -> Iterator[str]:
-    """A register for each memo, and a wire for each signal, whose bits can then be selected."""
-    for memo in memos(config):
-        yield f"  reg [{memo.width - 1}:0] {_local(str(memo))} = 0;"
-    for name in sorted(set(_NAME.findall(sampling)) - set(map(str, memos(config)))):
+    """A register for each `Past`, and a wire for each signal, whose bits can then be selected."""
+    for past in past_registers(config):
+        yield f"  reg [{past.width - 1}:0] {_local(str(past))} = 0;"
+    for name in sorted(set(_NAME.findall(sampling)) - set(map(str, past_registers(config)))):
         width, expression = find(name)
         yield f"  wire [{width - 1}:0] {_local(name)} = {expression};"
 

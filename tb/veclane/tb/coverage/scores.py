@@ -48,8 +48,8 @@ class PointScore:
     def __init__(self, name: str) -> None:
         self.name, self.meaning = name, meanings()[name]
         self.hits: dict[Labels, int] = {}
-        self.absent: list[Labels] = []
-        """The bins of no configuration that was run."""
+        self.unsampled: list[Labels] = []
+        """The bins that no run sampled: those of another configuration, or of a later release."""
 
     @property
     def ratio(self) -> Ratio:
@@ -105,9 +105,9 @@ class Scores:
             if totals.sampled[number]:
                 self.points[name].hits[labels] = int(totals.hits[number])
             else:
-                self.points[name].absent.append(labels)
+                self.points[name].unsampled.append(labels)
         self.functional = sum((point.ratio for point in self.points.values()), Ratio())
-        self.absent = len(all_bins()) - self.functional.total
+        self.unsampled = len(all_bins()) - self.functional.total
         self.designs = sorted(map(DesignScore, totals.designs.values()), key=lambda d: d.name)
 
     def of_rule(self, rule: Rule) -> Ratio:
@@ -123,8 +123,8 @@ class Scores:
         found = [f"functional coverage: {self.functional} bins"]
         if not self.functional.total:
             found = ["functional coverage: not sampled"]
-        elif self.absent:
-            found[0] += f"; {self.absent} more need another configuration"
+        elif self.unsampled:
+            found[0] += f"; {self.unsampled} more were not sampled"
         for design in self.designs:
             raw, lines, toggles = design.whole
             found.append(f"{design.name}: lines {lines}, {raw.percent} raw; toggles {toggles}")

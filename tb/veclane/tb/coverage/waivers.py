@@ -40,14 +40,14 @@ WAIVERS = (
     ),
     Waiver(
         "never true",
-        r"veclane_decoder_footprint",
+        ".*",
         "cond_then",
         r"\(1'h0 & \w+\) \?",
-        "The condition is the constant 0: only a source's extent can be a mere bound.",
+        "The condition is the constant 0.",
     ),
     Waiver(
         "stages that never stall",
-        r".*_generator_addresses",
+        r".*_generator\.addresses",
         "else",
         r"if \(joined__ready\)",
         "The address lanes take a group only when there is room behind them, so the ready signal "

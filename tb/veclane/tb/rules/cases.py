@@ -1,5 +1,6 @@
 """A well-formed command of each op, and ways to vary one."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -8,7 +9,7 @@ import numpy as np
 from veclane.isa.command import Axis, Command, Head, MemoryBody, VectorBody
 from veclane.isa.config import Config
 from veclane.isa.faults import Fault
-from veclane.isa.ops import Opcode, Source, Unit
+from veclane.isa.ops import Opcode, Operand, Role, Slot, Source, Unit
 from veclane.isa.program import Image, Origin, Program
 from veclane.isa.sparse import PAGE_BYTES, SparseMemory
 from veclane.isa.types import DType
@@ -18,22 +19,27 @@ TABLE = range(PAGE_BYTES, 2 * PAGE_BYTES)
 
 READERS = [op for op in Opcode if op.unit is Unit.READER]
 WRITERS = [op for op in Opcode if op.unit is Unit.WRITER]
-INDEXED = [op for op in READERS + WRITERS if op not in (Opcode.LOAD, Opcode.STORE)]
-#: The tensor operands of each op's `example`.
-TENSORS = {
-    Opcode.COMPARES: ("dst", "src0", "src1"),
-    Opcode.SELECT: ("dst", "src0", "src1", "aux"),
-    Opcode.SELECT_BITS: ("dst", "src0", "src1", "aux"),
-    Opcode.COMPRESS: ("dst", "src0", "aux", "pitch"),
-    **{op: ("dst", "aux") if op in INDEXED else ("dst",) for op in READERS},
-    **{op: ("src0", "aux") if op in INDEXED else ("src0",) for op in WRITERS},
+INDEXED = [op for op in Opcode if op.is_indexed]
+
+
+def _fields(is_wanted: Callable[[Operand], object]) -> dict[Opcode, list[str]]:
+    return {
+        op: [slot.field for slot, operand in op.operands.items() if is_wanted(operand)]
+        for op in Opcode
+    }
+
+
+#: For each op, the fields of the command that hold an operand of some kind.
+TENSORS = _fields(lambda operand: Source.TENSOR in operand.sources)
+SCALARS = _fields(lambda operand: Source.ELEMENT in operand.sources)
+PACKED_BITS = _fields(lambda operand: operand.role is Role.BITS)
+#: The operands that the commands of each unit can have.
+UNIT_SLOTS = {
+    unit: sorted({slot for op in Opcode if op.unit is unit for slot in op.operands})
+    for unit in Unit
 }
-#: The operands that may be scalars.
-SCALARS = {
-    **dict.fromkeys([Opcode.COMPARES, Opcode.SELECT, Opcode.SELECT_BITS], ("src0", "src1")),
-    **dict.fromkeys([Opcode.COMPRESS, *READERS], ("src1",)),
-    **dict.fromkeys(WRITERS, ("src0",)),
-}
+#: A type of each size.
+SIZED_TYPES = (DType.UINT8, DType.INT16, DType.FLOAT32, DType.UINT64)
 
 
 @dataclass(frozen=True)
@@ -63,11 +69,11 @@ def example(op: Opcode, shape: tuple[int, ...] = (8,), **fields: Any) -> Command
     """A command on ``shape`` 32-bit elements, but for the head and body ``fields`` given."""
     head = Head(opcode=op, dtype=DType.FLOAT32, aux_dtype=DType.INT32)
     head = replace(head, dst=DST, aux=AUX, src0=SRC0, src1=SRC1)
-    if op is Opcode.COMPRESS or op in READERS:
-        head = replace(head, src1_kind=Source.IMMEDIATE)
+    for field in set(SCALARS[op]) - set(TENSORS[op]):
+        head = replace(head, **{f"{field}_kind": Source.IMMEDIATE})
     if op.unit is Unit.VECTOR:
         count, rows = shape[-1], shape[0] if len(shape) > 1 else 1
-        body = VectorBody(count=count, rows=rows, pitch=COUNT if op is Opcode.COMPRESS else count)
+        body = VectorBody(count=count, rows=rows, pitch=COUNT if op.role(Slot.COUNT) else count)
         axes = ()
     else:
         head = replace(head, rank=len(shape))
@@ -77,6 +83,12 @@ def example(op: Opcode, shape: tuple[int, ...] = (8,), **fields: Any) -> Command
         axes = tuple(Axis(size=size, stride=1, end=min(size, 16)) for size in shape)
     in_head = {name: fields.pop(name) for name in Head.layout() if name in fields}
     return Command(replace(head, **in_head), replace(body, **fields), axes)
+
+
+def whole_tile(op: Opcode, shape: tuple[int, ...], **fields: Any) -> Command:
+    """Like `example`, with every element active."""
+    axes = tuple(Axis(size=size, stride=1, end=size) for size in shape)
+    return replace(example(op, shape, **fields), axes=axes)
 
 
 def scalar(operand: str, kind: Source, word: int) -> dict[str, Any]:
@@ -105,3 +117,10 @@ def program_of(config: Config, *commands: Command) -> Program:
     """Just these commands, on the memories of `program_around`."""
     program = program_around(commands[0], config)
     return replace(program, commands=commands, origins=program.origins[:1] * len(commands))
+
+
+def with_aux(program: Program, values: np.ndarray) -> Program:
+    """The program, with ``values`` where an `example` has its ``aux``."""
+    ub = program.image.ub
+    ub = ub[:AUX] + values.tobytes() + ub[AUX + values.nbytes :]
+    return replace(program, image=replace(program.image, ub=ub))

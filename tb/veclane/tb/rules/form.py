@@ -2,23 +2,23 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import product
 from typing import Any
 
 from veclane.isa.command import Axis, Command, Form, Head
 from veclane.isa.config import Config
 from veclane.isa.faults import Fault
-from veclane.isa.ops import Opcode, Source
+from veclane.isa.ops import Domain, Opcode, Role, Slot, Source
 from veclane.isa.record import RECORD_BYTES
 from veclane.isa.types import DType
 
 from .cases import (
     INDEXED,
-    READERS,
     SCALARS,
+    SIZED_TYPES,
     SPARE,
     TABLE,
     TENSORS,
-    WRITERS,
     Case,
     Packet,
     example,
@@ -61,7 +61,7 @@ def _encoding() -> Iterator[Case]:
                 codes = range(place.ones + 1) if name != "opcode" else _near_opcodes(command)
                 for code in sorted(set(codes) - set(place.enum)):
                     head = replace(command.head, **{name: code})
-                    yield _case("unknown code", replace(command, head=head))
+                    yield _case("unknown code", Packet.of(replace(command, head=head).encode()))
 
     for rank in range(8):
         yield _case("rank", example(Opcode.LOAD, (1,) * rank), legal=1 <= rank <= 5)
@@ -76,43 +76,47 @@ def _near_opcodes(command: Command) -> list[int]:
 
 
 def _operands() -> Iterator[Case]:
-    for kind in Source.IMMEDIATE, Source.ELEMENT:
-        both: dict[str, Any] = {"src0_kind": kind, "src1_kind": Source.ELEMENT}
-        for op in Opcode.COMPARES, Opcode.SELECT, Opcode.SELECT_BITS, Opcode.COMPRESS:
-            yield _case("kind of source", example(op, **both), legal=op is Opcode.SELECT_BITS)
-        for op in WRITERS:
-            yield _case("kind of source", example(op, **both), legal=True)
-    for op in Opcode.COMPRESS, *READERS:
-        yield _case("kind of source", example(op, src1_kind=Source.TENSOR))
+    for op in Opcode:
+        sources = {s.field: operand.sources for s, operand in op.operands.items() if s.has_kind}
+        for kinds in product(Source, repeat=len(sources)) if sources else ():
+            given = dict(zip(sources, kinds, strict=True))
+            legal = all(given[field] in sources[field] for field in sources)
+            legal &= Source.TENSOR in kinds or not op.op.needs_tensor
+            fields: dict[str, Any] = {f"{field}_kind": kind for field, kind in given.items()}
+            yield _case("kind of source", example(op, **fields), legal=legal)
+        yield _case("unused fields", example(op, **_unused_fields(op)), legal=True)
 
     for op, operands in TENSORS.items():
         for operand in operands:
             for shape, offset in ((8,), 16), ((8,), 1), ((0,), 4):
-                fields: dict[str, Any] = {operand: SPARE + 128 + offset}
+                fields = {operand: SPARE + 128 + offset}
                 yield _case("tensor alignment", example(op, shape, **fields))
 
-    sizes = [DType.UINT8, DType.INT16, DType.FLOAT32, DType.UINT64]
     for op, operands in SCALARS.items():
         for operand in operands:
-            for dtype in sizes:
+            for dtype in SIZED_TYPES:
                 for offset in {dtype.itemsize, dtype.itemsize // 2 or 3}:
                     element = scalar(operand, Source.ELEMENT, SPARE + 128 + offset)
                     command = example(op, dtype=dtype, **element)
                     yield _case("element alignment", command, legal=offset % dtype.itemsize == 0)
 
-    wild = 2**32 - 1
-    for op in Opcode:
-        unused = {"dst", "aux", "src0", "src1"} - {*TENSORS.get(op, ()), *SCALARS.get(op, ())}
-        fields = {**dict.fromkeys(unused, wild), "dim": 0 if op in INDEXED else 7}
-        if op is not Opcode.SELECT and op not in INDEXED:
-            fields["aux_dtype"] = DType.FLOAT64
-        if op is not Opcode.COMPARES:
-            fields |= {"form": Form.MASK_COUNT, "dtype": DType.INT8}
-        if op in (Opcode.COMPARES, Opcode.SELECT_BITS, Opcode.COMPRESS):
-            fields |= {"rows": wild, "mask_low": wild, "block_stride": 999}
-        if op in (Opcode.LOAD, Opcode.STORE):
-            fields["boundary"] = 2**33 - 1
-        yield _case("unused fields", example(op, **fields), legal=True)
+
+def _unused_fields(op: Opcode) -> dict[str, Any]:
+    """Values that an op which does use these fields would refuse, or fault at."""
+    wild, domain = 2**32 - 1, op.op.domain
+    fields: dict[str, Any] = {}
+    for slot in set(Slot) - {Slot.COUNT, *op.operands}:
+        fields |= scalar(slot.field, Source.ELEMENT, wild) if slot.has_kind else {slot.field: wild}
+    if op.role(Slot.AUX) is not Role.MASK and not op.is_indexed:
+        fields["aux_dtype"] = DType.FLOAT64
+    if not op.is_indexed:
+        fields |= {"dim": 7, "check_index": 1}
+        fields |= {"boundary": 2**33 - 1} if domain is Domain.TILE else {}
+    if domain is not Domain.COUNT_OR_REPEATS:
+        fields |= {"form": Form.MASK_COUNT, "dtype": DType.INT8}
+    if domain in (Domain.COUNT, Domain.COUNT_OR_REPEATS):
+        fields |= {"rows": wild, "mask_low": wild, "block_stride": 999}
+    return fields
 
 
 def _vector_arguments() -> Iterator[Case]:

@@ -6,19 +6,16 @@ from typing import Any
 from veclane.isa.command import Command, Form
 from veclane.isa.config import Config
 from veclane.isa.faults import Fault
-from veclane.isa.ops import Opcode, Source
+from veclane.isa.ops import Opcode, Role, Slot, Source
 from veclane.isa.types import BLOCK_BYTES, DType
 
-from .cases import READERS, SCALARS, TENSORS, WRITERS, Case, example, scalar
-
-#: The operands that hold one bit for each element.
-PACKED = [(Opcode.COMPARES, "dst"), (Opcode.SELECT_BITS, "aux"), (Opcode.COMPRESS, "aux")]
+from .cases import INDEXED, PACKED_BITS, READERS, SCALARS, TENSORS, WRITERS, Case, example, scalar
 
 
 def range_cases(config: Config) -> Iterator[Case]:
     yield from _tensors(config.ub_bytes)
     yield from _scalars(config.ub_bytes)
-    yield from _repeats(config.ub_bytes)
+    yield from repeat_cases(config.ub_bytes)
     yield from _huge(config.ub_bytes)
 
 
@@ -32,17 +29,17 @@ def _tensors(end: int) -> Iterator[Case]:
         for operand in operands:
             fields: dict[str, Any] = {operand: last}
             fitting = 8
-            if (op, operand) in PACKED:
+            if operand in PACKED_BITS[op]:
                 fields["dtype"], fitting = DType.UINT8, 8 * BLOCK_BYTES
             for count in fitting, fitting + 1:
-                legal = count == fitting or operand == "pitch"
+                legal = count == fitting or operand == Slot.COUNT.field
                 yield _case("end of a tensor", example(op, (count,), **fields), legal=legal)
 
             far = [end, 2 * end, 2**32 - BLOCK_BYTES]
             for address in [*far, 2**32, 2**63] if operand.startswith("src") else far:
                 fields = {operand: address}
                 yield _case("start of a tensor", example(op, **fields))
-            yield _case("empty op", example(op, (0,), **fields), legal=operand != "pitch")
+            yield _case("empty op", example(op, (0,), **fields), legal=operand != Slot.COUNT.field)
 
     for pitch in 4, 5:
         command = example(Opcode.SELECT, (2, 1), aux=last, pitch=pitch)
@@ -50,10 +47,10 @@ def _tensors(end: int) -> Iterator[Case]:
     for shape in (0, 8), (8, 0):
         yield _case("empty op", example(Opcode.SELECT, shape, aux=end, pitch=8), legal=True)
 
-    for op in Opcode.GATHER, Opcode.SCATTER, Opcode.INDEX_SELECT, Opcode.INDEX_PUT:
+    for op in INDEXED:
         for shape in (2, 2, 1), (2, 4, 2), (1, 5, 1):
             command = example(op, shape, aux=last, aux_dtype=DType.INT64, dim=1)
-            each_element = op in (Opcode.GATHER, Opcode.SCATTER)
+            each_element = op.role(Slot.AUX) is Role.ELEMENT_INDEX
             indices = shape[0] * shape[1] * shape[2] if each_element else shape[1]
             yield _case("length of an index", command, legal=indices <= 4)
 
@@ -77,7 +74,7 @@ def _scalars(end: int) -> Iterator[Case]:
             yield _case("tile of a scalar", command, legal=rows == 2)
 
 
-def _repeats(end: int) -> Iterator[Case]:
+def repeat_cases(end: int) -> Iterator[Case]:
     def repeats(rows: int, blocks_left: int, mask: int, **fields: Any) -> Command:
         high, low = divmod(mask, 2**64)
         defaults = {"form": Form.MASK_BITS, "block_stride": 1, "repeat_stride": 8}
@@ -118,7 +115,7 @@ def _repeats(end: int) -> Iterator[Case]:
 
 def _huge(end: int) -> Iterator[Case]:
     """Sizes that look small once they, or their products, have wrapped around."""
-    for op in TENSORS:
+    for op in filter(TENSORS.get, Opcode):
         for count in 2 * end + 1, 2**30, 2**31 + 1, 2**32 - 1:
             yield _case("huge size", example(op, (count,)))
     for op in Opcode.SELECT, Opcode.LOAD, Opcode.SCATTER:

@@ -1,4 +1,4 @@
-"""The cover points. Each module gives those that a configuration can have, and their memos.
+"""The cover points. Each module gives those that a configuration can have.
 
 Nothing here imports Amaranth, which would slow the start of every worker. The tests hold the few
 names and codes that are repeated from `veclane.hdl` to their originals.
@@ -8,7 +8,7 @@ from functools import cache
 
 from veclane.isa.config import PRESETS, Config
 
-from ..point import Labels, Memo, Point
+from ..point import CoverPoint, Labels, Past
 from . import commands, control, faults, indexed, memory, values, vector
 
 #: A point's name, and the labels of one of its bins.
@@ -18,16 +18,16 @@ _MODULES = (commands, vector, values, indexed, memory, faults, control)
 
 
 @cache
-def _items(config: Config) -> list[Point | Memo]:
+def _items(config: Config) -> list[CoverPoint | Past]:
     return [item for module in _MODULES for item in module.points(config)]
 
 
-def points(config: Config) -> list[Point]:
-    return [item for item in _items(config) if isinstance(item, Point)]
+def points(config: Config) -> list[CoverPoint]:
+    return [item for item in _items(config) if isinstance(item, CoverPoint)]
 
 
-def memos(config: Config) -> list[Memo]:
-    return [item for item in _items(config) if isinstance(item, Memo)]
+def past_registers(config: Config) -> list[Past]:
+    return [item for item in _items(config) if isinstance(item, Past)]
 
 
 def bins(config: Config) -> list[Bin]:

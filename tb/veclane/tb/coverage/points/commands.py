@@ -5,11 +5,12 @@ from collections.abc import Iterator
 from veclane.isa.command import Head
 from veclane.isa.config import Config
 from veclane.isa.faults import Fault
-from veclane.isa.ops import Opcode, Source, Unit
+from veclane.isa.ops import Opcode, Slot, Source, Unit
 from veclane.isa.record import Record
 from veclane.isa.types import DType
 
-from ..point import Memo, Point, codes, fires, only, sizes, without
+from ...rules.cases import SCALARS
+from ..point import CoverPoint, Past, codes, fires, only, sizes
 
 #: The dispatcher is done with the command that the decoder holds.
 TAKEN = f"({fires('dispatcher.i')} && !supervisor.halted)"
@@ -19,7 +20,7 @@ PASSED = f"({TAKEN} && {VERDICT} == {Fault.NONE:d})"
 STARTED = f"({PASSED} && !decoder.o__payload.is_empty)"
 
 OPS = codes("decoder.head.opcode", Opcode)
-DATA_OPS = without(OPS, Opcode.SET_MASK.name)
+DATA_OPS = only(OPS, *(op.name for op in Opcode if op.operands))
 TYPES = codes("decoder.head.dtype", DType)
 SIZE = "decoder.o__payload.size"
 UNITS = codes("decoder.o__payload.unit", Unit)
@@ -41,27 +42,29 @@ def generators(config: Config) -> dict[str, str]:
     return {user: f"{user}_generator" for user in users}
 
 
-def points(config: Config) -> Iterator[Point | Memo]:
-    yield Point("op.type", "op, type", STARTED, DATA_OPS, TYPES)
-    yield Point("op.empty", "op with no elements", f"{PASSED} && !{STARTED}", DATA_OPS)
+def points(config: Config) -> Iterator[CoverPoint | Past]:
+    yield CoverPoint("op.type", "op, type", STARTED, DATA_OPS, TYPES)
+    yield CoverPoint("op.empty", "op with no elements", f"{PASSED} && !{STARTED}", DATA_OPS)
 
-    previous = Memo("opcode", "decoder.head.opcode", PASSED, Head.layout()["opcode"].width)
+    previous = Past("opcode", "decoder.head.opcode", PASSED, Head.layout()["opcode"].width)
     yield previous
-    yield Point("op.sequence", "op, the op after it", PASSED, codes(f"{previous}", Opcode), OPS)
+    yield CoverPoint(
+        "op.sequence", "op, the op after it", PASSED, codes(f"{previous}", Opcode), OPS
+    )
 
-    yield Point("op.in_place", "op, the source that is dst", STARTED, OPS, _in_place)
-    yield Point(
+    yield CoverPoint("op.in_place", "op, the source that is dst", STARTED, OPS, _in_place)
+    yield CoverPoint(
         "op.scalar",
         "op, source, kind of scalar, size",
         STARTED,
         OPS,
-        lambda op: {source: f"!{is_tensor(source)}" for source in _scalar_sources(Opcode[op])},
+        lambda op: {source: f"!{is_tensor(source)}" for source in SCALARS[Opcode[op]]},
         lambda _, source: codes(f"decoder.head.{source}_kind", (Source.IMMEDIATE, Source.ELEMENT)),
         sizes(SIZE),
     )
 
     ports = {"vector unit": "vector.dst", "reader": "reader.tile"}
-    yield Point(
+    yield CoverPoint(
         "op.last_word",
         "unit, bytes written of a UB word",
         "1",
@@ -73,24 +76,13 @@ def points(config: Config) -> Iterator[Point | Memo]:
     )
 
 
-def _scalar_sources(op: Opcode) -> tuple[str, ...]:
-    if op is Opcode.SCATTER:
-        return ("src0",)
-    if op in (Opcode.COMPRESS, Opcode.GATHER, Opcode.INDEX_SELECT):
-        return ("src1",)
-    return ("src0", "src1") if op in (Opcode.COMPARES, Opcode.SELECT, Opcode.SELECT_BITS) else ()
-
-
-def _in_place(op: str) -> dict[str, str]:
-    sources = {
-        **{s: f"{is_tensor(s)} && decoder.head.{s} == decoder.head.dst" for s in ("src0", "src1")},
-        "index": "decoder.head.aux == decoder.head.dst",
-    }
-    match Opcode[op]:
-        case Opcode.COMPARES | Opcode.SELECT | Opcode.SELECT_BITS:
-            return only(sources, "src0", "src1")
-        case Opcode.COMPRESS:
-            return only(sources, "src0")
-        case Opcode.GATHER | Opcode.INDEX_SELECT:
-            return only(sources, "index")
-    return {}
+def _in_place(name: str) -> dict[str, str]:
+    """The result may replace a source of data or, for a reader, the index."""
+    op, found = Opcode[name], {}
+    for slot, operand in op.operands.items() if Slot.DST in op.operands else ():
+        is_dst = f"decoder.head.{slot.field} == decoder.head.dst"
+        if slot.has_kind and Source.TENSOR in operand.sources:
+            found[slot.field] = f"{is_tensor(slot.field)} && {is_dst}"
+        elif slot is Slot.AUX and op.is_indexed:
+            found["index"] = is_dst
+    return found

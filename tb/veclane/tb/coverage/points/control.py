@@ -4,33 +4,18 @@ from collections.abc import Iterator
 from itertools import combinations
 
 from veclane.isa.config import Config
-from veclane.isa.ops import Unit
+from veclane.isa.ops import Slot, Unit
 from veclane.isa.registers import COUNTERS, REGISTERS, Status
 
-from ..point import Memo, Point, fires, handshake, only
+from ...rules.cases import UNIT_SLOTS
+from ..point import CoverPoint, Past, fires, handshake, only
 from .commands import STARTED, TAKEN, UNITS, generators
 
-#: In the order in which the dispatcher probes them.
-OPERANDS = ("dst", "count", "src0", "src1", "aux")
-#: The dispatcher's ``operand`` when a scoreboard's ``hazard`` answers for the first.
+#: The dispatcher's ``operand`` when a scoreboard's ``hazard`` answers for the first `Slot`.
 _FIRST_ANSWER = 3
-#: By the unit of a running command and that of the next, what of the next can conflict.
-_CONFLICTS = {
-    Unit.VECTOR: {
-        Unit.VECTOR: OPERANDS,
-        Unit.READER: ("dst", "src1", "aux"),
-        Unit.WRITER: ("src0", "aux"),
-    },
-    Unit.READER: {
-        Unit.VECTOR: OPERANDS,
-        Unit.READER: ("src1", "aux"),
-        Unit.WRITER: ("src0", "aux", "GM"),
-    },
-    Unit.WRITER: {Unit.VECTOR: ("dst", "count"), Unit.READER: ("dst", "GM"), Unit.WRITER: ()},
-}
 
 
-def points(config: Config) -> Iterator[Point | Memo]:
+def points(config: Config) -> Iterator[CoverPoint | Past]:
     yield from _hazards(config)
     yield from _sharing(config)
     yield from _back_pressure(config)
@@ -41,36 +26,45 @@ def _scoreboard(unit: Unit) -> str:
     return f"dispatcher.{unit.name.lower()}_scoreboard"
 
 
-def _hazards(config: Config) -> Iterator[Point | Memo]:
+def _conflicts(running: Unit, following: Unit) -> list[str]:
+    """What of a command can conflict with one that is running."""
+    slots = UNIT_SLOTS[following]
+    if Slot.DST not in UNIT_SLOTS[running]:
+        slots = [slot for slot in slots if slot.is_written]
+    elif running is following is Unit.READER:  # Its own writes stay in order.
+        slots = [slot for slot in slots if not slot.is_written]
+    in_gm = ["GM"] if {running, following} == {Unit.READER, Unit.WRITER} else []
+    return [*(slot.name.lower() for slot in slots), *in_gm]
+
+
+def _hazards(config: Config) -> Iterator[CoverPoint | Past]:
     slots = max(2, config.commands_in_flight)
     for unit in Unit:
-        yield Memo(f"hazard_{unit.name}", f"{_scoreboard(unit)}.hazard")
-        yield Memo(f"conflicts_{unit.name}", f"{_scoreboard(unit)}.conflicts", width=slots)
+        yield Past(f"hazard_{unit.name}", f"{_scoreboard(unit)}.hazard")
+        yield Past(f"conflicts_{unit.name}", f"{_scoreboard(unit)}.conflicts", width=slots)
 
     def conflicts(running: str, following: str) -> dict[str, str]:
-        found = {
-            name: f"dispatcher.operand == {n}" for n, name in enumerate(OPERANDS, _FIRST_ANSWER)
-        }
+        found = {s.name.lower(): f"dispatcher.operand == {_FIRST_ANSWER + s}" for s in Slot}
         if following != Unit.VECTOR.name:
             # A conflict in GM shows at every probe, even that of a count, which a memory op lacks.
             at_count, at_dst = (
                 f"{_scoreboard(Unit[running])}.conflicts",
-                f"memo.conflicts_{running}",
+                f"past.conflicts_{running}",
             )
             found["GM"] = f"{found['dst']} && {at_count} == {at_dst}"
             found["dst"] += f" && !{at_count}"
-        return only(found, *_CONFLICTS[Unit[running]][Unit[following]])
+        return only(found, *_conflicts(Unit[running], Unit[following]))
 
-    yield Point(
+    yield CoverPoint(
         "hazard.conflict",
         "unit of the running command, unit of the next, the first conflict of the next",
         "1",
-        {unit.name: f"{_scoreboard(unit)}.hazard && !memo.hazard_{unit.name}" for unit in Unit},
+        {unit.name: f"{_scoreboard(unit)}.hazard && !past.hazard_{unit.name}" for unit in Unit},
         UNITS,
         conflicts,
     )
     clear = " && ".join(f"!{_scoreboard(unit)}.hazard" for unit in Unit)
-    yield Point(
+    yield CoverPoint(
         "hazard.scalar_port",
         "unit of a command whose scalar waits for the vector unit's port",
         f"registers.status.hazard && {clear}",
@@ -79,9 +73,9 @@ def _hazards(config: Config) -> Iterator[Point | Memo]:
 
     if config.commands_in_flight > 1:
         reads = fires("reader.control__job")
-        yield (dst := Memo("reader_dst", "decoder.head.dst", reads, width=32))
+        yield (dst := Past("reader_dst", "decoder.head.dst", reads, width=32))
         same = f"{_scoreboard(Unit.READER)}.busy && {dst} == decoder.head.dst"
-        yield Point(
+        yield CoverPoint(
             "hazard.reader_order",
             "a reader's command",
             reads,
@@ -89,10 +83,15 @@ def _hazards(config: Config) -> Iterator[Point | Memo]:
         )
 
 
-def _sharing(config: Config) -> Iterator[Point]:
+def _read_ports(config: Config) -> list[str]:
+    indices = [f"{user}_index" for user in generators(config)]
+    return ["vector_src0", "vector_src1", "vector_aux", "writer_tile", *indices]
+
+
+def _sharing(config: Config) -> Iterator[CoverPoint]:
     groups = [group for count in (2, 3) for group in combinations(Unit, count)]
-    yield Point(
-        "units.together",
+    yield CoverPoint(
+        "units.concurrent",
         "the units that have a command, as one starts",
         STARTED,
         {
@@ -102,31 +101,30 @@ def _sharing(config: Config) -> Iterator[Point]:
             for group in groups
         },
     )
-    yield Point(
+    yield CoverPoint(
         "units.full",
         "a unit that holds all the commands that it can, with one more waiting",
         f"dispatcher.i__valid && !{TAKEN}",
         {unit.name: f"{UNITS[unit.name]} && {_scoreboard(unit)}.full" for unit in Unit},
     )
-    ports = ["vector_src0", "vector_src1", "vector_aux", "vector_dst", "writer_tile"]
-    ports += [f"{user}_index" for user in generators(config)]
-    yield Point(
-        "buffer.conflict",
+    ports = ["vector_dst", *_read_ports(config)]
+    yield CoverPoint(
+        "buffer.bank_conflict",
         "the port that waits for a bank",
         "1",
         {port: f"buffer.{port}_wanted && !buffer.{port}_granted" for port in ports},
     )
 
 
-def _back_pressure(config: Config) -> Iterator[Point]:
+def _back_pressure(config: Config) -> Iterator[CoverPoint]:
     channels = ["s_axis_cmd_t", *(f"m_axi_{name}" for name in ("ar", "r", "aw", "w", "b"))]
-    yield Point(
+    yield CoverPoint(
         "stall.channel",
         "the channel that is valid and not ready",
         "1",
         {f"{name}ready": f"veclane.{name}valid && !veclane.{name}ready" for name in channels},
     )
-    yield Point(
+    yield CoverPoint(
         "stall.write_order",
         "the half of a write that is taken while the other waits",
         "veclane.m_axi_awvalid && veclane.m_axi_wvalid",
@@ -135,21 +133,23 @@ def _back_pressure(config: Config) -> Iterator[Point]:
             "data": "veclane.m_axi_wready && !veclane.m_axi_awready",
         },
     )
-    tallies = ["intake.queue.stored", "reader.in_flight", "reader.accesses.stored"]
-    tallies += ["writer.master.in_flight", "buffer.writer_tile_owed"]
-    tallies += [f"buffer.vector_{port}_owed" for port in ("src0", "src1", "aux")]
+    queues = {
+        "commands": "intake.queue.stored",
+        "read transactions": "reader.in_flight",
+        "reads that wait for data": "reader.accesses.stored",
+        "write transactions": "writer.master.in_flight",
+    }
     for user, name in generators(config).items():
-        tallies += [
-            f"{name}.waiting.stored",
-            f"{name}.addresses.inside",
-            f"buffer.{user}_index_owed",
-        ]
-    yield Point("stall.queue", "the queue that is full", "1", {t: f"{t}.full" for t in tallies})
+        queues[f"{user} groups that wait for an index"] = f"{name}.waiting.stored"
+        queues[f"{user} address pipeline"] = f"{name}.addresses.inside"
+    queues |= {f"{port} reads": f"buffer.{port}_owed" for port in _read_ports(config)}
+    full = {label: f"{counter}.full" for label, counter in queues.items()}
+    yield CoverPoint("stall.queue", "the queue that is full", "1", full)
 
 
-def _registers() -> Iterator[Point]:
+def _registers() -> Iterator[CoverPoint]:
     for way, channel, access in ("read", "s_axil_ar", "r"), ("write", "s_axil_aw", "w"):
-        yield Point(
+        yield CoverPoint(
             f"register.{way}",
             "register",
             handshake(channel),
@@ -160,6 +160,6 @@ def _registers() -> Iterator[Point]:
             },
         )
     flags = {str(flag.name): f"registers.status[{flag.bit_length() - 1}]" for flag in Status}
-    yield Point("register.status", "the bit of STATUS that is set", "1", flags)
+    yield CoverPoint("register.status", "the bit of STATUS that is set", "1", flags)
     counting = {name: f"|counters.{name}_increment" for name in COUNTERS}
-    yield Point("register.counter", "the counter that counts", "1", counting)
+    yield CoverPoint("register.counter", "the counter that counts", "1", counting)

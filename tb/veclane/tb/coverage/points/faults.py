@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 from veclane.isa.config import Config, command_bus_bytes
 from veclane.isa.faults import Fault
-from veclane.isa.ops import Unit
+from veclane.isa.ops import Slot, Unit
 from veclane.isa.record import RECORD_BYTES
 
-from ..point import Memo, Point, any_of, codes, fires, handshake, several
+from ..point import CoverPoint, Past, any_of, codes, fires, handshake, several
 from .commands import DATA_OPS, OPS, PASSED, TAKEN, VERDICT
 
 #: The rules of `veclane.hdl.frontend.checks`.
@@ -21,51 +21,51 @@ _OVERFLOWS = ("dst", "count", "aux", "src0", "src1", "the tile")
 _CAUSES = {
     "front end": (Fault.MALFORMED, Fault.UB_RANGE),
     Unit.VECTOR.name: (Fault.UB_RANGE,),
-    Unit.READER.name: (Fault.GM_RANGE, Fault.BUS_READ),
-    Unit.WRITER.name: (Fault.GM_RANGE, Fault.BUS_WRITE),
+    Unit.READER.name: (Fault.GM_RANGE, Fault.INDEX_RANGE, Fault.BUS_READ),
+    Unit.WRITER.name: (Fault.GM_RANGE, Fault.INDEX_RANGE, Fault.BUS_WRITE),
 }
 _ERRORS = {"SLVERR": 2, "DECERR": 3}
 
 
-def points(config: Config) -> Iterator[Point | Memo]:
+def points(config: Config) -> Iterator[CoverPoint | Past]:
     yield from _checks(config)
     yield from _stopping()
     yield from _clearing()
 
 
-def _checks(config: Config) -> Iterator[Point]:
+def _checks(config: Config) -> Iterator[CoverPoint]:
     malformed, too_large = (f"{TAKEN} && {VERDICT} == {f:d}" for f in _CAUSES["front end"])
     broken = {"framing": "decoder.misframed", **{c: f"decoder.breaks_{c}" for c in CHECKS}}
     alone = f"!{several('{' + ', '.join(broken.values()) + '}')}"
-    yield Point("check.malformed", "the only check that fails", f"{malformed} && {alone}", broken)
-    yield Point("check.malformed_op", "op", malformed, OPS)
+    yield CoverPoint(
+        "check.malformed", "the only check that fails", f"{malformed} && {alone}", broken
+    )
+    yield CoverPoint("check.malformed_op", "op", malformed, OPS)
 
     framings = {"it is only a head": "!decoder.busy && decoder.i__payload.last"}
     if command_bus_bytes(config) < RECORD_BYTES:
         framings["it ends inside a record"] = "decoder.i__payload.short"
-    yield Point(
+    yield CoverPoint(
         "check.framing",
         "how a packet is wrong",
         f"{fires('decoder.i')} && !supervisor.halted",
         framings,
     )
     operands = {name: f"decoder.footprint.overflows[{n}]" for n, name in enumerate(_OVERFLOWS)}
-    yield Point("check.ub_range", "the operand that passes the end of UB", too_large, operands)
-    yield Point("check.ub_range_op", "op", too_large, DATA_OPS)
-    yield Point(
+    yield CoverPoint("check.ub_range", "the operand that passes the end of UB", too_large, operands)
+    yield CoverPoint("check.ub_range_op", "op", too_large, DATA_OPS)
+    ranges = "decoder.o__payload.ranges"
+    yield CoverPoint(
         "check.last_block",
         "the operand that ends in UB's last block",
         PASSED,
-        {
-            name: f"decoder.o__payload.ranges.{n}.used && &decoder.o__payload.ranges.{n}.last"
-            for n, name in enumerate(("dst", "count", "src0", "src1", "aux"))
-        },
+        {slot.name.lower(): f"{ranges}.{slot:d}.used && &{ranges}.{slot:d}.last" for slot in Slot},
     )
 
 
-def _stopping() -> Iterator[Point | Memo]:
-    yield (was_faulted := Memo("faulted", "veclane.irq"))
-    yield Point(
+def _stopping() -> Iterator[CoverPoint | Past]:
+    yield (was_faulted := Past("faulted", "veclane.irq"))
+    yield CoverPoint(
         "fault.recorded",
         "where the earliest fault arose, cause",
         f"veclane.irq && !{was_faulted}",
@@ -73,7 +73,7 @@ def _stopping() -> Iterator[Point | Memo]:
         lambda place: codes("supervisor.cause", _CAUSES[place]),
     )
     channels = {"read": "m_axi_r", "write": "m_axi_b"}
-    yield Point(
+    yield CoverPoint(
         "fault.response",
         "direction, response",
         "1",
@@ -81,8 +81,8 @@ def _stopping() -> Iterator[Point | Memo]:
         lambda way: {e: f"veclane.{channels[way]}resp == {code}" for e, code in _ERRORS.items()},
     )
 
-    yield (was_halted := Memo("halted", "supervisor.halted"))
-    yield Point(
+    yield (was_halted := Past("halted", "supervisor.halted"))
+    yield CoverPoint(
         "fault.in_flight",
         "what is under way as the lane halts",
         f"supervisor.halted && !{was_halted}",
@@ -96,16 +96,16 @@ def _stopping() -> Iterator[Point | Memo]:
     )
 
     firsts = f"{{{', '.join(f'supervisor.first{n}.valid' for n in range(len(_CAUSES)))}}}"
-    yield (source := Memo("source", "supervisor.source", width=len(_CAUSES)))
-    yield (pending := Memo("firsts", firsts, width=len(_CAUSES)))
+    yield (source := Past("source", "supervisor.source", width=len(_CAUSES)))
+    yield (pending := Past("firsts", firsts, width=len(_CAUSES)))
     judged = f"|{source} && {firsts} != {pending}"
     again = any_of(
         f"supervisor.first{n}.valid && supervisor.completions.{n}.valid"
         f" && |supervisor.completions.{n}.fault"
         for n in range(len(_CAUSES))
     )
-    yield Point(
-        "fault.several",
+    yield CoverPoint(
+        "fault.multiple",
         "a second fault that is",
         "supervisor.halted",
         {
@@ -116,10 +116,10 @@ def _stopping() -> Iterator[Point | Memo]:
     )
 
 
-def _clearing() -> Iterator[Point | Memo]:
-    cause = Memo("cleared", "supervisor.cause", "supervisor.resume", max(Fault).bit_length())
+def _clearing() -> Iterator[CoverPoint | Past]:
+    cause = Past("cleared", "supervisor.cause", "supervisor.resume", max(Fault).bit_length())
     yield cause
-    yield Point(
+    yield CoverPoint(
         "fault.recovery",
         "the cause that was cleared, the unit that then completes a command",
         "!supervisor.halted",
@@ -130,13 +130,13 @@ def _clearing() -> Iterator[Point | Memo]:
             for unit in Unit
         },
     )
-    yield Point(
+    yield CoverPoint(
         "fault.dropped",
         "where a command comes from that is dropped",
         "veclane.irq",
         {"the stream": handshake("s_axis_cmd_t"), "the registers": fires("intake.pushes")},
     )
-    yield Point(
+    yield CoverPoint(
         "fault.clear",
         "CLEAR_FAULT",
         "supervisor.clear",

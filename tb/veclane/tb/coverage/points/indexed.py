@@ -4,17 +4,19 @@ from collections.abc import Generator, Iterator
 
 from veclane.isa.command import Dialect, MemoryBody
 from veclane.isa.config import Config
+from veclane.isa.faults import Fault
 from veclane.isa.ops import Opcode
 from veclane.isa.types import MAX_BOUNDARY, MAX_RANK, DType
 
-from ..point import Choices, Memo, Point, codes, only, sizes
+from ...rules.cases import INDEXED, READERS, WRITERS
+from ..point import Choices, CoverPoint, Past, any_of, codes, only, sizes
 from .commands import OPS, SIZE, STARTED, body, generators
 
 #: The codes of `veclane.hdl.jobs.Indexing`.
 INDEXINGS = {"EACH_ELEMENT": 1, "EACH_COLUMN": 2, "EACH_ROW": 3}
 
-_COPIES = only(OPS, Opcode.LOAD.name, Opcode.STORE.name)
-_INDEXED = only(OPS, "GATHER", "INDEX_SELECT", "SCATTER", "INDEX_PUT")
+_COPIES = only(OPS, *(op.name for op in READERS + WRITERS if not op.is_indexed))
+_INDEXED = only(OPS, *(op.name for op in INDEXED))
 _RANKS = {f"rank {n}": f"decoder.head.rank == {n}" for n in range(1, MAX_RANK + 1)}
 _DIALECTS = codes("decoder.head.dialect", Dialect)
 _PLACES = {"dim": "decoder.accumulator.indexed", "another axis": "!decoder.accumulator.indexed"}
@@ -23,16 +25,17 @@ _SIZE, _STRIDE, _START, _END = (
 )
 
 
-def points(config: Config) -> Iterator[Point | Memo]:
+def points(config: Config) -> Iterator[CoverPoint | Past]:
     yield from _commands()
     yield from _axes(config)
     yield from _indices(config)
+    yield from _index_checks(config)
     yield from _addresses(config)
 
 
-def _commands() -> Iterator[Point]:
-    yield Point("copy.rank", "op, rank", STARTED, _COPIES, _RANKS)
-    yield Point(
+def _commands() -> Iterator[CoverPoint]:
+    yield CoverPoint("copy.rank", "op, rank", STARTED, _COPIES, _RANKS)
+    yield CoverPoint(
         "indexed.shape",
         "op, rank, dim, dialect",
         STARTED,
@@ -42,11 +45,15 @@ def _commands() -> Iterator[Point]:
         _DIALECTS,
     )
     integers = codes("decoder.head.aux_dtype", (dtype for dtype in DType if dtype.is_integer))
-    yield Point(
+    yield CoverPoint(
         "indexed.types", "op, type of index, size", STARTED, _INDEXED, integers, sizes(SIZE)
     )
+    checked = f"{STARTED} && decoder.head.check_index"
+    yield CoverPoint(
+        "indexed.check_index", "op, type of index, dialect", checked, _INDEXED, integers, _DIALECTS
+    )
     boundary, most = body(MemoryBody, "boundary"), f"33'd{MAX_BOUNDARY}"
-    yield Point(
+    yield CoverPoint(
         "indexed.boundary",
         "op, index_boundary",
         STARTED,
@@ -60,21 +67,21 @@ def _commands() -> Iterator[Point]:
     )
 
 
-def _on_some_axis(name: str, choices: Choices) -> Generator[Memo, None, dict[str, Choices]]:
+def _on_some_axis(name: str, choices: Choices) -> Generator[Past, None, dict[str, Choices]]:
     """For dim, and for the other axes, whether each choice held on one of the command's."""
     found = {}
     for number, (place, is_place) in enumerate(_PLACES.items()):
         now = (
             f"{{{', '.join(f'{is_place} && {each}' for each in reversed(list(choices.values())))}}}"
         )
-        value = f"decoder.accumulator.begin ? 0 : memo.{name}{number} | {now}"
+        value = f"decoder.accumulator.begin ? 0 : past.{name}{number} | {now}"
         when = "decoder.accumulator.begin || decoder.accumulator.fold"
-        yield (memo := Memo(f"{name}{number}", value, when, len(choices)))
-        found[place] = {label: f"{memo}[{n}]" for n, label in enumerate(choices)}
+        yield (past := Past(f"{name}{number}", value, when, len(choices)))
+        found[place] = {label: f"{past}[{n}]" for n, label in enumerate(choices)}
     return found
 
 
-def _axes(config: Config) -> Iterator[Point | Memo]:
+def _axes(config: Config) -> Iterator[CoverPoint | Past]:
     places = dict.fromkeys(_PLACES, "1")
     span, size = f"($signed({_END}) - $signed({_START}) + 65'sd0)", f"$signed({{1'b0, {_SIZE}}})"
     cuts = yield from _on_some_axis(
@@ -87,7 +94,7 @@ def _axes(config: Config) -> Iterator[Point | Memo]:
             "past the end": f"{span} > {size}",
         },
     )
-    yield Point(
+    yield CoverPoint(
         "indexed.end_offset",
         "op, axis, where end_offset falls",
         STARTED,
@@ -99,7 +106,7 @@ def _axes(config: Config) -> Iterator[Point | Memo]:
 
     signs = {"negative": f"$signed({_START}) < 0", "positive": f"$signed({_START}) > 0"}
     starts = yield from _on_some_axis("start", signs)
-    yield Point(
+    yield CoverPoint(
         "indexed.start_offset",
         "op, dialect, axis, sign of start_offset",
         STARTED,
@@ -119,49 +126,92 @@ def _axes(config: Config) -> Iterator[Point | Memo]:
         steps["past 32 bits"] = f"$signed({_STRIDE}) >= 64'sd{1 << 32}"
     matters = f"({_PLACES['dim']} || {_SIZE} > 1)"
     strides = yield from _on_some_axis("stride", {k: f"{matters} && {v}" for k, v in steps.items()})
-    yield Point(
+    yield CoverPoint(
         "indexed.stride", "op, axis, stride", STARTED, _INDEXED, places, lambda _, at: strides[at]
     )
     of_views = only(strides["another axis"], "negative", "1", "more")
-    yield Point("copy.stride", "op, stride", STARTED, _COPIES, of_views)
+    yield CoverPoint("copy.stride", "op, stride", STARTED, _COPIES, of_views)
 
 
-def _indices(config: Config) -> Iterator[Point | Memo]:
+def _indices(config: Config) -> Iterator[CoverPoint | Past]:
     """Lane 0 of each address generator, just before a negative index wraps."""
     for user, name in generators(config).items():
-        yield Memo(f"{user}_indexing", f"{name}.addresses.picked_indexing", width=2)
-        yield Memo(f"{user}_dialect", f"{name}.addresses.picked_wrap_negative")
+        yield Past(f"{user}_indexing", f"{name}.addresses.picked_indexing", width=2)
+        yield Past(f"{user}_dialect", f"{name}.addresses.picked_wrap_negative")
     stages = {user: f"{name}.addresses.shared" for user, name in generators(config).items()}
 
     def values(user: str, *_: str) -> dict[str, str]:
         index, boundary = f"{stages[user]}_index0", f"$signed({{1'b0, {stages[user]}_boundary}})"
-        value, tame = f"$signed({{{index}.negative, {index}.low}})", f"!{index}.overflow"
+        value, fits = f"$signed({{{index}.negative, {index}.low}})", f"!{index}.overflow"
         return {
-            "0": f"{tame} && {value} == 0 && {boundary} > 0",
-            "boundary - 1": f"{tame} && {value} == {boundary} - 1 && {boundary} > 1",
-            "boundary": f"{tame} && {value} == {boundary}",
-            "above the boundary": f"{tame} && {value} > {boundary}",
-            "-1": f"{tame} && {value} == -1",
-            "-boundary": f"{tame} && {value} == -{boundary} && {boundary} > 1",
-            "-boundary - 1": f"{tame} && {value} == -{boundary} - 1 && {boundary} > 0",
+            "0": f"{fits} && {value} == 0 && {boundary} > 0",
+            "boundary - 1": f"{fits} && {value} == {boundary} - 1 && {boundary} > 1",
+            "boundary": f"{fits} && {value} == {boundary}",
+            "above the boundary": f"{fits} && {value} > {boundary}",
+            "-1": f"{fits} && {value} == -1",
+            "-boundary": f"{fits} && {value} == -{boundary} && {boundary} > 1",
+            "-boundary - 1": f"{fits} && {value} == -{boundary} - 1 && {boundary} > 0",
             "out only above bit 31": f"{index}.overflow && {index}.low < {stages[user]}_boundary",
         }
 
     def indexings(user: str) -> dict[str, str]:
-        return {kind: f"memo.{user}_indexing == {code}" for kind, code in INDEXINGS.items()}
+        return {kind: f"past.{user}_indexing == {code}" for kind, code in INDEXINGS.items()}
 
-    yield Point(
+    yield CoverPoint(
         "index.value",
         "address generator, indexing, dialect, an active element's index",
         "1",
         {user: f"{stage}_valid && {stage}_active[0]" for user, stage in stages.items()},
         indexings,
-        lambda user, _: codes(f"memo.{user}_dialect", Dialect),
+        lambda user, _: codes(f"past.{user}_dialect", Dialect),
         values,
     )
 
 
-def _addresses(config: Config) -> Iterator[Point]:
+def _index_checks(config: Config) -> Iterator[CoverPoint]:
+    pipelines = {user: f"{name}.addresses" for user, name in generators(config).items()}
+
+    def cases(user: str) -> dict[str, str]:
+        at, stage = pipelines[user], f"{pipelines[user]}.wrapped"
+        checks = f"{stage}_valid && {stage}_check_index && !{stage}_end && !{stage}_offset"
+        inside = f"(!{stage}_overflow[0] && {stage}_index0 < {stage}_boundary)"
+        return {
+            "an index in bounds": f"{checks} && {stage}_active[0] && {inside}",
+            "a bad index that is not active": f"{checks} && !{stage}_active[0] && !{inside}",
+            "a bad index of an element": f"{_is_first_bad(at)} && {at}.checked_own_indices",
+            "a bad index of a row": f"{_is_first_bad(at)} && !{at}.checked_own_indices",
+            "GM_RANGE, then a bad index": f"{at}.faults && {at}.is_index"
+            f" && {at}.fault == {Fault.GM_RANGE:d}",
+            "a bad index, then GM_RANGE": f"{at}.faults && !{at}.is_index"
+            f" && {at}.fault == {Fault.INDEX_RANGE:d}",
+        }
+
+    users = dict.fromkeys(pipelines, "1")
+    yield CoverPoint("index.check", "address generator, what check_index meets", "1", users, cases)
+    if config.lanes == 1:
+        return
+
+    def in_lane(lane: int) -> str:
+        return any_of(
+            f"{_is_first_bad(at)} && {at}.checked_first_offender[{lane}]"
+            for at in pipelines.values()
+        )
+
+    stages = [f"{at}.compared" for at in pipelines.values()]
+    both = (f"{s}_valid && |{s}_bad_index && |({s}_live & ({s}_early | {s}_late))" for s in stages)
+    places = {
+        "in the first lane": in_lane(0),
+        "in the last lane": in_lane(config.lanes - 1),
+        "in one group with GM_RANGE": any_of(both),
+    }
+    yield CoverPoint("index.check_lanes", "place of a bad index", "1", places)
+
+
+def _is_first_bad(pipeline: str) -> str:
+    return f"{pipeline}.faults && {pipeline}.is_index && !{pipeline}.failing"
+
+
+def _addresses(config: Config) -> Iterator[CoverPoint]:
     lanes = {user: f"{name}.addresses" for user, name in generators(config).items()}
 
     def places(user: str) -> dict[str, str]:
@@ -181,7 +231,7 @@ def _addresses(config: Config) -> Iterator[Point]:
             "skipped element outside it": f"!{stage}_end && !{live}[0] && {outside}",
         }
 
-    yield Point(
+    yield CoverPoint(
         "address.allocation",
         "address generator, where an access lies in the allocation",
         "1",

@@ -6,32 +6,32 @@ from veclane.isa.command import MemoryBody
 from veclane.isa.config import Config
 from veclane.isa.sparse import PAGE_BYTES
 
-from ..point import Memo, Point, fires, handshake, several, sizes
+from ..point import CoverPoint, Past, fires, handshake, several, sizes
 from .commands import STARTED, UNITS, body, generators
 
 _UNITS = ("reader", "writer")
 _REQUESTS = {"read": "m_axi_ar", "write": "m_axi_aw"}
 #: AXI4's limit.
-_MOST_BEATS = 256
+_MAX_BEATS = 256
 
 
-def points(config: Config) -> Iterator[Point | Memo]:
+def points(config: Config) -> Iterator[CoverPoint | Past]:
     yield from _lookups(config)
     yield from _combiner(config)
     yield from _bursts(config)
 
 
-def _lookups(config: Config) -> Iterator[Point | Memo]:
+def _lookups(config: Config) -> Iterator[CoverPoint | Past]:
     def outcomes(unit: str) -> dict[str, str]:
         access = f"{unit}.lookup.o__payload"
         found = {"miss": f"{access}.replace && !{access}.occupied"}
         if config.cache_lines:
             found["hit"] = f"|({access}.served & ~{access}.fresh)"
-            found["miss in a set that is taken"] = f"{access}.replace && {access}.occupied"
+            found["miss with eviction"] = f"{access}.replace && {access}.occupied"
         return found
 
     accesses = {unit: fires(f"{unit}.lookup.o") for unit in _UNITS}
-    yield Point(
+    yield CoverPoint(
         "cache.lookup",
         "unit, outcome, size",
         "1",
@@ -40,15 +40,15 @@ def _lookups(config: Config) -> Iterator[Point | Memo]:
         lambda unit, _: sizes(f"{unit}.lookup.o__payload.size"),
     )
 
-    def meetings(unit: str) -> dict[str, str]:
+    def interactions(unit: str) -> dict[str, str]:
         lookup = f"{unit}.lookup"
         found = {
             "share a new line": several(f"{lookup}.fresh"),
             "miss different lines": f"{lookup}.missing != {lookup}.fresh",
         }
         if config.cache_lines:
-            rivals = f"{lookup}.missing & ~{lookup}.fresh & {lookup}.in_set"
-            found["miss different lines of one set"] = f"|({rivals})"
+            conflicts = f"{lookup}.missing & ~{lookup}.fresh & {lookup}.in_set"
+            found["miss different lines of one set"] = f"|({conflicts})"
             found["one replaces the line that another hits"] = (
                 f"|({lookup}.hitting & {lookup}.in_set)"
             )
@@ -56,40 +56,42 @@ def _lookups(config: Config) -> Iterator[Point | Memo]:
 
     if config.lanes > 1:
         resolving = {unit: f"{unit}.lookup.go" for unit in _UNITS}
-        yield Point("cache.lanes", "unit, what the lanes of a group do", "1", resolving, meetings)
+        yield CoverPoint(
+            "cache.lanes", "unit, what the lanes of a group do", "1", resolving, interactions
+        )
     if not config.cache_lines:
         return
 
     for unit in _UNITS:
         access = f"{unit}.lookup.o__payload"
         brings = f"{accesses[unit]} && {access}.replace"
-        yield Memo(f"{unit}_line", f"{access}.line", brings, config.address_bits)
-        yield Memo(
+        yield Past(f"{unit}_line", f"{access}.line", brings, config.address_bits)
+        yield Past(
             f"{unit}_ended", f"{access}.end", f"{brings} || {accesses[unit]} && {access}.end"
         )
-    yield Point(
-        "cache.expiry",
+    yield CoverPoint(
+        "cache.invalidation",
         "unit, what the end of a command leads to",
         "1",
         dict.fromkeys(_UNITS, "1"),
         lambda unit: {
-            "its last line is missed again": f"{accesses[unit]} && memo.{unit}_ended"
+            "its last line is missed again": f"{accesses[unit]} && past.{unit}_ended"
             f" && {unit}.lookup.o__payload.replace"
-            f" && {unit}.lookup.o__payload.line == memo.{unit}_line",
-            "the epoch comes round": f"{unit}.lookup.tags.expire && &{unit}.lookup.tags.epoch",
+            f" && {unit}.lookup.o__payload.line == past.{unit}_line",
+            "the epoch wraps": f"{unit}.lookup.tags.expire && &{unit}.lookup.tags.epoch",
         },
     )
 
 
-def _combiner(config: Config) -> Iterator[Point | Memo]:
+def _combiner(config: Config) -> Iterator[CoverPoint | Past]:
     request, arrives = "writer.lookup.i__payload", fires("writer.lookup.i")
     latest = f"{{{request}.live[0], {request}.address.0}}"
-    yield (earlier := Memo("written", latest, arrives, config.address_bits + 1))
+    yield (earlier := Past("written", latest, arrives, config.address_bits + 1))
     start = body(MemoryBody, "allocation_start")
     writes = f"{STARTED} && {UNITS['WRITER']}"
-    yield (table := Memo("written_table", start, writes, config.address_bits))
+    yield (table := Past("written_table", start, writes, config.address_bits))
     yield (
-        overlap := Memo(
+        overlap := Past(
             "writer_was_busy", "dispatcher.writer_scoreboard.busy", fires("writer.control__job")
         )
     )
@@ -104,11 +106,11 @@ def _combiner(config: Config) -> Iterator[Point | Memo]:
         duplicates["two lanes of a group"] = (
             f"{arrives} && &{request}.live[1:0] && {request}.address.0 == {request}.address.1"
         )
-    yield Point("combiner.duplicates", "the writers of one place", "1", duplicates)
+    yield CoverPoint("combiner.duplicates", "the writers of one place", "1", duplicates)
 
     strobe = "veclane.m_axi_wstrb"
     starts = f"({strobe} & ~({strobe} << 1))"
-    yield Point(
+    yield CoverPoint(
         "combiner.strobes",
         "bytes of a write beat",
         handshake("m_axi_w"),
@@ -120,24 +122,27 @@ def _combiner(config: Config) -> Iterator[Point | Memo]:
     )
     if not config.cache_lines:
         return
-    rounds = {
-        "a line goes out for another": "writer.bank_scheduler.evicting",
-        "a line goes out at the end": "writer.bank_scheduler.draining",
+    events = {
+        "eviction": "writer.bank_scheduler.evicting",
+        "flush at the end": "writer.bank_scheduler.draining",
     }
     if config.lanes > 1:
-        rounds["lanes take turns at a bank"] = (
+        events["bank conflict"] = (
             "writer.bank_scheduler.leaves_some && !writer.bank_scheduler.evicting"
         )
-        rounds["lanes wait for a line to go out"] = (
+        events["lanes wait for an eviction"] = (
             "writer.bank_scheduler.leaves_some && writer.bank_scheduler.evicting"
         )
-    yield Point(
-        "combiner.rounds", "what happens in a round", fires("writer.hazard_bubble.i"), rounds
+    yield CoverPoint(
+        "combiner.scheduler",
+        "what the bank scheduler does",
+        fires("writer.hazard_bubble.i"),
+        events,
     )
 
 
-def _bursts(config: Config) -> Iterator[Point]:
-    longest = min(_MOST_BEATS, PAGE_BYTES // config.bus_bytes)
+def _bursts(config: Config) -> Iterator[CoverPoint]:
+    longest = min(_MAX_BEATS, PAGE_BYTES // config.bus_bytes)
     bursts = {way: handshake(channel) for way, channel in _REQUESTS.items()}
 
     def lengths(way: str) -> dict[str, str]:
@@ -148,8 +153,8 @@ def _bursts(config: Config) -> Iterator[Point]:
             "the longest": f"{more} == {longest - 1}",
         }
 
-    yield Point("burst.length", "direction, length", "1", bursts, lengths)
-    yield Point(
+    yield CoverPoint("burst.length", "direction, length", "1", bursts, lengths)
+    yield CoverPoint(
         "burst.address",
         "direction, highest address bit",
         "1",
@@ -173,7 +178,7 @@ def _bursts(config: Config) -> Iterator[Point]:
             "is skipped": f"{cut}.run && !{beat}",
         }
 
-    yield Point(
+    yield CoverPoint(
         "burst.row",
         "address generator, a contiguous row that",
         "1",

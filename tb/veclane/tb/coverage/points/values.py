@@ -8,7 +8,7 @@ from veclane.isa.command import CmpMode
 from veclane.isa.config import Config
 from veclane.isa.types import DType, Family
 
-from ..point import Point, codes, fires, only
+from ..point import CoverPoint, codes, fires, only
 from .vector import RUNNING
 
 _COMPARATOR = "vector.compare.comparator"
@@ -17,9 +17,9 @@ _COMPARING = f"{_COMPARATOR}.en && !vector.plan.repeats"
 _A, _B = f"{_COMPARATOR}.a", f"{_COMPARATOR}.b"
 
 
-def points(config: Config) -> Iterator[Point]:
+def points(config: Config) -> Iterator[CoverPoint]:
     types = codes(f"{_COMPARATOR}.dtype", DType)
-    yield Point(
+    yield CoverPoint(
         "comparator.operands",
         "type, class of src0, class of src1",
         _COMPARING,
@@ -27,7 +27,7 @@ def points(config: Config) -> Iterator[Point]:
         lambda name: _classes(_A, DType[name]),
         lambda name, _: _classes(_B, DType[name]),
     )
-    yield Point(
+    yield CoverPoint(
         "comparator.order",
         "type, how src0 stands to src1, mode",
         _COMPARING,
@@ -45,7 +45,7 @@ def points(config: Config) -> Iterator[Point]:
         ),
         "writer": ("veclane.m_axi_wvalid && &veclane.m_axi_wstrb[3:0]", "veclane.m_axi_wdata"),
     }
-    yield Point(
+    yield CoverPoint(
         "data.floats",
         "path, the float32 that its bits spell",
         "1",
@@ -73,7 +73,9 @@ def _infinity(dtype: DType) -> tuple[str, int]:
 
 
 def _classes(word: str, dtype: DType) -> dict[str, str]:
-    _, sign, rest = _parts(word, dtype)
+    whole, sign, rest = _parts(word, dtype)
+    if dtype is DType.BOOL:
+        return {"0": f"!{whole}", "1": f"{whole} == 1", "even": f"|{whole} && !{word}[0]"}
     if not dtype.is_float:
         return {
             "zero": f"!{sign} && !{rest}",

@@ -8,7 +8,7 @@ from veclane.isa.config import Config
 from veclane.isa.ops import Opcode
 from veclane.isa.types import MASK_BITS, MAX_REPEATS, REPEAT_BLOCKS, REPEAT_BYTES, DType
 
-from ..point import Memo, Point, codes, fires, sizes, without
+from ..point import CoverPoint, Past, codes, fires, sizes, without
 from .commands import OPS, PASSED, SIZE, STARTED, TYPES, body, is_tensor
 
 #: The op that the vector unit is running.
@@ -27,17 +27,17 @@ _REPEAT_SIZES = sizes(SIZE, (2, 4))
 _COMPARES = f"{STARTED} && {OPS['COMPARES']}"
 
 
-def points(config: Config) -> Iterator[Point | Memo]:
+def points(config: Config) -> Iterator[CoverPoint | Past]:
     yield from _compares()
     yield from _masks()
     yield from _selects()
     yield from _compress()
 
 
-def _compares() -> Iterator[Point]:
-    yield Point("compares.mode", "type, mode, sources", _COMPARES, TYPES, _MODES, _SIDES)
+def _compares() -> Iterator[CoverPoint]:
+    yield CoverPoint("compares.mode", "type, mode, sources", _COMPARES, TYPES, _MODES, _SIDES)
     count, rows = _field("count"), _field("rows")
-    yield Point(
+    yield CoverPoint(
         "compares.count",
         "size, count",
         f"{_COMPARES} && {_FORMS['COUNT']}",
@@ -49,7 +49,7 @@ def _compares() -> Iterator[Point]:
             f"a multiple of {REPEAT_BYTES} bytes": f"({count} << {SIZE}) % {REPEAT_BYTES} == 0",
         },
     )
-    yield Point(
+    yield CoverPoint(
         "compares.repeat_form",
         "form, size, mode, sources",
         _COMPARES,
@@ -58,7 +58,7 @@ def _compares() -> Iterator[Point]:
         _MODES,
         _SIDES,
     )
-    yield Point(
+    yield CoverPoint(
         "compares.repeats",
         "form, number of repeats",
         f"{PASSED} && {OPS['COMPARES']}",
@@ -71,7 +71,7 @@ def _compares() -> Iterator[Point]:
 
     block, repeat = _field("block_stride"), _field("repeat_stride")
     repeats = f"{_COMPARES} && !({_FORMS['COUNT']})"
-    yield Point(
+    yield CoverPoint(
         "compares.strides",
         "block stride, repeat stride, of several repeats",
         f"{repeats} && {rows} > 1",
@@ -84,13 +84,13 @@ def _compares() -> Iterator[Point]:
         },
     )
     largest = {"block": f"&{block}", "repeat": f"&{repeat}"}
-    yield Point("compares.largest_stride", "the stride that is 65,535", repeats, largest)
+    yield CoverPoint("compares.largest_stride", "the stride that is 65,535", repeats, largest)
 
 
-def _masks() -> Iterator[Point | Memo]:
+def _masks() -> Iterator[CoverPoint | Past]:
     low, high = _field("mask_low"), _field("mask_high")
     elements = f"({REPEAT_BYTES} >> {SIZE})"
-    yield Point(
+    yield CoverPoint(
         "mask.count",
         "size, active elements",
         f"{_COMPARES} && {_FORMS['MASK_COUNT']}",
@@ -101,7 +101,7 @@ def _masks() -> Iterator[Point | Memo]:
             "E": f"{low} == {elements}",
         },
     )
-    yield Point(
+    yield CoverPoint(
         "mask.bits",
         "the words with a bit set, for 16-bit elements",
         f"{_COMPARES} && {_FORMS['MASK_BITS']} && {_REPEAT_SIZES['16-bit']}",
@@ -115,8 +115,8 @@ def _masks() -> Iterator[Point | Memo]:
         "MASK_BITS": f"{OPS['COMPARES']} && {_FORMS['MASK_BITS']}",
     }
     which = f"{{{', '.join(reversed(loaders.values()))}}}"
-    yield (loader := Memo("mask_loader", which, f"{PASSED} && |{which}", len(loaders)))
-    yield Point(
+    yield (loader := Past("mask_loader", which, f"{PASSED} && |{which}", len(loaders)))
+    yield CoverPoint(
         "mask.register",
         "what last loaded the register, size",
         f"{_COMPARES} && {_FORMS['MASK_REGISTER']}",
@@ -125,7 +125,7 @@ def _masks() -> Iterator[Point | Memo]:
     )
 
     outside = "(vector.src0_walk.outside | vector.src1_walk.outside)"
-    yield Point(
+    yield CoverPoint(
         "mask.effect",
         "what the mask does in a repeat",
         "vector.plan.repeats",
@@ -140,12 +140,14 @@ def _masks() -> Iterator[Point | Memo]:
     )
 
 
-def _selects() -> Iterator[Point]:
+def _selects() -> Iterator[CoverPoint]:
     select = f"{STARTED} && {OPS['SELECT']}"
     masks = codes("decoder.head.aux_dtype", (t for t in DType if t.is_mask))
-    yield Point("select.types", "size, type of mask, sources", select, sizes(SIZE), masks, _SIDES)
+    yield CoverPoint(
+        "select.types", "size, type of mask, sources", select, sizes(SIZE), masks, _SIDES
+    )
     count, rows, pitch = _field("count"), _field("rows"), _field("pitch")
-    yield Point(
+    yield CoverPoint(
         "select.rows",
         "rows, mask row, source row",
         select,
@@ -159,14 +161,14 @@ def _selects() -> Iterator[Point]:
 
     # A word of a mask with no excess starts with an element that counts.
     word = "vector.aux__word__payload"
-    yield Point(
+    yield CoverPoint(
         "select.mask_value",
         "size of the mask, its only byte that is not 0",
         f"{fires('vector.aux__word')} && {RUNNING['SELECT']} && vector.plan.one_row",
         sizes("vector.plan.job.aux_size", (1, 2, 4)),
         lambda size: _lone_bytes(word, int(size.removesuffix("-bit"))),
     )
-    yield Point(
+    yield CoverPoint(
         "select.choice",
         "op, size, the source that is picked",
         fires("vector.operands.o"),
@@ -177,7 +179,7 @@ def _selects() -> Iterator[Point]:
             "src1": "!vector.operands.o__payload.chosen[0]",
         },
     )
-    yield Point(
+    yield CoverPoint(
         "select_bits.sources",
         "size, sources, count",
         f"{STARTED} && {OPS['SELECT_BITS']}",
@@ -196,9 +198,9 @@ def _lone_bytes(word: str, bits: int) -> dict[str, str]:
     return {"none": f"!{element}", **lone}
 
 
-def _compress() -> Iterator[Point]:
+def _compress() -> Iterator[CoverPoint]:
     kept, extent = "vector.compress.compactor.kept", "vector.plan.extent"
-    yield Point(
+    yield CoverPoint(
         "compress.kept",
         "size, elements kept, place",
         f"{fires('vector.writer.i')} && vector.writer.i__payload.last"

@@ -11,16 +11,19 @@ from veclane.isa import command as isa
 from veclane.isa.command import Command, Form
 from veclane.isa.config import Config
 from veclane.isa.faults import Fault
+from veclane.isa.footprint import element_count, has_repeats
 from veclane.isa.ops import Opcode, Slot, Unit
 from veclane.isa.program import Image
 from veclane.isa.record import RECORD_BYTES
 from veclane.isa.sparse import SparseMemory
 from veclane.isa.types import BLOCK_BYTES
+from veclane.kernel import lower
 from veclane.model import Machine
 from veclane.tb.rules import Packet, all_cases
+from veclane.tb.rules.cases import example
+from veclane.tb.stimulus import random_kernel
 from veclane.tb.units.commands import jobs
 from veclane.tb.units.commands.memory import MemoryCommands
-from veclane.tb.units.commands.vector import VectorCommands
 from veclane.tb.units.kit import Bench, Fields, Sink, Source
 
 
@@ -33,19 +36,19 @@ def verdict(packet: bytes, config: Config) -> Fault:
     model = Machine(Image(b"", SparseMemory()), config)
     fault = model.step(Packet.of(packet))
     is_past_the_end = fault and fault.cause is Fault.UB_RANGE
-    if is_past_the_end and jobs.is_repeat_form(command := Command.decode(packet)):
+    if is_past_the_end and has_repeats(command := Command.decode(packet)):
         # The vector unit checks the blocks of the sources, so try without any.
         head, body = command.head, replace(command.body, mask_low=0, mask_high=0)
         fault = model.step(Command(replace(head, form=Form.MASK_BITS), body))
-    return fault.cause if fault and fault.cause is not Fault.GM_RANGE else Fault.NONE
+    return fault.cause if fault and not fault.cause.has_address else Fault.NONE
 
 
 def check_command(decoded: Fields, command: Command, config: Config) -> None:
-    head, elements, operands = command.head, jobs.elements_of(command), jobs.operands_of(command)
+    head, elements, operands = command.head, element_count(command), jobs.operands_of(command)
     decoded.check({"unit": head.opcode.unit, "is_empty": not elements}, command)
     if elements and head.opcode.unit is not Unit.VECTOR:
         decoded.memory.check(jobs.memory_job_of(command, config, scalars=False), command)
-    elif elements or head.opcode is Opcode.SET_MASK:
+    elif elements or not head.opcode.operands:
         decoded.vector.check(jobs.vector_job_of(command, scalars=False), command)
 
     assert decoded.size == jobs.size_code(head.dtype), command
@@ -61,7 +64,7 @@ def check_command(decoded: Fields, command: Command, config: Config) -> None:
                 min(at, config.ub_bytes - 1) // BLOCK_BYTES for at in (span[0], span[-1])
             )
             assert extent.first == first, (operand, command)
-            may_be_more = jobs.is_repeat_form(command) and operand is not Slot.DST
+            may_be_more = has_repeats(command) and operand is not Slot.DST
             assert extent.last >= last if may_be_more else extent.last == last, (operand, command)
 
 
@@ -98,9 +101,14 @@ class DecoderBench(Bench):
 @cocotb.test()
 async def random_commands_become_jobs(dut: Any) -> None:
     bench = await DecoderBench(dut).start()
-    vector, memory = VectorCommands(bench.config), MemoryCommands(bench.config)
-    commands = [make() for make in vector.kinds() * 3]
-    commands += [memory.draw(unit) for unit in (Unit.READER, Unit.WRITER) * 20]
+    config, memory = bench.config, MemoryCommands(bench.config)
+    kernel = random_kernel(
+        random.getrandbits(64),
+        ub_bytes=config.ub_bytes,
+        address_bits=config.address_bits,
+        commands=50,
+    )
+    commands = [*lower(kernel).commands, *map(memory.draw, (Unit.READER, Unit.WRITER) * 10)]
     random.shuffle(commands)
     await bench.check([command.encode() for command in commands])
 
@@ -118,10 +126,7 @@ async def both_sides_of_each_rule(dut: Any) -> None:
 @cocotb.test()
 async def a_packet_of_the_wrong_length_is_malformed(dut: Any) -> None:
     bench = await DecoderBench(dut).start()
-    for command in (
-        VectorCommands(bench.config).select(),
-        MemoryCommands(bench.config).draw(Unit.READER),
-    ):
+    for command in example(Opcode.SELECT), MemoryCommands(bench.config).draw(Unit.READER):
         good = command.encode()
         for size in range(RECORD_BYTES // 2, len(good) + RECORD_BYTES + 1, RECORD_BYTES // 2):
             await bench.check([good.ljust(size, b"\0")[:size]])
@@ -142,7 +147,7 @@ async def a_halt_in_any_cycle_leaves_nothing_behind(dut: Any) -> None:
 @cocotb.test()
 async def each_source_is_announced_three_cycles_early(dut: Any) -> None:
     bench = await DecoderBench(dut).start()
-    bench.calm, command = True, VectorCommands(bench.config).select_bits()
+    bench.calm, command = True, example(Opcode.SELECT_BITS)
     bench.send(command.encode())
     for n, word in enumerate((command.head.src0, command.head.src1)):
         await bench.until(lambda: bench["source_known"])

@@ -16,17 +16,11 @@ from veclane.isa.ops import Slot, Unit
 from veclane.isa.registers import REGISTER_BITS
 from veclane.isa.sparse import PAGE_BYTES
 from veclane.isa.types import BLOCK_BYTES
+from veclane.tb.rules.cases import UNIT_SLOTS
 from veclane.tb.units.commands.jobs import repeated
 from veclane.tb.units.kit import Bench, Sink, Source
 from veclane.tb.units.kit.buffer import Buffer
 
-#: The operands that each unit's commands can have.
-OPERANDS = {
-    Unit.VECTOR: list(Slot),
-    Unit.READER: [Slot.DST, Slot.SRC1, Slot.AUX],
-    Unit.WRITER: [Slot.SRC0, Slot.AUX],
-}
-WRITTEN = (Slot.DST, Slot.COUNT)
 #: A command that is free to start, and has no scalar to fetch, is offered within this many cycles.
 SETTLE = 12
 
@@ -58,12 +52,12 @@ def must_wait(new: Command, old: Command) -> bool:
     if old.unit is Unit.VECTOR and any(new.fetches):
         return True
     return any(
-        overlap(new.blocks[mine], old.blocks[theirs]) and (mine in WRITTEN or theirs in WRITTEN)
+        overlap(new.blocks[mine], old.blocks[theirs]) and (mine.is_written or theirs.is_written)
         for mine in new.blocks
         for theirs in old.blocks
         # A reader's scalar has been fetched by now, and the reader's own writes stay in order.
         if (old.unit, theirs) != (Unit.READER, Slot.SRC1)
-        and not (units == {Unit.READER} and mine in WRITTEN)
+        and not (units == {Unit.READER} and mine.is_written)
     )
 
 
@@ -87,7 +81,7 @@ class DispatcherBench(Bench):
         self._centre = random.getrandbits(64)
 
     def command(self, unit: Unit) -> Command:
-        config, operands = self.config, [op for op in OPERANDS[unit] if random.random() < 0.6]
+        config, operands = self.config, [op for op in UNIT_SLOTS[unit] if random.random() < 0.6]
         blocks = {op: near(self._centre, config.ub_bytes // BLOCK_BYTES) for op in operands}
         pages = near(self._centre, (1 << config.address_bits) // PAGE_BYTES)
         first, second = (op in blocks and random.random() < 0.3 for op in (Slot.SRC0, Slot.SRC1))
@@ -208,11 +202,7 @@ async def nothing_starts_while_halted(dut: Any) -> None:
     bench["halted"] = 1
     await bench.finish([Unit.READER])
     await bench.tick(SETTLE)
-    assert (bench["busy"], bench["writer.job.valid"], bench.jobs[Unit.WRITER].transfers) == (
-        0,
-        0,
-        0,
-    )
+    assert not (bench["busy"] or bench["writer.job.valid"] or bench.jobs[Unit.WRITER].transfers)
 
     bench["i.valid"] = 0
     await bench.pulse("resume")

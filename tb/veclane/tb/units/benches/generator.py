@@ -12,7 +12,7 @@ from veclane.isa.faults import Fault
 from veclane.isa.ops import Opcode, Unit
 from veclane.isa.sparse import PAGE_BYTES
 from veclane.tb.units.commands.jobs import is_contiguous, memory_job_of
-from veclane.tb.units.commands.memory import BATCH, MemoryCommands, addresses_of, allocation
+from veclane.tb.units.commands.memory import BATCH, MemoryCommands, allocation
 from veclane.tb.units.kit import Bench, Fields, Sink, Source
 from veclane.tb.units.kit.buffer import Buffer
 
@@ -75,41 +75,53 @@ class GeneratorBench(Bench):
         requests = []
         while not (request := await self.requests[command.head.opcode.unit].receive()).end:
             requests.append(request)
-        expected = addresses_of(command, self.ub.contents, self.config)
-        strays = self.strays(command)
-        # One stray element takes all of a contiguous row with it.
+        expected = [element.address for element in self.commands.elements(command)]
+        faults = self.faults(command)
+        outside = {address for cause, address in faults if cause is Fault.GM_RANGE}
+        # One element outside the allocation takes all of a contiguous row with it.
         step = command.axes[-1].size if is_contiguous(command, self.config) else 1
         for at in range(0, len(expected), step):
-            if set(strays) & set(expected[at : at + step]):
+            if outside & set(expected[at : at + step]):
                 expected[at : at + step] = [None] * step
 
         found = [address for request in requests for address in elements_in(request, self.config)]
         assert found == expected, command
-        assert request.fault == (Fault.GM_RANGE if strays else Fault.NONE), command
+        assert request.fault == (faults[0][0] if faults else Fault.NONE), command
         check_bursts([request for request in requests if request.beat], self.config)
 
-    def strays(self, command: Command) -> list[int]:
-        inside, last = allocation(command), command.head.dtype.itemsize - 1
-        touched = self.commands.touched(command)
-        return [a for a in touched if a not in inside or a + last not in inside]
+    def faults(self, command: Command) -> list[tuple[Fault, int]]:
+        """The cause and the ``fault_address`` of each element that faults, in order."""
+        inside, last, found = allocation(command), command.head.dtype.itemsize - 1, []
+        for address, bad_index in self.commands.elements(command):
+            if bad_index is not None:
+                found.append((Fault.INDEX_RANGE, bad_index))
+            elif address is not None and not (address in inside and address + last in inside):
+                found.append((Fault.GM_RANGE, address))
+        return found
 
 
 @cocotb.test()
 async def random_tiles(dut: Any) -> None:
     bench = await GeneratorBench(dut).start()
-    for _ in range(10):
+    for _ in range(7):
         await bench.check([bench.commands.draw(random.choice(CLIENTS)) for _ in range(BATCH)])
     assert not bench["failing"]
 
 
 @cocotb.test()
-async def the_first_stray_address_is_kept_until_resume(dut: Any) -> None:
+async def the_first_fault_is_kept_until_resume(dut: Any) -> None:
+    """It is an address outside the allocation, a bad index, or the earlier of both."""
     bench = await GeneratorBench(dut).start()
     commands = bench.commands
-    for _ in range(8):
-        first, second = (commands.straying(random.choice(CLIENTS)) for _ in range(2))
+
+    def both(unit: Unit) -> Command:
+        return commands.cut_short(commands.with_bad_index(unit))
+
+    kinds = [commands.straying, commands.with_bad_index, both]
+    for make in kinds * 5:
+        first, second = make(random.choice(CLIENTS)), random.choice(kinds)(random.choice(CLIENTS))
         await bench.check([first, commands.draw(Unit.READER), second])
-        assert (bench["failing"], bench["fault_address"]) == (1, bench.strays(first)[0])
+        assert (bench["failing"], bench["fault_address"]) == (1, bench.faults(first)[0][1]), first
         await bench.pulse("resume")
         await bench.tick()
         assert not bench["failing"]

@@ -107,7 +107,8 @@ async def a_fault_belongs_to_its_own_command(dut: Any) -> None:
         line = random.choice(commands.touched(broken)) // size * size
         bench.gm.broken = range(line, line + size)
         bench.activity.clear()
-        batch = [before, broken, after, commands.straying(Unit.READER), commands.draw(Unit.READER)]
-        faults = await check(bench, batch)
-        assert faults == [Fault.NONE, Fault.BUS_READ, Fault.NONE, Fault.GM_RANGE, Fault.NONE]
+        faulty = commands.straying(Unit.READER), commands.with_bad_index(Unit.READER)
+        faults = await check(bench, [before, broken, after, *faulty, commands.draw(Unit.READER)])
+        assert faults[:3] == [Fault.NONE, Fault.BUS_READ, Fault.NONE]
+        assert faults[3:] == [Fault.GM_RANGE, Fault.INDEX_RANGE, Fault.NONE]
         assert bench.activity["failing"]

@@ -14,6 +14,7 @@ from veclane.isa.faults import Fault
 from veclane.isa.registers import (
     ADDRESS_BITS,
     COUNTERS,
+    FEATURES,
     IDENTITY,
     REGISTER_BITS,
     REGISTERS,
@@ -79,13 +80,14 @@ def word(value: int) -> bytes:
 async def each_register_shows_each_bit_of_its_source(dut: Any) -> None:
     bench = await RegistersBench(dut).start()
     fixed = {config_register(name): value for name, value in asdict(bench.config).items()}
+    fixed |= {"ID": IDENTITY, "FEATURES": FEATURES}
     noise = [random.getrandbits(REGISTER_BITS) for _ in range(len(COUNTERS) + 4)]
     for flip in 0, (1 << REGISTER_BITS) - 1:
         status, command, low, high, *bench.counters = (value ^ flip for value in noise)
         bench["status"] = status = status & sum(Status)
-        bench["cause"] = cause = Fault.BUS_WRITE if flip else Fault.UB_RANGE
+        bench["cause"] = cause = Fault.INDEX_RANGE if flip else Fault.MALFORMED
         bench["command"], bench["address"] = command, high << REGISTER_BITS | low
-        expected = {"ID": IDENTITY, "STATUS": status, "FAULT_CAUSE": cause, **fixed}
+        expected = {"STATUS": status, "FAULT_CAUSE": cause, **fixed}
         expected |= {"FAULT_COMMAND": command, "FAULT_ADDRESS_LOW": low, "FAULT_ADDRESS_HIGH": high}
         expected |= zip(map(counter_register, COUNTERS), bench.counters, strict=True)
         for name, register in REGISTERS.items():

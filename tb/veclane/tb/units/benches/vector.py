@@ -5,8 +5,8 @@ and bytes that belong to no operand.
 """
 
 import random
-from collections.abc import Callable, Sequence
-from functools import partial
+from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import cocotb
@@ -16,13 +16,15 @@ from veclane.hdl.vector.unit import VectorUnit
 from veclane.isa.command import CmpMode, Command, Form, VectorBody
 from veclane.isa.config import Config
 from veclane.isa.faults import Fault
-from veclane.isa.ops import Opcode
+from veclane.isa.ops import Opcode, Role, Slot
+from veclane.isa.ops import Source as Kind
 from veclane.isa.program import Image
 from veclane.isa.sparse import SparseMemory
 from veclane.isa.types import BLOCK_BYTES, REPEAT_BYTES, DType
 from veclane.model import Machine
+from veclane.tb.rules.cases import example
 from veclane.tb.units.commands.jobs import operands_of, vector_job_of
-from veclane.tb.units.commands.vector import MASK_TYPES, SIDES, VectorCommands
+from veclane.tb.units.commands.vector import VECTOR_OPS, Case, VectorCommands
 from veclane.tb.units.kit import Bench, Source
 from veclane.tb.units.kit.buffer import Buffer
 
@@ -37,7 +39,10 @@ def owned_bytes(command: Command, config: Config) -> dict[str, np.ndarray]:
     owned = {name: np.zeros(config.ub_bytes, bool) for name in ("src0", "src1", "aux", "dst")}
     for name, span in operands_of(command).items():
         port = owned["dst" if name == "count" else name][span.start : span.stop]
-        if isinstance(body, VectorBody) and (head.opcode, name) == (Opcode.SELECT, "aux"):
+        if isinstance(body, VectorBody) and (head.opcode.role(Slot.AUX), name) == (
+            Role.MASK,
+            "aux",
+        ):
             port = port.reshape(body.rows, -1)[:, : body.count * head.aux_dtype.itemsize]
         port[:] = True
     return owned
@@ -54,12 +59,11 @@ class VectorBench(Bench):
         self.ub = Buffer(self, reads=["src0", "src1", "aux"], writes=["dst"])
         self.faults = 0
 
-    async def run(self, makers: Sequence[Callable[[], Command]], *, calm: float = 0.4) -> None:
-        """Offer commands back to back, each with the buffer as its maker left it.
+    async def run(self, cases: Sequence[Case], *, calm: float = 0.4) -> None:
+        """Offer commands back to back, each with its own contents of the buffer.
 
         By the chance ``calm``, nothing pauses during a command.
         """
-        cases = [(make(), self.commands.ub.copy()) for make in makers]
         self.jobs.send(*(vector_job_of(command) for command, _ in cases))
         for command, contents in cases:
             self.calm = random.random() < calm
@@ -97,48 +101,47 @@ class VectorBench(Bench):
 async def random_commands(dut: Any) -> None:
     """The first reads the mask register as reset leaves it. A wider unit gets fewer."""
     bench = await VectorBench(dut).start()
-    makers = bench.commands.kinds() * max(5, 18 - bench.config.width // 5)
-    random.shuffle(makers)
-    await bench.run([partial(bench.commands.repeats, Form.MASK_REGISTER), *makers])
+    commands, rounds = bench.commands, max(4, 16 - bench.config.width // 5)
+    first = example(Opcode.COMPARES, dtype=DType.INT16, form=Form.MASK_REGISTER, block_stride=1)
+    cases = [commands.draw(opcode) for opcode in [*VECTOR_OPS, Opcode.SELECT] * rounds]
+    cases += [make() for make in (commands.repeats, commands.overrunning) * rounds]
+    random.shuffle(cases)
+    await bench.run([Case(first, commands.noise()), *cases])
     while not bench.faults:
-        await bench.run([bench.commands.repeats])
+        await bench.run([commands.overrunning()])
 
 
 @cocotb.test()
 async def every_type_and_mode(dut: Any) -> None:
     bench = await VectorBench(dut).start()
-    compares = bench.commands.compares
-    await bench.run([partial(compares, dtype, mode) for dtype in DType for mode in CmpMode], calm=1)
+    await bench.run([bench.commands.compares(t, mode) for t in DType for mode in CmpMode], calm=1)
 
 
 @cocotb.test()
 async def a_word_each_cycle(dut: Any) -> None:
     bench = await VectorBench(dut).start()
-    commands, width, ub_bytes = bench.commands, bench.config.width, bench.config.ub_bytes
-    words = min(24, ub_bytes // 8 // width)
+    width, quarter, ub = bench.config.width, bench.config.ub_bytes // 4, bench.commands.noise()
+    words = min(24, quarter // 2 // width)
+    places = {"src0": 0, "src1_kind": Kind.IMMEDIATE, "aux": 2 * quarter, "dst": 3 * quarter}
 
-    async def overhead(
-        opcode: Opcode, dtype: DType, body: VectorBody, steps: int = words, **fields: Any
-    ) -> int:
+    async def overhead(command: Command, steps: int = words) -> int:
         """Cycles from the job being taken until it is done, beyond one for each step."""
-        head = commands.head(opcode, dtype, 0, SIDES[0], aux=ub_bytes // 2, **fields)
         taken = bench.cycle + 2
-        await bench.run([lambda: Command(head, body)], calm=1)
+        await bench.run([Case(replace(command, head=replace(command.head, **places)), ub)], calm=1)
         return bench.cycle - taken - steps
 
-    flat = VectorBody(count=words * width // 4)
-    assert await overhead(Opcode.COMPARES, DType.FLOAT32, flat) == 14
-    assert await overhead(Opcode.SELECT_BITS, DType.FLOAT32, flat) == 13
-    repeats, steps = VectorBody(rows=3, block_stride=1, repeat_stride=1), 3 * REPEAT_BYTES // width
-    assert (
-        await overhead(Opcode.COMPARES, DType.INT16, repeats, steps, form=Form.MASK_REGISTER) == 14
+    assert await overhead(example(Opcode.COMPARES, (words * width // 4,))) == 14
+    assert await overhead(example(Opcode.SELECT_BITS, (words * width // 4,))) == 13
+    repeats = example(
+        Opcode.COMPARES, (3, 0), form=Form.MASK_REGISTER, block_stride=1, repeat_stride=1
     )
-    for mask in MASK_TYPES:
-        count = width // 4
-        rows = VectorBody(count=count, rows=words // 4, pitch=count + BLOCK_BYTES // mask.itemsize)
-        assert await overhead(Opcode.SELECT, DType.INT32, rows, words // 4, aux_dtype=mask) == 13
+    assert await overhead(repeats, 3 * REPEAT_BYTES // width) == 14
+    for mask in (dtype for dtype in DType if dtype.is_mask):
+        pitch = width // 4 + BLOCK_BYTES // mask.itemsize
+        rows = example(Opcode.SELECT, (words // 4, width // 4), pitch=pitch, aux_dtype=mask)
+        assert await overhead(rows, words // 4) == 13
 
-    packed = VectorBody(count=words * min(width, BLOCK_BYTES) // 4, pitch=ub_bytes - BLOCK_BYTES)
+    packed = example(Opcode.COMPRESS, (words * min(width, BLOCK_BYTES) // 4,), pitch=quarter)
     for bits in 0x00, 0x5A, 0xFF:
-        commands.ub[ub_bytes // 2 :] = bits
-        assert await overhead(Opcode.COMPRESS, DType.INT32, packed) <= 24
+        ub[2 * quarter :] = bits
+        assert await overhead(packed) <= 24

@@ -122,7 +122,8 @@ async def a_fault_belongs_to_its_own_command(dut: Any) -> None:
         line = random.choice(commands.touched(broken)) // size * size
         bench.gm.broken = range(line, line + size)
         bench.activity.clear()
-        batch = [before, broken, after, commands.straying(Unit.WRITER), commands.draw(Unit.WRITER)]
-        faults = await check(bench, batch)
-        assert faults == [Fault.NONE, Fault.BUS_WRITE, Fault.NONE, Fault.GM_RANGE, Fault.NONE]
+        faulty = commands.straying(Unit.WRITER), commands.with_bad_index(Unit.WRITER)
+        faults = await check(bench, [before, broken, after, *faulty, commands.draw(Unit.WRITER)])
+        assert faults[:3] == [Fault.NONE, Fault.BUS_WRITE, Fault.NONE]
+        assert faults[3:] == [Fault.GM_RANGE, Fault.INDEX_RANGE, Fault.NONE]
         assert bench.activity["failing"]

@@ -1,1 +1,1 @@
-"""Random commands for one unit, and what the front end makes of a command."""
+"""The regression's random commands, fitted to one unit, and the jobs that they become."""

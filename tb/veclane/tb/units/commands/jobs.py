@@ -4,15 +4,15 @@ A job has only the fields that mean something: a source drives the others as X, 
 ignores them.
 """
 
-from math import prod
 from typing import Any
 
 from veclane.hdl.jobs import Indexing
-from veclane.isa.command import Command, Dialect, Form, MemoryBody, VectorBody
+from veclane.isa.command import Command, Dialect, Form, Head, MemoryBody, VectorBody
 from veclane.isa.config import Config
-from veclane.isa.ops import Opcode, Source, Unit
+from veclane.isa.footprint import accesses, element_count, has_repeats
+from veclane.isa.ops import Domain, Role, Slot, Source, Unit
 from veclane.isa.record import WORD_BITS
-from veclane.isa.types import BLOCK_BYTES, MAX_RANK, REPEAT_BLOCKS, REPEAT_BYTES, DType, Family
+from veclane.isa.types import MAX_RANK, DType, Family
 
 Job = dict[str, Any]
 
@@ -23,87 +23,48 @@ def repeated(scalar: int, itemsize: int) -> int:
     return sum(scalar % (1 << bits) << at for at in range(0, WORD_BITS, bits))
 
 
-def is_repeat_form(command: Command) -> bool:
-    return command.head.opcode is Opcode.COMPARES and command.head.form is not Form.COUNT
-
-
 def indexing_of(command: Command) -> Indexing:
     head = command.head
-    if head.opcode in (Opcode.GATHER, Opcode.SCATTER):
-        return Indexing.EACH_ELEMENT
-    if head.opcode in (Opcode.INDEX_SELECT, Opcode.INDEX_PUT):
+    if head.opcode.role(Slot.AUX) is Role.SLICE_INDEX:
         return Indexing.EACH_COLUMN if head.dim == head.rank - 1 else Indexing.EACH_ROW
-    return Indexing.NONE
-
-
-def elements_of(command: Command) -> int:
-    head, body = command.head, command.body
-    if isinstance(body, MemoryBody):
-        return prod(axis.size for axis in command.axes)
-    if is_repeat_form(command):
-        return body.rows * REPEAT_BYTES // head.dtype.itemsize
-    return body.count * {Opcode.SELECT: body.rows, Opcode.SET_MASK: 0}.get(head.opcode, 1)
+    return Indexing.EACH_ELEMENT if head.opcode.is_indexed else Indexing.NONE
 
 
 def operands_of(command: Command) -> dict[str, range]:
-    """The bytes of UB that each operand spans, by its name. An immediate spans none."""
-    head, body, elements = command.head, command.body, elements_of(command)
-    op, item, aux_item = head.opcode, head.dtype.itemsize, head.aux_dtype.itemsize
-    tensor = source = elements * item
-    packed = -(-elements // 8)
-
-    sizes = {} if op.unit is Unit.WRITER else {"dst": packed if op is Opcode.COMPARES else tensor}
-    if isinstance(body, MemoryBody):
-        if (indexing := indexing_of(command)) is Indexing.EACH_ELEMENT:
-            sizes["aux"] = elements * aux_item
-        elif indexing is not Indexing.NONE:
-            sizes["aux"] = command.axes[head.dim].size * aux_item
-    elif is_repeat_form(command):
-        last = (body.rows - 1) * body.repeat_stride + (REPEAT_BLOCKS - 1) * body.block_stride
-        source = (last + 1) * BLOCK_BYTES
-    elif op is not Opcode.COMPARES:
-        sizes["aux"] = body.rows * body.pitch * aux_item if op is Opcode.SELECT else packed
-    for name in {Unit.READER: ["src1"], Unit.WRITER: ["src0"]}.get(op.unit, ["src0", "src1"]):
-        if (kind := getattr(head, f"{name}_kind")) is not Source.IMMEDIATE:
-            sizes[name] = source if kind is Source.TENSOR else item
-
-    spans = {name: _span(getattr(head, name), size) for name, size in sizes.items() if elements}
-    if isinstance(body, VectorBody) and op is Opcode.COMPRESS:
-        spans["count"] = _span(body.pitch, DType.UINT32.itemsize)
-    return spans
+    """The bytes of UB that each operand spans, by its slot's name. An immediate spans none."""
+    return {
+        slot.name.lower(): access.place
+        for slot, access in accesses(command).items()
+        if access.place and (element_count(command) or slot is Slot.COUNT)
+    }
 
 
 def vector_job_of(command: Command, *, scalars: bool = True) -> Job:
     """With ``scalars``, which must be immediates, it is what the dispatcher hands on."""
-    head, body = command.head, command.body
+    head, body, op = command.head, command.body, command.head.opcode.op
     assert isinstance(body, VectorBody)
-    job: Job = {"opcode": head.opcode, "elements": elements_of(command)}
-    mask = body.mask_high << WORD_BITS | body.mask_low
-    if head.opcode is Opcode.SET_MASK:
-        return job | {"mask": mask}
+    job: Job = {"opcode": head.opcode, "elements": element_count(command)}
+    job |= {name: getattr(head, name) for name in op.options if name in Head.layout()}
+    if "mask_low" in op.options or (has_repeats(command) and head.form is not Form.MASK_REGISTER):
+        job["mask"] = body.mask_high << WORD_BITS | body.mask_low
 
-    job |= {"dtype": head.dtype, "dst": head.dst}
-    for n, (kind, word) in enumerate([(head.src0_kind, head.src0), (head.src1_kind, head.src1)]):
-        job[f"src{n}_is_scalar"] = kind is not Source.TENSOR
-        if kind is Source.TENSOR:
-            job[f"src{n}"] = word
+    for slot, access in accesses(command).items():
+        job["dtype"] = head.dtype
+        if slot.has_kind:
+            job[f"{slot.field}_is_scalar"] = access.source is not Source.TENSOR
+        if access.source is Source.TENSOR:
+            job[slot.field] = access.word
         elif scalars:
-            job[f"scalar{n}"] = repeated(word, head.dtype.itemsize)
-    if head.opcode is Opcode.COMPARES:
-        job |= {"mode": head.mode, "form": head.form}
-        if head.form is not Form.COUNT:
-            job |= {"block_stride": body.block_stride, "repeat_stride": body.repeat_stride}
-        if head.form in (Form.MASK_COUNT, Form.MASK_BITS):
-            job["mask"] = mask
-        return job
+            job[f"scalar{slot - Slot.SRC0}"] = repeated(access.word, head.dtype.itemsize)
+        if access.operand.role is Role.MASK:
+            job["aux_size"] = size_code(head.aux_dtype)
 
-    job["aux"] = head.aux
-    if head.opcode is Opcode.SELECT:
-        job["aux_size"] = size_code(head.aux_dtype)
-        if job["elements"]:
-            job |= {"count": body.count, "rows": body.rows, "pitch": body.pitch}
-    if head.opcode is Opcode.COMPRESS:
-        job["pitch"] = body.pitch
+    if op.domain is Domain.COUNT_OR_REPEATS:
+        job["form"] = head.form
+    if has_repeats(command):
+        job |= {"block_stride": body.block_stride, "repeat_stride": body.repeat_stride}
+    if op.domain is Domain.ROWS and job["elements"]:
+        job |= {"count": body.count, "rows": body.rows, "pitch": body.pitch}
     return job
 
 
@@ -150,10 +111,6 @@ def size_code(dtype: DType) -> int:
     return dtype.itemsize.bit_length() - 1
 
 
-def _span(address: int, size: int) -> range:
-    return range(address, address + size)
-
-
 def _axis(size: int, length: int, stride: int | None) -> Job:
     """The indexed axis has no ``stride``."""
     extent = {"last": size - 1, "single": size == 1, "active": max(0, min(length, size))}
@@ -162,7 +119,7 @@ def _axis(size: int, length: int, stride: int | None) -> Job:
 
 def _tile(command: Command, scalars: bool) -> Job:
     head, item = command.head, command.head.dtype.itemsize
-    tile: Job = {"extent": (elements_of(command) - 1) * item}
+    tile: Job = {"extent": (element_count(command) - 1) * item}
     if head.opcode.unit is Unit.READER:
         tile, scalar = tile | {"address": head.dst}, head.src1
     elif head.src0_kind is Source.TENSOR:

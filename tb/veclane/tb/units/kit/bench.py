@@ -22,7 +22,7 @@ T = TypeVar("T")
 
 _CONFIG_SETTING = "VECLANE_UNIT_CONFIG"
 _PERIOD_NS = 10
-_PATIENCE = 10_000
+_TIMEOUT_CYCLES = 10_000
 
 
 def settings(config: Config) -> dict[str, str]:
@@ -107,7 +107,7 @@ class Bench:
         await self.tick()
         self[name] = 0
 
-    async def until(self, condition: Callable[[], object], within: int = _PATIENCE) -> None:
+    async def until(self, condition: Callable[[], object], within: int = _TIMEOUT_CYCLES) -> None:
         """Tick at least once, and on until ``condition()`` holds. A hang fails the test."""
         for _ in range(within):
             await self.tick()

@@ -34,7 +34,7 @@ class Buffer:
 
     def is_idle(self) -> bool:
         """Whether the unit has taken every word that it asked for."""
-        return not any(port.owed for port in self._read_ports)
+        return not any(port.pending for port in self._read_ports)
 
     def read(self, port: str, address: int, size: int) -> str:
         places = self._places(port, address, size)[::-1]
@@ -63,16 +63,16 @@ class _ReadPort:
     """At its fastest, it has the timing of the real one."""
 
     def __init__(self, bench: Bench, buffer: Buffer, name: str) -> None:
-        self.owed = 0
+        self.pending = 0
         self._buffer, self._name = buffer, name
         self._size = bench.ports[f"{name}.word.payload"].codec.width // 8
-        self._words = Source(bench, f"{name}.word", lambda _: self._owe(-1))
+        self._words = Source(bench, f"{name}.word", lambda _: self._count_pending(-1))
         self._addresses = Sink(bench, f"{name}.address", self._answer)
 
     def _answer(self, address: int) -> None:
         self._words.send(self._buffer.read(self._name, address, self._size), delay=READ_LATENCY - 1)
-        self._owe(1)
+        self._count_pending(1)
 
-    def _owe(self, words: int) -> None:
-        self.owed += words
-        self._addresses.stopped = self.owed == MOST_READS
+    def _count_pending(self, words: int) -> None:
+        self.pending += words
+        self._addresses.stopped = self.pending == MOST_READS

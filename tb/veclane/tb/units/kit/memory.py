@@ -63,7 +63,7 @@ class MemoryBench(Bench):
 
         self.activity: Counter[str] = Counter()
         self.completed = 0
-        self.each_cycle(self._tally)
+        self.each_cycle(self._count_activity)
         self._jobs = Source(self, "control.job", lambda _: self._limit_jobs())
 
     def model(self) -> Machine:
@@ -86,7 +86,7 @@ class MemoryBench(Bench):
         in_flight = self._jobs.transfers - self.completed
         self._jobs.stopped = in_flight == self.config.commands_in_flight
 
-    def _tally(self) -> None:
+    def _count_activity(self) -> None:
         activity = self.ports["activity"]
         self.activity.update(dict(zip(activity.codec.fields, activity.value, strict=True)))
         self.activity.update(working=self["control.working"], failing=self["control.failing"])

@@ -29,7 +29,7 @@ class Source:
         bench.each_cycle(self._tick)
 
     def send(self, *payloads: Any, delay: int = 0) -> None:
-        """Fifo payloads. The first can be offered after the next tick, or after ``delay``."""
+        """Queue payloads. The first can be offered after the next tick, or after ``delay``."""
         self._waiting.extend((self._bench.cycle + delay, payload) for payload in payloads)
 
     def is_idle(self) -> bool:

@@ -1,6 +1,6 @@
 """Commands that walk a one through each bit of a bound, a length, a stride and a mask.
 
-Random kernels keep their tiles small, and seldom stray just outside a distant allocation.
+Random kernels keep their tiles small, and seldom fall just outside a distant allocation.
 """
 
 from collections.abc import Iterator
@@ -10,12 +10,20 @@ from typing import Any
 
 from veclane.isa.command import Axis, CmpMode, Command, Form
 from veclane.isa.config import Config
-from veclane.isa.ops import Opcode, Source
+from veclane.isa.ops import Domain, Opcode, Slot, Source
 from veclane.isa.record import WORD_BITS
 from veclane.isa.types import BLOCK_BYTES, MAX_RANK, REPEAT_BYTES, DType
 
-from ..rules.cases import READERS, TABLE, TENSORS, WRITERS, example, scalar
-from ..rules.ranges import PACKED
+from ...rules.cases import (
+    PACKED_BITS,
+    READERS,
+    TABLE,
+    TENSORS,
+    WRITERS,
+    example,
+    scalar,
+    whole_tile,
+)
 
 _BYTES: dict[str, Any] = {"dtype": DType.UINT8, "aux_dtype": DType.UINT8}
 #: Each element can take a cycle, so this bounds the time on a lane with a large buffer.
@@ -27,7 +35,7 @@ _MASK_BITS = [
 ]
 
 
-def walks(config: Config) -> Iterator[tuple[str, Command]]:
+def walking_ones(config: Config) -> Iterator[tuple[str, Command]]:
     """Each command, after its purpose."""
     for purpose, commands in {
         "each bit of an allocation's bounds": _bounds(config.address_bits),
@@ -37,7 +45,7 @@ def walks(config: Config) -> Iterator[tuple[str, Command]]:
         "a long vector": _long_vectors(min(config.ub_bytes, _LONGEST_AXIS)),
         "each bit of a repeat's strides": _repeat_strides(config.ub_bytes),
         "each bit of a repeat's mask": _mask_bits(),
-        "each element of a repeat, past the end": _stray_blocks(config.ub_bytes),
+        "each element of a repeat, past the end": _blocks_past_the_end(config.ub_bytes),
     }.items():
         yield from ((purpose, command) for command in commands)
 
@@ -49,7 +57,7 @@ def _bounds(address_bits: int) -> Iterator[Command]:
         start = 1 << bit
         place = {"allocation_start": start, "allocation_end": start + 8, "pointer": start + shift}
         axes = (Axis(size=8, stride=1, end=8),)
-        if op in (Opcode.INDEX_SELECT, Opcode.INDEX_PUT):
+        if op.is_indexed:
             # The index is 0. With a stride of 2, the elements are moved one by one.
             place["pointer"] += shift > 0
             axes = (Axis(size=1, stride=1, end=1), Axis(size=4, stride=2, end=4))
@@ -59,20 +67,19 @@ def _bounds(address_bits: int) -> Iterator[Command]:
 def _long_axes(most_bytes: int) -> Iterator[Command]:
     for op, long in product(READERS + WRITERS, range(MAX_RANK)):
         # A reader's result must not overlap its index.
-        size = most_bytes // 2 if "aux" in TENSORS[op] and op in READERS else most_bytes
+        size = most_bytes // 2 if op.is_indexed and op in READERS else most_bytes
         place = {"aux": 0, "src0": 0, "dst": most_bytes - size}
         reach = {"allocation_end": TABLE.stop + size, "boundary": 256}
         shape = tuple(size if axis == long else 1 for axis in range(MAX_RANK))
-        command = example(op, shape, dim=(long + 1) % MAX_RANK, **_BYTES, **place, **reach)
-        yield replace(command, axes=tuple(Axis(size=n, stride=1, end=n) for n in shape))
+        yield whole_tile(op, shape, dim=(long + 1) % MAX_RANK, **_BYTES, **place, **reach)
 
 
 def _overlong_tensors(end: int) -> Iterator[Command]:
     """The last element is the first past the buffer's end."""
     for room in _doublings(BLOCK_BYTES, end):
         for op, operands in TENSORS.items():
-            for operand in (name for name in operands if name != "pitch"):
-                fitting = 8 * room if (op, operand) in PACKED else room
+            for operand in (name for name in operands if name != Slot.COUNT.field):
+                fitting = 8 * room if operand in PACKED_BITS[op] else room
                 place: dict[str, Any] = {**dict.fromkeys(operands, 0), operand: end - room}
                 yield example(op, (fitting + 1,), **_BYTES, **place)
 
@@ -85,10 +92,12 @@ def _huge_tiles() -> Iterator[Command]:
 def _long_vectors(end: int) -> Iterator[Command]:
     """In place, and over most of the buffer."""
     count = end * 3 // 4
-    place = {"dst": 0, "src0": 0, "aux": count, **scalar("src1", Source.IMMEDIATE, 0x80)}
-    yield example(Opcode.SELECT_BITS, (count,), **_BYTES, **place)
-    yield example(Opcode.COMPRESS, (count,), pitch=end - BLOCK_BYTES, **_BYTES, **place)
-    yield example(Opcode.COMPARES, (count,), **_BYTES, **place | {"dst": count})
+    place: dict[str, Any] = {"src0": 0, "aux": count, "pitch": end - BLOCK_BYTES}
+    place |= scalar("src1", Source.IMMEDIATE, 0x80)
+    for op in Opcode:
+        if op.op.domain in (Domain.COUNT, Domain.COUNT_OR_REPEATS):
+            dst = count if "dst" in PACKED_BITS[op] else 0
+            yield example(op, (count,), dst=dst, **_BYTES, **place)
 
 
 def _repeats(rows: int, mask: int, *, tensor: str = "src0", at: int = 0, **fields: Any) -> Command:
@@ -111,7 +120,7 @@ def _mask_bits() -> Iterator[Command]:
         yield _repeats(16, 1 << bit, dtype=dtype, block_stride=1, repeat_stride=1)
 
 
-def _stray_blocks(end: int) -> Iterator[Command]:
+def _blocks_past_the_end(end: int) -> Iterator[Command]:
     """The one active element of the last repeat is in the first block past the buffer's end."""
     ways = cycle(product(("src0", "src1"), (1, 2)))
     for (dtype, bit), (tensor, rows) in zip(_MASK_BITS, ways, strict=False):

@@ -18,7 +18,7 @@ from veclane.isa.ops import Opcode, Source
 from veclane.isa.program import Program
 from veclane.isa.types import BLOCK_BYTES, MAX_BOUNDARY, MAX_RANK, DType
 
-from ..rules.cases import AUX, example, program_of, scalar
+from ...rules.cases import AUX, example, program_of, scalar, with_aux
 
 _PAIRS = (
     (Opcode.SCATTER, Opcode.GATHER),
@@ -32,7 +32,7 @@ _INDEX_BITS = 32
 _LONGEST_INDEX_BITS = 10
 
 
-def distant_programs(config: Config) -> Iterator[tuple[str, Program]]:
+def address_space_programs(config: Config) -> Iterator[tuple[str, Program]]:
     """Each program, after its purpose."""
     random = Random(0)
 
@@ -43,13 +43,13 @@ def distant_programs(config: Config) -> Iterator[tuple[str, Program]]:
     for ops, dim in product(_PAIRS, range(MAX_RANK)):
         axes = tuple(any_axis(4 if axis == (dim + 1) % MAX_RANK else 2) for axis in range(MAX_RANK))
         indices = [random.getrandbits(_INDEX_BITS) for _ in range(prod(a.size for a in axes))]
-        yield "strides of any size", _there_and_back(config, ops, axes, indices, dim=dim)
+        yield "strides of any size", _write_and_read(config, ops, axes, indices, dim=dim)
 
     for ops, bit in product(_PAIRS[:2], range(_INDEX_BITS)):
         edge, axes = 1 << bit, (Axis(size=8, stride=1, end=8),)
         indices = [0, edge - 1, edge, edge, edge + 1, 0, edge - 1, edge + 1]
         for boundary in edge, edge + 1:
-            program = _there_and_back(config, ops, axes, indices, boundary=boundary)
+            program = _write_and_read(config, ops, axes, indices, boundary=boundary)
             yield "each bit of an index and its boundary", program
 
     # The index starts again at each row, from a word whose number differs in one bit.
@@ -57,11 +57,11 @@ def distant_programs(config: Config) -> Iterator[tuple[str, Program]]:
     for length in ((1 << bit) + 1 for bit in range(1, _LONGEST_INDEX_BITS + 1)):
         axes = (Axis(size=2, stride=1, end=2), Axis(size=length, stride=2, end=length))
         indices = [random.getrandbits(16) for _ in range(length)]
-        program = _there_and_back(config, _PAIRS[1], axes, indices, dim=1, src0=tile, dst=tile)
+        program = _write_and_read(config, _PAIRS[1], axes, indices, dim=1, src0=tile, dst=tile)
         yield "each bit of an index's length", program
 
 
-def _there_and_back(
+def _write_and_read(
     config: Config,
     ops: tuple[Opcode, Opcode],
     axes: tuple[Axis, ...],
@@ -72,7 +72,4 @@ def _there_and_back(
     fields |= {"allocation_start": 0, "allocation_end": (1 << config.address_bits) - 1}
     fields |= scalar("src1", Source.IMMEDIATE, _OTHER)
     commands = (replace(example(op, (1,) * len(axes), **fields), axes=axes) for op in ops)
-    program = program_of(config, *commands)
-    ub, index = bytearray(program.image.ub), np.array(indices, "<u4").tobytes()
-    ub[AUX : AUX + len(index)] = index
-    return replace(program, image=replace(program.image, ub=bytes(ub)))
+    return with_aux(program_of(config, *commands), np.array(indices, "<u4"))

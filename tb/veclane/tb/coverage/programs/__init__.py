@@ -1,0 +1,85 @@
+"""Directed programs, for the bins and the lines that random kernels seldom reach."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import product
+from typing import NamedTuple
+
+from veclane.isa.command import Command, Form
+from veclane.isa.config import Config, command_bus_bytes
+from veclane.isa.ops import Opcode, Source
+from veclane.isa.program import BusError, Program
+from veclane.isa.record import RECORD_BYTES
+from veclane.isa.registers import REGISTER_BITS
+from veclane.isa.sparse import PAGE_BYTES
+from veclane.isa.types import MAX_RANK
+
+from ...rules import Packet, all_cases, program_around
+from ...rules.cases import (
+    READERS,
+    SCALARS,
+    SIZED_TYPES,
+    TABLE,
+    WRITERS,
+    example,
+    program_of,
+    scalar,
+    whole_tile,
+)
+from .address_space import address_space_programs
+from .index_checks import index_check_programs
+from .values import value_programs
+from .walking_ones import walking_ones
+
+_MALFORMED = example(Opcode.STORE, rank=0)
+_PUSH_BYTES = REGISTER_BITS // 8
+
+
+class Directed(NamedTuple):
+    """Its program fills all of UB, so that all of UB is compared."""
+
+    purpose: str
+    program: Program
+    pushed: bool = False
+
+
+def programs(config: Config) -> Iterator[Directed]:
+    for case in all_cases(config):
+        yield Directed(f"the check on {case.rule}", program_around(case.command, config))
+    for purpose, command in *_commands(config), *walking_ones(config):
+        yield Directed(purpose, program_around(command, config))
+    for group in address_space_programs, index_check_programs, value_programs, _races:
+        yield from (Directed(*each) for each in group(config))
+    dropped = program_of(config, _MALFORMED, *[example(Opcode.STORE)] * 32)
+    for pushed in False, True:
+        yield Directed("commands after a fault", dropped, pushed)
+    for missing in range(_PUSH_BYTES, RECORD_BYTES, _PUSH_BYTES):
+        short = Packet.of(example(Opcode.SET_MASK).encode()[:-missing])
+        yield Directed("pushes that end inside a record", program_around(short, config), True)
+
+
+def _commands(config: Config) -> Iterator[tuple[str, Command]]:
+    for op in Opcode.LOAD, Opcode.STORE:
+        yield "the longest burst", whole_tile(op, (PAGE_BYTES // 4,), dst=PAGE_BYTES)
+        yield "a copy of the highest rank", example(op, (2,) * MAX_RANK)
+    for op in READERS + WRITERS:
+        for pointer in TABLE.start - 32, TABLE.start - 4, TABLE.stop - 28, TABLE.stop:
+            yield "the edges of an allocation", example(op, pointer=pointer)
+    for op, dtype in product(Opcode, SIZED_TYPES):
+        for field in SCALARS[op]:  # A tile's last four elements are not active.
+            immediate = scalar(field, Source.IMMEDIATE, 0x8877_6655_4433_2211)
+            yield "an immediate of each size", example(op, (20,), dtype=dtype, **immediate)
+    gaps = {"form": Form.MASK_COUNT, "mask_low": 64, "block_stride": 2, "repeat_stride": 17}
+    yield "repeats with gaps", example(Opcode.COMPARES, (3, 0), dst=PAGE_BYTES, **gaps)
+    if command_bus_bytes(config) < RECORD_BYTES:
+        short = example(Opcode.SET_MASK).encode()[: -command_bus_bytes(config)]
+        yield "a packet that ends inside a record", Packet.of(short)
+
+
+def _races(config: Config) -> Iterator[tuple[str, Program]]:
+    """A read that is slow to fail, and then a command that is quick to."""
+    failing = BusError(range(TABLE.start, TABLE.start + PAGE_BYTES // 2), response=2)
+    read, elsewhere = example(Opcode.LOAD, (64,)), range(TABLE.stop, TABLE.stop + PAGE_BYTES)
+    outside = example(Opcode.STORE, allocation_start=elsewhere.start, allocation_end=elsewhere.stop)
+    for later in _MALFORMED, outside, example(Opcode.SCATTER, check_index=1, boundary=0):
+        yield "faults in two units", replace(program_of(config, read, later), bus_error=failing)

@@ -1,0 +1,75 @@
+"""Programs that bring every special value, and each bit of each type, to the comparator."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import product
+
+import numpy as np
+
+from veclane.isa.command import CmpMode
+from veclane.isa.config import Config
+from veclane.isa.ops import Opcode, Source
+from veclane.isa.program import Program
+from veclane.isa.types import BLOCK_BYTES, DType
+from veclane.kernel import Kernel, lower
+
+from ...rules.cases import AUX, example, program_of, scalar, with_aux
+from ...stimulus import special_values
+
+
+def value_programs(config: Config) -> Iterator[tuple[str, Program]]:
+    """Each program, after its purpose."""
+    for dtype, mode in product(DType, CmpMode):
+        yield f"special values of {dtype.name}", _special_pairs(config, dtype, mode)
+    for dtype in DType:
+        yield f"each bit of {dtype.name}", _single_bits(config, dtype)
+    for sides, bit in product((("src0", "src1"), ("src1", "src0")), range(9)):
+        yield "each bit of a bool scalar", _bool_scalar(config, *sides, 1 << bit)
+
+
+def _bool_scalar(config: Config, field: str, tensor: str, word: int) -> Program:
+    """A `Kernel` would send only 0 or 1. Bit 8 is no part of the scalar."""
+    values = _in_every_place(config, special_values(DType.BOOL.numpy))
+    fields = {tensor: AUX, "dtype": DType.BOOL, **scalar(field, Source.IMMEDIATE, word)}
+    commands = (
+        example(Opcode.COMPARES, values.shape, mode=mode, dst=mode * BLOCK_BYTES, **fields)
+        for mode in CmpMode
+    )
+    return with_aux(program_of(config, *commands), values)
+
+
+def _special_pairs(config: Config, dtype: DType, mode: CmpMode) -> Program:
+    """Each special value against each other, in every place of a step or a block."""
+    kernel, values = Kernel(strict=False), special_values(dtype.numpy)
+    tensor = kernel.ub(_in_every_place(config, values))
+    for n, value in enumerate(values):
+        if dtype is DType.BOOL:  # Only a scalar in UB keeps its byte.
+            value = tensor[n * tensor.size // len(values)]
+        kernel.compares(tensor, value, mode)
+        kernel.compares(value, tensor, mode)
+    return _filling_ub(config, kernel)
+
+
+def _single_bits(config: Config, dtype: DType) -> Program:
+    """Values that one bit keeps from being zero or, for floats, infinite."""
+    raw = np.dtype(f"u{dtype.itemsize}")
+    bits = np.array([1 << bit for bit in range(8 * dtype.itemsize)], raw)
+    if dtype.is_float:
+        bits = np.concatenate([bits, bits | np.array(np.inf, dtype.numpy).view(raw)])
+    kernel, zero = Kernel(strict=False), dtype.numpy.type(0)
+    tensor = kernel.ub(_in_every_place(config, bits.view(dtype.numpy)))
+    for mode in CmpMode.EQ, CmpMode.LE, CmpMode.GE:
+        kernel.compares(tensor, zero, mode)
+        kernel.compares(zero, tensor, mode)
+    return _filling_ub(config, kernel)
+
+
+def _in_every_place(config: Config, values: np.ndarray) -> np.ndarray:
+    return np.repeat(values, min(config.width, BLOCK_BYTES) // values.itemsize)
+
+
+def _filling_ub(config: Config, kernel: Kernel) -> Program:
+    program = lower(kernel)
+    return replace(
+        program, image=replace(program.image, ub=program.image.ub.ljust(config.ub_bytes, b"\xa5"))
+    )
