@@ -1,10 +1,13 @@
 """The shell scripts, in a copy whose .venv has a Python that only logs how it is called."""
 
 import os
+import re
 import shutil
 import subprocess
 import sys
+import tomllib
 import zipfile
+from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
@@ -59,6 +62,8 @@ def test_extras_are_installed_when_first_needed(clone):
     assert clone.installs == ["[.[synth,test]]"]
     clone("run", "synth")
     assert clone.installs == []
+    clone("run", "regress", "--scheduler=tcp://host:8786")
+    assert clone.installs == ["[.[cluster,synth,test]]"]
 
 
 def test_test_runs_everything_unless_told_what_to_run(clone):
@@ -91,6 +96,21 @@ def test_an_old_python_is_named(clone):
     done = clone("run", "demo", PYTHON=str(old))
     assert done.returncode == 2
     assert "needs Python 3.11 or later" in done.stderr and "3.8.10" in done.stderr
+
+
+def test_every_dependency_has_a_lower_bound():
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())
+    extras = project["project"]["optional-dependencies"].values()
+    lists = [project["build-system"]["requires"], project["project"]["dependencies"], *extras]
+    unbounded = [each for some in lists for each in some if not re.search("[>=]=", each)]
+    assert {each.partition("[")[0] for each in unbounded} <= {"veclane", "amaranth"}
+
+
+def test_the_signoff_names_modules_and_tests_that_exist():
+    script = (ROOT / "scripts/signoff").read_text()
+    modules, tests = re.findall(r"-m (veclane[\w.]+)", script), re.findall(r"tests/[\w/.]+", script)
+    assert modules and [name for name in modules if not find_spec(name)] == []
+    assert tests and [path for path in tests if not (ROOT / path).exists()] == []
 
 
 def test_the_wheel_holds_every_source_file_and_nothing_else(tmp_path):

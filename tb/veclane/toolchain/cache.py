@@ -1,4 +1,7 @@
-"""The user's cache: builds keyed on their content, and shared safely between processes."""
+"""The user's cache, which processes can share.
+
+A build is keyed on all that it is made from: sources, configuration, options and tool version.
+"""
 
 import hashlib
 import json
