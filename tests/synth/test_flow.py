@@ -2,6 +2,7 @@ import json
 import re
 from contextlib import nullcontext
 from importlib.resources import files
+from pathlib import Path
 
 import pytest
 from amaranth import Module, Mux, Signal
@@ -99,6 +100,11 @@ def test_a_router_that_stops_gaining_is_stopped(tmp_path, passes, gives_up_at):
     rows = [f"Info:     iter={n} wires=9 overused={shared}" for n, shared in enumerate(passes)]
     with pytest.raises(flow._Congested, match=str(gives_up_at)) if gives_up_at else nullcontext():
         flow._run("route", ["printf", r"%s\n", *rows], tmp_path, lambda *_: None)
+
+
+def test_the_manual_gives_the_options_of_nextpnr():
+    page = Path(__file__).parents[2].joinpath("docs/synthesis.md").read_text()
+    assert f"{' '.join(flow.DEVICE_OPTIONS)}\n{' '.join(flow.ROUTE_OPTIONS)}\n" in page
 
 
 def test_an_error_of_yosys_is_passed_on(tmp_path):
