@@ -78,6 +78,7 @@ def test_fusesoc_lints_and_finds_only_what_is_not_waived(fusesoc, edit):
     assert re.findall(r"%Warning-(\w+)", printed) == ["UNDRIVEN"] and "'floating'" in printed
 
 
+@pytest.mark.slow
 def test_a_core_that_depends_on_two_builds_and_uses_their_templates_is_clean(fusesoc, folder):
     for name, text in {"soc.v": SOC, "soc.core": SOC_CORE, "soc.vlt": SOC_WAIVERS}.items():
         (folder / name).write_text(text)

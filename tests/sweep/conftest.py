@@ -5,7 +5,7 @@ import pytest
 from typer.testing import CliRunner
 
 from veclane.cli.app import app
-from veclane.jobs import attempt
+from veclane.jobs.job import attempt
 from veclane.sweep import runner, store
 from veclane.sweep.results import Design, Results, Row
 

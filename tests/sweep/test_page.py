@@ -139,6 +139,13 @@ def test_the_report_of_each_kind_of_sweep(invented, synth, has_figures, answer, 
     assert answer in seen["answer"] and (seen["points"], seen["rows"]) == (points, 16)
 
 
+def test_the_report_of_a_sweep_that_was_stopped_before_a_synthesis(invented):
+    results = invented()
+    results.designs[3] = replace(results.designs[3], status="interrupted", area={}, blocks={})
+    steps = 'seen.points = all("#pareto .point").length; click(all("#designs tbody tr").at(-1));'
+    assert browse(results, steps) == {"points": 3}
+
+
 def test_a_name_does_not_stand_beside_another_point(invented):
     results = invented()
     for number, name, luts in ((1, "near by", 2900), (2, "preset", 3000)):

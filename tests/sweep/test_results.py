@@ -9,7 +9,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from veclane.sweep.front import best_within, rank
+from veclane.sweep.pareto import best_within, rank
 from veclane.sweep.results import Design, Results, Row
 from veclane.sweep.summary import Summary
 
@@ -44,6 +44,12 @@ def test_a_design_that_missed_a_workload_is_not_ranked(invented):
     assert front(rank(results, BOTH)[0]) == [1, 0]
 
 
+def test_a_design_that_was_not_yet_synthesized_is_not_ranked(invented):
+    results = invented()
+    results.designs[3] = replace(results.designs[3], status="interrupted", area={})
+    assert front(rank(results, BOTH)[0]) == [1, 0]
+
+
 def test_a_workload_whose_size_depends_on_the_design_is_named(invented):
     results = invented()
     assert Summary(results, {}).notes() == ["about a"]
@@ -51,11 +57,14 @@ def test_a_workload_whose_size_depends_on_the_design_is_named(invented):
     assert Summary(results, {}).notes()[0].endswith("weighs more: b")
 
 
-def test_the_verdict_says_if_its_design_is_too_large_for_the_device(invented):
+def test_the_recommendation_says_if_its_design_is_too_large_for_the_device(invented):
     results = invented()
     results.designs[3] = replace(results.designs[3], fits=False)
     summary = Summary(results, {})
-    assert ["too large" in summary.verdict(each)[0] for each in summary.standings] == [True, False]
+    assert ["too large" in summary.recommendation(each)[0] for each in summary.standings] == [
+        True,
+        False,
+    ]
 
 
 AMOUNT = st.integers(1, 4)
@@ -105,7 +114,7 @@ def test_a_name_cannot_leave_the_pages_data(sweep, invented):
     assert not re.search(r"\b(src|href)=|url\(|@import", page)
 
 
-def test_results_of_version_1_open(sweep):
+def test_results_with_areas_of_version_1_open(sweep):
     result = sweep(Path(__file__).with_name("version1.json"))
     assert {"lanes": "1", "luts": "11560", "status": "ok"}.items() <= result.rows[0].items()
     assert "Pareto points" in result.stdout

@@ -1,10 +1,12 @@
-"""Sweeps on the RTL: their rows, the cache, failures, a kill, and a cluster."""
+"""Sweeps on the RTL: their rows, the cache, failures, a hang-up, and a cluster."""
 
 import os
+import re
 import signal
 import subprocess
 import sys
 import time
+from collections import Counter
 from dataclasses import replace
 from pathlib import Path
 
@@ -16,12 +18,14 @@ from veclane.kernel import Kernel
 from veclane.perf.streams import stream_trial
 from veclane.sim import Config, Memory, run, runner
 from veclane.sweep import jobs, synthesis, work
+from veclane.sweep.results import Results
 from veclane.sweep.runner import Sweep
 from veclane.sweep.study import read_study
 from veclane.synth import flow
 from veclane.synth.report import Area, Report, Timing
 from veclane.toolchain import cache, process, tools
 
+ROOT = Path(__file__).parents[2]
 TINY = Config.preset("tiny")
 INDICES = np.random.default_rng(0).integers(500, size=100)
 ONE = 'base = "tiny"\nsynth = "none"\nworkloads = "indices.npy"\n'
@@ -81,6 +85,14 @@ def test_a_stream_that_the_buffer_cannot_hold_runs_whole(sweep, batches):
     assert (row["elements"], row["commands"], row["read_beats"]) == ("2100", "2", "2100")
 
 
+def test_a_sampled_file_stands_for_all_of_its_indices(sweep, batches):
+    np.save("indices.npy", np.tile(np.arange(256), 20))
+    text = f'{ONE}dtype = "uint8"\nrow = 1020\n'
+    [whole], [first] = sweep(text).rows, sweep(f"{text}length = 256").rows
+    assert (whole["elements"], first["elements"]) == (str(20 * 256 * 1020), str(256 * 1020))
+    assert int(whole["cycles"]) == 20 * int(first["cycles"])
+
+
 def test_the_cache_goes_by_content(sweep, batches, records, monkeypatch):
     def jobs_run(text=ONE):
         return sweep(text, "--json").document["jobs"]
@@ -135,11 +147,17 @@ def test_a_failure_of_the_machine_is_tried_again_next_time(sweep, batches, monke
     assert len(batches) == 4
 
 
-@pytest.mark.parametrize("name", ["patterns.py", "workload.py", "streams.py", "work.py"])
-def test_the_code_that_makes_a_jobs_kernel_is_in_its_key(monkeypatch, name):
-    before, read = jobs.find_toolchain("icarus"), Path.read_bytes
-    monkeypatch.setattr(Path, "read_bytes", lambda p: read(p) + b"#" * (p.name == name))
-    assert jobs.find_toolchain("icarus") != before and "cocotb" in before
+@pytest.mark.parametrize(("start", "tool"), [("work.py", "icarus"), ("synthesis.py", "yosys")])
+def test_all_the_code_that_a_job_imports_is_in_its_key(monkeypatch, start, tool):
+    keyed = []
+    monkeypatch.setattr(jobs, "source_digest", lambda *names: keyed.extend(names))
+    jobs.find_toolchain(tool)
+    assert f"sweep/{start}" in keyed
+    packages = [name for name in keyed if "/" not in name]
+    sources = [path for name in packages for path in ROOT.glob(f"*/veclane/{name}/**/*.py")]
+    sources += [Path(work.__file__)] * (tool == "icarus")
+    text = "".join(path.read_text("utf-8") for path in sources)
+    assert set(re.findall(r"^ *(?:from|import) veclane\.(\w+)", text, re.MULTILINE)) <= set(keyed)
 
 
 def test_the_terminal_says_how_to_open_a_failure_and_no_row_names_the_machine(sweep, batches):
@@ -177,22 +195,26 @@ def test_a_worker_with_other_tools_gives_no_result(batches, records, monkeypatch
     assert "ran with other amaranth" in failure and not list(records.iterdir())
 
 
-def test_a_killed_sweep_goes_on_where_it_was(sweep, batches, records):
+def test_a_closed_terminal_reports_what_finished_and_the_sweep_goes_on(sweep, batches, records):
     Path("sweep.toml").write_text(text := f"{ONE}memory.latency = {[*range(20, 32)]}")
+    (scratch := Path("scratch").absolute()).mkdir()
     start = (
         "import pathlib; from veclane.sweep import store; from veclane.cli.app import main; "
         "store._folder = lambda: pathlib.Path('records'); main()"
     )
     command = [sys.executable, "-c", start, "sweep", "sweep.toml", "-o", "out", "--jobs=1"]
-    with process.spawn(command, stderr=subprocess.DEVNULL) as first:
+    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+    with process.spawn(command, env=os.environ | {"TMPDIR": str(scratch)}, **quiet) as first:
         while len(list(records.glob("*.json"))) < 2:
             assert first.poll() is None
             time.sleep(0.01)
-        os.kill(first.pid, signal.SIGKILL)
-    kept = len(list(records.glob("*.json")))
+        os.kill(first.pid, signal.SIGHUP)
+        assert first.wait() == 128 + signal.SIGHUP
+    statuses = Counter(row.status for row in Results.open(Path("out/results.json")).rows)
+    assert set(statuses) == {"ok", "interrupted"} and not list(scratch.iterdir())
 
     second = sweep(text)
-    assert 0 < len(batches) == 12 - kept
+    assert 0 < len(batches) <= statuses["interrupted"]
     assert np.diff([int(row["cycles"]) for row in second.rows]).tolist() == [1] * 11
 
 
@@ -226,16 +248,6 @@ def small_design(tmp_path, monkeypatch):
     )
     (path := tmp_path / "small.v").write_text(text)
     monkeypatch.setattr(synthesis, "verilog_file", lambda _: path)
-    cached = cache.cached
-
-    def apart(kind, key, build):
-        if kind != "synthesis":
-            return cached(kind, key, build)
-        (entry := tmp_path / key).mkdir(exist_ok=True)
-        build(entry)
-        return entry
-
-    monkeypatch.setattr(cache, "cached", apart)
 
 
 def test_a_design_is_synthesized_once_for_all_of_its_rows(sweep, batches, small_design):

@@ -71,13 +71,27 @@ def test_workloads_are_relative_to_the_file():
         ("my/saved.bin", ""),
         ("load", ""),
     ]
-    assert [works[n].streams[0].tolist() for n in (0, 2)] == [[5, 6], [40, 50]]
+    assert [works[n].sample.windows[0].indices.tolist() for n in (0, 2)] == [[5, 6], [40, 50]]
     assert works[4].elements == 24
 
 
 def test_the_op_of_a_whole_sweep_is_for_its_indices_alone():
     works = read('op = "scatter"\nworkloads = ["random", "load"]').workloads
     assert [work.op for work in works] == ["scatter", ""]
+
+
+def test_without_a_length_the_whole_file_counts_and_an_estimate_says_so():
+    scattered = np.random.default_rng(0).integers(1 << 24, size=200_000)
+    np.save("trace.npy", np.concatenate([np.arange(16_384), scattered]))
+    study = read('workloads = "trace.npy"')
+    assert study.workloads[0].sample.total == 216_384
+    assert "trace.npy (gather): an estimate for all 216,384" in study.notes[0]
+    assert read('workloads = "trace.npy"\nlength = 16384').workloads[0].sample.total == 16_384
+
+
+def test_a_streams_digest_follows_its_type_and_its_row():
+    lines = ["", 'dtype = "float32"', 'dtype = "float16"', "row = 2", 'op = "scatter"']
+    assert len({read(f"{RANDOM}length = 9\n{line}").workloads[0].digest for line in lines}) == 4
 
 
 def test_a_kernels_digest_follows_its_commands_and_both_memories():
@@ -126,6 +140,8 @@ def test_a_file_counts_once_and_hides_no_built_in_workload():
         (f'{RANDOM}config = "tiny"', "config must be a table"),
         (f"{RANDOM}synth = false", "synth must be one of none, area, route"),
         (f"{RANDOM}length = 0", "length must be from 1"),
+        (f"{RANDOM}row = 0", "row must be from 1"),
+        (f'{RANDOM}dtype = "float8"', "unknown dtype 'float8'"),
         ("", "there are no workloads"),
         ("workloads = [3]", "a workload is a name in quotes"),
         ('workloads = ["gone.npy"]', "gone.npy: No such file"),

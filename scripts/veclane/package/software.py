@@ -59,9 +59,11 @@ class Member:
 def member_doc(member: Enum) -> str:
     """By default, the string below a member in the source, which Python does not keep."""
     if isinstance(member, Opcode):
-        operands = [f"{slot.field} is {each.name}" for slot, each in member.operands.items()]
-        options = [f"uses {', '.join(member.op.options)}"] if member.op.options else []
-        return f"`{member.op.method}`: {'; '.join(operands + options)}."
+        operands = [
+            slot.field + f" ({operand.name})" * (operand.name != slot.field)
+            for slot, operand in member.operands.items()
+        ]
+        return f"`{member.op.method}`, with {', '.join([*operands, *member.op.options])}."
     if isinstance(member, Fault):
         return f"{FAULT_MEANINGS[member][0].upper()}{FAULT_MEANINGS[member][1:]}."
     found = re.search(rf'\b{member.name} = .*\n\s+"""([^"]+)"""', _source(type(member)))

@@ -24,7 +24,10 @@ class Standing:
     shares: dict[str, float]
     """Of the cycles, by class, as a mean over the workloads."""
     throughput: float | None
-    """What designs are ranked by: the rate, times the frequency if the sweep routes."""
+    """What designs are ranked by: the rate, times the frequency if the sweep routes.
+
+    None if the design lacks its area or its frequency.
+    """
     on_front: bool = False
     """No other design is as good in throughput, in LUTs and in RAMs, and better in one."""
 
@@ -34,9 +37,13 @@ def name_case(case: Case) -> str:
     return f"{name} ({op})" if op else name
 
 
-def measured_cases(results: Results) -> list[Case]:
-    """One that ran on no design at all says nothing about any, so the mean leaves it out."""
-    return list(dict.fromkeys(row.case for row in results.rows if row.counters))
+def rows_by_case(results: Results) -> dict[Case, list[Row]]:
+    """The rows that have figures. A workload that ran on no design says nothing about any."""
+    rows: dict[Case, list[Row]] = defaultdict(list)
+    for row in results.rows:
+        if row.counters:
+            rows[row.case].append(row)
+    return dict(rows)
 
 
 def rank(results: Results, cases: Iterable[Case]) -> list[list[Standing]]:
@@ -63,7 +70,9 @@ def best_within(
 
 def _standing(results: Results, rows: list[Row]) -> Standing:
     rate = geometric_mean(row.rate for row in rows)
-    clock = results.designs[rows[0].design].fmax_mhz if results.synth == "route" else 1
+    design = results.designs[rows[0].design]
+    clock = design.fmax_mhz if results.synth == "route" else 1
+    is_measured = results.synth == "none" or bool(design.area)
     return Standing(
         design=rows[0].design,
         rate=rate,
@@ -72,7 +81,7 @@ def _standing(results: Results, rows: list[Row]) -> Standing:
             name: fmean(row.counters.get(name, 0) / row.counters["cycles"] for row in rows)
             for name in CYCLE_CLASSES
         },
-        throughput=rate * clock if clock else None,
+        throughput=rate * clock if clock and is_measured else None,
     )
 
 
@@ -82,13 +91,13 @@ def _ordered(results: Results, standings: list[Standing]) -> list[Standing]:
 
     front: list[tuple[float, ...]] = []
     ordered = []
-    # In this order, whatever beats a design comes before it.
+    # In this order, whatever dominates a design comes before it.
     for standing in sorted(standings, key=costs):
         own = costs(standing)
-        is_beaten = any(
+        is_dominated = any(
             other != own and all(a <= b for a, b in zip(other, own, strict=True)) for other in front
         )
-        if on_front := standing.throughput is not None and not is_beaten:
+        if on_front := standing.throughput is not None and not is_dominated:
             front.append(own)
         ordered.append(replace(standing, on_front=on_front))
     return ordered

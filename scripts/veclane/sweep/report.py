@@ -1,40 +1,29 @@
-"""The files that a sweep writes. The page carries its data, and report.js draws it."""
+"""``report.html``. The page carries its data, and report.js draws it."""
 
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from importlib.resources import files
-from pathlib import Path
 
 import jinja2
 
-from veclane.io.atomic import atomic_write
 from veclane.isa.registers import CYCLE_CLASSES
 from veclane.synth.report import DEVICE
 
-from .front import name_case, rank
+from .pareto import name_case, rank, rows_by_case
 from .results import Results
 from .summary import Summary
-from .table import as_csv, flatten
+from .table import flatten
 
 #: What a RAM counts for, where a plot has one axis for area: about the device's LUTs for each.
 LUTS_A_RAM = 400
 _SCRIPTS = ("elements.js", "charts.js", "report.js")
 
 
-def write_files(results: Results, budget: dict[str, int], folder: Path) -> list[Path]:
-    contents = {
-        "results.csv": as_csv(results),
-        "report.html": html(results, budget).encode(errors="backslashreplace"),
-        "results.json": results.encode(),
-    }
-    for name, content in contents.items():
-        with atomic_write(folder / name) as file:
-            file.write(content)
-    return [folder / name for name in contents]
-
-
 def html(results: Results, budget: dict[str, int]) -> str:
     summary = Summary(results, budget)
-    views = [(name_case(case), rank(results, [case])) for case in summary.cases]
+    views = [
+        (name_case(case), rank(replace(results, rows=rows), [case]))
+        for case, rows in rows_by_case(results).items()
+    ]
     if len(views) != 1:
         views.insert(0, (f"Geometric mean of all {len(views)}", summary.standings))
     columns, rows = flatten(results)

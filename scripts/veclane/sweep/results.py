@@ -14,7 +14,7 @@ from .store import checksum
 
 FORMAT = "veclane-sweep"
 VERSION = 1
-_MOST_CHARACTERS = 1 << 27
+_MAX_CHARACTERS = 1 << 27
 
 OK = "ok"
 #: The combination cannot be built, or the workload does not fit it.
@@ -23,6 +23,8 @@ REFUSED = "refused"
 FAILED = "failed"
 #: It has cycles and an area, but no frequency.
 UNROUTED = "unrouted"
+#: The sweep was stopped before the row's simulation or its synthesis had ended.
+INTERRUPTED = "interrupted"
 
 
 @dataclass(frozen=True)
@@ -80,6 +82,10 @@ class Results:
     rows: list[Row]
 
     @property
+    def is_complete(self) -> bool:
+        return not any(row.status in (FAILED, INTERRUPTED) for row in self.rows)
+
+    @property
     def swept(self) -> list[str]:
         """The fields of the hardware and of the memory that have more than one value."""
         groups = [design.config for design in self.designs], self.memories
@@ -97,9 +103,9 @@ class Results:
     @staticmethod
     def open(path: Path) -> "Results":
         with errors_in(path), open_bytes(path) as file:
-            text = as_text(file).read(_MOST_CHARACTERS + 1)
-            if len(text) > _MOST_CHARACTERS:
-                raise ValueError(f"the file is longer than {_MOST_CHARACTERS:,} characters")
+            text = as_text(file).read(_MAX_CHARACTERS + 1)
+            if len(text) > _MAX_CHARACTERS:
+                raise ValueError(f"the file is longer than {_MAX_CHARACTERS:,} characters")
             content = _checked_content(text)
             try:
                 designs = [Design(**design) for design in content.pop("designs")]

@@ -15,12 +15,13 @@ from veclane.sim import Memory
 
 from . import store
 from .jobs import SYNTHESIZER, Job, Simulation, Synthesis, Toolchain, find_toolchains, run_batch
-from .results import FAILED, REFUSED, UNROUTED, Design, Results, Row
+from .results import FAILED, INTERRUPTED, REFUSED, UNROUTED, Design, Results, Row
 from .study import Study
 from .work import Work
 
 #: What follows this in an error names files of the machine that ran the job, so no row has it.
 _REPLAY = "\nTo open the waves"
+_UNFINISHED: store.Record = {"status": INTERRUPTED, "reason": "the sweep was stopped first"}
 
 
 class Sweep:
@@ -35,7 +36,7 @@ class Sweep:
         self._records = {
             key: record
             for key, job in self.jobs.items()
-            if (record := store.recall(key) or store.recall(job.reason_key))
+            if (record := store.load(key) or store.load(job.reason_key))
         }
 
     @property
@@ -68,9 +69,10 @@ class Sweep:
             for batch, outcome in ends:
                 outcomes = [outcome] * len(batch) if isinstance(outcome, JobError) else outcome
                 # All are kept before any is shown, in case the caller stops.
-                yield from list(zip(batch, map(self._settle, batch, outcomes), strict=True))
+                yield from list(zip(batch, map(self._finish, batch, outcomes), strict=True))
 
     def results(self) -> Results:
+        """Of the jobs that have ended."""
         study = self.study
         designs = list(map(self._design, study.combinations, self._configs))
         points = product(enumerate(designs), enumerate(study.memories), study.workloads)
@@ -78,7 +80,7 @@ class Sweep:
         for (d, design), (m, memory), work in points:
             cells: store.Record = {"status": design.status, "reason": design.reason}
             if isinstance(config := self._configs[d], Config) and design.status != FAILED:
-                cells |= self._records[self._simulation(config, memory, work).key]
+                cells |= self._record(self._simulation(config, memory, work))
             rows.append(Row(d, m, work.name, work.op, **cells))
         versions = {name: v for chain in self._toolchains.values() for name, v in chain.items()}
         return Results(
@@ -90,6 +92,9 @@ class Sweep:
             memories=[asdict(memory) for memory in study.memories],
             rows=rows,
         )
+
+    def _record(self, job: Job) -> store.Record:
+        return self._records.get(job.key, _UNFINISHED)
 
     def _find_toolchains(self, install: bool) -> dict[str, Toolchain]:
         """Those of the machines that run the jobs."""
@@ -120,7 +125,7 @@ class Sweep:
         """Simulations show trouble soonest, so they come first. Large designs go before small."""
         simulations: dict[Config, list[Job]] = defaultdict(list)
         syntheses: list[tuple[Job, ...]] = []
-        for job in sorted(self.pending, key=lambda job: _bulk(job.config), reverse=True):
+        for job in sorted(self.pending, key=lambda job: _cost(job.config), reverse=True):
             if isinstance(job, Simulation):
                 simulations[job.config].append(job)
             else:
@@ -132,14 +137,14 @@ class Sweep:
         turns = zip_longest(*simulations.values())
         return [(job,) for turn in turns for job in turn if job] + syntheses
 
-    def _settle(self, job: Job, outcome: store.Record | JobError) -> str:
+    def _finish(self, job: Job, outcome: store.Record | JobError) -> str:
         """Note how a job ended, and give the reason if it failed."""
         is_result = not isinstance(outcome, JobError)
         record = dict(outcome) if is_result else {"status": FAILED, "reason": outcome.message}
         if failure := record["reason"] if record.get("status") == FAILED else "":
             record["reason"] = failure.partition(_REPLAY)[0]
         if is_result:
-            store.keep(job.reason_key if "reason" in record else job.key, record)
+            store.save(job.reason_key if "reason" in record else job.key, record)
         self._records[job.key] = record
         return failure
 
@@ -150,7 +155,7 @@ class Sweep:
         named = combination, describe(config), line
         if self.study.synth == "none":
             return Design(*named)
-        record = dict(self._records[self._synthesis(config).key])
+        record = dict(self._record(self._synthesis(config)))
         if reason := record.pop("unrouted", ""):
             record |= {"status": UNROUTED, "reason": reason}
         return Design(*named, **record)
@@ -163,6 +168,6 @@ def _build(combination: dict[str, int]) -> Config | str:
         return str(error)
 
 
-def _bulk(config: Config) -> int:
+def _cost(config: Config) -> int:
     """Grows with the time that the tools take."""
     return config.width + config.bus_bytes + 4 * config.lanes * config.address_generators

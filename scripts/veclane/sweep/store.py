@@ -14,7 +14,7 @@ Record = dict[str, Any]
 """A job's figures, or else its ``status`` and ``reason``."""
 
 
-def recall(key: str) -> Record | None:
+def load(key: str) -> Record | None:
     """A record that is damaged is as good as none, and its job runs again."""
     try:
         stored = json.loads(_folder().joinpath(f"{key}.json").read_bytes())
@@ -23,7 +23,7 @@ def recall(key: str) -> Record | None:
         return None
 
 
-def keep(key: str, record: Record) -> None:
+def save(key: str, record: Record) -> None:
     with atomic_write(_folder() / f"{key}.json") as file:
         file.write(json.dumps({"checksum": checksum(record), "record": record}).encode())
 

@@ -11,25 +11,36 @@ from typing import Any, cast
 
 from veclane.io.names import choose, same_name
 from veclane.io.options import read_integer
-from veclane.io.text import as_text, errors_in, open_bytes, read_all
+from veclane.io.text import errors_in, read_text
 from veclane.isa.config import PRESETS, Config
-from veclane.perf import LONGEST_STREAM
 from veclane.sim import Memory
 from veclane.sim.session import SIMULATORS
-from veclane.workloads.workload import OPS, STREAM_LENGTH, Op
+from veclane.workloads.method import Method
+from veclane.workloads.workload import OPS, Op
 
-from .sources import Source, read_sources
+from .sources import Source, WorkloadReader
 from .work import Work
 
-MOST_COMBINATIONS = 1_000
-MOST_ROWS = 20_000
-_MOST_CHARACTERS = 1 << 20
+MAX_COMBINATIONS = 1_000
+MAX_ROWS = 20_000
+_MAX_CHARACTERS = 1 << 20
 _SYNTH = ("none", "area", "route")
 
 _TOP = "above the first table"
 #: The keys that each part of the file takes.
 _KEYS = {
-    _TOP: ["base", "workloads", "op", "length", "synth", "backend", "config", "memory"],
+    _TOP: [
+        "base",
+        "workloads",
+        "op",
+        "length",
+        "dtype",
+        "row",
+        "synth",
+        "backend",
+        "config",
+        "memory",
+    ],
     "under [config]": ["preset", *(field.name for field in fields(Config))],
     "under [memory]": [field.name for field in fields(Memory)],
     "in a workload's table": ["source", "op", "column"],
@@ -50,34 +61,38 @@ class Study:
     synth: str
     backend: str
     notes: list[str]
+    inputs: list[Path]
+    """Every file that was read."""
 
 
 def read_study(path: Path) -> Study:
     """Every workload is read here, so that a bad one is reported before any job starts."""
     with errors_in(path):
-        with open_bytes(path) as file:
-            top = _keys(tomllib.loads(read_all(as_text(file), _MOST_CHARACTERS)), _TOP)
+        top = _keys(tomllib.loads(read_text(path, _MAX_CHARACTERS)), _TOP)
         bases = _values("base", top.get("base", "default"))
         base = [_name("base", each, PRESETS) for each in bases]
         combinations = _combinations(top, "config", {"preset": base}, _config_value, _config)
         memories = _combinations(top, "memory", {}, _memory_value, lambda t: asdict(Memory(**t)))
         synth = _name("synth", top.get("synth", "area"), _SYNTH)
         backend = _name("backend", top.get("backend", "verilator"), SIMULATORS)
-        length = read_integer("length", top.get("length", STREAM_LENGTH))
-        if not 1 <= length <= LONGEST_STREAM:
-            raise ValueError(f"length must be from 1 to {LONGEST_STREAM:,}, not {length}")
+        sizes = {key: read_integer(key, top[key]) for key in ("length", "row") if key in top}
+        method = Method(
+            sizes.get("length"), str(top.get("dtype", Method.dtype)), sizes.get("row", 1)
+        )
         if "workloads" not in top:
             raise ValueError('there are no workloads: add a line such as workloads = ["random"]')
         sources = [_source(entry, top) for entry in _values("workloads", top["workloads"])]
 
         workloads: list[Work] = []
-        notes: list[str] = []
-        for work in read_sources(sources, path.parent, length, notes.append):
+        reader = WorkloadReader(path.parent, method)
+        if "dtype" in top or "row" in top:
+            reader.notes.append(f"each index names a row of {method.row:,} {method.dtype}")
+        for work in reader.read(sources):
             workloads.append(work)
-            if len(combinations) * len(memories) * len(workloads) > MOST_ROWS:
-                raise ValueError(f"a sweep has at most {MOST_ROWS:,} rows: split this one")
+            if len(combinations) * len(memories) * len(workloads) > MAX_ROWS:
+                raise ValueError(f"a sweep has at most {MAX_ROWS:,} rows: split this one")
         if not workloads:
-            raise ValueError(f"there is nothing to run: {'; '.join(notes)}")
+            raise ValueError(f"there is nothing to run: {'; '.join(reader.notes)}")
     return Study(
         title=path.name,
         combinations=combinations,
@@ -85,7 +100,8 @@ def read_study(path: Path) -> Study:
         workloads=workloads,
         synth=synth,
         backend=backend,
-        notes=list(dict.fromkeys(notes)),
+        notes=list(dict.fromkeys(reader.notes)),
+        inputs=[path, *reader.files],
     )
 
 
@@ -118,9 +134,9 @@ def _combinations(
             key: dict.fromkeys(read_value(key, value) for value in _values(key, values))
             for key, values in (defaults | _keys(table, f"under [{name}]")).items()
         }
-        if (count := len(found) + prod(map(len, axes.values()))) > MOST_COMBINATIONS:
+        if (count := len(found) + prod(map(len, axes.values()))) > MAX_COMBINATIONS:
             raise ValueError(
-                f"[{name}] has {count:,} combinations, and the limit is {MOST_COMBINATIONS:,}"
+                f"[{name}] has {count:,} combinations, and the limit is {MAX_COMBINATIONS:,}"
             )
         for combination in map(complete, _grid(axes)):
             found[tuple(combination.values())] = combination

@@ -1,14 +1,14 @@
 """The answer of a sweep, in words for the terminal and as JSON."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from dataclasses import asdict
 
 from veclane.synth.report import DEVICE, LABELS
 
-from .front import Case, Standing, best_within, measured_cases, name_case, rank
-from .results import FAILED, OK, Results
+from .pareto import Case, Standing, best_within, name_case, rank, rows_by_case
+from .results import FAILED, INTERRUPTED, OK, Results
 
-_MOST_REASONS = 8
+_MAX_REASONS = 8
 
 
 class Summary:
@@ -16,7 +16,7 @@ class Summary:
 
     def __init__(self, results: Results, budget: dict[str, int]) -> None:
         self.results, self.budget = results, budget
-        self.cases = measured_cases(results)
+        self.cases = rows_by_case(results)
         self.standings = rank(results, self.cases)
         self.statuses = Counter(row.status for row in results.rows)
 
@@ -24,12 +24,16 @@ class Summary:
     def heading(self) -> str:
         what = "The designs, fastest first" if self.results.synth == "none" else "Pareto points"
         if len(self.cases) == 1:
-            return f"{what}, on {name_case(self.cases[0])}"
+            return f"{what}, on {name_case(next(iter(self.cases)))}"
         return f"{what}, by the geometric mean of {len(self.cases):,} workloads"
 
     @property
-    def shortfall(self) -> str:
+    def failure(self) -> str:
         """Why the sweep did not answer its question in full, if it did not."""
+        if left := self.statuses[INTERRUPTED]:
+            return (
+                f"the sweep was interrupted with {left:,} of {len(self.results.rows):,} rows to go"
+            )
         if failed := self.statuses[FAILED]:
             return f"{failed:,} of {len(self.results.rows):,} rows failed; results.csv says why"
         if not any(s.on_front for standings in self.standings for s in standings):
@@ -43,23 +47,24 @@ class Summary:
         rows = [self._cells(s) for s in standings if s.on_front or self.results.synth == "none"]
         return [list(rows[0]), *(list(row.values()) for row in rows)] if rows else []
 
-    def verdict(self, standings: list[Standing]) -> list[str]:
+    def recommendation(self, standings: list[Standing]) -> list[str]:
         if (best := self._best(standings)) is None:
             return [f"No design is within {self._limits()}."]
         design = self.results.designs[best.design]
         within = f" within {self._limits()}" if self.budget else ""
         caveat = f", which is too large for an {DEVICE}" if design.fits is False else ""
-        return [f"The fastest{within} is {design.name}{caveat}:", f"  {design.generate}"]
+        lead = "So far, the" if self.statuses[INTERRUPTED] else "The"
+        return [f"{lead} fastest{within} is {design.name}{caveat}:", f"  {design.generate}"]
 
     def notes(self) -> list[str]:
         results = self.results
         reasons = Counter((row.status, row.reason) for row in results.rows if row.status != OK)
         notes = [
             f"{count:,} {'row' if count == 1 else 'rows'} {status}: {reason.splitlines()[0]}"
-            for (status, reason), count in reasons.most_common(_MOST_REASONS)
+            for (status, reason), count in reasons.most_common(_MAX_REASONS)
         ]
-        if len(reasons) > _MOST_REASONS:
-            notes.append(f"results.csv has {len(reasons) - _MOST_REASONS:,} more reasons")
+        if len(reasons) > _MAX_REASONS:
+            notes.append(f"results.csv has {len(reasons) - _MAX_REASONS:,} more reasons")
         for case in dict.fromkeys(row.case for row in results.rows):
             if self.cases and case not in self.cases:
                 notes.append(f"{name_case(case)} ran on no design, and is left out of the mean")
@@ -91,11 +96,7 @@ class Summary:
 
     def _uneven(self) -> list[Case]:
         """The workloads whose elements differ from one design to another."""
-        sizes: dict[Case, set[int]] = defaultdict(set)
-        for row in self.results.rows:
-            if row.counters:
-                sizes[row.case].add(row.elements)
-        return [case for case, found in sizes.items() if len(found) > 1]
+        return [case for case, rows in self.cases.items() if len({r.elements for r in rows}) > 1]
 
     def _limits(self) -> str:
         return " and ".join(f"{most:,} {LABELS[name]}" for name, most in self.budget.items())

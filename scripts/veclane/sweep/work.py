@@ -1,24 +1,26 @@
 """The three kinds of workload. Each carries its data, so that any machine can run it."""
 
-from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from veclane.isa.config import Config
 from veclane.isa.fit import require_fit
+from veclane.isa.program import Program
 from veclane.kernel import Kernel, lower
 from veclane.perf.case import Trial
 from veclane.perf.commands import count_elements, least_cycles
-from veclane.perf.measure import run_trial
+from veclane.perf.measure import add_up, run_trial
 from veclane.perf.rates import rate_case
-from veclane.perf.streams import longest_stream, stream_trial
+from veclane.perf.streams import stream_trials
 from veclane.sim import Memory, run
 from veclane.sim.errors import SimulationError
 from veclane.sim.source import source_text
 from veclane.toolchain import cache
-from veclane.workloads.workload import Op, Stream
+from veclane.workloads.method import Method
+from veclane.workloads.sampling import Sample
+from veclane.workloads.workload import Op
 
 from .store import Record
 
@@ -29,20 +31,19 @@ class StreamWork:
 
     name: str
     op: Op
-    streams: list[Stream]
+    sample: Sample
+    method: Method
     origins = ""
 
     @cached_property
     def digest(self) -> str:
-        return cache.digest("streams", self.op, *(stream.tobytes() for stream in self.streams))
+        windows = [cache.digest(w.indices.tobytes(), w.weight) for w in self.sample.windows]
+        # The length has already done its work on the windows.
+        return cache.digest("streams", self.op, replace(self.method, length=None), windows)
 
     def measure(self, backend: str, config: Config, memory: Memory) -> Record:
-        trials = (stream_trial(self.op, piece, config) for piece in self._pieces(config))
+        trials = stream_trials(self.op, self.sample, self.method, config)
         return _total(trials, backend, config, memory)
-
-    def _pieces(self, config: Config) -> Iterator[Stream]:
-        size = longest_stream(config)
-        return (s[at : at + size] for s in self.streams for at in range(0, len(s), size))
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,7 +51,7 @@ class RateWork:
     """One of the rates of ``veclane bench``, with all of its variants."""
 
     name: str
-    length: int
+    length: int | None
     op = origins = ""
 
     @property
@@ -63,7 +64,11 @@ class RateWork:
 
 @dataclass(frozen=True, eq=False)
 class KernelWork:
-    """A user's kernel, which runs as it is."""
+    """A user's kernel, which runs as it is.
+
+    Its limit is what its busiest unit needs at full width. That leaves out the latency and the
+    misses, so it is looser than a stream's.
+    """
 
     name: str
     kernel: Kernel
@@ -87,9 +92,9 @@ class KernelWork:
         return KernelWork(name, kernel, elements, digest, cache.digest(calls))
 
     def measure(self, backend: str, config: Config, memory: Memory) -> Record:
-        with _running(self.kernel, config):
+        with _running(program := lower(self.kernel), config):
             result = run(self.kernel, backend=backend, config=config, memory=memory)
-        limit = least_cycles(lower(self.kernel).commands, config)
+        limit = least_cycles(program.commands, config)
         return _record(self.elements, limit, result.counters)
 
 
@@ -97,19 +102,20 @@ Work = StreamWork | RateWork | KernelWork
 
 
 def _total(trials: Iterable[Trial], backend: str, config: Config, memory: Memory) -> Record:
-    elements, limit, counters = 0, 0, Counter[str]()
-    for trial in trials:
-        with _running(trial.kernel, config):
-            counters.update(run_trial(trial, backend, config, memory).counters)
-        elements += count_elements(lower(trial.kernel).commands)
-        limit += trial.limit(memory.latency)
-    return _record(elements, limit, counters)
+    def run_one(trial: Trial) -> tuple[Trial, dict[str, int]]:
+        with _running(program := lower(trial.kernel), config):
+            counters = run_trial(trial, backend, config, memory).counters
+        # Some rates count bytes, and a sweep always counts elements.
+        return replace(trial, work=count_elements(program.commands)), counters
+
+    totals = add_up(map(run_one, trials), memory.latency)
+    return _record(totals.work, totals.limit_cycles, totals.counters)
 
 
 @contextmanager
-def _running(kernel: Kernel, config: Config) -> Iterator[None]:
+def _running(program: Program, config: Config) -> Iterator[None]:
     """Raises `ValueError` only if the kernel does not fit, because that is kept as a result."""
-    require_fit(lower(kernel), config)
+    require_fit(program, config)
     try:
         yield
     except ValueError as error:

@@ -1,7 +1,7 @@
 // Building the page. A string only ever becomes a text node, so no name can become markup.
 "use strict";
 
-const MOST_TABLE_ROWS = 1000;
+const MAX_TABLE_ROWS = 1000;
 const COLOURS = ["#3b7dd8", "#e8892b", "#b04fc4", "#d64545", "#2a9d8f", "#9aa0a6", "#c9b22c", "#8c5a3c", "#e98bb5", "#5fb7e5", "#6b9b37", "#565c9e", "#444b52", "#a5d66f", "#8e2440", "#c7b3f0"];
 
 const byId = (id) => document.getElementById(id);
@@ -55,7 +55,7 @@ function drawTable(id, columns, rows) {
   const isEmpty = (cell) => cell === null || cell === "";
   const compare = ({ cells: { [column]: a } }, { cells: { [column]: b } }) =>
     isEmpty(a) - isEmpty(b) || sign * ((a > b) - (a < b));
-  const shown = (sign ? [...rows].sort(compare) : rows).slice(0, MOST_TABLE_ROWS);
+  const shown = (sign ? [...rows].sort(compare) : rows).slice(0, MAX_TABLE_ROWS);
 
   const isNumber = columns.map((_, n) => rows.some((row) => typeof row.cells[n] === "number"));
   const isFraction = columns.map((_, n) => isNumber[n] && rows.some((row) => row.cells[n] % 1));

@@ -1,7 +1,7 @@
 // The report's sections. Each is drawn again whenever a control changes or a design is chosen.
 
 const data = JSON.parse(byId("data").textContent);
-const MOST_BARS = 40;
+const MAX_BARS = 40;
 const IS_ROUTED = data.synth === "route";
 const UNIT = IS_ROUTED ? "elements a microsecond" : "elements a cycle";
 const AREAS = {
@@ -67,7 +67,7 @@ function pareto(standings, chosen) {
   if (!points.length) return [];
   const budget = axis.value === "both" ? Infinity : budgetOf(axis.value);
   const [filled, hollow] = [{ background: "var(--front)" }, { boxShadow: "inset 0 0 0 1.5px var(--faint)" }].map((style) => ({ ...style, borderRadius: "50%" }));
-  const keys = [["on the Pareto front", filled], ["beaten by another", hollow]];
+  const keys = [["on the Pareto front", filled], ["dominated by another", hollow]];
   if (!standings.every(isWithin)) keys.push(["over the budget", { ...filled, opacity: 0.4 }]);
   return [paretoPlot(points, axis.selectedOptions[0].text, UNIT, budget), legend(keys)];
 }
@@ -88,8 +88,8 @@ function parameters(chosen) {
 }
 
 // The designs that get a bar: all of a small sweep, and of a large one the chosen and the front first.
-function barred(standings, chosen) {
-  const kept = [...new Set([chosen, ...standings.filter((s) => s.on_front), ...standings])].slice(0, MOST_BARS);
+function withBars(standings, chosen) {
+  const kept = [...new Set([chosen, ...standings.filter((s) => s.on_front), ...standings])].slice(0, MAX_BARS);
   return standings.filter((standing) => kept.includes(standing));
 }
 
@@ -101,13 +101,13 @@ function cycles(standings, chosen) {
     view.standings[memoryNow()].filter((s) => s.design === chosen.design).map((s) => bar(view.name, s)));
   return [
     html("h3", {}, "On each design, beside its elements a cycle"),
-    bars(barred(standings, chosen).map((s) => bar(label(s), s, choice(s, chosen)))),
+    bars(withBars(standings, chosen).map((s) => bar(label(s), s, choice(s, chosen)))),
     workloads.length ? [html("h3", {}, `On each workload, for ${label(chosen)}`), bars(workloads)] : [],
   ].flat(2);
 }
 
 function blocks(standings, chosen) {
-  const shown = barred(standings, chosen);
+  const shown = withBars(standings, chosen).filter((s) => designOf(s).area.luts);
   const amount = (design, name, resource) => design.blocks[name]?.[resource] ?? 0;
   const luts = (name) => sum(data.designs.map((design) => amount(design, name, "luts")));
   const names = [...new Set(data.designs.flatMap((design) => Object.keys(design.blocks)))].sort((a, b) => luts(b) - luts(a));
@@ -130,7 +130,7 @@ function drawDesigns(standings, chosen) {
     ...(IS_ROUTED ? [["elements/µs", (s) => s.throughput], ["fmax_mhz", (s) => designOf(s).fmax_mhz]] : []),
     ["elements/cycle", (s) => s.rate],
     ["limit", (s) => s.limit],
-    ...resources.map((name) => [name, (s) => designOf(s).area[name]]),
+    ...resources.map((name) => [name, (s) => designOf(s).area[name] ?? null]),
     ...data.swept.filter((name) => name in data.designs[0].config).map((name) => [name, (s) => designOf(s).config[name]]),
     ["generate", (s) => designOf(s).generate],
   ];
