@@ -9,7 +9,7 @@ from pathlib import Path
 from veclane.isa.config import PRESETS, Config
 
 from .names import choose
-from .text import as_text, errors_in, open_bytes, read_all
+from .text import errors_in, read_text
 
 _FIELDS = [field.name for field in fields(Config)]
 _MOST_CHARACTERS = 1 << 20
@@ -36,8 +36,8 @@ def read_config(
 
 def _read_file(path: Path) -> tuple[str | None, dict[str, int]]:
     preset, changes = None, {}
-    with errors_in(path), open_bytes(path) as file:
-        table = tomllib.loads(read_all(as_text(file), _MOST_CHARACTERS))
+    with errors_in(path):
+        table = tomllib.loads(read_text(path, _MOST_CHARACTERS))
         if not table:
             raise ValueError("the file sets nothing: write a line such as lanes = 4")
         seen = set()
