@@ -11,7 +11,7 @@ from veclane.tb.units.__main__ import main
 from veclane.tb.units.runner import NAMES
 
 ROOT = Path(__file__).parents[2]
-PAGE = (ROOT / "docs/units.md").read_text()
+PAGE = (ROOT / "docs/verification.md").read_text()
 
 
 @pytest.fixture(autouse=True)
@@ -21,11 +21,11 @@ def in_a_folder_of_its_own(tmp_path, monkeypatch):
 
 
 def test_the_page_has_each_bench():
-    assert [name for name in NAMES if f"\n| `{name}` |" not in PAGE] == []
+    assert [name for name in NAMES if f"`{name}`" not in PAGE] == []
 
 
 def test_the_pages_copy_runs_and_writes_waves():
-    example = PAGE[PAGE.index("## Copy one") :]
+    example = PAGE[PAGE.index("### Write your own") : PAGE.index("## Recorded")]
     copy, addition, command = re.findall(r"```\w+\n(.*?)```", example, re.DOTALL)
     _, original, own = shlex.split(copy)
     Path(own).write_text(f"{(ROOT / original).read_text()}\n\n{addition}")

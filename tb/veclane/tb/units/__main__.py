@@ -13,6 +13,7 @@ from veclane.sim.errors import SimulationError, ToolError
 from .runner import NAMES, SMALL, load, run, verilog_file
 
 _CONFIGS = {"small": SMALL, **PRESETS}
+_PRESET_HELP = "default: small, with two lanes, four cache lines and four transactions in flight"
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -55,9 +56,9 @@ def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog=f"python -m {__package__}", description=__doc__)
     add = parser.add_argument
     add("benches", nargs="*", metavar="NAME|FILE.py", help=f"by default, all: {', '.join(NAMES)}")
-    add("--preset", choices=_CONFIGS, default="small", help="the configuration (default: small)")
-    add("--waves", type=Path, metavar="FILE", help="write one bench's waves, as .fst or .vcd")
-    add("--test", default="", metavar="REGEX", help="run only the tests whose names match")
+    add("--preset", choices=_CONFIGS, default="small", help=_PRESET_HELP)
+    add("--waves", type=Path, metavar="FILE", help="write one bench's .fst or .vcd, pass or fail")
+    add("--test", default="", metavar="REGEX", help="run only the tests that match; one must")
     add("--seed", type=int, default=0, metavar="N", help="the first seed (default: 0)")
     add("--runs", type=int, default=1, metavar="N", help="run each bench with this many seeds")
     return parser

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import product
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from veclane.isa.command import Command, Form
 from veclane.isa.config import Config, command_bus_bytes
@@ -12,14 +12,16 @@ from veclane.isa.program import BusError, Program
 from veclane.isa.record import RECORD_BYTES
 from veclane.isa.registers import REGISTER_BITS
 from veclane.isa.sparse import PAGE_BYTES
-from veclane.isa.types import MAX_RANK
+from veclane.isa.types import MAX_RANK, DType
 
 from ...rules import Packet, all_cases, program_around
 from ...rules.cases import (
+    DST,
     READERS,
     SCALARS,
     SIZED_TYPES,
     TABLE,
+    TENSORS,
     WRITERS,
     example,
     program_of,
@@ -32,6 +34,7 @@ from .values import value_programs
 from .walking_ones import walking_ones
 
 _MALFORMED = example(Opcode.STORE, rank=0)
+_SLVERR, _DECERR = 2, 3
 _PUSH_BYTES = REGISTER_BITS // 8
 
 
@@ -48,7 +51,7 @@ def programs(config: Config) -> Iterator[Directed]:
         yield Directed(f"the check on {case.rule}", program_around(case.command, config))
     for purpose, command in *_commands(config), *walking_ones(config):
         yield Directed(purpose, program_around(command, config))
-    for group in address_space_programs, index_check_programs, value_programs, _races:
+    for group in address_space_programs, index_check_programs, value_programs, _bus_errors:
         yield from (Directed(*each) for each in group(config))
     dropped = program_of(config, _MALFORMED, *[example(Opcode.STORE)] * 32)
     for pushed in False, True:
@@ -69,6 +72,10 @@ def _commands(config: Config) -> Iterator[tuple[str, Command]]:
         for field in SCALARS[op]:  # A tile's last four elements are not active.
             immediate = scalar(field, Source.IMMEDIATE, 0x8877_6655_4433_2211)
             yield "an immediate of each size", example(op, (20,), dtype=dtype, **immediate)
+    for op in Opcode:
+        for field in [name for name in TENSORS[op] if "dst" in TENSORS[op] and "src" in name]:
+            fields: dict[str, Any] = {field: DST}
+            yield "a result in place", example(op, (40,), dtype=DType.UINT8, **fields)
     gaps = {"form": Form.MASK_COUNT, "mask_low": 64, "block_stride": 2, "repeat_stride": 17}
     yield "repeats with gaps", example(Opcode.COMPARES, (3, 0), dst=PAGE_BYTES, **gaps)
     if command_bus_bytes(config) < RECORD_BYTES:
@@ -76,9 +83,13 @@ def _commands(config: Config) -> Iterator[tuple[str, Command]]:
         yield "a packet that ends inside a record", Packet.of(short)
 
 
-def _races(config: Config) -> Iterator[tuple[str, Program]]:
-    """A read that is slow to fail, and then a command that is quick to."""
-    failing = BusError(range(TABLE.start, TABLE.start + PAGE_BYTES // 2), response=2)
+def _bus_errors(config: Config) -> Iterator[tuple[str, Program]]:
+    for op, response in product(READERS + WRITERS, (_SLVERR, _DECERR)):
+        program = program_of(config, example(op))
+        yield "each error response", replace(program, bus_error=BusError(TABLE, response))
+
+    # A read that is slow to fail, and then a command that is quick to.
+    failing = BusError(range(TABLE.start, TABLE.start + PAGE_BYTES // 2), _SLVERR)
     read, elsewhere = example(Opcode.LOAD, (64,)), range(TABLE.stop, TABLE.stop + PAGE_BYTES)
     outside = example(Opcode.STORE, allocation_start=elsewhere.start, allocation_end=elsewhere.stop)
     for later in _MALFORMED, outside, example(Opcode.SCATTER, check_index=1, boundary=0):

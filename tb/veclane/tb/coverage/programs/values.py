@@ -1,4 +1,4 @@
-"""Programs that bring every special value, and each bit of each type, to the comparator."""
+"""Programs whose data matters: special values, each bit of each type, and uniform bits."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -13,7 +13,7 @@ from veclane.isa.program import Program
 from veclane.isa.types import BLOCK_BYTES, DType
 from veclane.kernel import Kernel, lower
 
-from ...rules.cases import AUX, example, program_of, scalar, with_aux
+from ...rules.cases import AUX, DST, SIZED_TYPES, SRC0, example, program_of, scalar, with_aux
 from ...stimulus import special_values
 
 
@@ -25,6 +25,9 @@ def value_programs(config: Config) -> Iterator[tuple[str, Program]]:
         yield f"each bit of {dtype.name}", _single_bits(config, dtype)
     for sides, bit in product((("src0", "src1"), ("src1", "src0")), range(9)):
         yield "each bit of a bool scalar", _bool_scalar(config, *sides, 1 << bit)
+    for dtype, bits, dst in product(SIZED_TYPES, (0x00, 0xFF), (DST, SRC0)):
+        program = program_of(config, example(Opcode.COMPRESS, (40,), dtype=dtype, dst=dst))
+        yield "a compress of none or all", with_aux(program, np.full(5, bits, np.uint8))
 
 
 def _bool_scalar(config: Config, field: str, tensor: str, word: int) -> Program:

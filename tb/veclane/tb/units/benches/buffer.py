@@ -1,4 +1,8 @@
-"""The unified buffer, against a dict of bytes."""
+"""The unified buffer, against a dict of bytes.
+
+It checks five ports at once, each address bit, the wrap, latency, a stalled port and bank
+conflicts.
+"""
 
 import random
 from collections import deque

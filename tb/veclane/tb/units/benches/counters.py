@@ -1,4 +1,7 @@
-"""The counters: every value that they show is the sum of the events so far."""
+"""The counters: every value that they show is the sum of the events so far.
+
+It checks them at the highest rates and across a clear, and each bit of each counter with its wrap.
+"""
 
 import random
 from collections import deque

@@ -1,4 +1,7 @@
-"""The decoder: the golden model's verdict on each packet, and the job and ranges of a good one."""
+"""The decoder: the golden model's verdict on each packet, and the job and ranges of a good one.
+
+It checks both sides of each rule, wrong lengths, and a halt in each of a command's first cycles.
+"""
 
 import random
 from dataclasses import replace

@@ -1,4 +1,7 @@
-"""The dispatcher: a command starts when, and only when, no running one is in its way."""
+"""The dispatcher: a command starts when, and only when, no running one is in its way.
+
+It also checks scalars, units that end together, and each bit of a command's number with its wrap.
+"""
 
 import random
 from collections import deque

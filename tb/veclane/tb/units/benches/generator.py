@@ -1,4 +1,7 @@
-"""The address generator, shared by two clients: each element's address, against a plain loop."""
+"""The address generator, shared by two clients: each element's address, against a plain loop.
+
+It checks addresses anywhere in GM, bursts, and the cause and address of the first fault.
+"""
 
 import random
 from typing import Any

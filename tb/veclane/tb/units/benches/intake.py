@@ -1,4 +1,8 @@
-"""The intake: packets from two senders come out whole, as records."""
+"""The intake: packets from two senders come out whole, as records.
+
+It checks two senders at once, short packets, a full queue, ``hold``, and a fault part of the way
+through a packet.
+"""
 
 import random
 from typing import Any

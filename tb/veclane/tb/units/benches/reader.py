@@ -1,4 +1,8 @@
-"""The reader, with an address generator and cocotbext-axi's memory, against the golden model."""
+"""The reader, with an address generator and cocotbext-axi's memory, against the golden model.
+
+It checks overlapping commands, hits and misses, a line's lifetime, the limit on requests, whole
+bursts, and each cause of a fault.
+"""
 
 import random
 from math import ceil

@@ -1,4 +1,8 @@
-"""The register file, behind cocotbext-axi's AXI4-Lite master."""
+"""The register file, behind cocotbext-axi's AXI4-Lite master.
+
+It checks each bit of each register against the map, refused accesses, CONTROL, and pushes that
+wait.
+"""
 
 import random
 from dataclasses import asdict

@@ -1,4 +1,8 @@
-"""The supervisor: it halts at the first sign of a fault, and reports the earliest command's."""
+"""The supervisor: it halts at the first sign of a fault, and reports the earliest command's.
+
+It checks faults out of order and in one cycle, across a carry into each bit and the wrap, and
+clearing.
+"""
 
 import random
 from typing import Any

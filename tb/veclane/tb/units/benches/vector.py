@@ -1,7 +1,7 @@
 """The vector unit, against the golden model.
 
-Whatever the unit must not depend on is X: unused fields of a job, payloads that are not valid,
-and bytes that belong to no operand.
+It checks each op, type and mode, and a rate of a word each cycle. Whatever the unit must not depend
+on is X: unused fields of a job, payloads that are not valid, and bytes that belong to no operand.
 """
 
 import random

@@ -1,4 +1,8 @@
-"""The writer, with an address generator and cocotbext-axi's memory, against the golden model."""
+"""The writer, with an address generator and cocotbext-axi's memory, against the golden model.
+
+It checks overlapping commands, combining, the last write winning, the limit on requests, either
+order of address and data, whole bursts, and each cause of a fault.
+"""
 
 import random
 from math import ceil
