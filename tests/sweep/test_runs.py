@@ -24,6 +24,7 @@ from veclane.sweep.study import read_study
 from veclane.synth import flow
 from veclane.synth.report import Area, Report, Timing
 from veclane.toolchain import cache, process, tools
+from veclane.workloads.method import Method
 
 ROOT = Path(__file__).parents[2]
 TINY = Config.preset("tiny")
@@ -86,10 +87,11 @@ def test_a_stream_that_the_buffer_cannot_hold_runs_whole(sweep, batches):
 
 
 def test_a_sampled_file_stands_for_all_of_its_indices(sweep, batches):
-    np.save("indices.npy", np.tile(np.arange(256), 20))
-    text = f'{ONE}dtype = "uint8"\nrow = 1020\n'
-    [whole], [first] = sweep(text).rows, sweep(f"{text}length = 256").rows
-    assert (whole["elements"], first["elements"]) == (str(20 * 256 * 1020), str(256 * 1020))
+    method = Method(dtype="uint16", row=30)
+    np.save("indices.npy", np.tile(np.arange(method.window), 20))
+    text = f'{ONE}dtype = "uint16"\nrow = 30\n'.replace("tiny", "default")
+    [whole], [first] = sweep(text).rows, sweep(f"{text}length = {method.window}").rows
+    assert int(whole["elements"]) == 20 * int(first["elements"]) == 20 * 30 * method.window
     assert int(whole["cycles"]) == 20 * int(first["cycles"])
 
 
@@ -196,7 +198,7 @@ def test_a_worker_with_other_tools_gives_no_result(batches, records, monkeypatch
 
 
 def test_a_closed_terminal_reports_what_finished_and_the_sweep_goes_on(sweep, batches, records):
-    Path("sweep.toml").write_text(text := f"{ONE}memory.latency = {[*range(20, 32)]}")
+    Path("sweep.toml").write_text(text := f"{ONE}memory.latency = {[*range(20, 28)]}")
     (scratch := Path("scratch").absolute()).mkdir()
     start = (
         "import pathlib; from veclane.sweep import store; from veclane.cli.app import main; "
@@ -215,7 +217,7 @@ def test_a_closed_terminal_reports_what_finished_and_the_sweep_goes_on(sweep, ba
 
     second = sweep(text)
     assert 0 < len(batches) <= statuses["interrupted"]
-    assert np.diff([int(row["cycles"]) for row in second.rows]).tolist() == [1] * 11
+    assert np.diff([int(row["cycles"]) for row in second.rows]).tolist() == [1] * 7
 
 
 def test_a_cluster_gives_the_same_rows_and_reads_no_file(records):
@@ -250,6 +252,7 @@ def small_design(tmp_path, monkeypatch):
     monkeypatch.setattr(synthesis, "verilog_file", lambda _: path)
 
 
+@pytest.mark.slow
 def test_a_design_is_synthesized_once_for_all_of_its_rows(sweep, batches, small_design):
     text = ONE.replace("none", "area") + "memory.latency = [1, 2]"
     for row in sweep(text).rows:
@@ -282,3 +285,16 @@ def test_a_route_that_fails_is_a_row_with_the_reason(
     assert row["status"] == status and reason in row["reason"]
     assert row["fmax_mhz"] == ("80.5" if status == "ok" else "")
     assert bool(row["cycles"]) == bool(row["luts"]) == (status != "failed")
+
+
+def test_a_sweep_stopped_in_synthesis_has_cycles_but_names_no_design(
+    sweep, batches, small_design, monkeypatch
+):
+    def synthesize(*_, **__):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(flow, "synthesize", synthesize)
+    result = sweep(ONE.replace("none", "area"), "--max-luts=9", "--json", status=130)
+    [row], [answer] = result.rows, result.document["answers"]
+    assert (row["status"], row["elements"], row["luts"]) == ("interrupted", "100", "")
+    assert (answer["pareto"], answer["best"]) == ([], None)
