@@ -29,16 +29,20 @@ def _repeated(flag: str, metavar: str, meaning: str) -> Any:
 def waves(
     file: Annotated[Path, Argument(metavar="FILE", help="An FST or a VCD file.")],
     scope: Annotated[
-        str | None, Option("--scope", metavar="PATH", help="The lane's instance, of several.")
+        str | None,
+        Option("--scope", metavar="PATH", help="The lane's instance, if the dump has several."),
     ] = None,
     command: Annotated[
-        list[str] | None, _repeated("--command", "N|FIRST:LAST|OP", "Only these commands.")
+        list[str] | None,
+        _repeated("--command", "N|FIRST:LAST|OP", "Only these commands, by number or by op."),
     ] = None,
     address: Annotated[
-        list[str] | None, _repeated("--address", "FIRST:LAST", "Only these bytes of GM.")
+        list[str] | None,
+        _repeated("--address", "FIRST:LAST", "Only what touches these bytes of GM."),
     ] = None,
     cycles: Annotated[
-        list[str] | None, _repeated("--cycles", "FIRST:LAST", "Only these cycles.")
+        list[str] | None,
+        _repeated("--cycles", "FIRST:LAST", "Only what is under way in these cycles."),
     ] = None,
     only: Annotated[
         list[str] | None,
@@ -46,11 +50,26 @@ def waves(
     ] = None,
     view: Annotated[
         str | None,
-        Option("--view", metavar="CYCLE|all", help="Set GTKWave and Surfer up to open there."),
+        Option(
+            "--view",
+            metavar="CYCLE|all",
+            help="List nothing, and set the viewers up to open there.",
+        ),
     ] = None,
     as_json: AsJson = False,
 ) -> None:
-    """Decode a waveform into commands, AXI transactions and faults."""
+    """Decode a waveform into commands, AXI transactions and faults.
+
+    A range includes both of its ends, and may leave one out. An event must pass every option, by
+    any one of that option's values. Register accesses are listed only with --only registers. The
+    exit status is 0 even if the lane faulted.
+
+    --command also keeps the commands' faults, and each transaction that can be theirs. --address
+    keeps reads of those bytes, writes whose strobes cover one, and commands that can reach one.
+
+    A transaction's cycle is the one in which its address is accepted. The bus monitor names the
+    cycle in which a bad request is first offered, which is earlier if the memory stalls.
+    """
     from veclane.waves import gtkwave, surfer
     from veclane.waves.child_process import in_child_process
     from veclane.waves.decode import decode

@@ -2,7 +2,8 @@
 
 A unit runs its commands in order, each within the addresses that it names, after it has been
 accepted and before the lane is next seen idle. That gives each transaction an earliest command
-and a latest. They differ where indexed commands follow each other in one table.
+and a latest. They differ where indexed commands follow each other in one table, and
+such commands get no ``end``. A transaction that fits no command gets none.
 """
 
 from bisect import bisect_left, bisect_right

@@ -2,6 +2,8 @@
 
 VCD allows any white space between tokens. pywellen skips whatever follows ``$enddefinitions $end``
 on its line, splits declarations only at spaces, and takes ``$dumpall`` for a return to time 0.
+
+A file that was cut at the end of a line cannot be told from a whole one.
 """
 
 import re

@@ -1,4 +1,8 @@
-"""The timeline in the JSON trace event format, which Perfetto opens. A microsecond is a cycle."""
+"""The timeline in the JSON trace event format, which Perfetto opens. A microsecond is a cycle.
+
+A unit's track has a slice for each command, with its profile and source line as arguments. The
+dispatcher's has one for each wait, and for each command that is empty or refused.
+"""
 
 import json
 import os

@@ -1,5 +1,6 @@
 """What a `LaneFault` says, and the line that it prints."""
 
+import json
 import shlex
 import sys
 from dataclasses import replace
@@ -9,12 +10,14 @@ import numpy as np
 import pytest
 from typer.testing import CliRunner
 
+from veclane import ops
 from veclane.cli.app import app
 from veclane.kernel import Kernel
 from veclane.model import Machine
 from veclane.sim import LaneFault, Memory, run
-from veclane.sim.explain import replay
-from veclane.sim.rig import Rig
+from veclane.sim.diagnose import replay, run_options
+from veclane.waves.dump import Dump
+from veclane.waves.lane import Lane
 
 from .bugs import TINY, failure
 
@@ -50,6 +53,46 @@ def test_a_fault_names_its_element_index_and_cycle():
         f"  cycle    {error.cycle}, when veclane.shared_generator.fault_address first showed "
         "the address",
     ]
+
+
+@pytest.mark.parametrize(("op", "unit"), [(ops.take, "reader"), (ops.index_copy, "writer")])
+def test_an_index_fault_has_its_cycle_signal_profile_and_trace(op, unit, tmp_path):
+    k, ids = Kernel(ub_bytes=4096), np.zeros((3, 100), np.int32)
+    ids[2, 7] = -5
+    op(k, k.gm(np.ones(4, np.float32)), k.gm(ids), *[1.0] * (unit == "writer"))
+    error = fault(k, trace=tmp_path / "trace.json")
+    title, _, cycle, ran, *_ = str(error).splitlines()
+    entry = error.result.profile[error.command]
+    assert title.endswith(
+        "index -5, at position [2, 7] of indices, is out of range for an axis of length 4"
+    )
+    assert f"test_faults.py:{entry['line']} (command {error.command})" in title
+    assert entry["unit"] == unit and entry["start"] < error.cycle < entry["end"]
+    assert cycle.startswith(
+        f"  cycle    {error.cycle}, when veclane.shared_generator.fault_address"
+    )
+    assert cycle.endswith(", its position in the command's index")
+    assert ran == f"  ran      in the {unit}, from cycle {entry['start']} to {entry['end']}"
+    events = json.loads((tmp_path / "trace.json").read_text())["traceEvents"]
+    assert error.command in [
+        event["args"]["command"] for event in events if event.get("cat") == unit
+    ]
+
+
+def test_the_signal_of_an_index_fault_has_that_value_in_that_cycle(tmp_path):
+    k = Kernel(ub_bytes=4096)
+    ops.take(k, k.gm(np.ones(4, np.float32)), k.gm(np.int32([0, 1, 2, 4])))
+    error = fault(k, backend="icarus", waves=tmp_path / "run.fst")
+    [interval] = Lane(Dump(tmp_path / "run.fst")).reset_intervals()
+    at = error.cycle - interval.first_cycle
+    before, then = interval.values("shared_generator.fault_address", [at - 1, at])
+    assert "first showed 3, " in str(error) and before != then == 3
+
+
+def test_a_single_index_has_no_position():
+    k = Kernel(ub_bytes=4096)
+    ops.take(k, k.gm(np.ones(4, np.float32)), 4)
+    assert ": index 4 is out of range for an axis of length 4" in str(fault(k, backend="model"))
 
 
 def test_a_runs_own_waves_open_with_the_named_signal_in_sight(tmp_path, capsys):
@@ -92,9 +135,8 @@ def test_the_line_repeats_a_long_run_with_its_memory_and_a_window():
 
 
 def test_the_line_has_each_field_that_differs_from_the_preset():
-    rig = Rig("icarus", replace(TINY, lanes=2, outstanding=4), Memory())
-    line = replay.replay_line(faulting(), rig, 100, check=True)
-    assert " --backend=icarus --preset=tiny --set=lanes=2 --set=outstanding=4 " in line
+    options = run_options("icarus", replace(TINY, lanes=2, outstanding=4), Memory(), [], check=True)
+    assert options == ["--backend=icarus", "--preset=tiny", "--set=lanes=2", "--set=outstanding=4"]
 
 
 def test_only_the_latest_kernels_are_kept(failures, monkeypatch):

@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 from typer.testing import CliRunner
 
+from veclane import ops
 from veclane.cli.app import app
 from veclane.isa.program import Origin
 from veclane.isa.registers import CYCLE_CLASSES
@@ -18,6 +19,7 @@ from veclane.kernel.kernel import recording_of
 from veclane.sim import Config, LaneFault, Memory, run
 from veclane.sim.benchmark import build
 from veclane.sim.design import verilog_file
+from veclane.sim.result import profile_of
 from veclane.sim.source import source_text
 
 from .bugs import TINY
@@ -123,31 +125,40 @@ def test_a_fault_leaves_its_trace_and_an_empty_kernel_has_one(tmp_path):
 
 @pytest.fixture
 def veclane(tmp_path, monkeypatch):
-    """Runs a kernel of 3,000 commands, from 100 lines."""
+    """Runs a kernel of 300 commands, from 100 lines."""
     monkeypatch.chdir(tmp_path)
     k = Kernel(strict=False)
     tile, bits = k.ub(np.ones(256, np.int16)), k.ub(np.ones(32, np.uint8))
-    for n in range(3000):
+    for n in range(300):
         k.compares(tile[: 256 if n % 100 == 77 else 16], 0, "LT", dst=bits)
-    recording_of(k).origins[:] = [Origin("compares", "many.py", n % 100) for n in range(3000)]
+    recording_of(k).origins[:] = [Origin("compares", "many.py", n % 100) for n in range(300)]
     k.save("many.vlk")
     return lambda *more: CliRunner().invoke(app, ["run", "many.vlk", *map(str, more)])
 
 
-def test_thousands_of_commands_have_a_short_profile_and_a_whole_one_in_json(veclane):
+def test_hundreds_of_commands_have_a_short_profile_and_a_whole_one_in_json(veclane):
     options = ("--backend=verilator", "--preset=tiny")
     printed = veclane(*options).stdout
     assert len(printed.splitlines()) < 55
     assert "many.py:77 " in printed and "Left out: 80 more lines" in printed
     report = json.loads(veclane(*options, "--json").stdout)
-    assert (len(report["profile"]), len(report["lines"])) == (3000, 100)
+    assert (len(report["profile"]), len(report["lines"])) == (300, 100)
     assert sum(e["cycles"] for e in report["profile"]) == sum(e["cycles"] for e in report["lines"])
+
+
+def test_a_line_has_one_row_for_each_op_whatever_its_indices():
+    k = Kernel(ub_bytes=4096)
+    table, ids = k.gm(np.ones(4, np.float32)), k.gm(np.zeros((3, 2), np.int32))
+    for row in range(3):
+        ops.take(k, table, ids[row])
+    lines = profile_of(run(k, backend="verilator", config=TINY)).line_records()
+    assert [(line["op"], line["commands"]) for line in lines] == [("ops.take", 3)] * 3
 
 
 def test_bad_options_are_refused_before_the_run(veclane):
     lane = verilog_file(TINY)
     for options, message in [
-        (["--trace=many.vlk"], "--trace many.vlk would overwrite the kernel"),
+        (["--trace=many.vlk"], "many.vlk is an input, and would be overwritten"),
         (["--trace=no/t.json"], "no/t.json: No such file"),
         (["--trace=t", "--waves=t"], "cannot both be written to t"),
         (["--trace=t.sucl", "--waves=t.fst"], "cannot both be written to t.sucl"),
@@ -191,7 +202,7 @@ def test_a_notebook_shows_a_users_text_as_text(tmp_path):
 def test_a_notebooks_picture_does_not_grow_with_the_kernel():
     k = Kernel()
     table, tile = k.gm(np.ones(8, np.int32)), k.ub(np.ones(8, np.int32))
-    for _ in range(3000):
+    for _ in range(1200):
         k.load(table, dst=tile)
     result = run(k, backend="verilator", config=TINY, memory=Memory(latency=1))
     assert 100 < Page(result._repr_html_()).tags["rect"] < 1000

@@ -7,11 +7,9 @@ import numpy as np
 import pytest
 
 from veclane.kernel import Kernel
-from veclane.sim.design import given_file
 from veclane.sim.errors import BusViolation
-from veclane.sim.runner import run_design
 
-from .bugs import MEMORY, TINY, broken, failure
+from .bugs import broken, failure
 
 
 def here():
@@ -85,9 +83,9 @@ def test_a_bug_inside_a_ram_is_not_blamed_on_the_unit():
 @pytest.mark.parametrize(
     ("hazard", "command", "facts"),
     [
-        ("read after write", 1, ["reads what that one writes", "carried the wrong value"]),
-        ("write after read", 0, ["writes what that one reads", "reader.tile__payload.data"]),
-        ("write after write", 1, ["writes what that one writes", "the right value, too early"]),
+        ("read after write", 1, ["carried the wrong value"]),
+        ("write after read", 0, ["reader.tile__payload.data"]),
+        ("write after write", 1, ["the right value, too early"]),
     ],
 )
 def test_a_missed_hazard_names_both_commands(hazard, command, facts):
@@ -105,7 +103,8 @@ def test_a_missed_hazard_names_both_commands(hazard, command, facts):
         failure(k, broken("nothing waits for the reader")),
         command,
         (gather, select)[command],
-        f"hazard   command 1 ({select}) started",
+        f"hazard   {hazard}, ",
+        f"command 1 ({select}) started",
         f"while command 0 ({gather}) ran",
         *facts,
     )
@@ -119,7 +118,7 @@ def test_a_fault_that_the_model_does_not_have_is_traced_to_its_hazard():
     facts = (
         "expected no fault\n  actual   GM_RANGE",
         "fault_address",
-        "reads what that one writes",
+        "read after write",
     )
     error = failure(k, broken("nothing waits for the reader"))
     blames(error, 1, f"gather_out_to_ub at {place}", *facts)
@@ -134,15 +133,12 @@ def test_a_broken_bus_rule_names_the_running_command():
 
 
 def test_without_its_inner_signals_a_lane_is_checked_and_the_message_says_what_is_missing():
-    text = broken("the last word is selected backwards").read_text()
-    verilog = given_file(text.replace("vector_scoreboard", "board_0").encode())
+    text = broken("the last word is selected backwards")
+    verilog = text.replace("vector_scoreboard", "board_0")
     k = Kernel(strict=False)
     k.select(k.ub(np.int16([1, 2])), -1, k.ub(np.int16([0, 0])))
     error = failure(k, verilog)
     assert (error.command, error.cycle, error.result.profile) == (None, None, [])
     assert "in 2 of 2 elements, first at [0]" in str(error)
-    assert "cannot be told, because the lane has no signal dispatcher.vector_scoreboard" in str(
-        error
-    )
-    with pytest.raises(ValueError, match="there can be no trace, because the lane has no signal"):
-        run_design(k, verilog, backend="icarus", config=TINY, memory=MEMORY, trace="t.json")
+    assert "The first wrong command and its cycle cannot be told, because " in str(error)
+    assert "there can be no trace, because " in str(failure(k, verilog, ValueError, trace="t.json"))

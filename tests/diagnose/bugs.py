@@ -1,12 +1,14 @@
-"""Copies of the lane's Verilog, each with one real bug. docs/debugging.md plants one more."""
+"""Copies of the lane's Verilog, each with one real bug. docs/tutorial-debug.md plants one more."""
 
 import re
+from pathlib import Path
 
 import pytest
 
 from veclane.sim import Config, Memory, Mismatch
-from veclane.sim.design import given_file, verilog_file
+from veclane.sim.design import verilog_file
 from veclane.sim.runner import run_design
+from veclane.sim.user_verilog import UserVerilog
 
 TINY = Config.preset("tiny")
 MEMORY = Memory(latency=20)
@@ -48,11 +50,14 @@ def broken(bug, config=TINY):
     body = re.search(rf"^module \\?{re.escape(module)} .*?^endmodule", text, re.M | re.S)[0]
     changed, count = re.subn(old, new, body)
     assert count == 1, f"{module} has {old} {count} times"
-    return given_file(text.replace(body, changed).encode())
+    return text.replace(body, changed)
 
 
 def failure(kernel, verilog, error=Mismatch, **options):
+    """The error of a run on the text ``verilog``, or on the generated lane if that is None."""
+    if verilog:
+        Path("lane.v").write_text(verilog)
     options = {"backend": "icarus", "config": TINY, "memory": MEMORY, **options}
     with pytest.raises(error) as caught:
-        run_design(kernel, verilog, **options)
+        run_design(kernel, verilog and UserVerilog.read([Path("lane.v")]), **options)
     return caught.value

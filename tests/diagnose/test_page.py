@@ -1,4 +1,4 @@
-"""docs/debugging.md, followed as it is written."""
+"""docs/tutorial-debug.md and docs/debugging.md, followed as they are written."""
 
 import os
 import re
@@ -17,25 +17,34 @@ from veclane.waves.lane import Lane
 
 from .bugs import TINY
 
-PAGE = (Path(__file__).parents[2] / "docs/debugging.md").read_text()
+ROOT = Path(__file__).parents[2]
+TUTORIAL, REFERENCE = ((ROOT / f"docs/{n}.md").read_text() for n in ("tutorial-debug", "debugging"))
+
+#: The reference has the profile of this kernel, whose loop is on lines 12 to 14.
+LOOKUP = """\
+import numpy as np
+from veclane.kernel import Kernel
+
+TILE = {tile}
+
+kernel = k = Kernel()
+table = k.gm(np.arange(1000, dtype=np.float32))
+ids = k.gm(np.arange(256, dtype=np.int32) * 37 % 1000)
+out = k.gm(np.zeros(256, np.float32))
+index = tile = None
+{loop}"""
 
 
-def blocks(language):
-    return re.findall(rf"```{language}\n(.*?)```", PAGE, re.DOTALL)
+def blocks(language, page=TUTORIAL):
+    return re.findall(rf"```{language}\n(.*?)```", page, re.DOTALL)
 
 
 def veclane(line, *more):
     return CliRunner().invoke(app, [*shlex.split(line)[1:], *more], catch_exceptions=False)
 
 
-@pytest.fixture(autouse=True)
-def clone(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    for name, code in zip(("clamp.py", "lookup.py"), blocks("python"), strict=True):
-        Path(name).write_text(code)
-
-
 def test_the_wrong_value_is_explained_and_its_line_opens_the_waves_there(tmp_path):
+    Path("clamp.py").write_text(blocks("python")[0])
     Path("out").mkdir()
     Path("out/veclane.v").write_bytes(verilog_file(TINY).read_bytes())
     subprocess.run(blocks("sh")[0].splitlines()[1], shell=True, check=True)
@@ -68,13 +77,29 @@ def test_the_wrong_value_is_explained_and_its_line_opens_the_waves_there(tmp_pat
     cursor = re.search(r"^\*\S+ (\d+)", saved, re.MULTILINE)[1]
     assert int(cursor) + 1 == interval.times[472 - interval.first_cycle]
 
+    restore, again = blocks("sh")[2].splitlines()
+    subprocess.run(restore, shell=True, check=True)
+    assert veclane(again).exit_code == 0
 
-@pytest.mark.parametrize(("tile", "block"), [(16, 1), (256, 2)])
-def test_the_slow_kernel_has_the_profile_shown(tile, block):
-    Path("lookup.py").write_text(blocks("python")[1].replace("TILE = 16", f"TILE = {tile}"))
-    printed = veclane(blocks("sh")[2], "--backend=verilator").stdout
-    assert blocks("text")[block] in printed.replace("verilator", "icarus")
+
+def test_the_slow_kernel_has_the_profile_shown_and_the_cure_works():
+    printed = []
+    for tile in (16, 256):
+        Path("lookup.py").write_text(LOOKUP.format(tile=tile, loop=blocks("python", REFERENCE)[0]))
+        printed.append(veclane("veclane run lookup.py --preset=tiny --backend=verilator").stdout)
+    slow, fast = (re.search(r"(\S+) cycles on veclane", text)[1] for text in printed)
+    assert blocks("text", REFERENCE)[0] in printed[0]
+    assert f"from {slow} cycles to {fast}." in REFERENCE
+
+
+@pytest.mark.slow
+def test_the_first_example_is_decoded_as_shown():
+    Path("examples").symlink_to(ROOT / "examples")
+    *_, listing = map(veclane, blocks("sh", REFERENCE)[0].splitlines())
+    assert blocks("text", REFERENCE)[1] in listing.stdout
 
 
 def test_every_limit_is_described():
-    assert all(f"| `{name}` | {text.capitalize()}. |" in PAGE for name, text in LIMITS.items())
+    assert all(
+        f"| `{name}` | {text[0].upper()}{text[1:]}. |" in REFERENCE for name, text in LIMITS.items()
+    )
