@@ -11,7 +11,7 @@ from veclane.isa.faults import Fault
 from veclane.isa.program import BusError, FaultRecord
 from veclane.kernel import Kernel, lower
 from veclane.sim import Memory
-from veclane.sim.check import garbage, with_guards
+from veclane.sim.check import with_guards
 from veclane.sim.diagnose import FailedRun, diagnose_mismatch
 from veclane.sim.diagnose.first_mismatch import compare_commands, find_hazard
 from veclane.sim.diagnose.reference import model_steps
@@ -26,7 +26,7 @@ from .bugs import MEMORY, TINY
 
 def recorded(kernel, record, memory=MEMORY):
     """Returns the program, with all of UB."""
-    spare = garbage(TINY, memory)
+    spare = memory.garbage(TINY)
     program = with_guards(lower(kernel), spare)
     Simulator("verilator", TINY, memory).record_writes(program, record)
     image = replace(program.image, ub=program.image.ub + spare[len(program.image.ub) :])
