@@ -140,5 +140,5 @@ def test_without_its_inner_signals_a_lane_is_checked_and_the_message_says_what_i
     error = failure(k, verilog)
     assert (error.command, error.cycle, error.result.profile) == (None, None, [])
     assert "in 2 of 2 elements, first at [0]" in str(error)
-    assert "The first wrong command and its cycle cannot be told, because " in str(error)
+    assert "The first wrong command cannot be told, because " in str(error)
     assert "there can be no trace, because " in str(failure(k, verilog, ValueError, trace="t.json"))

@@ -128,7 +128,7 @@ def test_an_index_fault_at_another_position_is_a_mismatch(diagnose, sound):
 @pytest.mark.parametrize("lost", [r"(?s)^D.*?Z.*", r"^Z.*\n", r"^U1 .*\n", r"(?<=\d)\n\Z"])
 def test_a_record_that_lost_writes_gives_no_diagnosis_and_hides_no_mismatch(diagnose, lost):
     first, second = diagnose((lost, "")).splitlines()
-    assert first == "they differ" and second.startswith("The search for the first wrong command")
+    assert first == "they differ" and second.startswith("The first wrong command cannot be told")
     assert "/record: the simulator wrote only a part of it" in second
 
 

@@ -1,11 +1,8 @@
 """``veclane waves``: the commands, transactions and faults in a waveform."""
 
 import sys
-from collections import Counter
-from collections.abc import Iterator
 from pathlib import Path
-from statistics import median_low
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
@@ -14,12 +11,6 @@ from veclane.waves.ranges import parse_range
 
 from .options import AsJson
 from .output import print_json, print_table
-
-if TYPE_CHECKING:
-    from veclane.isa.ops import Opcode
-    from veclane.waves.decode import Listing
-    from veclane.waves.events import Event, Run
-    from veclane.waves.filters import Filter
 
 
 def _repeated(flag: str, metavar: str, meaning: str) -> Any:
@@ -70,30 +61,51 @@ def waves(
     A transaction's cycle is the one in which its address is accepted. The bus monitor names the
     cycle in which a bad request is first offered, which is earlier if the memory stalls.
     """
-    from veclane.waves import gtkwave, surfer
+    from veclane.isa.ops import Opcode
+    from veclane.waves import gtkwave, report, surfer
     from veclane.waves.child_process import in_child_process
     from veclane.waves.decode import decode
     from veclane.waves.dump import Dump
+    from veclane.waves.events import CATEGORIES
+    from veclane.waves.filters import Filter
     from veclane.waves.lane import Lane
     from veclane.waves.views import write_views
 
     def lane() -> Lane:
         return Lane(Dump(file), scope)
 
-    if view is not None and (command or address or cycles or only or as_json):
-        raise ValueError("--view lists nothing, so it takes no filter and no --json")
     if view is not None:
+        if command or address or cycles or only or as_json:
+            raise ValueError("--view lists nothing, so it takes no filter and no --json")
         focus = _focus(view)
         _warn(in_child_process(lambda: write_views(lane(), file, focus=focus), file))
         print(gtkwave.command_line(file), surfer.command_line(file), sep="\n")
         return
-    wanted = _filter(only or [], command or [], address or [], cycles or [])
+
+    ops = {opcode.name.lower(): opcode for opcode in Opcode}
+    categories = [choose("kind", entry, CATEGORIES) for entry in _entries(only)]
+    wanted = Filter(
+        categories=categories or {*CATEGORIES} - {"registers"},
+        commands=[
+            ops[choose("op", entry, [*ops])] if entry[:1].isalpha() else _range(entry, "--command")
+            for entry in _entries(command)
+        ],
+        addresses=[_range(text, "--address") for text in address or ()],
+        cycles=[_range(text, "--cycles") for text in cycles or ()],
+    )
     listing = in_child_process(lambda: decode(lane()), file)
     _warn(listing.warnings)
     if as_json:
-        print_json(_document(listing, wanted))
-    else:
-        _print_listing(listing, wanted)
+        print_json(report.document(listing, wanted))
+        return
+    clock = f", with a clock of {listing.period_ns:g} ns" if listing.period_ns else ""
+    for number, run in enumerate(listing.runs):
+        place = "\nAfter another reset" if number else f"{listing.scope}{clock}"
+        print(f"{place}: cycles {run.first_cycle} to {run.last_cycle}\n")
+        if events := wanted.apply(run):
+            print_table(report.COLUMNS, map(report.row, events), ">>>><")
+            print()
+        print(*report.summary(run, events), sep="\n")
 
 
 def _warn(warnings: list[str]) -> None:
@@ -101,21 +113,8 @@ def _warn(warnings: list[str]) -> None:
         print(f"warning: {warning}", file=sys.stderr)
 
 
-def _filter(
-    kinds: list[str], commands: list[str], addresses: list[str], cycles: list[str]
-) -> "Filter":
-    from veclane.waves.filters import KINDS, Filter
-
-    return Filter(
-        kinds=[choose("kind", kind, KINDS) for kind in _entries(kinds)] or {*KINDS} - {"registers"},
-        commands=[_command(entry) for entry in _entries(commands)],
-        addresses=[_range(text, "--address") for text in addresses],
-        cycles=[_range(text, "--cycles") for text in cycles],
-    )
-
-
-def _entries(lists: list[str]) -> list[str]:
-    return [entry.strip() for text in lists for entry in text.split(",")]
+def _entries(lists: list[str] | None) -> list[str]:
+    return [entry.strip() for text in lists or () for entry in text.split(",")]
 
 
 def _range(text: str, flag: str) -> range:
@@ -123,63 +122,8 @@ def _range(text: str, flag: str) -> range:
     return range(first, last + 1)
 
 
-def _command(text: str) -> "range | Opcode":
-    from veclane.isa.ops import Opcode
-
-    if not text[:1].isalpha():
-        return _range(text, "--command")
-    return Opcode[choose("op", text, [op.name.lower() for op in Opcode]).upper()]
-
-
 def _focus(place: str) -> int | None:
     digits = place.replace(",", "")
     if place != "all" and not digits.isdecimal():
         raise ValueError(f"--view takes a cycle or 'all', not {place!r}")
     return None if place == "all" else int(digits)
-
-
-def _document(listing: "Listing", wanted: "Filter") -> dict[str, Any]:
-    from veclane.waves.filters import kind
-    from veclane.waves.report import record
-
-    lists: dict[str, list] = {"commands": [], "transactions": [], "faults": [], "registers": []}
-    for number, run in enumerate(listing.runs):
-        for event in wanted.apply(run):
-            lists.get(kind(event), lists["transactions"]).append({"run": number, **record(event)})
-    runs = [
-        {"first_cycle": run.first_cycle, "last_cycle": run.last_cycle, "counters": run.counters}
-        for run in listing.runs
-    ]
-    facts = {"scope": listing.scope, "period_ns": listing.period_ns, "runs": runs}
-    return {**facts, **lists, "warnings": listing.warnings}
-
-
-def _print_listing(listing: "Listing", wanted: "Filter") -> None:
-    from veclane.waves.report import COLUMNS, row
-
-    clock = f", with a clock of {listing.period_ns:g} ns" if listing.period_ns else ""
-    for number, run in enumerate(listing.runs):
-        place = "\nAfter another reset" if number else f"{listing.scope}{clock}"
-        print(f"{place}: cycles {run.first_cycle} to {run.last_cycle}\n")
-        if events := wanted.apply(run):
-            print_table(COLUMNS, map(row, events), ">>>><")
-            print()
-        print(*_summary(run, events), sep="\n")
-
-
-def _summary(run: "Run", events: "list[Event]") -> Iterator[str]:
-    from veclane.waves.filters import KINDS, kind
-
-    counts = Counter(map(kind, events))
-    for name in filter(counts.get, KINDS):
-        latencies = [each.latency for each in events if kind(each) == name and each.latency]
-        spread = ""
-        if latencies and name != "commands":
-            spread = (
-                f", latency {min(latencies)} to {max(latencies)}, median {median_low(latencies)}"
-            )
-        yield f"{name}: {counts[name]}{spread}"
-    if not events:
-        yield "nothing to list"
-    if "cycles" in run.counters:
-        yield f"busy cycles, as read from COUNT_CYCLES: {run.counters['cycles']}"

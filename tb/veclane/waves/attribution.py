@@ -2,8 +2,8 @@
 
 A unit runs its commands in order, each within the addresses that it names, after it has been
 accepted and before the lane is next seen idle. That gives each transaction an earliest command
-and a latest. They differ where indexed commands follow each other in one table, and
-such commands get no ``end``. A transaction that fits no command gets none.
+and a latest. They differ where indexed commands follow each other in one table, and such
+commands get no ``end``. A transaction that fits no command gets none.
 """
 
 from bisect import bisect_left, bisect_right
@@ -89,10 +89,8 @@ def _bounds(
         while unfinished < len(candidates) and not candidates[unfinished].is_contiguous:
             unfinished += 1
         most = min(unfinished, bisect_left(starts, transaction.cycle) - 1)
-        first = next(
-            (n for n in range(earliest, most + 1) if candidates[n].admits(transaction)), None
-        )
-        if first is None:
+        possible = (n for n in range(earliest, most + 1) if candidates[n].admits(transaction))
+        if (first := next(possible, None)) is None:
             yield 0, -1
             continue
         yield first, most
@@ -112,9 +110,8 @@ def _candidate(packet: Packet, idle: list[int]) -> _Candidate:
         and packet.gm_range.stop - packet.gm_range.start == count * command.head.dtype.itemsize
     )
     following = bisect_right(idle, start)
-    return _Candidate(
-        packet, start, idle[following] if following < len(idle) else inf, is_contiguous
-    )
+    stop = idle[following] if following < len(idle) else inf
+    return _Candidate(packet, start, stop, is_contiguous)
 
 
 def _active(command: Command) -> list[int]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
-from typing import NamedTuple, TypeVar
+from typing import Literal, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -14,6 +14,8 @@ from .lane import ResetInterval
 T = TypeVar("T")
 
 _NAMES = {register.offset: name for name, register in REGISTERS.items()}
+#: Those of an access's address, its data and its response.
+_REGISTER_CHANNELS = {"read": ("ar", "r", "r"), "write": ("aw", "w", "b")}
 
 
 class _Burst(NamedTuple):
@@ -45,7 +47,8 @@ def writes(interval: ResetInterval) -> Iterator[Transaction]:
     for n, write in enumerate(_requests(interval, "m_axi_aw", asked), earlier):
         burst, answer = _at(data, n - earlier_data), _at(answers, n)
         if burst and len(burst.values) == write.beats and None not in burst.values:
-            write.strobes = _joined(burst.values, interval.lane.bus_bytes)
+            width = interval.lane.bus_bytes
+            write.strobes = sum((each or 0) << n * width for n, each in enumerate(burst.values))
         if answer:
             write.end, write.response = interval.cycle(answer.first), _response(answer.values)
             if burst and burst.last is not None:
@@ -53,27 +56,21 @@ def writes(interval: ResetInterval) -> Iterator[Transaction]:
         yield write
 
 
-def register_reads(interval: ResetInterval) -> Iterator[RegisterAccess]:
-    asked, answered = interval.transfers("s_axil_ar"), interval.transfers("s_axil_r")
-    values, answers = (
-        interval.values("s_axil_rdata", answered),
-        _bursts(interval, "s_axil_r", "resp"),
-    )
-    offsets = zip(asked.tolist(), interval.values("s_axil_araddr", asked), strict=True)
+def register_accesses(
+    interval: ResetInterval, kind: Literal["read", "write"]
+) -> Iterator[RegisterAccess]:
+    request, data, response = (f"s_axil_{name}" for name in _REGISTER_CHANNELS[kind])
+    asked, sent, answered = map(interval.transfers, (request, data, response))
+    values, answers = interval.values(f"{data}data", sent), _bursts(interval, response, "resp")
+    earlier_data = _unasked(sent, answered) if kind == "write" else 0
+    offsets = zip(asked.tolist(), interval.values(f"{request}addr", asked), strict=True)
     for n, (index, offset) in enumerate(offsets, _unasked(asked, answered)):
-        request = ("read", interval.cycle(index), offset, _register(offset), _at(values, n))
-        yield RegisterAccess(*request, *_answer(interval, _at(answers, n)))
-
-
-def register_writes(interval: ResetInterval) -> Iterator[RegisterAccess]:
-    asked, sent, answered = (interval.transfers(f"s_axil_{name}") for name in ("aw", "w", "b"))
-    values, answers = interval.values("s_axil_wdata", sent), _bursts(interval, "s_axil_b", "resp")
-    offsets = zip(asked.tolist(), interval.values("s_axil_awaddr", asked), strict=True)
-    earlier_data = _unasked(sent, answered)
-    for n, (index, offset) in enumerate(offsets, _unasked(asked, answered)):
+        name = None if offset is None else _NAMES.get(offset - offset % (REGISTER_BITS // 8))
         value = _at(values, n - earlier_data)
-        request = ("write", interval.cycle(index), offset, _register(offset), value)
-        yield RegisterAccess(*request, *_answer(interval, _at(answers, n)))
+        access = RegisterAccess(kind, interval.cycle(index), offset, name, value)
+        if answer := _at(answers, n):
+            access.end, access.response = interval.cycle(answer.first), _response(answer.values)
+        yield access
 
 
 def _requests(interval: ResetInterval, channel: str, indices: np.ndarray) -> Iterator[Transaction]:
@@ -114,17 +111,5 @@ def _at(items: Sequence[T], n: int) -> T | None:
     return items[n] if 0 <= n < len(items) else None
 
 
-def _joined(values: list[int | None], width: int) -> int:
-    return sum((value or 0) << n * width for n, value in enumerate(values))
-
-
 def _response(codes: list[int | None]) -> str | None:
     return None if None in codes else RESPONSES[max(code or 0 for code in codes) % len(RESPONSES)]
-
-
-def _answer(interval: ResetInterval, answer: _Burst | None) -> tuple[int | None, str | None]:
-    return (interval.cycle(answer.first), _response(answer.values)) if answer else (None, None)
-
-
-def _register(offset: int | None) -> str | None:
-    return None if offset is None else _NAMES.get(offset - offset % (REGISTER_BITS // 8))

@@ -37,12 +37,14 @@ def decode(lane: Lane) -> Listing:
         if run.events or (interval is intervals[-1] and not runs):
             runs.append(run)
             warnings += _warnings(interval, run, is_last=interval is intervals[-1])
-    return Listing(lane.scope.name, _period(lane, intervals), runs, warnings)
+    periods, tick = np.concatenate([np.diff(each.times) for each in intervals]), lane.dump.tick_ns
+    period_ns = float(np.median(periods).item() * tick) if periods.size and tick else None
+    return Listing(lane.scope.name, period_ns, runs, warnings)
 
 
 def _run(interval: ResetInterval) -> Run:
-    register_reads = list(buses.register_reads(interval))
-    register_writes = list(buses.register_writes(interval))
+    register_reads = list(buses.register_accesses(interval, "read"))
+    register_writes = list(buses.register_accesses(interval, "write"))
     faults = _faults(interval)
     commands = packets(interval, register_writes, faults)
     transactions = _transactions(interval, commands, _idle_cycles(register_reads, faults))
@@ -101,12 +103,11 @@ def _read_cause(fault: FaultEvent, reads: list[RegisterAccess]) -> None:
         fault.cause = Fault(cause)
     fault.command = values.get("FAULT_COMMAND")
     low, high = values.get("FAULT_ADDRESS_LOW"), values.get("FAULT_ADDRESS_HIGH")
-    value = None if low is None or high is None else high << REGISTER_BITS | low
     if fault.cause is Fault.INDEX_RANGE:
         # A position fits the low register, so a driver need not read the high one.
         fault.position = low
-    elif fault.cause and fault.cause.has_address:
-        fault.address = value
+    elif fault.cause and fault.cause.has_address and low is not None and high is not None:
+        fault.address = high << REGISTER_BITS | low
 
 
 def _infer_cause(
@@ -145,9 +146,3 @@ def _warnings(interval: ResetInterval, run: Run, *, is_last: bool) -> Iterator[s
     waiting = sum(isinstance(event, Transaction) and event.end is None for event in run.events)
     if waiting and is_last:
         yield f"the dump ends in cycle {run.last_cycle}, with open transactions: {waiting}"
-
-
-def _period(lane: Lane, intervals: list[ResetInterval]) -> float | None:
-    gaps = np.concatenate([np.diff(interval.times) for interval in intervals])
-    tick = lane.dump.tick_ns
-    return float(np.median(gaps).item() * tick) if len(gaps) and tick else None

@@ -8,6 +8,8 @@ from veclane.isa.faults import Fault
 
 #: The names of AXI's response codes.
 RESPONSES = ("OKAY", "EXOKAY", "SLVERR", "DECERR")
+#: Each event has one of these as its ``category``.
+CATEGORIES = ("commands", "reads", "writes", "faults", "registers")
 
 
 @dataclass(slots=True)
@@ -30,6 +32,8 @@ class Packet:
     """The part of GM that it may touch."""
     end: int | None = None
     """The cycle of its last response, if its transactions are known and have all been answered."""
+
+    category = "commands"
 
     @property
     def latency(self) -> int | None:
@@ -59,6 +63,10 @@ class Transaction:
     """The first and the last command that it can belong to."""
 
     @property
+    def category(self) -> str:
+        return f"{self.kind}s"
+
+    @property
     def command(self) -> Packet | None:
         """The one that it belongs to, if only one fits."""
         return self.commands[0] if self.commands and self.commands[0] is self.commands[1] else None
@@ -77,8 +85,10 @@ class RegisterAccess:
     offset: int | None
     register: str | None
     value: int | None
-    end: int | None
-    response: str | None
+    end: int | None = None
+    response: str | None = None
+
+    category = "registers"
 
     @property
     def latency(self) -> int | None:
@@ -102,7 +112,7 @@ class FaultEvent:
     inferred: bool = False
     """Nobody read the cause, which is taken from an error response or a malformed packet."""
 
-    latency = None
+    category, latency = "faults", None
 
 
 Event = Packet | Transaction | RegisterAccess | FaultEvent

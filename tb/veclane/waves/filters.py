@@ -5,38 +5,24 @@ from dataclasses import dataclass
 
 from veclane.isa.ops import Opcode, Unit
 
-from .events import Event, FaultEvent, Packet, RegisterAccess, Run, Transaction, overlap
+from .events import Event, FaultEvent, Packet, Run, Transaction, overlap
 from .ranges import ENDLESS
 
-KINDS = ("commands", "reads", "writes", "faults", "registers")
-
 _UNITS = {"read": Unit.READER, "write": Unit.WRITER}
-
-
-def kind(event: Event) -> str:
-    match event:
-        case Packet():
-            return "commands"
-        case Transaction():
-            return f"{event.kind}s"
-        case FaultEvent():
-            return "faults"
-        case RegisterAccess():
-            return "registers"
 
 
 @dataclass(frozen=True)
 class Filter:
     """An event must pass each field that is not empty, by any one of its entries."""
 
-    kinds: Collection[str] = ()
+    categories: Collection[str] = ()
     commands: Sequence[range | Opcode] = ()
     addresses: Sequence[range] = ()
     cycles: Sequence[range] = ()
 
     def apply(self, run: Run) -> list[Event]:
         tests: list[tuple[object, Callable[[Event], bool]]] = [
-            (self.kinds, lambda event: kind(event) in self.kinds),
+            (self.categories, lambda event: event.category in self.categories),
             (self.cycles, lambda event: any(overlap(_cycles(event), r) for r in self.cycles)),
             (self.addresses, lambda event: any(_touches(event, r) for r in self.addresses)),
             (self.commands, self._command_test(run)),

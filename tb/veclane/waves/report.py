@@ -1,8 +1,10 @@
 """Events as lines for people, and as JSON."""
 
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import asdict
 from enum import IntEnum
+from statistics import median_low
 from typing import Any
 
 from veclane.isa.command import Command, MemoryBody
@@ -12,17 +14,14 @@ from veclane.isa.ops import Source
 from veclane.isa.record import WORD_BITS
 from veclane.isa.registers import Control, Features, Status
 
-from .events import Event, FaultEvent, Packet, RegisterAccess, Transaction
+from .decode import Listing
+from .events import CATEGORIES, Event, FaultEvent, Packet, RegisterAccess, Run, Transaction
+from .filters import Filter
 
 COLUMNS = ("cycle", "end", "latency", "command", "event")
 
 _SOURCE_MARKS = {Source.TENSOR: "", Source.IMMEDIATE: "#", Source.ELEMENT: "*"}
-_REGISTER_VALUES = {
-    "STATUS": Status,
-    "CONTROL": Control,
-    "FEATURES": Features,
-    "FAULT_CAUSE": Fault,
-}
+_VALUE_NAMES = {"STATUS": Status, "CONTROL": Control, "FEATURES": Features, "FAULT_CAUSE": Fault}
 #: The bytes of a write whose strobes still fit on a line.
 _SHOWN_STROBES = 128
 
@@ -42,7 +41,32 @@ def row(event: Event) -> list[str]:
     return [str(event.cycle), _cell(event.end), _cell(event.latency), command, text]
 
 
-def record(event: Event) -> dict[str, Any]:
+def summary(run: Run, events: list[Event]) -> Iterator[str]:
+    """The lines under the table of those of a run's events."""
+    for category in CATEGORIES:
+        members = [event for event in events if event.category == category]
+        times = [each.latency for each in members if each.latency and category != "commands"]
+        spread = times and f", latency {min(times)} to {max(times)}, median {median_low(times)}"
+        if members:
+            yield f"{category}: {len(members)}{spread or ''}"
+    if not events:
+        yield "nothing to list"
+    if "cycles" in run.counters:
+        yield f"busy cycles, as read from COUNT_CYCLES: {run.counters['cycles']}"
+
+
+def document(listing: Listing, wanted: Filter) -> dict[str, Any]:
+    """The listing as JSON."""
+    lists = {key: [] for key in ("runs", "commands", "transactions", "faults", "registers")}
+    for number, run in enumerate(listing.runs):
+        lists["runs"].append(_facts(run, "first_cycle", "last_cycle", "counters"))
+        for event in wanted.apply(run):
+            key = "transactions" if isinstance(event, Transaction) else event.category
+            lists[key].append({"run": number, **_record(event)})
+    return {**_facts(listing, "scope", "period_ns"), **lists, "warnings": listing.warnings}
+
+
+def _record(event: Event) -> dict[str, Any]:
     times = {"cycle": event.cycle, "end": event.end, "latency": event.latency}
     match event:
         case Packet(command=command):
@@ -65,8 +89,8 @@ def record(event: Event) -> dict[str, Any]:
             return {**_facts(event, "kind", "register", "offset", "value", "response"), **times}
 
 
-def _facts(event: Event, *names: str) -> dict[str, Any]:
-    return {name: getattr(event, name) for name in names}
+def _facts(owner: object, *names: str) -> dict[str, Any]:
+    return {name: getattr(owner, name) for name in names}
 
 
 def _fields(command: Command) -> dict[str, Any]:
@@ -105,7 +129,7 @@ def _command(command: Command) -> str:
 def _register_access(access: RegisterAccess) -> str:
     name, value = access.register or f"offset {_hex(access.offset)}", access.value
     text = f"{access.kind} {name} = {_hex(value)}"
-    if value and access.response == "OKAY" and (meanings := _REGISTER_VALUES.get(name)):
+    if value and access.response == "OKAY" and (meanings := _VALUE_NAMES.get(name)):
         with suppress(ValueError):
             text += f" ({meanings(value).name or 'unknown'})"
     return text + _outcome(access)

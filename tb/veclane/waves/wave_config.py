@@ -58,10 +58,8 @@ def wave_config(lane: Lane, focus: int | None, first: Unit | None, named: str | 
     markers = sorted(marker for interval in intervals for marker in _markers(interval))
     whole = range(int(intervals[0].times[0]), int(intervals[-1].times[-1]) + 1)
     if focus is None:
-        cursor, viewport = (
-            markers[0].time if markers else whole.start,
-            _busy_times(intervals) or whole,
-        )
+        cursor = markers[0].time if markers else whole.start
+        viewport = _busy_times(intervals) or whole
     else:
         cursor, viewport = _close_up(intervals, focus)
     overview = next(iter(GROUPS))
@@ -86,17 +84,13 @@ def wave_config(lane: Lane, focus: int | None, first: Unit | None, named: str | 
 def _markers(interval: ResetInterval) -> Iterator[Marker]:
     """Where each command starts, or is refused."""
     jobs = [f"dispatcher.{unit.name.lower()}__job__" for unit in Unit]
-    skipped, number, opcode = (
-        "dispatcher.completions.0.valid",
-        "dispatcher.number",
-        "decoder.head.opcode",
-    )
+    skipped = "dispatcher.completions.0.valid"
+    number, opcode = "dispatcher.number", "decoder.head.opcode"
     needed = (skipped, number, opcode, *(job + end for job in jobs for end in ("valid", "ready")))
     if not all(map(interval.lane.find, needed)):
         return
-    starts = np.concatenate(
-        [np.flatnonzero(interval.high(skipped)), *map(interval.transfers, jobs)]
-    )
+    skips = np.flatnonzero(interval.high(skipped))
+    starts = np.concatenate([skips, *map(interval.transfers, jobs)])
     numbers, opcodes = interval.values(number, starts), interval.values(opcode, starts)
     for time, n, code in zip(interval.times[starts].tolist(), numbers, opcodes, strict=True):
         if n is not None:

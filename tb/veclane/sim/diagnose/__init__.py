@@ -5,16 +5,10 @@
 report. `elements` and `message` put it into words.
 """
 
-from .entry_points import FailedRun, diagnose_error, diagnose_fault, diagnose_mismatch
-from .message import Diagnosis
-from .replay import replay_hint, run_options
-
-__all__ = [
-    "Diagnosis",
-    "FailedRun",
-    "diagnose_error",
-    "diagnose_fault",
-    "diagnose_mismatch",
-    "replay_hint",
-    "run_options",
-]
+from .entry_points import FailedRun as FailedRun
+from .entry_points import diagnose_error as diagnose_error
+from .entry_points import diagnose_fault as diagnose_fault
+from .entry_points import diagnose_mismatch as diagnose_mismatch
+from .message import Diagnosis as Diagnosis
+from .replay import replay_hint as replay_hint
+from .replay import run_options as run_options

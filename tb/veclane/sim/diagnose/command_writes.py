@@ -1,6 +1,5 @@
 """Comparing the bytes that one command wrote with those that the golden model writes."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import Enum, auto
 from typing import Self
@@ -68,7 +67,11 @@ class CommandWrites:
         self._own[by_lane] = values
         self.actual = self._own.copy()
         """Its own values, except where an earlier command wrote later."""
-        self._apply_late_writes(each for each in running if each.step.writes_gm == step.writes_gm)
+        for earlier in (each for each in running if each.step.writes_gm == step.writes_gm):
+            _, mine, theirs = np.intersect1d(self.addresses, earlier.addresses, True, True)
+            cycles = self.cycles[mine]
+            late = self.is_result[mine] & (cycles >= 0) & (cycles < earlier.cycles[theirs])
+            self.actual[mine[late]] = earlier._own[theirs[late]]
 
     @property
     def is_wrong(self) -> np.ndarray:
@@ -95,13 +98,6 @@ class CommandWrites:
         offsets = self.addresses - write.address
         in_word = (offsets >= 0) & (offsets < len(write.data))
         return bool((in_word & self.is_result & ~self.is_wrong).any())
-
-    def _apply_late_writes(self, earlier: Iterable[Self]) -> None:
-        for other in earlier:
-            _, mine, theirs = np.intersect1d(self.addresses, other.addresses, True, True)
-            cycles = self.cycles[mine]
-            late = self.is_result[mine] & (cycles >= 0) & (cycles < other.cycles[theirs])
-            self.actual[mine[late]] = other._own[theirs[late]]
 
     def _unstrobed_write(self, address: int, value: int) -> Write | None:
         """Of the writes of its word, the one that was most likely meant to have the byte."""

@@ -48,8 +48,6 @@ def diagnose_mismatch(run: FailedRun, difference: str, fault: FaultRecord | None
     diagnosis.lines.insert(0, difference)
     if timeline:
         diagnosis.lines.append("The writes of no command explain this.")
-    elif run.missing_probe:
-        diagnosis.lines.append(_without_probes(run, "The first wrong command and its cycle"))
     return diagnosis
 
 
@@ -75,7 +73,7 @@ def diagnose_fault(run: FailedRun, outcome: Outcome) -> Diagnosis:
         diagnosis.add_fault_cycle(outcome.timeline, fault)
         diagnosis.add_span(span)
     elif run.missing_probe:
-        diagnosis.lines.append(_without_probes(run, "The element's cycle and signal"))
+        diagnosis.lines.append(f"The cycle and signal cannot be told, because {run.missing_probe}.")
     return diagnosis
 
 
@@ -100,6 +98,8 @@ def _search(
 ) -> Timeline | None:
     """Simulate again, and add the first mismatch to ``diagnosis``. None if there is no record."""
     if run.missing_probe or not run.rerun:
+        reason = run.missing_probe or "the run cannot be repeated"
+        diagnosis.lines.append(f"The first wrong command cannot be told, because {reason}.")
         return None
     image = run.program.image
     program = replace(run.program, image=replace(image, ub=image.ub + run.garbage[len(image.ub) :]))
@@ -116,10 +116,6 @@ def _search(
     except OSError as error:
         # The failure of the design must still be reported.
         cause = f"{error.filename}: {error.strerror}"
-        diagnosis.lines.append(f"The search for the first wrong command failed: {cause}")
+        diagnosis.lines.append(f"The first wrong command cannot be told, because of {cause}.")
         return None
     return timeline
-
-
-def _without_probes(run: FailedRun, what: str) -> str:
-    return f"{what} cannot be told, because {run.missing_probe}, as in a flat netlist."

@@ -17,6 +17,7 @@ from veclane.isa.faults import Fault
 from veclane.isa.footprint import Access
 from veclane.isa.ops import Source, Unit
 from veclane.isa.program import FaultRecord, Program
+from veclane.waves.events import overlap
 
 from ..recorder.timeline import Timeline
 from ..recorder.writes import writes_by_command
@@ -102,9 +103,8 @@ def find_hazard(earlier: CommandWrites, later: CommandWrites) -> Hazard | None:
 
 def _faults_agree(expected: FaultRecord | None, actual: FaultRecord | None) -> bool:
     """Of several addresses outside the allocation, the lane may report any."""
-    if expected and actual and expected.cause is actual.cause is Fault.GM_RANGE:
-        return True
-    return expected == actual
+    causes = {fault and fault.cause for fault in (expected, actual)}
+    return expected == actual or causes == {Fault.GM_RANGE}
 
 
 def _corruption(command: CommandWrites, reader: ModelStep, *, before: int) -> WrongByte | None:
@@ -126,5 +126,4 @@ def _tensor_sources(step: ModelStep) -> list[Access]:
 
 
 def _overlap(some: list[Access], others: list[Access]) -> bool:
-    pairs = ((one.place, other.place) for one in some for other in others)
-    return any(max(a.start, b.start) < min(a.stop, b.stop) for a, b in pairs)
+    return any(overlap(one.place, other.place) for one in some for other in others)

@@ -1,18 +1,18 @@
 """Keeping a failed kernel, and the command line that opens its waves at the failure."""
 
-import os
 import shlex
 import shutil
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import asdict
+from hashlib import file_digest
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from veclane.io.command_line import options_for, own_command
 from veclane.isa.config import Config
 from veclane.kernel import Kernel
 from veclane.toolchain import cache
-from veclane.toolchain.disk import scratch
 from veclane.waves import gtkwave
 from veclane.waves.dump import Dump
 from veclane.waves.lane import Lane
@@ -26,8 +26,6 @@ _MOST_KEPT, _MOST_KEPT_BYTES = 200, 1 << 30
 #: The waves of a failure this early start with the run. Later ones start this long before it.
 _CYCLES_BEFORE = 5000
 _CYCLES_AFTER = 500
-#: A kernel file ends in a checksum of itself.
-_TAIL_BYTES = 64
 
 
 def run_options(
@@ -84,17 +82,14 @@ def _failures() -> Path:
 def _keep(kernel: Kernel, options: list[str]) -> Path:
     """The same failure is kept in the same place, however often it happens."""
     failures = _failures()
-    with scratch() as temporary:
-        kernel.save(fresh := temporary / "kernel.vlk")
+    with TemporaryDirectory(dir=failures.parent) as temporary:
+        kernel.save(fresh := Path(temporary, "kernel.vlk"))
         with fresh.open("rb") as file:
-            file.seek(-_TAIL_BYTES, os.SEEK_END)
-            folder = failures / cache.digest(file.read(), options)[:12]
+            folder = failures / cache.digest(file_digest(file, "sha256").digest(), options)[:12]
         folder.mkdir(exist_ok=True)
-        if not (folder / fresh.name).exists():
-            Path(shutil.move(fresh, folder / temporary.name)).replace(folder / fresh.name)
-    os.utime(folder)
+        kept = fresh.replace(folder / fresh.name)
     _drop_oldest(failures, keep=folder)
-    return folder / fresh.name
+    return kept
 
 
 def _drop_oldest(failures: Path, *, keep: Path) -> None:
