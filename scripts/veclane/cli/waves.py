@@ -21,19 +21,19 @@ def waves(
     file: Annotated[Path, Argument(metavar="FILE", help="An FST or a VCD file.")],
     scope: Annotated[
         str | None,
-        Option("--scope", metavar="PATH", help="The lane's instance, if the dump has several."),
+        Option("--scope", metavar="PATH", help="The lane's instance, of several."),
     ] = None,
     command: Annotated[
         list[str] | None,
-        _repeated("--command", "N|FIRST:LAST|OP", "Only these commands, by number or by op."),
+        _repeated("--command", "N|FIRST:LAST|OP", "Only these commands."),
     ] = None,
     address: Annotated[
         list[str] | None,
-        _repeated("--address", "FIRST:LAST", "Only what touches these bytes of GM."),
+        _repeated("--address", "FIRST:LAST", "Only these bytes of GM."),
     ] = None,
     cycles: Annotated[
         list[str] | None,
-        _repeated("--cycles", "FIRST:LAST", "Only what is under way in these cycles."),
+        _repeated("--cycles", "FIRST:LAST", "Only these cycles."),
     ] = None,
     only: Annotated[
         list[str] | None,
@@ -44,7 +44,7 @@ def waves(
         Option(
             "--view",
             metavar="CYCLE|all",
-            help="List nothing, and set the viewers up to open there.",
+            help="Set GTKWave and Surfer up to open there.",
         ),
     ] = None,
     as_json: AsJson = False,
@@ -57,6 +57,7 @@ def waves(
 
     --command also keeps the commands' faults, and each transaction that can be theirs. --address
     keeps reads of those bytes, writes whose strobes cover one, and commands that can reach one.
+    --cycles keeps what is under way in those cycles.
 
     A transaction's cycle is the one in which its address is accepted. The bus monitor names the
     cycle in which a bad request is first offered, which is earlier if the memory stalls.
