@@ -61,7 +61,7 @@ def test_an_index_fault_has_its_cycle_signal_profile_and_trace(op, unit, tmp_pat
     ids[2, 7] = -5
     op(k, k.gm(np.ones(4, np.float32)), k.gm(ids), *[1.0] * (unit == "writer"))
     error = fault(k, trace=tmp_path / "trace.json")
-    title, _, cycle, ran, *_ = str(error).splitlines()
+    title, cycle, ran, *_ = str(error).splitlines()
     entry = error.result.profile[error.command]
     assert title.endswith(
         "index -5, at position [2, 7] of indices, is out of range for an axis of length 4"
