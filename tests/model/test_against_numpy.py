@@ -12,13 +12,13 @@ from veclane.isa.config import Config
 from veclane.isa.types import DType
 from veclane.kernel import CmpMode, Kernel, lower, read_tensor
 from veclane.model import execute
-from veclane.tb.stimulus.dice import DATA_TYPES, INDEX_TYPES, Dice
+from veclane.tb.stimulus import DATA_TYPES, INDEX_TYPES, Rng
 
 pytestmark = pytest.mark.filterwarnings("error")
 
 BOOL = np.dtype(bool)
 
-dices = st.integers(0, 2**32).map(Dice)
+rngs = st.integers(0, 2**32).map(Rng)
 dtypes = st.sampled_from(DATA_TYPES)
 index_types = st.sampled_from(INDEX_TYPES)
 shapes = array_shapes(max_dims=5, max_side=4)
@@ -32,8 +32,8 @@ def check(kernel, tensor, expected):
     assert actual.tobytes() == expected.tobytes()
 
 
-def array(dice, shape, dtype):
-    return dice.values(np.prod(shape), dtype).reshape(shape)
+def array(rng, shape, dtype):
+    return rng.values(np.prod(shape), dtype).reshape(shape)
 
 
 def packed(flags):
@@ -53,38 +53,38 @@ def test_compares_orders_every_16_bit_value(dtype, mode):
         check(k, k.compares(k.ub(values), values[pivot], mode), packed(expected))
 
 
-@given(dices, shapes, dtypes, st.sampled_from(CmpMode))
-def test_compares_is_numpys_comparison(dice, shape, dtype, mode):
-    a, b = array(dice, shape, dtype), array(dice, shape, dtype)
+@given(rngs, shapes, dtypes, st.sampled_from(CmpMode))
+def test_compares_is_numpys_comparison(rng, shape, dtype, mode):
+    a, b = array(rng, shape, dtype), array(rng, shape, dtype)
     with np.errstate(invalid="ignore"):
         expected = getattr(operator, mode.name.lower())(a, b)
     k = Kernel(strict=False)
     check(k, k.compares(k.ub(a), k.ub(b), mode), packed(expected))
 
 
-@given(dices, shapes, dtypes)
-def test_select_and_select_bits_are_where(dice, shape, dtype):
-    a, b, flags = array(dice, shape, dtype), array(dice, shape, dtype), array(dice, shape, BOOL)
+@given(rngs, shapes, dtypes)
+def test_select_and_select_bits_are_where(rng, shape, dtype):
+    a, b, flags = array(rng, shape, dtype), array(rng, shape, dtype), array(rng, shape, BOOL)
     k = Kernel(strict=False)
     check(k, k.select(k.ub(a), k.ub(b), k.ub(flags)), np.where(flags, b, a))
     check(k, k.select_bits(k.ub(a), k.ub(b), k.ub(packed(flags))), np.where(flags, a, b))
 
 
-@given(dices, shapes, dtypes)
-def test_compress_is_extract(dice, shape, dtype):
-    a, flags = array(dice, shape, dtype), array(dice, shape, BOOL)
+@given(rngs, shapes, dtypes)
+def test_compress_is_extract(rng, shape, dtype):
+    a, flags = array(rng, shape, dtype), array(rng, shape, BOOL)
     k = Kernel()
     front, count = k.compress(k.ub(a), k.ub(packed(flags)))
     check(k, front, np.append(np.extract(flags, a), np.zeros((~flags).sum(), dtype)))
     check(k, count, np.array([np.count_nonzero(flags)], np.uint32))
 
 
-@given(dices, shapes, dtypes, index_types)
-def test_the_readers_are_take_and_take_along_axis(dice, shape, dtype, index_type):
-    table, dim = array(dice, shape, dtype), dice.randrange(len(shape))
-    tile = (*shape[:dim], dice.randint(1, 5), *shape[dim + 1 :])
+@given(rngs, shapes, dtypes, index_types)
+def test_the_readers_are_take_and_take_along_axis(rng, shape, dtype, index_type):
+    table, dim = array(rng, shape, dtype), rng.randrange(len(shape))
+    tile = (*shape[:dim], rng.randint(1, 5), *shape[dim + 1 :])
     least = -shape[dim] if index_type.kind == "i" else 0
-    index = dice.arrays.integers(least, shape[dim], tile)
+    index = rng.arrays.integers(least, shape[dim], tile)
     rows = index.ravel()[:7]
 
     k = Kernel(strict=False, dialect="device")
@@ -94,14 +94,14 @@ def test_the_readers_are_take_and_take_along_axis(dice, shape, dtype, index_type
     check(k, selected, np.take(table, rows, dim))
 
 
-@given(dices, shapes, dtypes, index_types)
-def test_the_writers_are_assignment_and_put_along_axis(dice, shape, dtype, index_type):
+@given(rngs, shapes, dtypes, index_types)
+def test_the_writers_are_assignment_and_put_along_axis(rng, shape, dtype, index_type):
     """Without duplicate indices, whose order NumPy leaves open."""
-    table, dim = array(dice, shape, dtype), dice.randrange(len(shape))
-    taken = np.arange(dice.randint(1, shape[dim]))
-    index = dice.arrays.random(shape).argsort(dim).take(taken, dim)
-    rows = dice.arrays.permutation(shape[dim])[taken]
-    values = array(dice, index.shape, dtype)
+    table, dim = array(rng, shape, dtype), rng.randrange(len(shape))
+    taken = np.arange(rng.randint(1, shape[dim]))
+    index = rng.arrays.random(shape).argsort(dim).take(taken, dim)
+    rows = rng.arrays.permutation(shape[dim])[taken]
+    values = array(rng, index.shape, dtype)
 
     k = Kernel(strict=False)
     scattered, put = k.gm(table), k.gm(table)
@@ -115,11 +115,11 @@ def test_the_writers_are_assignment_and_put_along_axis(dice, shape, dtype, index
     check(k, put, table)
 
 
-@given(st.data(), dices, shapes, dtypes)
-def test_load_and_store_are_slicing(data, dice, shape, dtype):
-    table = array(dice, shape, dtype)
+@given(st.data(), rngs, shapes, dtypes)
+def test_load_and_store_are_slicing(data, rng, shape, dtype):
+    table = array(rng, shape, dtype)
     key = tuple(data.draw(st.slices(size)) for size in shape)
-    values = array(dice, table[key].shape, dtype)
+    values = array(rng, table[key].shape, dtype)
 
     k = Kernel()
     tensor = k.gm(table)

@@ -69,5 +69,5 @@ def test_a_property_must_name_wires_that_exist(tmp_path):
 
 
 def test_the_page_names_every_proof():
-    page = (Path(__file__).parents[2] / "docs/proofs.md").read_text()
+    page = (Path(__file__).parents[2] / "docs/verification.md").read_text()
     assert [name for name in PROOFS if f"`{name}`" not in page] == []

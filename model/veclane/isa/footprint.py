@@ -55,9 +55,10 @@ def element_count(command: Command) -> int:
 
 
 def accesses(command: Command) -> dict[Slot, Access]:
-    """Each operand of a well-formed command. One with no elements touches none but its count.
+    """Each operand of a well-formed command.
 
-    A tensor in a repeat form is all the blocks from its first to its last, active or not.
+    A command with no elements touches only its count, whatever the others' places say. A tensor
+    in a repeat form is all the blocks from its first to its last, active or not.
     """
     head, found = command.head, {}
     for slot, operand in head.opcode.operands.items():

@@ -1,11 +1,12 @@
 """Checks that all ops make on their operands."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TypeVar
 
 import numpy as np
 
-from veclane.isa.ops import Source
+from veclane.isa.command import Head
+from veclane.isa.ops import Opcode, Source
 from veclane.isa.types import DType
 
 from .integers import Shape
@@ -134,6 +135,30 @@ def destination(
     require_type(name, tensor, dtype)
     require_shape(name, tensor, shape)
     return tensor
+
+
+def elementwise_head(
+    recording: Recording,
+    opcode: Opcode,
+    dst: UbTensor,
+    src0: object,
+    src1: object,
+    aux: UbTensor | None = None,
+) -> Head:
+    """The head of an op whose sources are scalars or match ``dst``."""
+    left = source(recording, "src0", src0, dst.dtype, dst.shape)
+    right = source(recording, "src1", src1, dst.dtype, dst.shape)
+    require_apart_or_same(dst, src0=src0, src1=src1)
+    head = Head(
+        opcode=opcode,
+        dtype=DType.of(dst.dtype),
+        dst=dst.address,
+        src0_kind=left.kind,
+        src0=left.word,
+        src1_kind=right.kind,
+        src1=right.word,
+    )
+    return head if aux is None else replace(head, aux=aux.address, aux_dtype=DType.of(aux.dtype))
 
 
 def overlaps(one: InUb, other: InUb) -> bool:

@@ -26,7 +26,7 @@ def select(recording: Recording, src0: object, src1: object, mask: object, dst: 
     operands.require_apart(dst, mask=mask)
 
     (rows, count), (_, pitch) = _as_rows(data), _as_rows(mask)
-    head = _head(recording, Opcode.SELECT, dst, src0, src1, mask)
+    head = operands.elementwise_head(recording, Opcode.SELECT, dst, src0, src1, mask)
     recording.emit(Command(head, VectorBody(rows=rows, count=count, pitch=pitch)))
     return dst
 
@@ -46,7 +46,7 @@ def select_bits(
     dst = operands.destination(recording, dst, data.shape, data.dtype)
     operands.require_apart(dst, bits=bits)
 
-    head = _head(recording, Opcode.SELECT_BITS, dst, src0, src1, bits)
+    head = operands.elementwise_head(recording, Opcode.SELECT_BITS, dst, src0, src1, bits)
     recording.emit(Command(head, VectorBody(count=data.size)))
     return dst
 
@@ -75,26 +75,6 @@ def compress(
     )
     recording.emit(Command(head, VectorBody(count=src.size, pitch=count.address)))
     return dst, count
-
-
-def _head(
-    recording: Recording, opcode: Opcode, dst: UbTensor, src0: object, src1: object, aux: UbTensor
-) -> Head:
-    """The head of an op whose sources are scalars or match ``dst``."""
-    left = operands.source(recording, "src0", src0, dst.dtype, dst.shape)
-    right = operands.source(recording, "src1", src1, dst.dtype, dst.shape)
-    operands.require_apart_or_same(dst, src0=src0, src1=src1)
-    return Head(
-        opcode=opcode,
-        dtype=DType.of(dst.dtype),
-        aux_dtype=DType.of(aux.dtype),
-        dst=dst.address,
-        aux=aux.address,
-        src0_kind=left.kind,
-        src0=left.word,
-        src1_kind=right.kind,
-        src1=right.word,
-    )
 
 
 def _as_rows(tensor: UbTensor) -> tuple[int, int]:

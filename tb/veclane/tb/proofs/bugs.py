@@ -1,4 +1,8 @@
-"""For each proof, by name, bugs that it must find. Its controls put them in, one at a time."""
+"""For each proof, by name, bugs that it must find.
+
+``--controls`` puts them into a copy of the Verilog, one at a time. Each must give a trace from
+reset that breaks the property named for it. Lemmas are left out of that search.
+"""
 
 from .proof import Bug
 

@@ -1,4 +1,15 @@
-"""The compare unit agrees with z3's theories of floating point and of bit vectors."""
+"""The compare unit agrees with z3's theories of floating point and of bit vectors.
+
+z3 proves it by 1-induction, for units of 8 and 32 bytes. For every type and mode, all operands and
+every element of a word, the bit that the unit gathers equals z3's answer. That is ``fp.lt``,
+``fp.eq`` and so on for the float types, with their NaNs, zeros, infinities and subnormals, and
+signed or unsigned order for the integers. An element outside the tensor gives 0. Stalls are
+arbitrary. The cover task reaches a true result for each type.
+
+It assumes that the type and the mode hold still while a step is in the pipeline, and that the
+element size that the unit uses is the type's. It ends at a step's packed bits: placing them in the
+result word, and the mask register, are left to simulation.
+"""
 
 import operator
 from collections.abc import Iterator

@@ -1,8 +1,52 @@
 """The AXI rules hold, and no write leaves the allocation.
 
-The proof is in three parts. Each assumes the contract that the one before it proves::
+These proofs are of the one `Config` below. It has two lanes, a cache and two banks in the write
+combiner, like ``default`` but smaller. Nothing is assumed of the memory or of the host.
+
+``ports`` (PDR) leaves out the blocks that feed the bus logic, and lets their outputs be anything.
+It proves these rules:
+
+- On AW, W, AR and AXI4-Lite's B and R, ``valid`` and the payload hold until ``ready``, and
+  ``valid`` is low after a reset. ``writer`` and ``reader`` repeat this with those units in place.
+- Each accepted response on B and R reaches its unit once, and in order.
+- Bursts are INCR, as wide as the bus and not exclusive, with ID 0.
+- An AXI4-Lite response follows the whole of its request, once, and is never EXOKAY.
+
+``generator``, ``writer`` and ``reader`` prove that a burst is aligned and does not cross 4 KiB, and
+the first two that ``wlast`` is high on beat ``awlen`` of each burst and on no other.
+
+Take any writer command, and any byte outside its allocation. No beat of that command strobes that
+byte, whatever its fields, indices and data and the other commands are. The byte's address is worked
+out from the bus alone: ``awaddr``, the beat's number and ``wstrb``. The proof has three steps, and
+each assumes the contract that the one before it proves, from the same text::
 
     front end ─ jobs.sv ─ address generator ─ requests.sv ─ writer, or reader ─ m_axi
+
+1. ``front-end`` (6-induction), for arbitrary records and units: the writer is offered only jobs
+   whose base and strides are whole elements, whose rows fit UB, and whose allocation lies within
+   the command's.
+2. ``generator`` (1-induction), for such jobs and arbitrary indices: past the range checks, no live
+   element and no beat of the command covers the byte. Elements are aligned, and beats form bursts.
+3. ``writer`` (1-induction), for such requests and arbitrary data and responses: through the tags,
+   the bank scheduler, the combiner and the AXI master, the command never strobes the byte.
+
+These steps rest on the following, and do not prove it:
+
+- The command is the one in the decoder's registers. The intake before it is covered only by the
+  queue proofs and by simulation.
+- The lane connects the generator and the writer port to port.
+- ``generator`` is about one arbitrary command, so ``writer`` assumes alignment of them all.
+- A command's bursts are those that enter the AXI master before its end does. The bus does not
+  show it.
+- Commands and bursts are told apart by counters that repeat after 2^22 - 1. The solvers' result is
+  exact for that many after a reset. Later ones follow by an argument: no block can hold two with
+  the same count, and the induction starts from any state, so it applies afresh to each.
+
+The cover tasks reach, for ``ports``, a transfer after a stall on each channel, and B and R full and
+then empty; for ``front-end``, a rounded allocation and a fault; for ``generator``, the end of a
+burst, a kept element after a refused one, and the fault; for ``writer``, a burst and a combined
+line beside the forbidden byte, and a completed command; and for ``reader``, a burst that ends with
+its page.
 """
 
 from functools import cache

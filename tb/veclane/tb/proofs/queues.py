@@ -1,4 +1,17 @@
-"""Every kind of queue loses and reorders nothing."""
+"""Every kind of queue loses and reorders nothing.
+
+With any behaviour on either side, PDR proves that each queue:
+
+- gives out the transfers that it took, once each, unchanged and in order;
+- offers the oldest within its latency, and holds it until it is taken;
+- takes a transfer whenever it has the room that it promises.
+
+A number in a proof's name is the queue's depth. A pipeline has three stages, and one that moves in
+step keeps the last two promises only in cycles in which its output is ready. Payloads are two bits
+wide, as no queue looks at its payload. The cover tasks reach a full and then an empty queue, and a
+transfer after a stall. The queues' up/down counter is proved up to 5, and covered from full to
+zero.
+"""
 
 from collections.abc import Callable
 from functools import partial
