@@ -13,7 +13,7 @@ from systemrdl import RDLCompiler, warnings
 from veclane.isa.faults import Fault
 from veclane.isa.registers import IDENTITY, REGISTERS, Control, Features, Status, config_register
 from veclane.package.files import top_name
-from veclane.package.hardware import ports
+from veclane.package.ports import ports
 from veclane.sim.design import verilog_file
 from veclane.sim.user_verilog import read_verilog
 from veclane.toolchain import tools

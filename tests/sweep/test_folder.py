@@ -66,6 +66,8 @@ def test_an_interrupted_sweep_reports_its_own_rows_and_keeps_the_last_results(sw
         assert "So far, the fastest" in stopped.stdout
         assert contents()["results.previous.json"] == stored
     assert "interrupted with 2 of 3 rows" in sweep(OUT / "results.json", status=1).stderr
+    sweep(f"{FIRST}\nconfig.lanes = 3", status=1)
+    assert contents()["results.previous.json"] == stored
     failures.clear()
     assert sweep(SECOND, "--json").document["jobs"] == 2
     assert set(contents()) == REPORTS

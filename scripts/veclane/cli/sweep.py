@@ -32,7 +32,7 @@ def sweep(
         int | None, Option(metavar="N", min=0, help="Name the fastest design within N block RAMs.")
     ] = None,
     dry_run: Annotated[
-        bool, Option("--dry-run", help="Only count the rows and the jobs. Install no tool.")
+        bool, Option("--dry-run", help="Only count the jobs. Install no tool.")
     ] = False,
     jobs: Jobs = None,
     scheduler: Scheduler = None,

@@ -16,7 +16,8 @@ from veclane.io.outputs import OutputFolder
 from veclane.isa.config import Config
 from veclane.sim.user_verilog import renamed
 
-from . import hardware, software, vectors
+from . import software, vectors
+from .ports import ports
 
 _PACKAGE = "veclane.package"
 #: The end of each file's name, after the name of the top module. Each has a template.
@@ -70,7 +71,7 @@ def files(config: Config, verilog: Verilog, name: str = TOP) -> dict[str, str]:
         "name": name,
         "version": version("veclane"),
         "config": asdict(config),
-        "ports": hardware.ports(config),
+        "ports": ports(config),
         "rams": verilog.rams,
         **software.facts(config),
         **vectors.facts(config),

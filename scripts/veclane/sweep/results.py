@@ -4,11 +4,11 @@ Only plain values are stored, and no `Config`, so a file opens whatever becomes 
 """
 
 import json
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from veclane.io.text import as_text, errors_in, open_bytes
+from veclane.io.text import errors_in, read_text
 
 from .store import checksum
 
@@ -83,7 +83,9 @@ class Results:
 
     @property
     def is_complete(self) -> bool:
-        return not any(row.status in (FAILED, INTERRUPTED) for row in self.rows)
+        """Whether it has figures, and every job ended well."""
+        statuses = {row.status for row in self.rows}
+        return statuses != {REFUSED} and not statuses & {FAILED, INTERRUPTED}
 
     @property
     def swept(self) -> list[str]:
@@ -96,17 +98,15 @@ class Results:
         return ", ".join(f"{k}={v}" for k, v in self.memories[number].items() if k in shown)
 
     def encode(self) -> bytes:
-        content = asdict(self)
+        lists = {"designs": list(map(vars, self.designs)), "rows": list(map(vars, self.rows))}
+        content = vars(self) | lists
         head = {"format": FORMAT, "version": VERSION, "checksum": checksum(content)}
         return json.dumps(head | {"results": content}).encode() + b"\n"
 
     @staticmethod
     def open(path: Path) -> "Results":
-        with errors_in(path), open_bytes(path) as file:
-            text = as_text(file).read(_MAX_CHARACTERS + 1)
-            if len(text) > _MAX_CHARACTERS:
-                raise ValueError(f"the file is longer than {_MAX_CHARACTERS:,} characters")
-            content = _checked_content(text)
+        with errors_in(path):
+            content = _checked_content(read_text(path, _MAX_CHARACTERS))
             try:
                 designs = [Design(**design) for design in content.pop("designs")]
                 rows = [Row(**row) for row in content.pop("rows")]

@@ -25,7 +25,11 @@ _UNFINISHED: store.Record = {"status": INTERRUPTED, "reason": "the sweep was sto
 
 
 class Sweep:
-    """With ``install``, the tools that are missing are installed, here or on a worker."""
+    """With ``install``, the tools that are missing are installed, here or on a worker.
+
+    With a ``scheduler``, this machine needs no tool. One worker takes all the simulations of a
+    configuration, and they reach the cache together.
+    """
 
     def __init__(self, study: Study, scheduler: str | None = None, *, install: bool = True) -> None:
         self.study, self._scheduler = study, scheduler

@@ -50,7 +50,10 @@ class CellReport:
 
 
 def install_library(library: Path, work: Path) -> None:
-    """Copy it into ``work``, so that no script holds a user's path, and try it out."""
+    """Copy it into ``work``, so that no script holds a user's path, and try it out.
+
+    It may be compressed, and has at most 2^30 characters.
+    """
     with errors_in(library):
         _copy_text(library, work / "cells.lib")
         try:
