@@ -1,9 +1,11 @@
 import bz2
 import gzip
 import lzma
+import tracemalloc
 
 import pytest
 
+from veclane.workloads import lines, numbers
 from veclane.workloads.files import read_workload
 from veclane.workloads.method import Method
 
@@ -115,34 +117,91 @@ def test_a_column_of_a_table(read, content, column):
     assert indices(read("table.csv", content, column)) == INDICES
 
 
-def test_a_grid_is_read_row_by_row_and_says_so(read):
-    grid = read("grid.txt", "5 1234\n0 77\n")
-    assert indices(grid) == INDICES
-    assert "several numbers" in grid.notes[0]
-    assert indices(read("grid.csv", "5,1234\n0,77\n", "all")) == INDICES
-
-
-def test_a_row_that_is_taken_for_a_header_is_noted(read):
-    for content, line in ("id,2024\n1,5\n2,7\n", 1), ("id,count\nnone yet,many\n1,5\n2,7\n", 2):
-        table = read("table.csv", content, "2")
-        assert (indices(table), table.notes) == ([5, 7], (f"line {line} was taken for a header",))
+@pytest.mark.parametrize(
+    ("content", "column", "expected", "notes"),
+    [
+        ("1 2 3 4\n5 6 7 8\n", None, [*range(1, 9)], ["all of an array of shape (2, 4)"]),
+        ("[5]\n[1, 2]\n[3]\n", None, [5, 1, 2, 3], ["rows hold several numbers"]),
+        ("5,1234\n0,77\n", "all", INDICES, ["every cell of a table of 2 columns, with no header"]),
+        ("id,2024\n1,5\n2,7\n", "2024", [5, 7], ["column 2 ('2024') of a table of 2 columns"]),
+        ("0,1\n9,5\n", "2", [1, 5], ["column 2 of a table of 2 columns, with no header"]),
+        ("Sales\nid,n\n1,5\n2,7\nTotal,12\n", "n", [5, 7], ["'n'", "line 1", "line 5"]),
+        ("w,n\ntotal,5\nof,7\n", None, [5, 7], ["'n'"]),
+        ("1::1193::5\n1::661::3\n", "2", [1193, 661], ["column 2"]),
+        ("# FromNodeId\tToNodeId\n0\t5\n0\t9\n", "ToNodeId", [5, 9], ["column 2"]),
+        ("ids = array([[5, 17],\n  [3, 4]], dtype=int8)\n", "2", [17, 4], ["column 2"]),
+        ("[(np.int64(5), np.int64(17)), (np.int64(3), np.int64(4))]", "2", [17, 4], ["column 2"]),
+        (
+            "tensor([[0, 0, 1],\n  [5, 9, 2]])\n",
+            "2",
+            [5, 9, 2],
+            ["row 2 of an array of shape (2, 3)"],
+        ),
+        ("0," * 9 + "0\n" + "7," * 9 + "7\n", "2", [7] * 10, ["row 2"]),
+        ("[5, 17]\n", "2", [5, 17], ["--column 2 was not used"]),
+        ("5\n17\n", "item", [5, 17], ["--column item was not used"]),
+        ("ff\n5\n17\n", "ff", [5, 17], []),
+        ("a,b\n1,2\n#3,4\n5,6\n", "b", [2, 6], ["'b'", "line 3 ('#3')"]),
+        ("a,b\nx,2\n# y,4\n#z,6\n", "b", [2, 6], ["'b'", "for a comment", "for data"]),
+        ('input_ids,label\n"[101, 7592, 102]",1\n[],0\n', "input_ids", [101, 7592, 102], ["1"]),
+        ("ids\tlabel\n[101 7592]\t1\n[102]\t0\n", "ids", [101, 7592, 102], ["1"]),
+        ('text,ids\nhi,"101,759"\nho,"1,2,3"\n', None, [101, 759, 1, 2, 3], ["'ids'"]),
+        ("text;ids\nhi;101 7592\nho;3\n", None, [101, 7592, 3], ["'ids'"]),
+        ('ids\n"[1, 2]"\n"[3, 4]"\n', "ids", [1, 2, 3, 4], ["shape (2, 2)"]),
+        ("1.234567000000000000e+06\n1e+05\n1.20e+01\n", None, [1234567, 100000, 12], []),
+        ("id\n0010\n0020\n", None, [10, 20], ["title"]),
+        ("".join(f"{n:04}\n" for n in range(40)), None, [*range(40)], []),
+    ],
+    ids=lambda value: ascii(value)[:24],
+)
+def test_what_was_read_is_noted(read, content, column, expected, notes):
+    workload = read("table.dat", content, column)
+    assert indices(workload) == expected
+    assert len(workload.notes) == len(notes)
+    assert all(part in note for part, note in zip(notes, workload.notes, strict=True))
 
 
 @pytest.mark.parametrize(
-    ("content", "expected", "notes"),
+    ("template", "separator"),
     [
-        ("1::1193::5\n1::661::3\n", [1193, 661], ()),
-        ("ids = array([[5, 17],\n  [3, 4]], dtype=int8)\n", [17, 4], ()),
-        ("[(np.int64(5), np.int64(17)), (np.int64(3), np.int64(4))]\n", [17, 4], ()),
-        ("[5, 17]\n[3, 4]\n", [17, 4], ()),
-        ("[5, 17]\n", [5, 17], ("--column 2 was not used: a plain list has no columns",)),
-        ("a,b\n# 1,5\n2,7\n", [7], ("line 2 was taken for a comment",)),
-        ("x,2\ny,5,6\nz,8,9\n", [5, 8], ("line 1 was taken for a title",)),
+        ("{}", "\n"),
+        ("{}", " "),
+        ("[{}]", ", "),
+        ("ids = [[{}]] # 1 2", "],\n["),
+        ("w,n\nx,{}", "\nx,"),
     ],
 )
-def test_a_column_by_number_notes_what_it_leaves(read, content, expected, notes):
-    workload = read("table.dat", content, "2")
-    assert (indices(workload), workload.notes) == (expected, notes)
+def test_a_file_of_many_pieces(read, monkeypatch, template, separator):
+    monkeypatch.setattr(lines, "PIECE", 128)
+    values = list(range(0, 700_000, 997))
+    content = template.format(separator.join(map(str, values)))
+    assert indices(read("long.txt", content)) == values
+    with pytest.raises(ValueError, match=f"line {content.count(chr(10)) + 1}: '69x'"):
+        read("long.txt", content.replace(str(values[-1]), "69x"))
+
+
+@pytest.mark.parametrize("separator", ["\n", ", "])
+@pytest.mark.parametrize("length", [None, 100])
+def test_memory_does_not_grow_with_the_file(read, monkeypatch, separator, length):
+    monkeypatch.setattr(lines, "PIECE", 1 << 12)
+    monkeypatch.setattr(numbers, "_BATCH", 1 << 10)
+
+    def peak(count):
+        content = (f"123456{separator}" * count).encode()
+        tracemalloc.start()
+        try:
+            read("long.txt", content, length=length)
+            return tracemalloc.get_traced_memory()[1]
+        finally:
+            tracemalloc.stop()
+
+    # What the strings of the extra 60,000 numbers would take is 3.8 MB.
+    assert peak(100_000) - peak(40_000) < 1_500_000
+
+
+def test_a_file_of_text_is_refused_from_its_first_lines(read):
+    with pytest.raises(ValueError, match="no indices in it: line 200 has 'u_x,item_y'"):
+        read("text.csv", "user,item\n" + "u_x,item_y\n" * 400_000)
 
 
 def test_only_the_start_is_read(read):
@@ -180,19 +239,42 @@ def test_negative_indices_are_padding(read):
         ('item\n""\n5\n3\n', "item", "line 2: the index is missing"),
         ("a,b,c\nx,2\ny,5,6\nz,8,9\n", "c", "line 2: the index is missing"),
         ("a,b,c\nx, jr,2,3\ny,5,6\nz,8,9\n", "b", "line 2: it has 4 cells"),
-        ("item\n5\n4 5\n6\n", None, "line 3: '4 5' is not a whole number"),
         ("ids: [5, 17, 3]\nmask: [1, 1, 1]\n", None, "line 2: 'mask:' starts another list"),
         ("ids: [5, 17, 3]\ncount: 3\n", None, "line 2: 'count:' is outside the list"),
         ("ids: [nan, 17, 3]\n", None, "line 1: 'nan' is not a whole number"),
-        ("batch 0 [5, 17, 3]\n", None, "line 1: a list starts mid-row"),
+        ("batch 0 [5, 17, 3]\n", None, "line 1: 'batch' is not a whole number"),
         ("1::1193::5\n1::661::3\n", None, "3 columns and no header"),
-        ("1^2\n", None, "line 1 has .*separated by commas"),
+        ("1^2\n", None, "line 1: '1\\^2' is not a whole number"),
         ("-1\n2147483648\n", None, "no 32-bit type holds both"),
         ("a,b\nx,n/a\ny,2\n", "b", "line 2: 'n/a' is not a whole number"),
         ("a,b\n1,2\n3,4\n5,6,000\n", "b", "line 4: it has 3 cells"),
         ('a,b,c\n1,2,x\n3,4,"y\n5,6,z\n', "b", "line 3: a quotation mark is never closed"),
         (b"\x89PNG\r\n\x1a\n\0\0\x01", None, "binary file"),
-        (b"PK\x03\x04", None, "save it as CSV"),
+        ('input_ids,label\n"[101, 7592]",1\n', None, "choose a column .*input_ids, label"),
+        ('"[101, 7592]",1\n"[5]",0\n', None, "2 columns and no header"),
+        ("[101, 7592],1\n[5],0\n", None, "line 1: '1' is outside the list"),
+        ("ids,label\n101 7592,1\n", None, "choose a column"),
+        ("addr,size\n001f,4\n00a0,4\n", None, "choose a column"),
+        ("1 3:0.5 17:1.0\n", None, "libsvm.*load_svmlight_file"),
+        ("+1 qid:3 1:1\n-1 qid:3 2:1e-3 # a\n", None, "libsvm"),
+        ("1\n1.23457e+06\n", None, r"line 2: '1.23457e\+06' lost its last digits"),
+        ("id,n\n1,1.23457E+09\n", "n", "line 2: .* lost its last digits"),
+        ("id;n\n1;1,23E+05\n", "n", "line 2: .* lost its last digits"),
+        ("tensor([1.2346e+06, 5.0000e+00])", None, "line 1: .* lost its last digits"),
+        ("1e+06\n", None, "line 1: .* lost its last digits"),
+        ("0000\n0010\n001f\n", None, "line 3: '001f' .*hexadecimal"),
+        ("0000\n0010\n0020\n", None, "line 2: '0010' has leading zeros"),
+        ("0001 0010 0011\n", None, "line 1: '0010' has leading zeros"),
+        ("ff\n10\n20\n", None, "line 1: 'ff' .*hexadecimal"),
+        ("10\n1e2\n", None, "line 2: '1e2' .*hexadecimal"),
+        ("@0100\n10\n20\n", None, "line 1: '@0100' is not a whole number"),
+        ("5\n1 234\n", None, "line 2: '1 234' may be one number or several"),
+        ("item\n5\n6\n", "user", "unknown column 'user'"),
+        ("5\n6\n", "2", "numbered 1 to 1"),
+        ("a b c\n1 2 3\n4 6\n7 8 9\n" + "1 2 3\n" * 9, "b", "line 3: it has 2 cells"),
+        ("[5, 17,\n3", None, "line 2: the file ends inside a list"),
+        ("(2,)\n[5 17]\n", None, "line 2: .* starts another list"),
+        ("[[1]]\n[1] 5 17\n", None, "line 2: '5' is outside the list"),
         (gzip.compress(b"1\n" * 99)[:-9], None, "damaged or cut short"),
     ],
     ids=lambda value: "bytes" if isinstance(value, bytes) else None,
@@ -200,3 +282,21 @@ def test_negative_indices_are_padding(read):
 def test_a_bad_file_is_named_with_its_line_and_cause(read, content, column, message):
     with pytest.raises(ValueError, match=rf"bad\.csv: .*{message}"):
         read("bad.csv", content, column)
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "# Directed graph\n# Nodes: 3 Edges: 2\n# FromNodeId\tToNodeId\n0\t5\n0\t9\n",
+        "0 5\n0 9\n",
+        "% sym weighted\n0 5 1\n0 9 2\n",
+        "0 5 0.5 100\n0 9 1.5 200\n",
+        "0\t5\t3\t881250949\n0\t9\t3\t891717742\n",
+        "0 5 {}\n0 9 {}\n",
+    ],
+    ids=["SNAP", "bare", "KONECT", "weights and times", "MovieLens", "NetworkX"],
+)
+def test_an_edge_list_needs_a_column(read, content):
+    with pytest.raises(ValueError, match="choose one with --column"):
+        read("edges.txt", content)
+    assert indices(read("edges.txt", content, "2")) == [5, 9]

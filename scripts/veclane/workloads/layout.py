@@ -20,6 +20,7 @@ _EDGE_LIST_COLUMNS = 3
 _WIDEST_SHORT_TABLE = 8
 _LIST = re.compile(r"(\w*[\[({]\s*)+(['\"]?-?\d|np\.|[\])}]).*|-?\d+([\s,;|]+-?\d+)+", re.DOTALL)
 _HEXADECIMAL = re.compile(r"(?=.*\d)(?=.{4})[0-9a-f]+", re.IGNORECASE)
+_FRACTION = re.compile(r"\.\d*[1-9]\d*$")
 #: A line that only draws a rule, or nothing.
 _RULE = re.compile(r"[\s|+:]*+(?:[-=]{2,}+[\s|+:]*+)*+")
 #: A cell that starts as a comment does, such as ``##ing``.
@@ -56,7 +57,8 @@ def find_layout(head: list[str], *, is_csv: bool) -> Layout | None:
         return layout
     if 10 * count < 9 * len(rows):
         return None
-    is_edge_list = is_csv or delimiter in ("\t", "::") or width <= _EDGE_LIST_COLUMNS
+    has_weights = any(_FRACTION.search(cell) for cells in rows for cell in cells)
+    is_edge_list = has_weights or is_csv or delimiter in ("\t", "::") or width <= _EDGE_LIST_COLUMNS
     is_grid = len(rows) > 1 and not (picks_row(len(rows), width) and width > _WIDEST_SHORT_TABLE)
     return layout if layout.header or (is_grid and is_edge_list) else None
 
@@ -126,7 +128,8 @@ def _layout(rows: list[Cells], delimiter: str, width: int) -> Layout:
     full = [cells for _, cells in rows if len(cells) == width and any(map(_holds_numbers, cells))]
     full = [cells for cells in full if not is_comment(cells)] or full
     counts = [sum(_holds_numbers(cells[n]) for cells in full) for n in range(width)]
-    steady = [n for n in range(width) if 2 * counts[n] >= max(counts)]
+    most = max(counts)
+    steady = [n for n in range(width) if 2 * counts[n] >= most]
 
     def has_names(cells: list[str]) -> bool:
         # pandas numbers the columns that have no names, above its own column of row numbers.

@@ -38,16 +38,18 @@ class Text:
         """Each ends with a line, or inside a very long line between two items."""
         return chain([self.start], self._rest)
 
-    def lines(self) -> Iterator[str]:
-        """Whole lines, without their endings."""
+    def blocks(self) -> Iterator[list[str]]:
+        """Whole lines, without their endings, a piece at a time."""
         unfinished = ""
         for piece in self.pieces():
             if len(unfinished) > LONGEST_LINE:
                 raise ValueError(f"a line has more than {LONGEST_LINE:,} characters")
             *lines, unfinished = (unfinished + piece).split("\n")
-            yield from lines
-        if unfinished:
-            yield unfinished
+            yield lines
+        yield [unfinished] * bool(unfinished)
+
+    def lines(self) -> Iterator[str]:
+        return chain.from_iterable(self.blocks())
 
 
 def _pieces(file: TextIO) -> Iterator[str]:

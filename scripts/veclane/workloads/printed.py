@@ -101,16 +101,24 @@ def _first_line(head: list[str], column: str | None, notes: list[str]) -> int:
 
 
 def _one_to_a_line(text: Text, first: int) -> Iterator[Cells]:
-    for number, line in enumerate(islice(text.lines(), first, None), first + 1):
-        if line.isdecimal():
-            yield number, [line]
-        elif line := COMMENT.sub("", line).strip():
-            if _AMBIGUOUS.fullmatch(line):
-                raise ValueError(
-                    f"line {number}: {line!r} may be one number or several: save the numbers "
-                    "without separators in them, or pass --column all to split it"
-                )
-            yield number, [line] if is_number(line) else _ITEM.findall(line)
+    done = 0
+    for lines in text.blocks():
+        # No message will need the number of a line that is so short and so plain.
+        if done and all(map(str.isdecimal, lines)) and max(map(len, lines), default=0) < 10:
+            yield done, lines
+        else:
+            numbered = islice(enumerate(lines, done + 1), max(first - done, 0), None)
+            yield from ((number, _cells_of(number, line)) for number, line in numbered)
+        done += len(lines)
+
+
+def _cells_of(number: int, line: str) -> list[str]:
+    if _AMBIGUOUS.fullmatch(line := COMMENT.sub("", line).strip()):
+        raise ValueError(
+            f"line {number}: {line!r} may be one number or several: save the numbers "
+            "without separators in them, or pass --column all to split it"
+        )
+    return [line] if is_number(line) else _ITEM.findall(line)
 
 
 class _Parser:
@@ -146,13 +154,13 @@ class _Parser:
             self._require_same_form(number, opening)
             line, is_bare = line.lstrip()[opening.end() :], opening.re is _BARE_LIST
         cells: list[str] = []
-        for token in _TOKEN.findall(line):
+        for token in _TOKEN.findall(line.removesuffix('"') if self._form else line):
             if token[-1] in "[({" and self._form:
                 self._open.append(token)
             elif token in "])}" and self._open:
                 token = self._open.pop()
             elif self._open or is_bare or not self._form:
-                cells += [token] * (token != '"')
+                cells.append(token)
                 continue
             else:
                 raise ValueError(f"line {number}: {token[:40]!r} is outside the list's brackets")
@@ -183,7 +191,7 @@ def _every_cell(
 ) -> Iterator[Cells]:
     widths, count, note = set(), 0, "its rows hold several numbers, all of which were read"
     for count, row in enumerate(rows, 1):
-        if count == 2 and widths != {1}:
+        if count > 1 and widths != {1} and note not in notes:
             notes.append(note)
         width = 0
         for _, line, cells in row:

@@ -23,7 +23,7 @@ _SHORT_TRACE = 2
 _MOST_WINDOWS = 8
 #: Clusters that are kept while the trace is read.
 _MOST_CLUSTERS = 64
-#: Clusters merge until the root-mean-square distance from their means passes this share.
+#: Fewer windows are simulated as long as `_spread` stays below this.
 _TOLERANCE = 0.04
 
 #: The models span the designs that a sweep may try: bytes in a line, and lines.
@@ -84,55 +84,64 @@ def split(chunks: Iterable[Stream], size: int) -> Iterator[Stream]:
 
 def choose_windows(windows: Iterable[Window], method: Method) -> Sample:
     """A few of ``windows``, weighted to stand for them all. The same ones on every run."""
-    clusters, given = _Clusters(), 0
-    for given, window in enumerate(windows, 1):  # noqa: B007
-        clusters.add(window, signature(window.indices, method.row_bytes))
-        clusters.merge(_MOST_CLUSTERS, tolerance=0)
-    if sum(clusters.sizes) > _SHORT_TRACE * method.window:
-        clusters.merge(_MOST_WINDOWS, _TOLERANCE)
-    chosen = [
-        Window(indices, size / len(indices))
-        for (indices, _), size in zip(clusters.samples, clusters.sizes, strict=True)
-    ]
-    is_all = len(chosen) == given and all(window.weight == 1 for window in chosen)
-    return Sample(chosen, "all" if is_all else "windows")
+    clusters: list[_Cluster] = []
+    for window in windows:
+        own = signature(window.indices, method.row_bytes)
+        size = len(window.indices) * window.weight
+        clusters.append(_Cluster(size, own, np.zeros_like(own), [(window.indices, own)]))
+        if len(clusters) > _MOST_CLUSTERS:
+            clusters = _merged(clusters)
+            clusters[-1].members = [clusters[-1].nearest(clusters[-1].mean, _mean(clusters))]
+    if sum(cluster.size for cluster in clusters) > _SHORT_TRACE * method.window:
+        while len(clusters) > 1:
+            fewer = _merged(clusters)
+            if len(clusters) <= _MOST_WINDOWS and _spread(fewer) > _TOLERANCE:
+                break
+            clusters = fewer
+
+    # Each choice makes up for the error of those before it.
+    chosen, error = [], 0
+    for cluster in sorted(clusters, key=lambda cluster: len(cluster.members)):
+        indices, own = cluster.nearest(cluster.mean - error / cluster.size, _mean(clusters))
+        error += (own - cluster.mean) * cluster.size
+        chosen.append(Window(indices, cluster.size / len(indices)))
+    return Sample(chosen, "all" if all(window.weight == 1 for window in chosen) else "windows")
 
 
-class _Clusters:
-    """Ward's clustering, a window at a time. Each cluster keeps one window as its sample."""
+@dataclass
+class _Cluster:
+    size: float
+    """The indices that it stands for."""
+    mean: Signature
+    squared_error: Signature
+    members: list[tuple[Stream, Signature]]
+    """Those of its windows that are still held."""
 
-    def __init__(self) -> None:
-        self.samples: list[tuple[Stream, Signature]] = []
-        self.sizes: list[float] = []
-        self._means: list[Signature] = []
-        self._squared_error: Signature | float = 0
+    def nearest(self, target: Signature, scale: Signature) -> tuple[Stream, Signature]:
+        return min(self.members, key=lambda member: (((member[1] - target) / scale) ** 2).sum())
 
-    def add(self, window: Window, signature: Signature) -> None:
-        self.samples.append((window.indices, signature))
-        self.sizes.append(len(window.indices) * window.weight)
-        self._means.append(signature)
 
-    def merge(self, most: int, tolerance: float) -> None:
-        """Leave at most ``most`` clusters, and fewer if the error stays within ``tolerance``."""
-        while len(self.sizes) > (1 if tolerance else most):
-            sizes, means = np.array(self.sizes), np.array(self._means)
-            scale = sizes @ means / sizes.sum()
-            firsts, seconds = np.triu_indices(len(sizes), 1)
-            weights = sizes[firsts] * sizes[seconds] / (sizes[firsts] + sizes[seconds])
-            errors = weights[:, None] * (means[firsts] - means[seconds]) ** 2
-            pair = (errors / scale**2).max(axis=1).argmin()
-            error = self._squared_error + errors[pair]
-            if len(sizes) <= most and (np.sqrt(error / sizes.sum()) > tolerance * scale).any():
-                return
-            self._squared_error = error
-            self._join(firsts[pair], seconds[pair], scale)
+def _merged(clusters: list[_Cluster]) -> list[_Cluster]:
+    """One step of Ward's method: join the two whose union adds least error. It comes last."""
+    sizes, means = np.array([c.size for c in clusters]), np.array([c.mean for c in clusters])
+    firsts, seconds = np.triu_indices(len(clusters), 1)
+    weights = sizes[firsts] * sizes[seconds] / (sizes[firsts] + sizes[seconds])
+    errors = weights[:, None] * (means[firsts] - means[seconds]) ** 2
+    pair = (errors / _mean(clusters) ** 2).max(axis=1).argmin()
+    one, other = clusters[firsts[pair]], clusters[seconds[pair]]
+    error = one.squared_error + other.squared_error + errors[pair]
+    union = _Cluster(one.size + other.size, _mean([one, other]), error, one.members + other.members)
+    return [*(c for c in clusters if c is not one and c is not other), union]
 
-    def _join(self, first: int, second: int, scale: Signature) -> None:
-        sizes = self.sizes[first], self.sizes.pop(second)
-        mean = np.average([self._means[first], self._means.pop(second)], axis=0, weights=sizes)
-        samples = self.samples[first], self.samples.pop(second)
-        self.samples[first] = min(samples, key=lambda sample: abs((sample[1] - mean) / scale).max())
-        self.sizes[first], self._means[first] = sum(sizes), mean
+
+def _mean(clusters: list[_Cluster]) -> Signature:
+    return np.average([c.mean for c in clusters], axis=0, weights=[c.size for c in clusters])
+
+
+def _spread(clusters: list[_Cluster]) -> float:
+    """The root-mean-square distance of a window from its cluster's mean, as a share."""
+    variance = sum(c.squared_error for c in clusters) / sum(c.size for c in clusters)
+    return float((np.sqrt(variance) / _mean(clusters)).max())
 
 
 def signature(indices: Stream, row_bytes: int) -> Signature:
