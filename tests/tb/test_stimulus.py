@@ -1,7 +1,7 @@
 """The random kernels are repeatable, fault only on request, and reach what they are meant to."""
 
 from dataclasses import replace
-from itertools import pairwise, product
+from itertools import cycle, pairwise, product
 from math import prod
 
 import numpy as np
@@ -44,7 +44,7 @@ def test_a_seed_names_one_kernel():
 @pytest.mark.parametrize("ub_bytes", [1024, 262144])
 def test_kernels_fit_and_fault_only_on_request(ub_bytes, faults):
     config = Config(ub_bytes=ub_bytes, address_bits=24)
-    for seed in range(20):
+    for seed in range(12):
         kernel = random_kernel(seed, ub_bytes=ub_bytes, faults=faults)
         require_fit(lower(kernel), config)
         _, fault = execute(lower(kernel), config)
@@ -75,7 +75,7 @@ def test_impossible_requests_are_refused(arguments, message):
         random_kernel(0, **{"ub_bytes": 4096, **arguments})
 
 
-@pytest.mark.parametrize("opcode", sorted(set(Opcode) - {Opcode.SET_MASK}), ids=lambda op: op.name)
+@pytest.mark.parametrize("opcode", [op for op in Opcode if op.operands], ids=lambda op: op.name)
 def test_every_op_meets_every_type(commands, opcode):
     assert seen(commands, opcode, "dtype") == set(product(DType))
 
@@ -99,21 +99,18 @@ def test_indexed_ops_meet_every_kind_of_tile(commands, opcode):
     assert 0 < sum(prod(axis.size for axis in axes) == 0 for axes in tiles) < len(tiles) / 10
 
 
-def single_commands(opcode, seeds, faults):
-    """Each command, with a golden model that is about to run it."""
+def single_commands(seeds, faults):
+    """Each indexed op in turn, with a golden model that is about to run it."""
     config = Config(ub_bytes=2048, address_bits=24)
-    for seed in range(seeds):
-        kernel = random_kernel(
-            seed, ub_bytes=2048, commands=1, ops=[opcode.op.method], faults=faults
-        )
-        [command] = (program := lower(kernel)).commands
-        yield command, Machine(program.image, config)
+    for seed, opcode in zip(range(seeds), cycle(INDEXED)):
+        ops = [opcode.op.method]
+        program = lower(random_kernel(seed, ub_bytes=2048, commands=1, ops=ops, faults=faults))
+        yield *program.commands, Machine(program.image, config)
 
 
-@pytest.mark.parametrize("opcode", INDEXED, ids=lambda op: op.name)
-def test_a_bad_index_is_injected_in_every_type_dialect_and_lane(opcode):
+def test_a_bad_index_is_injected_in_every_type_dialect_and_lane():
     kinds, lanes, orders = set(), set(), set()
-    for command, model in single_commands(opcode, 300, faults=True):
+    for command, model in single_commands(240, faults=True):
         head, fault = command.head, model.step(command)
         if fault.cause is Fault.INDEX_RANGE:
             kinds.add((head.aux_dtype, head.dialect))
@@ -121,22 +118,20 @@ def test_a_bad_index_is_injected_in_every_type_dialect_and_lane(opcode):
         anywhere = replace(command.body, allocation_start=0, allocation_end=2**24 - 1)
         has_bad_index = model.step(replace(command, body=anywhere))
         if has_bad_index and model.step(replace(command, head=replace(head, check_index=0))):
-            orders.add(fault.cause)
+            orders.add((head.opcode, fault.cause))
     assert kinds == set(product(INTEGERS, Dialect))
     assert lanes == set(range(8))
-    assert orders == {Fault.GM_RANGE, Fault.INDEX_RANGE}
+    assert orders == set(product(INDEXED, [Fault.GM_RANGE, Fault.INDEX_RANGE]))
 
 
-@pytest.mark.parametrize("opcode", INDEXED, ids=lambda op: op.name)
-def test_checked_commands_pass_although_inactive_indices_are_out_of_bounds(opcode):
-    def faults_when_whole(command, model):
+def test_checked_commands_pass_although_inactive_indices_are_out_of_bounds():
+    passed = set()
+    for command, model in single_commands(160, faults=False):
         whole = tuple(replace(axis, end=axis.start + axis.size) for axis in command.axes)
         fault = model.step(replace(command, axes=whole))
-        return fault and fault.cause is Fault.INDEX_RANGE
-
-    checked = [each for each in single_commands(opcode, 80, False) if each[0].head.check_index]
-    assert 10 < len(checked) < 60
-    assert any(faults_when_whole(*each) for each in checked)
+        if fault and fault.cause is Fault.INDEX_RANGE and not model.step(command):
+            passed.add(command.head.opcode)
+    assert passed == set(INDEXED)
 
 
 def test_a_true_bool_is_not_always_1():

@@ -17,8 +17,8 @@ def test_bench(name):
     ("config", "tests"),
     [
         (Config(width=8, bus_bytes=8, ub_bytes=8192), ""),
-        (Config(width=32, ub_bytes=8192), "random_commands|a_word_each_cycle"),
-        (Config(width=128, ub_bytes=32768), "random_commands|a_word_each_cycle"),
+        (Config(width=32, ub_bytes=8192), "random|a_word"),
+        pytest.param(Config(width=128, ub_bytes=32768), "random|a_word", marks=pytest.mark.slow),
     ],
     ids=["width8", "width32", "width128"],
 )

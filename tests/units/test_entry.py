@@ -1,7 +1,6 @@
 import re
 import shlex
 import shutil
-import subprocess
 import sys
 from pathlib import Path
 
@@ -24,14 +23,13 @@ def test_the_page_has_each_bench():
     assert [name for name in NAMES if f"`{name}`" not in PAGE] == []
 
 
-def test_the_pages_copy_runs_and_writes_waves():
+def test_the_pages_copy_runs_and_writes_waves(capsys):
     example = PAGE[PAGE.index("### Write your own") : PAGE.index("## Recorded")]
     copy, addition, command = re.findall(r"```\w+\n(.*?)```", example, re.DOTALL)
     _, original, own = shlex.split(copy)
     Path(own).write_text(f"{(ROOT / original).read_text()}\n\n{addition}")
-    _, *arguments = shlex.split(command)
-    done = subprocess.run([sys.executable, *arguments], capture_output=True, text=True)
-    assert (done.returncode, done.stdout) == (0, f"{own}: passed\n"), done.stderr
+    arguments = shlex.split(command.removeprefix("python -m veclane.tb.units"))
+    assert (main(arguments), capsys.readouterr().out) == (0, f"{own}: passed\n")
     assert "m_axi_araddr" in Path(arguments[-1]).read_text()
 
 

@@ -44,7 +44,7 @@ class Rng(random.Random):
     def __init__(self, seed: int) -> None:
         super().__init__(seed)
         self.arrays = np.random.default_rng(self.getrandbits(64))
-        self._favourites: dict[np.dtype, np.ndarray] = {}
+        self._common_values: dict[np.dtype, np.ndarray] = {}
         self._dtype = self.choice(DATA_TYPES)
 
     def chance(self, probability: float) -> bool:
@@ -90,10 +90,10 @@ class Rng(random.Random):
             return ((true if self.chance(0.7) else np.uint8(1)) * self.flags(count)).view(dtype)
         raw = np.dtype(f"u{dtype.itemsize}")
         specials = special_values(dtype).view(raw)
-        if dtype not in self._favourites:
+        if dtype not in self._common_values:
             ordinary = self.noise(2 * raw.itemsize).view(raw)
-            self._favourites[dtype] = np.concatenate([ordinary, self.arrays.choice(specials, 2)])
-        common = self.arrays.choice(self._favourites[dtype], count)
+            self._common_values[dtype] = np.concatenate([ordinary, self.arrays.choice(specials, 2)])
+        common = self.arrays.choice(self._common_values[dtype], count)
         kinds = [
             common,
             common ^ self.single_bits(count, raw),

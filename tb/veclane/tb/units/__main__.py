@@ -9,6 +9,7 @@ from types import ModuleType
 
 from veclane.isa.config import PRESETS
 from veclane.sim.errors import SimulationError, ToolError
+from veclane.toolchain.signals import Interrupted, interrupt_on_signals
 
 from .runner import NAMES, SMALL, load, run, verilog_file
 
@@ -35,6 +36,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
         passed = [_passes(name, bench, options) for name, bench in benches.items()]
     except (OSError, ToolError, ValueError) as error:
         parser.exit(2, f"{parser.prog}: error: {error}\n")
+    except Interrupted as stop:
+        parser.exit(128 + stop.signal, f"{parser.prog}: interrupted by {stop.signal.name}\n")
     return 0 if all(passed) else 1
 
 
@@ -65,4 +68,5 @@ def _parser() -> argparse.ArgumentParser:
 
 
 if __name__ == "__main__":
+    interrupt_on_signals()
     sys.exit(main())

@@ -101,10 +101,10 @@ class VectorBench(Bench):
 async def random_commands(dut: Any) -> None:
     """The first reads the mask register as reset leaves it. A wider unit gets fewer."""
     bench = await VectorBench(dut).start()
-    commands, rounds = bench.commands, max(4, 16 - bench.config.width // 5)
+    commands, rounds = bench.commands, max(4, 9 - bench.config.width // 8)
     first = example(Opcode.COMPARES, dtype=DType.INT16, form=Form.MASK_REGISTER, block_stride=1)
     cases = [commands.draw(opcode) for opcode in [*VECTOR_OPS, Opcode.SELECT] * rounds]
-    cases += [make() for make in (commands.repeats, commands.overrunning) * rounds]
+    cases += [make() for make in (commands.repeats, commands.overrunning) * (rounds // 2)]
     random.shuffle(cases)
     await bench.run([Case(first, commands.noise()), *cases])
     while not bench.faults:

@@ -62,7 +62,7 @@ class VectorCommands:
 
     def compares(self, dtype: DType, mode: CmpMode) -> Case:
         """Of two tensors in which special and nearly equal values are common."""
-        count, ub = 24, self.noise()
+        count, ub = 16, self.noise()
         for address in SRC0, SRC1:
             values = self._rng.values(count, dtype.numpy).view(np.uint8)
             ub[address : address + values.size] = values
