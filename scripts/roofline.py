@@ -1,4 +1,10 @@
-"""Draw the roofline plot of docs/performance.md from the JSON of two runs of ``veclane bench``."""
+"""Draw a roofline plot from the JSON of two runs of ``veclane bench``.
+
+    scripts/run bench traces/ random --backend verilator --json > lane.json
+    scripts/run bench traces/ random --backend verilator --json \\
+        --set lanes=1 --set cache_lines=0 > baseline.json
+    scripts/run scripts/roofline.py lane.json baseline.json -o roofline.svg
+"""
 
 import argparse
 import json
@@ -75,7 +81,9 @@ def _points(report: Report, op: str) -> dict[str, tuple[float, float]]:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
     parser.add_argument("lane", type=Path, help="bench --json")
     parser.add_argument("baseline", type=Path, help="the same, --set lanes=1 --set cache_lines=0")
     parser.add_argument("-o", "--output", type=Path, required=True, metavar="FILE.svg")

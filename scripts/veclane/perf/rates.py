@@ -1,4 +1,9 @@
-"""The rates that the lane is built to reach, each as a named case."""
+"""The rates that the lane is built to reach, each as a named case.
+
+A case with variants reports its slowest: ``compares`` has the 12 types of number, ``select`` four
+sizes of data by three of mask, ``select-bits`` four sizes, and ``compress`` three. The size of
+``select`` is that of the wider of data and mask. Random tables have 2^20 elements.
+"""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass

@@ -144,12 +144,19 @@ def _layout(rows: list[Cells], delimiter: str, width: int) -> Layout:
         return has_numbers and not has_names(cells)
 
     start = next((n for n, (_, cells) in enumerate(rows) if is_data(cells)), len(rows) - 1)
-    header = []
+    header, is_named = [], False
     for n, (_, cells) in enumerate(rows[:start]):
-        is_remark = is_comment(cells) and (cells[0] != "#" or delimiter == " ")
-        is_bad_row = header and any(map(is_number, cells))
-        if len(cells) >= width and has_names(cells) and not (is_remark or is_bad_row):
+        is_padded_title = steady != [0] and not any(cells[1:])
+        if len(cells) < width or is_padded_title or not has_names(cells):
+            continue
+        if is_named and any(map(is_number, cells)):
+            start = n  # It is a bad row, and not a second header.
+            break
+        if not is_comment(cells) or (cells[0] == "#" and delimiter != " "):
             header, start = cells, n + 1
+        is_named = is_named or delimiter != " " or cells is header
+    if start + 1 < len(rows) and not any(map(str.isalnum, "".join(rows[start][1]))):
+        start += 1  # A row of units.
     body = [cells for _, cells in rows[start:] if cells != header]
     body = [cells for cells in body if not is_comment(cells)] or body
     numeric = [n for n in range(width) if any(_holds_numbers(c[n]) for c in body if n < len(c))]
@@ -159,7 +166,9 @@ def _layout(rows: list[Cells], delimiter: str, width: int) -> Layout:
 def _is_printed(head: list[str], layout: Layout) -> bool:
     """Whether a line starts a list, and is not a row that has a list in one of its cells."""
     first = layout.body[0][1]
-    if _is_balanced("".join(first)) and any(re.search(r"[\[({]-?\d+$", cell) for cell in first):
+    if _is_balanced("".join(first)) and any(
+        re.search(r"^\[[^]]*$|[\[({]-?\d+$", cell) for cell in first
+    ):
         return True  # The delimiter cuts a list in two.
     lines = (COMMENT.sub("", line).strip() for line in head)
     found = next(((n, line) for n, line in enumerate(lines, 1) if opens_list(line)), None)

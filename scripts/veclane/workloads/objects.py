@@ -10,7 +10,7 @@ from veclane.io.names import same_name
 
 from .columns import describe_shape, pick_name
 from .lines import HEAD_LINES, Text
-from .numbers import Cells, parse_indices
+from .numbers import Cells, is_number, parse_indices
 from .sampling import Stream
 
 _MOST_CHARACTERS = 1 << 26
@@ -53,7 +53,7 @@ def read_key(
     """The numbers under one key. ``place`` is what the entries' numbers count."""
     first = list(islice(entries, HEAD_LINES))
     items = [item for _, entry in first if isinstance(entry, dict) for item in entry.items()]
-    numeric = {key: None for key, value in items if any(map(_is_number, islice(_leaves(value), 1)))}
+    numeric = {key: None for key, value in items if any(map(is_number, islice(_leaves(value), 1)))}
     names = list(dict(items))
     key = pick_name("key", column, names, list(numeric) if numeric or not column else names, notes)
     if len(items) == len(names) and len(shape := _shape(dict(items)[key])) > 1:
@@ -63,25 +63,17 @@ def read_key(
         for number, entry in chain(first, entries):
             if not (isinstance(entry, dict) and key in entry):
                 raise ValueError(f"{place} {number}: it has no {key!r}")
-            yield number, list(map(str, _leaves(entry[key])))
+            yield number, list(_leaves(entry[key]))
 
     return parse_indices(cells(), is_labelled=True, place=place)
 
 
-class _Float(str):
-    """A number as it is written, so that it shows whether digits were lost."""
-
-
-def _is_number(value: object) -> bool:
-    return type(value) in (int, _Float)
-
-
-def _leaves(value: object) -> Iterator[object]:
+def _leaves(value: object) -> Iterator[str]:
     if isinstance(value, list):
         for item in value:
             yield from _leaves(item)
     else:
-        yield value
+        yield str(value)
 
 
 def _shape(value: object) -> tuple[int, ...]:
@@ -90,7 +82,8 @@ def _shape(value: object) -> tuple[int, ...]:
 
 def _parse(text: str, first_line: int) -> Any:
     try:
-        return json.loads(text, parse_float=_Float)
+        # A float stays as it is written, which shows whether it lost digits.
+        return json.loads(text, parse_float=str)
     except json.JSONDecodeError as error:
         cause = f"this is not valid JSON ({error.msg}, at column {error.colno})"
         if text[: error.pos].rstrip().endswith(",") and text[error.pos :][:1] in ("]", "}"):

@@ -35,7 +35,7 @@ _WORDS = r"(?:\s*+(?:[^\W\d]|[<>!*&.-])[\w<>!*&.-]*+(?:\[\d*\])*+(?!\()){0,12}?"
 _LIST = re.compile(
     rf"""(?P<label> (?:{_LABEL})? {_WORDS} \s*+ (?:\[\]\w+)? ) "?
     (?! (?<=\w\ ) \( )  # 'A title (2024)' is no list.
-    (?= (?P<opener>{_OPENER}) \s*+ (?:{_OPENER}\s*+)*+ (?:['"]?[+-]?\d|nan\b|$|\]) )""",
+    (?= (?P<opener>{_OPENER}) \s*+ (?:{_OPENER}\s*+)*+ (?:['"]?[+-]?\d|(?i:nan|null|none|inf)\b|$|\]) )""",
     re.VERBOSE,
 )
 _BARE_LIST = re.compile(

@@ -1,4 +1,8 @@
-"""The JSON of the Spatter benchmark: each entry is ``pattern[j] + delta * i`` for ``i < count``."""
+"""The JSON of the Spatter benchmark: each entry is ``pattern[j] + delta * i`` for ``i < count``.
+
+A pattern is a list, or a string in one of `_FORMS`. ``pattern-size`` and ``boundary`` are
+understood, and entries of other kernels than gather and scatter are left out with a note.
+"""
 
 import re
 from collections.abc import Iterator

@@ -29,7 +29,9 @@ def read_table(
     headerless = ", with no header" * (not layout.header)
     notes.append(f"read {part} of a table of {layout.width} columns{headerless}")
     for line, cells in layout.above:
-        if cells != layout.header and not is_comment(cells):
+        if cells == layout.header and any(map(is_number, cells)):
+            notes.append(f"line {line} was taken for a header")
+        elif cells != layout.header and not is_comment(cells):
             notes.append(f"line {line} was taken for a title")
 
     rows = split_rows(text.lines(), layout.delimiter)

@@ -13,7 +13,7 @@ from .sampling import Sample, Stream, Window, choose_windows, split
 
 Op = Literal["gather", "scatter"]
 OPS: tuple[Op, ...] = ("gather", "scatter")
-#: What an int32 or a uint32 can hold.
+#: A stream that reaches 2^31 runs as uint32, and may then have no negative index.
 INDEX_RANGE = range(-MAX_BOUNDARY // 2, MAX_BOUNDARY)
 
 
