@@ -30,7 +30,7 @@ _COMPRESSED = (".gz", ".bz2", ".xz")
 _HIDDEN = r"\..*|~\$.*|__MACOSX"
 _PAPERS = r"(.*[-_.])?(read_?me|licen[cs]es?|copying|notice|changelog)([-_.].*)?"
 _NOT_DATA = re.compile(f"{_HIDDEN}|{_PAPERS}", re.IGNORECASE)
-_JSON_OBJECTS = re.compile(r"""(\[\s*)?\{\s*(["']|\w+\s*:)""")
+_JSON_OBJECTS = re.compile(r'(\[\s*)?\{\s*"')
 
 
 def find_files(folder: Path) -> tuple[list[Path], list[Path]]:
@@ -89,7 +89,8 @@ def _read_text(
         return _of_matrix(matrix.parse_matrix(text, with_values=False), method, column, notes)
     lines = list(filter(None, (COMMENT.sub("", line).strip() for line in text.head)))
     if not _JSON_OBJECTS.match(" ".join(lines[:3])):
-        refuse_libsvm(lines, path)
+        if not (column and column.isdecimal()):
+            refuse_libsvm(lines, path)
         if layout := find_layout(text.head, is_csv=_suffix(path) in _CSV):
             return from_stream(read_table(text, layout, column, notes), method, notes)
         return from_stream(read_list(text, column, notes), method, notes)

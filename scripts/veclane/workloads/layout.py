@@ -18,8 +18,8 @@ _DELIMITERS = ("\t", ";", "|", ",", "::", " ")
 _EDGE_LIST_COLUMNS = 3
 #: Two lines of more numbers than this are taken for the rows of an ``edge_index``.
 _WIDEST_SHORT_TABLE = 8
-_LIST = re.compile(r"(\w*[\[({]\s*)+(['\"]?-?\d|np\.|[\])}]).*|-?\d+([\s,;|]+-?\d+)+", re.DOTALL)
-_HEXADECIMAL = re.compile(r"(?=.*\d)(?=.{4})[0-9a-f]+", re.IGNORECASE)
+_LIST = re.compile(r"(\w*[\[({]\s*)+((['\"]?-?\d|np\.).*)?[\])}]+|-?\d+([\s,;|]+-?\d+)+", re.DOTALL)
+_HEXADECIMAL = re.compile(r"(?=\d|(?=.*\d).{4})[0-9a-f]+", re.IGNORECASE)
 _FRACTION = re.compile(r"\.\d*[1-9]\d*$")
 #: A line that only draws a rule, or nothing.
 _RULE = re.compile(r"[\s|+:]*+(?:[-=]{2,}+[\s|+:]*+)*+")
@@ -55,12 +55,13 @@ def find_layout(head: list[str], *, is_csv: bool) -> Layout | None:
     has_text = not all(is_number(cell) for cells in rows for cell in cells if cell)
     if has_text or (layout.header and delimiter != " "):
         return layout
-    if 10 * count < 9 * len(rows):
+    if 10 * sum(len(cells) == width for cells in rows) < 9 * len(rows):
         return None
     has_weights = any(_FRACTION.search(cell) for cells in rows for cell in cells)
     is_edge_list = has_weights or is_csv or delimiter in ("\t", "::") or width <= _EDGE_LIST_COLUMNS
     is_grid = len(rows) > 1 and not (picks_row(len(rows), width) and width > _WIDEST_SHORT_TABLE)
-    return layout if layout.header or (is_grid and is_edge_list) else None
+    has_header = layout.header and not any(map(is_number, layout.header))
+    return layout if has_header or (is_grid and is_edge_list) else None
 
 
 def split_rows(lines: Iterable[str], delimiter: str) -> Iterator[Cells]:
@@ -176,7 +177,7 @@ def _is_printed(head: list[str], layout: Layout) -> bool:
         return False
     cells = dict(layout.above + layout.body).get(found[0], [])
     is_row = len(cells) == layout.width and all(map(_is_balanced, cells))
-    is_plain = layout.delimiter != " " and not re.match(r"[\w ]+[:=]", found[1])
+    is_plain = layout.delimiter != " " and (layout.header or not re.match(r"[\w ]+[:=]", found[1]))
     return not (is_row and (is_plain or '"' in found[1]))
 
 

@@ -6,7 +6,8 @@
     items = numbers or lists, separated by white space, commas, semicolons or bars
 
 A label is text that ends in ``:``, ``=`` or ``<-``, or a few words. Every row has the same label,
-but for the digits in it. Comments, R's ``[1]`` and keywords such as ``dtype=int32`` are skipped.
+but for the digits in it. Comments, R's ``[1]``, C's ``5u`` and keywords such as ``dtype=int32``
+are allowed.
 """
 
 import re
@@ -35,7 +36,8 @@ _WORDS = r"(?:\s*+(?:[^\W\d]|[<>!*&.-])[\w<>!*&.-]*+(?:\[\d*\])*+(?!\()){0,12}?"
 _LIST = re.compile(
     rf"""(?P<label> (?:{_LABEL})? {_WORDS} \s*+ (?:\[\]\w+)? ) "?
     (?! (?<=\w\ ) \( )  # 'A title (2024)' is no list.
-    (?= (?P<opener>{_OPENER}) \s*+ (?:{_OPENER}\s*+)*+ (?:['"]?[+-]?\d|(?i:nan|null|none|inf)\b|$|\]) )""",
+    (?= (?P<opener>{_OPENER}) \s*+ (?:{_OPENER}\s*+)*+
+        (?:['"]?[+-]?\d|(?i:nan|null|none|inf)\b|$|\]) )""",
     re.VERBOSE,
 )
 _BARE_LIST = re.compile(
@@ -43,7 +45,7 @@ _BARE_LIST = re.compile(
 )
 _SKIPPED = re.compile(
     r"\b(?:dtype|device|requires_grad)=[^\s,)]+|(?<=, )shape=\([\d, ]*\)|/\*.*?\*/"
-    r"|^ *\[\d+\](?= +-?\d)"
+    r"|^ *\[\d+\](?= +-?\d)|(?<=\d)[uUlL]{1,3}\b"
 )
 _TOKEN = re.compile(rf"{_OPENER}|[\])}}]|[^\s,;|\[\](){{}}]++")
 _ONLY_NUMBERS = re.compile(r"[\d\s,;|.+eE-]*+")
@@ -159,6 +161,8 @@ class _Parser:
                 self._open.append(token)
             elif token in "])}" and self._open:
                 token = self._open.pop()
+            elif token == "}" and self._form and "{" in self._form[0]:
+                continue  # The label opened a dictionary.
             elif self._open or is_bare or not self._form:
                 cells.append(token)
                 continue
