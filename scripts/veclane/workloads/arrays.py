@@ -67,7 +67,7 @@ def _part(
     axis = 0 if picks_row(*shape) else 1
     wanted, start = pick_number(column, shape[axis], ("rows", "columns")[axis]), 0
     for chunk in chunks:
-        yield chunk[np.divmod(np.arange(start, start + len(chunk)), shape[1])[axis] == wanted]
+        yield chunk[np.divmod(np.arange(start, start + len(chunk)), shape[-1])[axis] == wanted]
         start += len(chunk)
 
 

@@ -48,8 +48,11 @@ class Method:
 
     @property
     def window(self) -> int:
-        """The indices in a window of a long file: one command's worth on the default hardware."""
-        return max(self.capacity(Config()), _LEAST_WINDOW)
+        """The indices in a window of a long file: one command's worth on the default hardware.
+
+        A whole job takes longer to fill and drain, so its windows are twice as long.
+        """
+        return max(self.capacity(Config()), _LEAST_WINDOW) * (2 if self.whole else 1)
 
     def capacity(self, config: Config) -> int:
         """The indices that UB holds, each with its row."""

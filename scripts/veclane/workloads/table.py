@@ -97,8 +97,13 @@ def _cells(
     held: list[Cells] = []
     noted = set()
     for line, cells in rows:
-        is_usual = position is not None and len(cells) == layout.width and not held
-        if is_usual and cells[0].isdecimal() and cells[position].isdecimal():
+        is_usual = len(cells) == layout.width and not held
+        if (
+            position is not None
+            and is_usual
+            and cells[0].isdecimal()
+            and cells[position].isdecimal()
+        ):
             yield line, [cells[position]]
             continue
         cells = [cell.strip() for cell in cells]
