@@ -2,7 +2,7 @@ import os
 
 from hypothesis import HealthCheck, settings
 
-from veclane.sim.verilator import QUICK_BUILD_SETTING
+from veclane.sim.backends.verilator import QUICK_BUILD_SETTING
 
 # The tests' runs are short, so building them costs more than running them.
 os.environ.setdefault(QUICK_BUILD_SETTING, "1")

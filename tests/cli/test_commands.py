@@ -12,8 +12,8 @@ from typer.testing import CliRunner
 
 from veclane.cli.app import app
 from veclane.kernel import Kernel
-from veclane.model import execute
 from veclane.sim import Config, Memory, run, runner
+from veclane.sim.check import predict
 from veclane.sim.errors import SimulationError
 
 TINY = ("--preset", "tiny")
@@ -151,13 +151,14 @@ def test_a_fault_names_its_line_and_gives_json_and_status_1(veclane, file, kind)
 
 
 def test_a_mismatch_gives_json_and_status_1(veclane, monkeypatch):
-    def one_bit_off(program, config):
-        image, fault = execute(program, config)
-        ub = bytearray(image.ub)
+    def one_bit_off(program, config, garbage):
+        expected = predict(program, config, garbage)
+        ub = bytearray(expected.outcome.image.ub)
         ub[program.tensors[-1].address] ^= 1
-        return replace(image, ub=bytes(ub)), fault
+        image = replace(expected.outcome.image, ub=bytes(ub))
+        return replace(expected, outcome=replace(expected.outcome, image=image))
 
-    monkeypatch.setattr(runner, "execute", one_bit_off)
+    monkeypatch.setattr(runner, "predict", one_bit_off)
     report = json.loads(veclane("run", "good.py", *TINY, "--json", status=1).stdout)
     assert report["error"]["type"] == "Mismatch"
     assert report["cycles"] == report["counters"]["cycles"] > 0

@@ -14,7 +14,7 @@ from veclane.kernel import Kernel, lower
 from veclane.sim import Memory
 from veclane.sim.design import Design, hierarchy, verilog_file
 from veclane.sim.errors import SimulationError
-from veclane.sim.session import simulate
+from veclane.sim.simulator import run_programs
 from veclane.tb.coverage import Coverage, directed, watcher
 from veclane.tb.coverage.points import all_bins, bins, faults, indexed
 from veclane.tb.coverage.scores import Scores
@@ -47,10 +47,10 @@ def hits():
     malformed = replace(program, commands=(example(Opcode.GATHER, dim=1),))
 
     lane = design(SMALL)
-    with simulate(lane, backend="icarus", config=SMALL, memory=Memory(latency=20)) as session:
-        assert session.run(program).fault is None
-        assert session.run(malformed).fault.cause == Fault.MALFORMED
-    points = Scores(Coverage.of(session.logs, SMALL, lane.verilog).totals).points
+    options = {"backend": "icarus", "config": SMALL, "memory": Memory(latency=20)}
+    (sound, faulted), logs = run_programs(lane, [program, malformed], **options)
+    assert (sound.fault, faulted.fault.cause) == (None, Fault.MALFORMED)
+    points = Scores(Coverage.of(logs, SMALL, lane.verilog).totals).points
     return {
         name: {" / ".join(labels): n for labels, n in point.hits.items() if n}
         for name, point in points.items()

@@ -15,7 +15,7 @@ from veclane.isa.registers import IDENTITY, REGISTERS, Control, Features, Status
 from veclane.package.files import top_name
 from veclane.package.ports import ports
 from veclane.sim.design import verilog_file
-from veclane.sim.user_verilog import read_verilog
+from veclane.sim.user_verilog import UserVerilog
 from veclane.toolchain import tools
 
 PAGE = Path(__file__).parents[2] / "docs/integration.md"
@@ -103,10 +103,11 @@ def test_a_prefix_leaves_no_name_without_it(folder):
 def test_regress_reads_a_prefixed_lane_as_a_plain_one(folder, builds):
     config = builds["npu_veclane"]
     text = (folder / "npu_veclane.v").read_text()
-    assert read_verilog(folder / "npu_veclane.v") == (verilog_file(config).read_bytes(), config)
+    own = UserVerilog.read([folder / "npu_veclane.v"])
+    assert (own.text, own.config()) == (verilog_file(config).read_text(), config)
     (folder / "two.v").write_text(text + text.replace("npu_", "dsp_"))
     with pytest.raises(ValueError, match="several lanes, npu_veclane and dsp_veclane"):
-        read_verilog(folder / "two.v")
+        UserVerilog.read([folder / "two.v"])
 
 
 def test_each_file_states_its_licence_and_each_module_has_the_prefix(folder):

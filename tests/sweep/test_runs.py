@@ -123,12 +123,11 @@ def test_the_cache_goes_by_content(sweep, batches, records, monkeypatch):
 
 
 def test_a_result_that_differs_from_the_model_has_no_figures(sweep, batches, monkeypatch):
-    def execute(program, config):
-        image, fault = true_execute(program, config)
-        return replace(image, ub=image.ub[:-1] + bytes([image.ub[-1] ^ 1])), fault
+    def predict(program, config, garbage):
+        return true_predict(program, config, garbage[:-1] + bytes([garbage[-1] ^ 1]))
 
-    true_execute = runner.execute
-    monkeypatch.setattr(runner, "execute", execute)
+    true_predict = runner.predict
+    monkeypatch.setattr(runner, "predict", predict)
     save_gather("k.vlk", [1], 2)
     for row in sweep(ONE.replace('"indices.npy"', '["indices.npy", "k.vlk"]'), status=1).rows:
         assert (row["status"], row["cycles"]) == ("failed", "") and "Mismatch" in row["reason"]

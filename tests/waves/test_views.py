@@ -12,9 +12,9 @@ from amaranth.hdl._dsl import FSM
 from veclane.hdl.lane import Lane as LaneDesign
 from veclane.isa.config import PRESETS, Config
 from veclane.isa.ops import Unit
-from veclane.sim import verilator
+from veclane.sim.backends import verilator
+from veclane.sim.clock import edge_time
 from veclane.sim.design import hierarchy, verilog_file
-from veclane.sim.protocol import edge_time
 from veclane.toolchain import tools
 from veclane.waves import views
 from veclane.waves.dump import COUNTERS_SCOPE, Dump

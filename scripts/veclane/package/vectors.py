@@ -13,7 +13,7 @@ from veclane.isa.record import RECORD_BYTES
 from veclane.isa.sparse import PAGE_BYTES
 from veclane.isa.types import BLOCK_BYTES
 from veclane.model import execute
-from veclane.sim.host import most_cycles
+from veclane.sim.watchdog import most_cycles
 
 from .cases import Case, cases
 from .programs import ProgramBuilder

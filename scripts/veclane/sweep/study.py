@@ -14,7 +14,7 @@ from veclane.io.options import read_integer
 from veclane.io.text import errors_in, read_text
 from veclane.isa.config import PRESETS, Config
 from veclane.sim import Memory
-from veclane.sim.session import SIMULATORS
+from veclane.sim.simulator import SIMULATORS
 from veclane.workloads.method import Method
 from veclane.workloads.workload import OPS, Op
 

@@ -1,22 +1,105 @@
-"""Comparing what the hardware left with what the golden model left, and saying how they differ."""
+"""Where a result is checked: `predict` runs the golden model, and `Expectation` compares.
+
+`run` and the bench's scoreboard both use it.
+"""
 
 from bisect import bisect_right
+from collections import Counter
 from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from veclane.isa.command import MemoryBody
+from veclane.isa.command import Command, MemoryBody
+from veclane.isa.config import Config
 from veclane.isa.faults import FAULT_MEANINGS, Fault
 from veclane.isa.footprint import accesses, has_repeats
-from veclane.isa.ops import Unit
+from veclane.isa.ops import Role, Unit
 from veclane.isa.program import FaultRecord, Origin, Program, TensorInfo
 from veclane.isa.sparse import PAGE_BYTES, SparseMemory
+from veclane.model.machine import Machine
 
 from .result import Outcome
 from .source import full_place, printable
 
 _ZEROS = bytes(PAGE_BYTES)
+
+
+@dataclass(frozen=True)
+class Difference:
+    message: str
+    details: dict[str, object]
+    """The same, as values for JSON. It always has ``expected`` and ``actual``."""
+
+
+@dataclass(frozen=True)
+class Expectation:
+    """A program, and what the golden model makes of it."""
+
+    program: Program
+    outcome: Outcome
+    fault_addresses: frozenset[int]
+    """What FAULT_ADDRESS may hold: any of the stray addresses, or the first bad index's place."""
+    single_elements: Counter[Unit]
+    """The elements that each unit moves one by one, and not in bursts."""
+
+    def difference(self, actual: Outcome) -> Difference | None:
+        """The first way in which the lane differs: in its fault, or anywhere in UB or GM."""
+        return self._in_fault(actual.fault) or self._in_memories(actual)
+
+    def _in_fault(self, actual: FaultRecord | None) -> Difference | None:
+        expected = self.outcome.fault
+        if expected and actual and actual.address in self.fault_addresses:
+            expected = replace(expected, address=actual.address)
+        if actual == expected:
+            return None
+        model, lane = (
+            describe_fault(self.program, fault) if fault else "no fault"
+            for fault in (expected, actual)
+        )
+        title = "the lane and the model fault differently"
+        if expected and actual and replace(expected, address=actual.address) == actual:
+            title = f"FAULT_ADDRESS is {actual.address:#x}, and the model has {expected.address:#x}"
+        message = f"{title}\n  expected {model}\n  actual   {lane}"
+        return Difference(message, {"expected": model, "actual": lane})
+
+    def _in_memories(self, actual: Outcome) -> Difference | None:
+        """After a fault, what the faulting command and later ones write is not specified."""
+        program, expected, fault = self.program, self.outcome, self.outcome.fault
+        first = fault.command if fault and _has_started(program, fault) else len(program.commands)
+        open_ub, open_gm = _unspecified(program, first)
+        for kind, unspecified, memories in (
+            ("ub", open_ub, (_buffer(expected), _buffer(actual))),
+            ("gm", open_gm, (expected.image.gm, actual.image.gm)),
+        ):
+            for addresses in _differing_bytes(*memories):
+                for place in unspecified:
+                    addresses = addresses[(addresses < place.start) | (addresses >= place.stop)]
+                if addresses.size:
+                    return _describe(program, kind, int(addresses[0]), *memories)
+        return None
+
+
+def predict(program: Program, config: Config, garbage: bytes) -> Expectation:
+    """Run the golden model. ``garbage`` is what all of UB held before the program was put in."""
+    machine = Machine(program.image, config, program.bus_error.place)
+    gm, single_elements, fault = machine.state.gm, Counter[Unit](), None
+    for command in program.commands:
+        gm.elements_moved = 0
+        if fault := machine.step(command):
+            break
+        if command.axes and not _moves_bursts(command, config):
+            single_elements[command.head.opcode.unit] += gm.elements_moved
+    outcome = Outcome(machine.image(), fault, spare_ub=garbage[len(program.image.ub) :])
+    return Expectation(program, outcome, frozenset(machine.offenders), single_elements)
+
+
+def _moves_bursts(command: Command, config: Config) -> bool:
+    """It does if its last axis is dense in GM, and no index chooses among that axis's elements."""
+    head, last = command.head, len(command.axes) - 1
+    index = head.opcode.op.aux
+    has_whole_rows = index is None or (index.role is Role.SLICE_INDEX and head.dim != last)
+    return has_whole_rows and command.axes[last].stride % (1 << config.address_bits) == 1
 
 
 def with_guards(program: Program, garbage: bytes) -> Program:
@@ -45,35 +128,6 @@ def describe_fault(program: Program, fault: FaultRecord) -> str:
             f"[{body.allocation_start:#x}, {body.allocation_end:#x})"
         )
     return text
-
-
-def find_difference(program: Program, expected: Outcome, actual: Outcome) -> str | None:
-    """The first way in which two outcomes differ, in words."""
-    if _which(expected.fault) != _which(actual.fault):
-        model, lane = (
-            describe_fault(program, fault) if fault else "no fault"
-            for fault in (expected.fault, actual.fault)
-        )
-        return f"the lane and the model fault differently\n  expected {model}\n  actual   {lane}"
-
-    fault = expected.fault
-    first_open = fault.command if fault and _has_started(program, fault) else len(program.commands)
-    open_ub, open_gm = _unspecified(program, first_open)
-    for kind, unspecified, memories in (
-        ("ub", open_ub, (_buffer(expected), _buffer(actual))),
-        ("gm", open_gm, (expected.image.gm, actual.image.gm)),
-    ):
-        for addresses in _differing_bytes(*memories):
-            for place in unspecified:
-                addresses = addresses[(addresses < place.start) | (addresses >= place.stop)]
-            if addresses.size:
-                return _describe(program, kind, int(addresses[0]), *memories)
-    return None
-
-
-def _which(fault: FaultRecord | None) -> tuple[int, int] | None:
-    """The address is left out: of several offending elements, the lane may name any."""
-    return None if fault is None else (fault.cause, fault.command)
 
 
 def _has_started(program: Program, fault: FaultRecord) -> bool:
@@ -134,25 +188,24 @@ def show_value(data: bytes, dtype: np.dtype) -> str:
 
 def _describe(
     program: Program, kind: str, address: int, expected: SparseMemory, actual: SparseMemory
-) -> str:
-    if not (found := tensor_at(program, kind, address)):
-        title = f"{kind.upper()} byte {address:#x}, which is in no tensor, differs from the model"
-        return title + _values(address, np.dtype(np.uint8), expected, actual)
-    number, tensor = found
-    size, place = tensor.dtype.itemsize, tensor.place
-    wrong = sum(
-        np.unique(addresses // size).size for addresses in _differing_bytes(expected, actual, place)
+) -> Difference:
+    title = f"{kind.upper()} byte {address:#x}, which is in no tensor, differs from the model"
+    dtype, number, element, wrong = np.dtype(np.uint8), None, None, None
+    if found := tensor_at(program, kind, address):
+        number, tensor = found
+        dtype, place, size = tensor.dtype, tensor.place, tensor.dtype.itemsize
+        pages = _differing_bytes(expected, actual, place)
+        wrong = sum(np.unique(addresses // size).size for addresses in pages)
+        address -= address % size
+        element = coordinates((address - place.start) // size, tensor.shape)
+        title = (
+            f"kernel.tensors[{number}], {tensor}, differs from the model in {wrong} of "
+            f"{tensor.size} elements, first at {element}"
+        )
+    model, lane = (
+        show_value(memory.read(address, dtype.itemsize).tobytes(), dtype)
+        for memory in (expected, actual)
     )
-    first = coordinates((address - place.start) // size, tensor.shape)
-    title = (
-        f"kernel.tensors[{number}], {tensor}, differs from the model in {wrong} of "
-        f"{tensor.size} elements, first at {first}"
-    )
-    return title + _values(address - address % size, tensor.dtype, expected, actual)
-
-
-def _values(address: int, dtype: np.dtype, expected: SparseMemory, actual: SparseMemory) -> str:
-    return "".join(
-        f"\n  {label} {show_value(memory.read(address, dtype.itemsize).tobytes(), dtype)}"
-        for label, memory in (("expected", expected), ("actual  ", actual))
-    )
+    details = {"memory": kind, "address": address, "tensor": number, "element": element}
+    details |= {"wrong_elements": wrong, "expected": model, "actual": lane}
+    return Difference(f"{title}\n  expected {model}\n  actual   {lane}", details)

@@ -4,20 +4,23 @@ import json
 import os
 import pickle
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import asdict, dataclass, replace
 from functools import lru_cache
 from importlib.metadata import version
 from pathlib import Path
+from typing import Self
 
 from veclane.hdl.hierarchy import Verilog
-from veclane.hdl.symbols import NO_PROBES, RAM_CHECKS, TOP
+from veclane.hdl.symbols import NO_PROBES, RAM_CHECKS
 from veclane.isa.config import Config
 from veclane.toolchain import cache, process
 from veclane.toolchain.sources import source_digest
 
 from . import monitor
-from .errors import SimulationError
+from .errors import BuildError
+from .user_verilog import FILE_NAME, UserVerilog
 
 _SOURCE_PACKAGES = ("hdl", "isa")
 _TABLE = "hierarchy.pickle"
@@ -37,7 +40,7 @@ pathlib.Path(sys.argv[3]).write_bytes(pickle.dumps(lane))
 class Watcher:
     """A module without ports that runs beside the lane, and names its signals ``veclane.NAME``.
 
-    What it writes to a file ``STEM.log`` comes back in `Session.logs`.
+    What it writes to a file ``STEM.log`` is returned by `simulate`.
     """
 
     module: str
@@ -53,30 +56,54 @@ class Design:
     code_coverage: bool = False
     """Have Verilator count lines and toggles."""
     backdoor: bool = True
-    """Without one, as in a netlist, UB is filled and read back with commands."""
+    """Use it if the design has one. Otherwise UB is filled and read back with commands."""
     plusargs: tuple[str, ...] = ()
+    user: UserVerilog | None = None
+    """The files that ``verilog`` was joined from."""
 
-    def monitored(self, config: Config) -> "Design":
+    @classmethod
+    def of(cls, config: Config, user: UserVerilog | None = None) -> Self:
+        """The generated lane, or else the user's."""
+        return cls(user.joined_file() if user else verilog_file(config), user=user)
+
+    def __str__(self) -> str:
+        return str(self.user or self.verilog)
+
+    def watched(self, watcher: Watcher) -> Self:
+        return replace(self, watchers=tuple(dict.fromkeys((*self.watchers, watcher))))
+
+    def monitored(self, config: Config) -> Self:
         """With the bus monitor among its watchers."""
-        watcher = Watcher(monitor.MODULE, monitor.verilog(config))
-        return (
-            self if watcher in self.watchers else replace(self, watchers=(*self.watchers, watcher))
-        )
+        return self.watched(Watcher(monitor.MODULE, monitor.verilog(config)))
 
     def sources(self) -> dict[str, bytes]:
         """The files to compile, by name."""
         watchers = {f"{watcher.module}.sv": watcher.text.encode() for watcher in self.watchers}
-        return {f"{TOP}.v": self.verilog.read_bytes(), **watchers}
+        return {FILE_NAME: self.verilog.read_bytes(), **watchers}
 
     def macros(self, *, waves: bool) -> tuple[str, ...]:
         """The options that define the Verilog's macros, for either simulator."""
-        needs_probes = waves or not self.verilog.with_name(_TABLE).exists()
+        needs_probes = waves or not is_generated(self.verilog)
         return (f"-D{RAM_CHECKS}", *([] if needs_probes else [f"-D{NO_PROBES}"]))
+
+    def write_data_files(self, folder: Path) -> None:
+        for name, data in self.user.data.items() if self.user else ():
+            (folder / name).write_bytes(data)
+
+    def with_own_lines(self, message: str) -> str:
+        return self.user.with_own_lines(message) if self.user else message
+
+    @contextmanager
+    def own_lines_in_errors(self) -> Iterator[None]:
+        try:
+            yield
+        except BuildError as error:
+            raise BuildError(self.with_own_lines(str(error))) from None
 
 
 def verilog_file(config: Config) -> Path:
     """The cached Verilog of a configuration."""
-    name, sources = f"{TOP}.v", source_digest(*_SOURCE_PACKAGES)
+    name, sources = FILE_NAME, source_digest(*_SOURCE_PACKAGES)
 
     def generate(folder: Path) -> None:
         process.call(
@@ -90,11 +117,11 @@ def verilog_file(config: Config) -> Path:
                 folder / _TABLE,
             ],
             failure="could not generate the Verilog",
-            error=SimulationError,
+            error=BuildError,
             env={**os.environ, **process.python_path()},
         )
         if source_digest(*_SOURCE_PACKAGES) != sources:
-            raise SimulationError("the design's sources changed while it was built: run again")
+            raise BuildError("the design's sources changed while it was built: run again")
 
     key = cache.digest(sources, config, version("amaranth"), version("veclane"))
     return cache.cached("verilog", key, generate) / name
@@ -110,32 +137,23 @@ def _load(table: Path) -> Verilog:
     return pickle.loads(table.read_bytes())
 
 
+def is_generated(verilog: Path) -> bool:
+    """Whether it is a `verilog_file`, and so is known to be unedited."""
+    return verilog.with_name(_TABLE).exists()
+
+
 def signal_finder(config: Config, verilog: Path | None) -> Callable[[str], tuple[int, str]]:
     """Gives a signal's width, and how a watcher reads it in the generated lane or in ``verilog``.
 
-    The finder raises `ValueError` if there is no such signal.
+    The finder raises `ValueError` if the generated lane has no such signal. Whether ``verilog``
+    has it is for the simulator to say, by a `BuildError`.
     """
     table = hierarchy(config)
-    is_generated = verilog in (None, verilog_file(config))
-    text = "" if verilog is None or is_generated else verilog.read_text(errors="replace")
+    # An edit may have changed what a probe is made of, so only its name can be relied on.
+    by_name = verilog is not None and not is_generated(verilog)
 
     def find(name: str) -> tuple[int, str]:
         signal = table.find(name)
-        if is_generated:
-            return signal.width, signal.expression
-        # An edit may have changed what a probe is made of, so only its name can be relied on.
-        path = name.removeprefix(f"{TOP}.").split(".")
-        if signal.reference.rpartition("\\")[2].split(".")[-1].strip() not in text or (
-            path[0] in table.modules and table.modules[path[0]].name not in text
-        ):
-            raise ValueError(f"the lane has no signal {name}")
-        return signal.width, signal.reference
+        return signal.width, signal.reference if by_name else signal.expression
 
     return find
-
-
-def given_file(text: bytes) -> Path:
-    """A cached file with a user's own Verilog."""
-    name = f"{TOP}.v"
-    folder = cache.cached("given", cache.digest(text), lambda to: (to / name).write_bytes(text))
-    return folder / name

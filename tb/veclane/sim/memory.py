@@ -1,7 +1,11 @@
-"""The timing of the memory behind the AXI4 port."""
+"""The timing of the memory behind the AXI4 port. Its rules are in ``harness/memory.sv``."""
 
 from dataclasses import dataclass
 from numbers import Integral, Real
+
+import numpy as np
+
+from veclane.isa.config import Config
 
 _INTEGER_BITS = {"latency": 32, "seed": 64}
 
@@ -34,3 +38,7 @@ class Memory:
         if not 0 <= float(self.stall) < 1:
             raise ValueError(f"stall is a chance, at least 0 and below 1, not {self.stall}")
         object.__setattr__(self, "stall", float(self.stall))
+
+    def garbage(self, config: Config) -> bytes:
+        """What UB holds wherever no tensor is."""
+        return np.random.default_rng(self.seed).bytes(config.ub_bytes)

@@ -1,4 +1,4 @@
-"""A progress bar for long runs, on a terminal only."""
+"""What a run shows while it lasts: the design's own output, and a bar on a terminal."""
 
 import sys
 import threading
@@ -6,7 +6,8 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 
-from .protocol import Activity
+#: Takes the cycle, and the number of commands that have yet to be sent.
+Progress = Callable[[int, int], None]
 
 _DELAY_SECONDS = 2.0
 
@@ -14,25 +15,27 @@ _DELAY_SECONDS = 2.0
 _terminal = threading.Lock()
 
 
-@contextmanager
-def progress_bar(label: str | None, commands: int) -> Iterator[Callable[[Activity], None]]:
-    """Yield a function to report to. The bar appears once the run has lasted a while.
+def print_output(line: str) -> None:
+    """Standard output is left to the results."""
+    print(line, file=sys.stderr)
 
-    Without a ``label`` there is none.
-    """
+
+@contextmanager
+def progress_bar(label: str, commands: int) -> Iterator[Progress]:
+    """Yield a function to report to. The bar appears once the run has lasted a while."""
     due = time.monotonic() + _DELAY_SECONDS
     update = None
 
     with ExitStack() as stack:
 
-        def show(seen: Activity) -> None:
+        def show(cycle: int, left: int) -> None:
             nonlocal update
             wanted = update is None and time.monotonic() >= due and _on_terminal()
-            if label and wanted and _terminal.acquire(blocking=False):
+            if wanted and _terminal.acquire(blocking=False):
                 stack.callback(_terminal.release)
                 update = stack.enter_context(_bar(label, commands))
             if update:
-                update(seen)
+                update(cycle, left)
 
         yield show
 
@@ -42,20 +45,20 @@ def _on_terminal() -> bool:
 
 
 @contextmanager
-def _bar(label: str, commands: int) -> Iterator[Callable[[Activity], None]]:
+def _bar(label: str, commands: int) -> Iterator[Progress]:
+    from rich import progress
     from rich.console import Console
-    from rich.progress import BarColumn, Progress, TimeElapsedColumn
 
     text = "{task.completed:,} of {task.total:,} commands sent, {task.fields[cycle]:,} cycles"
-    with Progress(
+    with progress.Progress(
         label,
-        BarColumn(),
+        progress.BarColumn(),
         text,
-        TimeElapsedColumn(),
+        progress.TimeElapsedColumn(),
         console=Console(stderr=True),
         transient=True,
         redirect_stdout=False,
         redirect_stderr=False,
     ) as bar:
         task = bar.add_task(label, total=commands, cycle=0)
-        yield lambda seen: bar.update(task, completed=seen.commands_sent, cycle=seen.cycle)
+        yield lambda cycle, left: bar.update(task, completed=commands - left, cycle=cycle)

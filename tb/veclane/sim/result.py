@@ -1,10 +1,11 @@
-"""What a run leaves behind."""
+"""What a run leaves behind, and the errors that come with a result."""
 
 from dataclasses import dataclass, field
 from typing import Any, cast
 
 import numpy as np
 
+from veclane.isa.faults import Fault
 from veclane.isa.program import FaultRecord, Image
 from veclane.kernel import GmTensor, Kernel, UbTensor, read_tensor
 
@@ -22,7 +23,8 @@ class Outcome:
     counters: dict[str, int] = field(default_factory=dict)
     observed: dict[str, int] = field(default_factory=dict)
     """The bench's own count, at the ports, of ``read_beats``, ``write_beats`` and ``cycles``
-    from the first command beat to the last transfer on any channel."""
+    from the first command beat to the last transfer. By the ports and by STATUS, the lane was
+    busy for ``least_cycles`` to ``most_cycles``."""
     spare_ub: bytes = field(default=b"", repr=False)
     """The buffer past the end of ``image.ub``."""
     timeline: Timeline | None = field(default=None, repr=False, compare=False)
@@ -78,6 +80,46 @@ class Result:
             return tensor.owner is self._kernel
         # A result from another process can tell its kernel only by the tensors that it has.
         return _layout(cast(Kernel, tensor.owner))[: len(self._layout)] == self._layout
+
+
+class _FailedResult(Exception):
+    def __init__(
+        self,
+        message: str,
+        result: Result,
+        command: int | None = None,
+        cycle: int | None = None,
+        details: dict[str, object] | None = None,
+    ) -> None:
+        super().__init__(message, result)
+        self.result = result
+        self.command = command
+        """The number of the first command that went wrong, if that can be told."""
+        self.cycle = cycle
+        """When it did, counted from the end of reset, as in waves."""
+        self.details = details or {}
+        """What went wrong, as values for JSON."""
+
+    def __str__(self) -> str:
+        return self.args[0]
+
+
+class Mismatch(_FailedResult):
+    """The hardware and the golden model disagree. ``result`` holds what the hardware left."""
+
+
+class LaneFault(_FailedResult):
+    """The lane stopped at a faulting command. ``result`` holds the state at the fault."""
+
+    @staticmethod
+    def of(fault: FaultRecord, message: str, result: Result, cycle: int | None) -> "LaneFault":
+        kind = IndexFault if fault.cause is Fault.INDEX_RANGE else LaneFault
+        details = {"cause": fault.cause.name, "address": fault.address}
+        return kind(message, result, fault.command, cycle, details)
+
+
+class IndexFault(LaneFault, IndexError):
+    """The lane stopped at an index that is out of range, in a command that checks them."""
 
 
 def profile_of(result: Result) -> Profile | None:

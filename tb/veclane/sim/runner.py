@@ -1,6 +1,7 @@
 """Running a kernel, or a program of hand-made commands, on one of the back ends."""
 
 import os
+from functools import partial
 from pathlib import Path
 
 from veclane.io.command_line import describe
@@ -9,21 +10,25 @@ from veclane.isa.fit import require_fit
 from veclane.isa.program import Program
 from veclane.kernel import Kernel, lower
 from veclane.model import execute
-from veclane.waves.views import view_files
 
-from .check import find_difference, with_guards
-from .errors import LaneFault as LaneFault
-from .errors import Mismatch as Mismatch
+from .check import predict, with_guards
+from .diagnose import (
+    Diagnosis,
+    FailedRun,
+    diagnose_error,
+    diagnose_fault,
+    diagnose_mismatch,
+    replay_hint,
+    run_options,
+)
 from .errors import SimulationError
-from .explain import Inquiry
 from .memory import Memory
 from .profile.entries import Profile
 from .profile.perfetto import TRACE_SAMPLES, write_trace
-from .result import Outcome, Result
-from .rig import FEW_SAMPLES, Rig
-from .session import SIMULATORS, garbage
+from .result import LaneFault, Mismatch, Outcome, Result
+from .simulator import FEW_SAMPLES, SIMULATORS, Simulator
 from .user_verilog import UserVerilog
-from .waves import require_window, require_writable
+from .waves import require_outputs, require_window
 
 BACKENDS = (*SIMULATORS, "model")
 
@@ -74,36 +79,54 @@ def run_design(
     window: tuple[int, int] | None = None,
     trace: FilePath | None = None,
 ) -> Result:
-    """`run`, on a given Verilog file of ``config`` instead of the generated one."""
+    """`run`, on the given Verilog of ``config`` instead of the generated one."""
     _require_type("kernel", kernel, Kernel)
-    verilog = verilog.joined_file() if isinstance(verilog, UserVerilog) else verilog
-    rig = _rig(backend, config, memory, verilog)
+    simulator = _simulator(backend, config, memory, verilog)
     waves, trace = _output("waves", waves, backend), _output("trace", trace, backend)
     require_window(window, waves)
-    program = lower(kernel)
+    program, garbage = lower(kernel), memory.garbage(config)
     require_fit(program, config)
-    if trace:
-        _require_traceable(rig, trace, waves)
-    guards = garbage(config, memory)
-    program = with_guards(program, guards)
+    program = with_guards(program, garbage)
+    if backend == "model":
+        return _run_on_model(kernel, FailedRun(program, config, garbage))
 
-    inquiry = Inquiry(kernel, program, rig, check, waves, window)
+    own, missing_probe = simulator.verilog, simulator.missing_probe
+    require_outputs(waves, trace, own.files if own else ())
+    if trace and missing_probe:
+        raise ValueError(f"there can be no trace, because {missing_probe}, as in a flat netlist")
+    rerun = partial(simulator.record_writes, program)
+    failed = FailedRun(program, config, garbage, rerun, missing_probe, check)
+
+    def message(diagnosis: Diagnosis) -> str:
+        options = run_options(backend, config, memory, own.paths if own else (), check=check)
+        return f"{diagnosis}\n{replay_hint(diagnosis, kernel, options, waves, window)}"
+
     try:
-        outcome = _run(program, rig, waves, window, TRACE_SAMPLES if trace else FEW_SAMPLES)
+        samples = TRACE_SAMPLES if trace else FEW_SAMPLES
+        outcome = simulator.run(program, waves=waves, window=window, samples=samples)
     except SimulationError as error:
-        raise inquiry.breakdown(error) from None
+        if diagnosis := diagnose_error(failed, str(error)):
+            raise type(error)(message(diagnosis)) from None
+        raise
     profile = outcome.timeline and Profile(outcome.timeline, program)
     if profile and trace:
         write_trace(profile, trace, f"veclane ({describe(config)})")
     result = Result(kernel, outcome, profile)
 
-    if check and backend != "model":
-        image, fault = execute(program, config)
-        expected = Outcome(image, fault, spare_ub=guards[len(image.ub) :])
-        if difference := find_difference(program, expected, outcome):
-            raise inquiry.mismatch(difference, outcome, result)
+    if check and (difference := predict(program, config, garbage).difference(outcome)):
+        found = diagnose_mismatch(failed, difference.message, outcome.fault)
+        raise Mismatch(message(found), result, found.command, found.cycle, difference.details)
     if outcome.fault:
-        raise inquiry.fault(outcome.fault, outcome, result)
+        found = diagnose_fault(failed, outcome)
+        raise LaneFault.of(outcome.fault, message(found), result, found.cycle)
+    return result
+
+
+def _run_on_model(kernel: Kernel, run: FailedRun) -> Result:
+    outcome = Outcome(*execute(run.program, run.config))
+    result = Result(kernel, outcome)
+    if outcome.fault:
+        raise LaneFault.of(outcome.fault, str(diagnose_fault(run, outcome)), result, None)
     return result
 
 
@@ -114,27 +137,26 @@ def run_program(
     config: Config,
     memory: Memory,
     waves: FilePath | None = None,
-    verilog: FilePath | None = None,
+    verilog: UserVerilog | FilePath | None = None,
     window: tuple[int, int] | None = None,
 ) -> Outcome:
     """Run commands as they are. A fault is reported, not raised, and nothing is compared."""
-    rig, waves = _rig(backend, config, memory, verilog), _output("waves", waves, backend)
+    simulator, waves = (
+        _simulator(backend, config, memory, verilog),
+        _output("waves", waves, backend),
+    )
     if len(program.image.ub) > config.ub_bytes:
         raise ValueError(
             f"the program needs {len(program.image.ub)} bytes of UB, but ub_bytes={config.ub_bytes}"
         )
-    return _run(program, rig, waves, window, FEW_SAMPLES)
+    if backend == "model":
+        return Outcome(*execute(program, config))
+    return simulator.run(program, waves=waves, window=window)
 
 
-def _run(
-    program: Program, rig: Rig, waves: Path | None, window: tuple[int, int] | None, samples: int
-) -> Outcome:
-    if rig.backend == "model":
-        return Outcome(*execute(program, rig.config))
-    return rig.run(program, waves=waves, window=window, samples=samples)
-
-
-def _rig(backend: str, config: Config, memory: Memory, verilog: FilePath | None) -> Rig:
+def _simulator(
+    backend: str, config: Config, memory: Memory, verilog: UserVerilog | FilePath | None
+) -> Simulator:
     if backend not in BACKENDS:
         raise ValueError(f"unknown backend {backend!r}: choose from {', '.join(BACKENDS)}")
     if isinstance(config, str) and config in PRESETS:
@@ -143,7 +165,8 @@ def _rig(backend: str, config: Config, memory: Memory, verilog: FilePath | None)
     _require_type("memory", memory, Memory)
     if verilog is not None and backend == "model":
         raise ValueError("the model back end runs no Verilog: choose icarus or verilator")
-    return Rig(backend, config, memory, None if verilog is None else Path(verilog))
+    own = UserVerilog.read([verilog]) if isinstance(verilog, str | os.PathLike) else verilog
+    return Simulator(backend, config, memory, own)
 
 
 def _output(name: str, path: FilePath | None, backend: str) -> Path | None:
@@ -154,14 +177,6 @@ def _output(name: str, path: FilePath | None, backend: str) -> Path | None:
     if backend == "model":
         raise ValueError(f"the model back end has no {name}: choose icarus or verilator")
     return Path(path)
-
-
-def _require_traceable(rig: Rig, trace: Path, waves: Path | None) -> None:
-    require_writable(trace)
-    if waves and waves.name and trace.resolve() in map(Path.resolve, (waves, *view_files(waves))):
-        raise ValueError(f"the waves and the trace cannot both be written to {trace}")
-    if rig.blindness:
-        raise ValueError(f"there can be no trace, because {rig.blindness}, as in a flat netlist")
 
 
 def _require_type(name: str, value: object, kind: type) -> None:

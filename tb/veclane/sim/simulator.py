@@ -1,15 +1,58 @@
-"""Running programs on a design."""
+"""Running programs on a design, under either simulator."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
 from pathlib import Path
 
 from veclane.isa.config import Config
 from veclane.isa.program import Program
+from veclane.toolchain.disk import scratch
 
+from . import recorder
+from .backends import icarus, verilator
+from .backends.job import Job, Test, Value
+from .backends.transcript import Transcript
 from .design import Design
+from .driver import Driver
+from .errors import BuildError
 from .memory import Memory
+from .progress import print_output, progress_bar
+from .recorder.timeline import read_timeline
 from .result import Outcome
-from .session import simulate
+from .user_verilog import UserVerilog
+from .waves import Window, waves_kept, with_counters
+
+SIMULATORS = {"icarus": icarus, "verilator": verilator}
+
+#: The periods into which an ordinary run is cut: enough for a picture in a notebook.
+FEW_SAMPLES = 256
+
+
+def simulate(
+    test: Test[Value],
+    design: Design,
+    *,
+    backend: str,
+    config: Config,
+    memory: Memory,
+    name: str = "run",
+    waves: Path | None = None,
+    window: Window | None = None,
+    show: Callable[[str], object] = print_output,
+    progress: Callable[[int, int], object] = lambda *_: None,
+) -> tuple[Value, dict[str, str]]:
+    """Build a design if need be, reset it under the bus monitor, and let ``test`` drive it.
+
+    Returns the test's value, and the watchers' logs by stem. For ``show`` and ``progress``, see
+    `Transcript`.
+    """
+    job = Job(name, test, config, memory, design.backdoor)
+    with scratch() as folder, waves_kept(waves, folder, window) as recording:
+        design = with_counters(design) if recording else design
+        transcript = Transcript(design, folder, show, progress)
+        value = SIMULATORS[backend].run(job, design, recording, folder, transcript)
+        return value, {log.stem: log.read_text(errors="replace") for log in folder.glob("*.log")}
 
 
 def run_programs(
@@ -21,9 +64,88 @@ def run_programs(
     memory: Memory = Memory(),  # noqa: B008 (frozen)
     pushed: bool = False,
     waves: Path | None = None,
-    window: tuple[int, int] | None = None,
+    window: Window | None = None,
 ) -> tuple[list[Outcome], dict[str, str]]:
-    options = {"backend": backend, "config": config, "memory": memory}
-    with simulate(design, **options, waves=waves, window=window) as session:
-        outcomes = [session.run(program, pushed=pushed) for program in programs]
-    return outcomes, session.logs
+    """Run programs in one simulation, and compare nothing. Also returns the watchers' logs."""
+    test = partial(_execute, list(programs), pushed)
+    return simulate(
+        test, design, backend=backend, config=config, memory=memory, waves=waves, window=window
+    )
+
+
+async def _execute(programs: Sequence[Program], pushed: bool, lane: Driver) -> list[Outcome]:
+    return [await lane.execute(program, pushed=pushed) for program in programs]
+
+
+@dataclass(frozen=True)
+class Simulator:
+    """A simulator, a lane and a memory: all that it takes to repeat a run, cycle for cycle."""
+
+    backend: str
+    config: Config
+    memory: Memory
+    verilog: UserVerilog | None = None
+    """A lane of ``config``, in place of the generated one."""
+
+    def run(
+        self,
+        program: Program,
+        *,
+        waves: Path | None = None,
+        window: Window | None = None,
+        samples: int = FEW_SAMPLES,
+    ) -> Outcome:
+        """With the recorder's timeline, if the lane has the probes for it."""
+        with scratch() as folder:
+            record = folder / "record"
+            plusargs = recorder.plusargs(record, samples=samples)
+            outcome = self._simulate(program, plusargs, self.backend, print_output, waves, window)
+            if self.missing_probe:
+                return outcome
+            timeline = read_timeline(record, commands=len(program.commands), samples=samples)
+        return replace(outcome, timeline=timeline)
+
+    def record_writes(self, program: Program, record: Path) -> None:
+        """Run a program for its record alone, which is complete after a `SimulationError` too."""
+        plusargs = recorder.plusargs(record, samples=1, writes=True)
+        self._simulate(program, plusargs, "again, to find the cause", lambda _: None)
+
+    @cached_property
+    def missing_probe(self) -> str | None:
+        """Why the recorder cannot watch this lane, if the simulator cannot connect the two."""
+        if self.verilog is None:
+            return None
+        try:
+            SIMULATORS[self.backend].elaborate(self._design(recorded=True), self.config)
+        except BuildError:
+            SIMULATORS[self.backend].elaborate(self._design(recorded=False), self.config)
+            return "the Verilog lacks inner signals of the generated lane"
+        return None
+
+    def _design(self, *, recorded: bool) -> Design:
+        design = Design.of(self.config, self.verilog)
+        return design.watched(recorder.watcher(self.config, design.verilog)) if recorded else design
+
+    def _simulate(
+        self,
+        program: Program,
+        plusargs: tuple[str, ...],
+        label: str,
+        show: Callable[[str], object],
+        waves: Path | None = None,
+        window: Window | None = None,
+    ) -> Outcome:
+        design = replace(self._design(recorded=not self.missing_probe), plusargs=plusargs)
+        with progress_bar(label, len(program.commands)) as progress:
+            [outcome], _ = simulate(
+                partial(_execute, [program], False),
+                design,
+                backend=self.backend,
+                config=self.config,
+                memory=self.memory,
+                waves=waves,
+                window=window,
+                show=show,
+                progress=progress,
+            )
+        return outcome

@@ -19,6 +19,8 @@ from veclane.io.text import as_text, errors_in, open_bytes, read_all
 from veclane.isa.config import Config
 from veclane.toolchain import cache
 
+from .errors import WrongRelease
+
 #: The name under which a simulator reads the joined text.
 FILE_NAME = f"{TOP}.v"
 
@@ -200,23 +202,4 @@ def _require_this_release(text: str) -> None:
     """Without a header, the bench can still tell from the FEATURES register."""
     header = re.search(r"^// The \w+ vector lane, (?:release ([\w.+]+),|generated) for", text, re.M)
     if header and (release := header[1] or "0.1.0") != version("veclane"):
-        raise ValueError(other_release(release))
-
-
-def other_release(release: str) -> str:
-    return (
-        f"the Verilog is from veclane {release}, and this is {version('veclane')}: "
-        f"install veclane {release} to simulate it, or generate the Verilog again"
-    )
-
-
-def read_verilog(path: Path) -> tuple[bytes, Config | None]:
-    own = UserVerilog.read([path])
-    try:
-        return own.text.encode(), own.config()
-    except ValueError:
-        return own.text.encode(), None
-
-
-def config_of_verilog(path: Path, stated: Config | None, chosen: Config | None) -> Config:
-    return UserVerilog.read([path]).config(chosen)
+        raise WrongRelease.of(release)

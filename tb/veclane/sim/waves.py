@@ -19,11 +19,16 @@ from veclane.waves.fst_file import hierarchy_file, restore_names
 from veclane.waves.lane import Lane
 from veclane.waves.views import require_viewable, view_files, write_views
 
+from .clock import PERIOD_NS, edge_time
 from .design import Design, Watcher
 from .errors import SimulationError
 from .profile.perfetto import is_trace
-from .protocol import FLUSH_CYCLES, OUTLINE_FILE, PERIOD_NS, edge_time
 from .recorder.record import incomplete_file
+
+#: A simulator that is killed loses at most this many cycles of its waves.
+FLUSH_CYCLES = 4096
+#: The first instant of Verilator's FST waves, as a whole file.
+OUTLINE_FILE = "outline.fst"
 
 #: The first cycle to dump, and the last.
 Window = tuple[int, int]

@@ -14,11 +14,9 @@ from veclane.isa.registers import REGISTER_BITS, REGISTERS, Status
 from veclane.isa.sparse import PAGE_BYTES
 from veclane.isa.types import MAX_RANK
 
-from ..errors import BusViolation
-
 MODULE = "veclane_monitor"
 #: Cycles for which a valid that is due may stay low while its ready is low too.
-PATIENCE = 256
+VALID_TIMEOUT = 256
 
 _REQUEST = ("id", "addr", "len", "size", "burst", "lock", "cache", "prot")
 #: The payload of each channel. Responses come first: they may answer only earlier cycles.
@@ -55,7 +53,7 @@ def verilog(config: Config) -> str:
         "RECORD_BYTES": RECORD_BYTES,
         "PAGE_BYTES": PAGE_BYTES,
         "MAX_RANK": MAX_RANK,
-        "PATIENCE": PATIENCE,
+        "VALID_TIMEOUT": VALID_TIMEOUT,
         "BUSY": Status.BUSY.value,
         **{name: REGISTERS[name].offset for name in ("STATUS", "COMMAND_DATA", "COMMAND_LAST")},
     }
@@ -67,10 +65,3 @@ def verilog(config: Config) -> str:
         field={name: f"{place.offset}+:{place.width}" for name, place in fields.items()},
         opcodes={unit.name: [op.value for op in Opcode if op.unit is unit] for unit in Unit},
     )
-
-
-def require_silence(log: str) -> None:
-    """Raise what the monitor printed in a simulator's output, if anything."""
-    complaints = (line.partition(f"{MODULE}: ")[2] for line in log.splitlines())
-    if message := "\n".join(filter(None, complaints)):
-        raise BusViolation(message)

@@ -86,7 +86,7 @@
 {% for channel, condition in due.items() %}
     if (veclane.{{ channel }}valid || veclane.{{ channel }}ready) {{ channel }}_waited = 0;
     else if (!({{ condition }})) {{ channel }}_waited = 0;
-    else if ({{ channel }}_waited < PATIENCE) {{ channel }}_waited++;
-    else `BROKEN("waits", ("{{ channel }}valid has waited %0d cycles for {{ channel }}ready", PATIENCE))
+    else if ({{ channel }}_waited < VALID_TIMEOUT) {{ channel }}_waited++;
+    else `BROKEN("waits", ("{{ channel }}valid has waited %0d cycles for {{ channel }}ready", VALID_TIMEOUT))
 {% endfor %}
   endtask

@@ -3,6 +3,8 @@
 // A payload is judged when it is first offered, so no slave can hide it by refusing it. For each
 // channel, handshakes.sv calls CHANNEL_offered at that edge, and CHANNEL_taken at the transfer.
 
+`timescale 1ns / 1ns
+
 // verilator coverage_off
 // verilator tracing_off
 
@@ -34,6 +36,12 @@ module {{ module }};
       cycle = cycle + 1;
       if (was_reset && cycle == 1) check_reset;
       if (veclane.rst) begin
+        // Lets the cycle be told from the time in one of the simulator's own messages.
+`ifdef VERILATOR
+        $display("{{ module }} reset %0d %0d", $time, $time);
+`else
+        $display("{{ module }} reset %0d %0d", $time, $simtime);
+`endif
         reset_handshakes;
         reset_bursts;
         reset_registers;

@@ -1,1 +1,5 @@
-"""A cocotb bench of the whole lane, on cocotbext-axi's models of its three buses."""
+"""The cocotb bench of the whole lane, and the scenarios that run on it."""
+
+from .bench import Bench
+
+__all__ = ["Bench"]

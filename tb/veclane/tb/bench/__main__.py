@@ -1,66 +1,92 @@
-"""Run the whole lane's scenarios under Icarus, on the generated Verilog or on your own."""
+"""Run the lane's scenarios, and your own cocotb tests, under Icarus and the bus monitor."""
 
 import argparse
 import sys
+import time
 from collections.abc import Sequence
-from dataclasses import fields, replace
 from pathlib import Path
 
+from veclane.io.atomic import require_apart
+from veclane.io.options import read_config
 from veclane.isa.config import PRESETS, Config
-from veclane.sim.design import verilog_file
-from veclane.sim.errors import SimulationError, ToolError
+from veclane.sim.design import Design
+from veclane.sim.errors import BuildError, SimulationError, ToolError
+from veclane.sim.user_verilog import UserVerilog
+from veclane.toolchain.signals import interrupt_on_signals
 
-from .runner import find_scenarios, run_scenarios
+from ..junit import Case, write_junit
+from .runner import Scenario, find_scenarios, require_buffer, run_chosen
+from .settings import Settings
 
-_FIELDS = [field.name for field in fields(Config)]
+_SUITE = "veclane bench"
+_WORDS = {"passed": "passed", "failure": "FAILED", "skipped": "skipped"}
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    """Returns 0 if every scenario passed and 1 if not. A run that cannot start exits with 2."""
+    """Returns 0 if every test passed and 1 if not. A run that cannot start exits with 2."""
     parser = _parser()
     options = parser.parse_intermixed_args(arguments)
-    if options.waves and len(options.scenarios) != 1:
-        parser.error("--waves needs exactly one scenario")
     try:
-        known = find_scenarios(options.module)
         if options.list:
-            print(*known, sep="\n")
+            print(*(each.test.name for each in find_scenarios((), options.module)), sep="\n")
             return 0
-        if unknown := [name for name in options.scenarios if name not in known]:
-            parser.error(f"unknown scenario {unknown[0]!r}: --list shows them")
-        config = replace(PRESETS[options.preset], **dict(options.set))
-        verilog = options.verilog or verilog_file(config)
-        passed = [_passes(name, verilog, config, options) for name in options.scenarios or known]
-    except (OSError, ToolError, ValueError) as error:
+        return _run(options)
+    except OSError as error:
+        cause = f"{error.filename}: {error.strerror}" if error.filename else error
+        parser.exit(2, f"{parser.prog}: error: {cause}\n")
+    except (ToolError, ValueError) as error:
         parser.exit(2, f"{parser.prog}: error: {error}\n")
-    return 0 if all(passed) else 1
+    except BuildError as error:
+        parser.exit(1, f"{parser.prog}: error: {error}\n")
 
 
-def _passes(name: str, verilog: Path, config: Config, options: argparse.Namespace) -> bool:
+def _run(options: argparse.Namespace) -> int:
+    report = options.output / "junit.xml"
+    _remove_old(report)
+    chosen = find_scenarios(options.scenarios, options.module)
+    if options.waves and len(chosen) != 1:
+        raise ValueError("--waves needs exactly one scenario")
+    config = (
+        read_config(options.preset, None, options.set) if options.preset or options.set else None
+    )
+    user = UserVerilog.read(options.verilog) if options.verilog else None
+    config = user.config(config) if user else config or Config()
+    require_buffer(chosen, config)
+    require_apart(filter(None, [options.waves]), user.files if user else ())
+    design, settings = Design.of(config, user), Settings(config, options.backdoor, options.full)
+    options.output.mkdir(parents=True, exist_ok=True)
+
+    cases: list[Case] = []
+    for scenario in chosen:
+        if scenario.test.skip and not options.scenarios:
+            cases.append(Case(scenario.module, scenario.test.name, status="skipped"))
+        else:
+            cases.append(_run_one(scenario, design, settings, options.waves))
+        print(f"{scenario.test.name}: {_WORDS[cases[-1].status]}", flush=True)
+    write_junit(report, _SUITE, cases)
+    return int(any(case.status == "failure" for case in cases))
+
+
+def _run_one(scenario: Scenario, design: Design, settings: Settings, waves: Path | None) -> Case:
+    """In a simulation of its own, since a broken bus rule ends one."""
+    started, text = time.monotonic(), ""
     try:
-        run_scenarios(
-            verilog,
-            config,
-            [name],
-            backdoor=not options.no_backdoor,
-            full=options.full,
-            waves=options.waves,
-            modules=options.module,
-        )
+        status = "passed" if run_chosen([scenario], design, settings, waves) else "skipped"
+    except BuildError:
+        raise
     except SimulationError as error:
-        print(error, file=sys.stderr)
-        print(f"{name}: FAILED", flush=True)
-        return False
-    print(f"{name}: passed", flush=True)
-    return True
+        status, text = "failure", str(error)
+        print(text, file=sys.stderr)
+    return Case(scenario.module, scenario.test.name, time.monotonic() - started, status, text)
 
 
-def _setting(text: str) -> tuple[str, int]:
-    field, _, value = text.partition("=")
-    if field not in _FIELDS or not value.isdecimal():
-        choices = ", ".join(_FIELDS)
-        raise argparse.ArgumentTypeError(f"{text!r} is not FIELD=INTEGER, with one of {choices}")
-    return field, int(value)
+def _remove_old(report: Path) -> None:
+    """No verdict of an earlier run may outlast one that fails to finish."""
+    if report.is_file():
+        with report.open("rb") as file:
+            if f'name="{_SUITE}"'.encode() not in file.read(1024):
+                raise ValueError(f"{report} is another program's report: choose another --output")
+        report.unlink()
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -68,15 +94,22 @@ def _parser() -> argparse.ArgumentParser:
     add, many = parser.add_argument, {"action": "append", "default": []}
     add("scenarios", nargs="*", metavar="SCENARIO", help="by default, all")
     add("--list", action="store_true", help="print the scenarios' names")
-    add("--preset", choices=PRESETS, default="default", help="the configuration to start from")
-    add("--set", type=_setting, metavar="FIELD=VALUE", help="change one of its fields", **many)
-    add("--verilog", type=Path, metavar="FILE", help="your own Verilog of that configuration")
-    add("--no-backdoor", action="store_true", help="reach UB with commands, as in a netlist")
-    add("--module", metavar="NAME", help="a Python module with more scenarios", **many)
+    add("--module", metavar="NAME", help="a Python module or file with more cocotb tests", **many)
+    add("--preset", choices=PRESETS, help="the configuration to start from")
+    add("--set", metavar="FIELD=VALUE", help="change one of its fields", **many)
+    add("--verilog", type=Path, metavar="FILE", help="your own Verilog; may be repeated", **many)
+    add("--no-backdoor", action="store_false", dest="backdoor", help="reach UB only by commands")
     add("--waves", type=Path, metavar="FILE", help="write one scenario's waves, as .fst or .vcd")
-    add("--full", action="store_true", help="take the long form of each sweep")
+    add("--full", action="store_true", help="take the long form of each scenario")
+    folder = {"type": Path, "default": Path("out/bench"), "metavar": "DIR"}
+    add("--output", "-o", help="the folder for junit.xml (%(default)s)", **folder)
     return parser
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    try:
+        interrupt_on_signals()
+        sys.exit(main())
+    except KeyboardInterrupt as interrupt:
+        print("error: interrupted", file=sys.stderr)
+        sys.exit(128 + getattr(interrupt, "signal", 2))

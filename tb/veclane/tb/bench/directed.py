@@ -1,26 +1,35 @@
-"""Running programs on the bench."""
+"""Checking hand-made programs on the bench, under either simulator."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from functools import partial
 
 from veclane.isa.config import Config
 from veclane.isa.program import Program
-from veclane.sim.check import find_difference
+from veclane.sim.check import predict
 from veclane.sim.design import Design
-from veclane.sim.errors import SimulationError
+from veclane.sim.driver import Driver
 from veclane.sim.memory import Memory
-from veclane.sim.session import garbage, simulate
+from veclane.sim.simulator import simulate
 
-from ..regress.scoreboard import _expect, wrong_address
+from .bench import Bench
+
+#: What a program is for, the program, and whether to push it through the registers.
+Directed = tuple[str, Program, bool]
 
 
 def check_programs(
-    design: Design, programs: Iterable[tuple[str, Program, bool]], *, backend: str, config: Config
+    design: Design, programs: Iterable[Directed], *, backend: str, config: Config
 ) -> dict[str, str]:
-    with simulate(design, backend=backend, config=config, memory=Memory()) as session:
-        for name, program, pushed in programs:
-            actual = session.run(program, pushed=pushed)
-            expected = _expect(program, config, garbage(config, Memory()))
-            problem = find_difference(program, expected.outcome, actual)
-            if problem := problem or wrong_address(actual.fault, expected.offenders):
-                raise SimulationError(f"in the directed program for {name}, {problem}")
-    return session.logs
+    """Returns the watchers' logs. Raises `SimulationError` at the first program that goes wrong."""
+    test = partial(_check, list(programs))
+    return simulate(test, design, backend=backend, config=config, memory=Memory(), name="directed")[
+        1
+    ]
+
+
+async def _check(programs: Sequence[Directed], lane: Driver) -> None:
+    bench = Bench(lane)
+    for purpose, program, pushed in programs:
+        expected = predict(program, lane.config, lane.garbage)
+        context = f"in the directed program for {purpose}, "
+        await bench.run_program(expected, pushed=pushed, context=context)

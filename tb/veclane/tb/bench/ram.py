@@ -1,31 +1,31 @@
-"""GM as cocotbext-axi's own RAM, in which any one response can be made to fail."""
+"""GM behind cocotbext-axi's slave, with responses that can be made to fail."""
 
-import sys
+import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Literal, Protocol
 
-from cocotbext.axi import AxiBus, AxiRam, AxiResp
-from cocotbext.axi.sparse_memory import SparseMemory
+import numpy as np
+from cocotbext.axi import AxiBus, AxiResp, AxiSlave
 
-from .traffic import End
+from veclane.isa.sparse import SparseMemory
+
+from .traffic import Channel
+
+warnings.filterwarnings("ignore", category=DeprecationWarning, module=r"cocotbext\.axi")
 
 
 class Gm(Protocol):
     """What the bench needs of anything that serves ``m_axi``."""
 
-    store: SparseMemory
+    contents: SparseMemory
 
     @property
-    def ends(self) -> Mapping[str, End]:
-        """By channel, such as ``"m_axi_ar"``."""
+    def channels(self) -> Mapping[str, Channel]:
+        """By name, from ``"m_axi_ar"`` to ``"m_axi_b"``."""
         ...
 
     def __init__(self, dut: Any) -> None: ...
-
-
-def empty_store(dut: Any) -> SparseMemory:
-    return SparseMemory(min(1 << len(dut.m_axi_araddr), sys.maxsize))
 
 
 @dataclass(frozen=True)
@@ -38,13 +38,21 @@ class Injection:
 
 
 class Ram:
-    """A read beat that fails carries inverted data."""
+    """Answers an access to the ``broken`` bytes with ``error``.
+
+    If ``allowed`` is set, each access outside it is noted in ``strays``.
+    """
 
     def __init__(self, dut: Any) -> None:
-        self.store = empty_store(dut)
-        ram: Any = AxiRam(AxiBus.from_prefix(dut, "m_axi"), dut.clk, dut.rst, mem=self.store)
-        reads, writes = ram.read_if, ram.write_if
-        self.ends: dict[str, Any] = {
+        self.contents = SparseMemory()
+        self.broken = range(0)
+        self.error: int = AxiResp.SLVERR
+        self.allowed: list[range] | None = None
+        self.strays: list[str] = []
+
+        slave: Any = AxiSlave(AxiBus.from_prefix(dut, "m_axi"), dut.clk, dut.rst, target=self)
+        reads, writes = slave.read_if, slave.write_if
+        self.channels: dict[str, Any] = {
             "m_axi_ar": reads.ar_channel,
             "m_axi_r": reads.r_channel,
             "m_axi_aw": writes.aw_channel,
@@ -52,30 +60,52 @@ class Ram:
             "m_axi_b": writes.b_channel,
         }
         self._all_ones = (1 << len(dut.m_axi_rdata)) - 1
-        self._injection: Injection | None = None
-        self._position = 0
-        self._intercept("m_axi_r")
-        self._intercept("m_axi_b")
+        self.inject(None)
+        self._intercept("m_axi_r", "rresp")
+        self._intercept("m_axi_b", "bresp")
 
     def inject(self, injection: Injection | None) -> None:
-        """Count the responses from now on, and fail one."""
+        """Count the responses from now on, and fail one. A read beat then has inverted data."""
         self._injection, self._position = injection, 0
 
-    def _intercept(self, channel: str) -> None:
-        send = self.ends[channel].send
+    async def read(self, address: int, length: int) -> bytes:
+        """For the slave. A bus word has only to overlap what is allowed."""
+        if self.allowed is not None and not any(
+            _overlaps(p, address, length) for p in self.allowed
+        ):
+            self.strays.append(f"read of {length} bytes at {address:#x}")
+        self._require_sound(address, length)
+        return self.contents.read(address, length).tobytes()
 
-        async def send_or_fail(answer: Any) -> None:
+    async def write(self, address: int, data: bytes) -> None:
+        """For the slave."""
+        stop, allowed = address + len(data), self.allowed
+        if allowed is not None and not any(p.start <= address and stop <= p.stop for p in allowed):
+            self.strays.append(f"write of {len(data)} bytes at {address:#x}")
+        self._require_sound(address, len(data))
+        self.contents.write(address, np.frombuffer(data, np.uint8))
+
+    def _require_sound(self, address: int, length: int) -> None:
+        """The slave turns any exception into SLVERR."""
+        if _overlaps(self.broken, address, length):
+            raise OSError(f"address {address:#x} is broken")
+
+    def _intercept(self, channel: str, field: str) -> None:
+        send = self.channels[channel].send
+
+        async def send_altered(answer: Any) -> None:
+            if getattr(answer, field) != AxiResp.OKAY:
+                setattr(answer, field, self.error)
             if (injection := self._injection) and injection.channel == channel:
                 if self._position == injection.position:
-                    self._spoil(answer, injection)
+                    setattr(answer, field, injection.response)
+                    if channel == "m_axi_r":
+                        answer.rdata ^= self._all_ones
                 self._position += 1
             await send(answer)
 
-        self.ends[channel].send = send_or_fail
+        self.channels[channel].send = send_altered
 
-    def _spoil(self, answer: Any, injection: Injection) -> None:
-        if injection.channel == "m_axi_r":
-            answer.rresp = injection.response
-            answer.rdata ^= self._all_ones
-        else:
-            answer.bresp = injection.response
+
+def _overlaps(place: range, address: int, length: int) -> bool:
+    return max(place.start, address) < min(place.stop, address + length)

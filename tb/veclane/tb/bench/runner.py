@@ -1,31 +1,70 @@
-"""Running the scenarios on a Verilog file, under Icarus and the bus monitor."""
+"""Running scenarios, and any other cocotb tests, under Icarus and the bus monitor."""
 
+import os
 import pkgutil
+import re
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
+
+from cocotb.regression import Test, TestGenerator
 
 from veclane.isa.config import Config
-from veclane.sim import icarus
-from veclane.sim.design import Design
+from veclane.sim.backends import icarus
+from veclane.sim.design import Design, is_generated
+from veclane.sim.user_verilog import UserVerilog
 
 from ..modules import import_own
 from . import scenarios
 from .settings import Settings
 
-#: The hand-made commands need this much buffer.
+#: The hand-made commands of the bench's own scenarios need this much buffer.
 LEAST_UB_BYTES = 8192
 
+FilePath = str | os.PathLike[str]
 
-def find_scenarios(modules: Sequence[str] = ()) -> dict[str, str]:
-    """The module of each scenario, by name: the bench's own, and those of ``modules``."""
+
+class Scenario(NamedTuple):
+    """A cocotb test, and the module in which it was found."""
+
+    module: str
+    test: Test
+
+
+def find_scenarios(names: Sequence[str] = (), modules: Sequence[str] = ()) -> list[Scenario]:
+    """Those with the ``names``, or all: the bench's own, and each cocotb test of ``modules``.
+
+    The name of a parametrized test stands for all its variants.
+    """
     own = pkgutil.iter_modules(scenarios.__path__, f"{scenarios.__name__}.")
-    imported = map(import_own, (*(found.name for found in own), *modules))
-    return {name: each.__name__ for each in imported for name in scenarios.NAMES[each.__name__]}
+    found: dict[str, Scenario] = {}
+    for name in *(module.name for module in own), *modules:
+        module = import_own(name)
+        tests = [test for value in vars(module).values() for test in _tests_in(value)]
+        if not tests:
+            raise ValueError(f"{name} has no cocotb tests")
+        for test in tests:
+            found.setdefault(test.fullname, Scenario(module.__name__, test))
+
+    def is_named(scenario: Scenario, name: str) -> bool:
+        return name in (scenario.test.name, scenario.test.name.partition("/")[0])
+
+    for name in names:
+        if not any(is_named(scenario, name) for scenario in found.values()):
+            raise ValueError(f"unknown scenario {name!r}: --list shows them")
+    return [each for each in found.values() if not names or any(is_named(each, n) for n in names)]
+
+
+def _tests_in(value: object) -> list[Test]:
+    if isinstance(value, TestGenerator):
+        return list(value.generate_tests())
+    return [value] if isinstance(value, Test) else []
 
 
 def run_scenarios(
-    verilog: Path,
-    config: Config,
+    verilog: FilePath | Sequence[FilePath],
+    config: Config | None = None,
     names: Sequence[str] = (),
     *,
     backdoor: bool = True,
@@ -36,20 +75,36 @@ def run_scenarios(
 ) -> None:
     """Run the named scenarios, or all, in one simulation. The first failure ends it.
 
-    Raises `SimulationError`, which is a `BusViolation` if the monitor found the failure.
-    Without the ``backdoor``, only the design's ports are used.
+    Raises `SimulationError`, which is a `BusViolation` if the monitor found the failure. Without a
+    ``config``, that in the Verilog's header holds. Without the ``backdoor``, only ports are used.
     """
-    known = find_scenarios(modules)
-    if unknown := [name for name in names if name not in known]:
-        raise ValueError(f"unknown scenario {unknown[0]!r}: choose from {', '.join(known)}")
-    if config.ub_bytes < LEAST_UB_BYTES:
-        raise ValueError(f"the scenarios need ub_bytes of {LEAST_UB_BYTES}, not {config.ub_bytes}")
-    names = names or list(known)
-    settings = {
-        **Settings(config, backdoor, full).environment(),
-        "COCOTB_TEST_FILTER": rf"\.({'|'.join(names)})$",
+    paths = [verilog] if isinstance(verilog, str | os.PathLike) else verilog
+    user = UserVerilog.read(paths)
+    config = user.config(config)
+    is_unedited = len(paths) == 1 and is_generated(Path(paths[0]))
+    design = Design(Path(paths[0])) if is_unedited else Design.of(config, user)
+    chosen = [each for each in find_scenarios(names, modules) if names or not each.test.skip]
+    settings = Settings(config, backdoor, full)
+    run_chosen(chosen, replace(design, plusargs=tuple(plusargs)), settings, waves)
+
+
+def run_chosen(
+    chosen: Sequence[Scenario], design: Design, settings: Settings, waves: Path | None
+) -> int:
+    """Returns how many of them did not skip themselves."""
+    assert settings.config
+    require_buffer(chosen, settings.config)
+    design = replace(design, plusargs=(*design.plusargs, *settings.plusargs()))
+    modules = list(dict.fromkeys(each.module for each in chosen))
+    environment = {
+        "COCOTB_TEST_FILTER": f"^({'|'.join(re.escape(each.test.fullname) for each in chosen)})$",
         "COCOTB_MAX_FAILURES": "1",
     }
-    design = Design(verilog, plusargs=tuple(plusargs)).monitored(config)
-    chosen = ",".join(dict.fromkeys(known[name] for name in names))
-    icarus.run_tests(chosen, design, settings=settings, waves=waves)
+    monitored = design.monitored(settings.config)
+    return icarus.run_tests(",".join(modules), monitored, settings=environment, waves=waves)
+
+
+def require_buffer(chosen: Sequence[Scenario], config: Config) -> None:
+    has_own = any(each.module.startswith(f"{__package__}.") for each in chosen)
+    if has_own and config.ub_bytes < LEAST_UB_BYTES:
+        raise ValueError(f"the scenarios need ub_bytes of {LEAST_UB_BYTES}, not {config.ub_bytes}")

@@ -11,17 +11,18 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import cocotb
+import numpy as np
 from cocotb.triggers import RisingEdge
 
-from veclane.sim.bench.ports import Input, Output
+from veclane.isa.sparse import SparseMemory
 
-from .ram import empty_store
+from .ports import Input, Output
 
 _REQUESTS = ("ar", "aw", "w")
 
 
 @dataclass
-class _End:
+class _Channel:
     pause: bool = False
 
 
@@ -42,8 +43,8 @@ class Slave:
     """Takes everything at once, without limit, and answers in order. The others vary it."""
 
     def __init__(self, dut: Any) -> None:
-        self.store = empty_store(dut)
-        self.ends = {f"m_axi_{n}": _End() for n in (*_REQUESTS, "r", "b")}
+        self.contents = SparseMemory()
+        self.channels = {f"m_axi_{n}": _Channel() for n in (*_REQUESTS, "r", "b")}
         self.reads: list[Burst] = []
         self.writes: list[Burst] = []
         self.early: deque[tuple[int, int, int]] = deque()
@@ -80,14 +81,14 @@ class Slave:
         return bool(self._in["rvalid"].value or self._in["bvalid"].value)
 
     def paused(self, channel: str) -> bool:
-        return self.ends[f"m_axi_{channel}"].pause
+        return self.channels[f"m_axi_{channel}"].pause
 
     async def _run(self, dut: Any) -> None:
         edge, reset = RisingEdge(dut.clk), Output(dut, "rst")
         while True:
             await edge
             self._now += 1
-            if reset.read():
+            if reset.bits() != "0":
                 self.reads, self.writes, self.early = [], [], deque()
                 for port in self._in.values():
                     port.write(0)
@@ -130,7 +131,7 @@ class Slave:
                 return
 
     def _send_beat(self, burst: Burst) -> None:
-        data = self.store.read(burst.address, self._bus_bytes)
+        data = self.contents.read(burst.address, self._bus_bytes).tobytes()
         burst.address += self._bus_bytes
         burst.beats -= 1
         self._in["rdata"].write(int.from_bytes(data, "little"))
@@ -141,11 +142,10 @@ class Slave:
     def _land(self, burst: Burst) -> None:
         size = self._bus_bytes
         for n, (data, strobes) in enumerate(burst.data):
-            address = burst.address + n * size
-            choices = zip(
-                self.store.read(address, size), data.to_bytes(size, "little"), strict=True
-            )
-            self.store.write(address, bytes(c[strobes >> k & 1] for k, c in enumerate(choices)))
+            word = self.contents.read(address := burst.address + n * size, size)
+            strobed = [byte for byte in range(size) if strobes >> byte & 1]
+            word[strobed] = np.frombuffer(data.to_bytes(size, "little"), np.uint8)[strobed]
+            self.contents.write(address, word)
         self._close("write", burst, self.writes)
 
     def _close(self, kind: str, burst: Burst, bursts: list[Burst]) -> None:
@@ -155,7 +155,7 @@ class Slave:
                 self.overtakes[f"{kind} before {other}"] += 1
 
 
-class Shy(Slave):
+class ReadyAfterValid(Slave):
     """Keeps each ready low until it has seen the valid, so a valid that waits for it hangs."""
 
     def takes(self, offered: set[str]) -> set[str]:

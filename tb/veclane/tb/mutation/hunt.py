@@ -10,11 +10,11 @@ from pathlib import Path
 from veclane.sim.design import Design
 from veclane.sim.errors import SimulationError
 
-from ..bench import old_age
+from ..bench import wraparound
 from ..bench.runner import run_scenarios
 from ..coverage import run_directed
-from ..regress.random_test import Trial, draw_trial
-from ..regress.scoreboard import Expectation, expectations, judge
+from ..regress.random_test import RandomTest, draw_test
+from ..regress.runner import Expectation, expectations, run_test
 from ..regress.timing import SMALL, recorded
 from .circuits import is_same_circuit
 from .mutants import plusarg
@@ -61,7 +61,7 @@ def fate_of(hunt: Hunt, number: int) -> Fate:
         if number and seed == _FIRST_SEEDS and is_same_circuit(hunt.verilog, number):
             return Fate.UNCHANGED
         trial, expected = _prepared(seed)
-        verdict = judge(trial, design, "verilator", expected=expected)
+        verdict = run_test(trial, design, "verilator", expected=expected)
         if verdict.failure:
             return _killed(Fate.SEEDS, verdict.failure)
         counted[seed] = dict(verdict.counters)
@@ -80,7 +80,7 @@ def fate_of(hunt: Hunt, number: int) -> Fate:
             _SCENARIOS,
             backdoor=False,
             plusargs=design.plusargs,
-            modules=[old_age.__name__],
+            modules=[wraparound.__name__],
         )
     except SimulationError as error:
         return _killed(Fate.SCENARIOS, str(error))
@@ -95,6 +95,6 @@ def _killed(fate: Fate, failure: str) -> Fate:
 
 
 @memoize
-def _prepared(seed: int) -> tuple[Trial, list[Expectation]]:
-    trial = draw_trial(seed, SMALL)
+def _prepared(seed: int) -> tuple[RandomTest, list[Expectation]]:
+    trial = draw_test(seed, SMALL)
     return trial, expectations(trial)

@@ -1,27 +1,31 @@
 """One seed, from drawing it to its shrunk failure. All that comes and goes is data, not paths."""
 
 import time
+from collections import deque
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from veclane.isa.config import Config
 from veclane.isa.fit import require_fit
 from veclane.kernel import Kernel, lower
-from veclane.sim import Memory
-from veclane.sim.design import Design, given_file, verilog_file
-from veclane.sim.errors import SimulationError
-from veclane.sim.session import SIMULATORS, simulate
+from veclane.sim.design import Design
+from veclane.sim.errors import BuildError, SimulationError, WrongRelease
+from veclane.sim.progress import print_output
+from veclane.sim.simulator import SIMULATORS, run_programs
 from veclane.sim.user_verilog import UserVerilog
-from veclane.toolchain import cache
+from veclane.toolchain.disk import scratch
 
 from ..coverage import Coverage, run_directed, watcher
 from .hardware import config_of
-from .random_test import Trial, draw_trial
-from .scoreboard import Verdict, judge
+from .random_test import RandomTest, draw_test
+from .runner import Verdict, run_test
 from .shrink import shrink
 
 #: In place of a seed, the hand-made programs for what random kernels seldom reach.
 DIRECTED = -1
+
+#: Of what the design prints in one seed, only the end is kept.
+_MOST_PRINTED_LINES = 10_000
 
 
 @dataclass(frozen=True)
@@ -37,23 +41,16 @@ class Setup:
     """Sample the cover points."""
     lines: bool = False
     """Have Verilator count lines and toggles."""
-    backdoor: bool = True
 
-    def trial(self, seed: int) -> Trial:
-        return draw_trial(seed, self.config or config_of(seed))
-
-    def design(self, config: Config) -> Design:
-        if isinstance(self.verilog, bytes):
-            verilog = given_file(self.verilog)
-        else:
-            verilog = self.verilog.joined_file() if self.verilog else verilog_file(config)
-        watchers = (watcher(config, verilog),) if self.coverage else ()
-        return Design(verilog, watchers, code_coverage=self.lines, backdoor=self.backdoor)
+    def test(self, seed: int) -> RandomTest:
+        return draw_test(seed, self.config or config_of(seed))
 
     def built(self, config: Config) -> Design:
-        """Raises if the design does not build, which is then not mistaken for a failed kernel."""
-        design = self.design(config)
-        SIMULATORS[self.backend](design.monitored(config), None)
+        """Raises `BuildError` if it does not build, which is then not taken for a failed kernel."""
+        design = replace(Design.of(config, self.verilog), code_coverage=self.lines)
+        if self.coverage:
+            design = design.watched(watcher(config, design.verilog))
+        SIMULATORS[self.backend].build(design, config, None)
         return design
 
 
@@ -74,37 +71,37 @@ class SeedResult:
 def run_seed(setup: Setup, seed: int) -> SeedResult:
     if seed == DIRECTED:
         return _run_directed(setup)
-    started, trial = time.monotonic(), setup.trial(seed)
-    design = setup.built(trial.config)
-    verdict = judge(trial, design, setup.backend)
-    coverage = Coverage.of({} if verdict.failure else verdict.logs, trial.config, design.verilog)
-    verdict.logs = {}
-    finding = SeedResult(seed, trial.config, verdict, time.monotonic() - started, coverage)
-    return _with_small_kernel(finding, trial, design, setup.backend) if verdict.failure else finding
+    started, test = time.monotonic(), setup.test(seed)
+    design = setup.built(test.config)
+    printed: deque[str] = deque(maxlen=_MOST_PRINTED_LINES)
+    verdict = run_test(test, design, setup.backend, show=printed.append)
+    coverage = Coverage.of({} if verdict.failure else verdict.logs, test.config, design.verilog)
+    verdict.logs, verdict.output = {}, "\n".join(printed)
+    result = SeedResult(seed, test.config, verdict, time.monotonic() - started, coverage)
+    return _with_small_kernel(result, test, design, setup.backend) if verdict.failure else result
 
 
 def replay(setup: Setup, seed: int, kernel: Kernel, waves: Path | None) -> Verdict:
-    """Run a kernel with the memory, and the injected trouble, of a seed."""
-    trial = replace(setup.trial(seed), kernel=kernel)
-    require_fit(lower(kernel), trial.config)
-    design = replace(setup, coverage=False, lines=False).built(trial.config)
-    return judge(trial, design, setup.backend, waves=waves)
+    """Run a kernel with the memory, and the injected fault, of a seed."""
+    test = replace(setup.test(seed), kernel=kernel)
+    require_fit(lower(kernel), test.config)
+    design = replace(setup, coverage=False, lines=False).built(test.config)
+    return run_test(test, design, setup.backend, waves=waves, show=print_output)
 
 
 def adapt(setup: Setup, _: object = None) -> Setup:
-    """Do without what a user's design lacks: the signals of the cover points, or the back door."""
+    """Do without coverage if a user's design lacks its signals. Refuses one of another release."""
     assert setup.config, "a given design has one configuration"
     try:
         design = setup.built(setup.config)
-    except (SimulationError, ValueError):
+    except BuildError:
         if not setup.coverage:
             raise
         return adapt(replace(setup, coverage=False))
     try:
-        with simulate(design, backend=setup.backend, config=setup.config, memory=Memory()) as lane:
-            setup = replace(setup, backdoor=False)
-            lane.run(lower(Kernel()))
-            setup = replace(setup, backdoor=True)
+        run_programs(design, [], backend=setup.backend, config=setup.config)
+    except WrongRelease:
+        raise
     except SimulationError:
         pass  # Each seed reports a design that does not even start.
     return setup
@@ -121,21 +118,18 @@ def _run_directed(setup: Setup) -> SeedResult:
 
 
 def _with_small_kernel(
-    finding: SeedResult, trial: Trial, design: Design, backend: str
+    result: SeedResult, test: RandomTest, design: Design, backend: str
 ) -> SeedResult:
     def fails(kernel: Kernel) -> bool:
-        return judge(replace(trial, kernel=kernel), design, backend).failure is not None
+        return run_test(replace(test, kernel=kernel), design, backend).failure is not None
 
-    small = shrink(trial.kernel, fails)
-    failure = judge(replace(trial, kernel=small), design, backend).failure
-    with cache.scratch() as folder:
+    small = shrink(test.kernel, fails)
+    failure = run_test(replace(test, kernel=small), design, backend).failure
+    with scratch() as folder:
         small.save(folder / "kernel")
         return replace(
-            finding,
-            verdict=replace(finding.verdict, failure=failure or finding.verdict.failure),
+            result,
+            verdict=replace(result.verdict, failure=failure or result.verdict.failure),
             kernel_file=(folder / "kernel").read_bytes(),
             kernel_commands=len(lower(small).commands),
         )
-
-
-Finding = SeedResult

@@ -3,10 +3,11 @@
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
-from veclane.isa.command import Command, Form, MemoryBody
+from veclane.isa.command import Command, MemoryBody
 from veclane.isa.config import Config
 from veclane.isa.faults import Fault
 from veclane.isa.fit import require_fit
+from veclane.isa.footprint import has_repeats
 from veclane.isa.ops import Opcode
 from veclane.isa.program import BusError, Origin, Program
 from veclane.kernel import Kernel, lift, lower
@@ -14,20 +15,19 @@ from veclane.model.machine import Machine
 from veclane.sim import Memory
 
 from ..rules import Packet
-from ..stimulus import OPS, random_kernel
-from ..stimulus.dice import Dice
+from ..stimulus import OPS, Rng, random_kernel
 
 _LATENCIES = (1, 1, 2, 5, 20, 64, 64, 200)
 _STALLS = (0, 0, 0, 0.05, 0.3, 0.6, 0.85)
-#: How often a trial has each kind of trouble.
-_TROUBLES = {None: 12, "stray": 2, "flip": 3, "bus error": 3}
-_INDEXED = ("gather_out_to_ub", "index_select", "scatter_ub_to_out", "index_put")
+#: How often a test has each kind of injected fault.
+_INJECTIONS = {None: 12, "bad index": 4, "flip": 3, "bus error": 3}
+_INDEXED = [opcode.op.method for opcode in Opcode if opcode.is_indexed]
 _WIDEST_BUS = 128
 _ERROR_RESPONSES = (2, 3)
 
 
 @dataclass(frozen=True)
-class Flip:
+class BitFlip:
     """A bit that is inverted on its way to the lane. The command is named by its origin."""
 
     origin: Origin
@@ -43,17 +43,17 @@ class Flip:
 
 
 @dataclass(frozen=True)
-class Trial:
+class RandomTest:
     config: Config
     kernel: Kernel
     memory: Memory
     pushed: bool = False
     """The commands go through the registers, and not on the stream."""
-    flip: Flip | None = None
+    flip: BitFlip | None = None
     bus_error: BusError = BusError()  # noqa: RUF009 (frozen)
 
     def program(self) -> Program:
-        """The kernel, with its trouble."""
+        """The kernel, with its injected fault."""
         program, flip = lower(self.kernel), self.flip
         commands = tuple(
             flip.apply(command) if flip and origin == flip.origin else command
@@ -62,49 +62,51 @@ class Trial:
         return replace(program, commands=commands, bus_error=self.bus_error)
 
 
-def draw_trial(seed: int, config: Config) -> Trial:
-    """The same trial for the same arguments. A command's origin is the seed, and its number."""
-    dice = Dice(seed)
-    memory = Memory(latency=dice.choice(_LATENCIES), stall=dice.choice(_STALLS), seed=seed)
-    [trouble] = dice.choices(list(_TROUBLES), list(_TROUBLES.values()))
-    pushed = dice.chance(0.05)
-    kernel = _kernel(dice, config, most=12 if pushed else 24 if trouble else 80, trouble=trouble)
+def draw_test(seed: int, config: Config) -> RandomTest:
+    """The same test for the same arguments. A command's origin is the seed, and its number."""
+    rng = Rng(seed)
+    memory = Memory(latency=rng.choice(_LATENCIES), stall=rng.choice(_STALLS), seed=seed)
+    [injection] = rng.choices(list(_INJECTIONS), list(_INJECTIONS.values()))
+    pushed = rng.chance(0.05)
+    kernel = _kernel(
+        rng, config, most=12 if pushed else 24 if injection else 80, injection=injection
+    )
     program = lower(kernel)
     origins = (Origin(origin.op, f"seed {seed}", n) for n, origin in enumerate(program.origins))
     kernel = lift(replace(program, origins=tuple(origins)), kernel)
 
-    trial = Trial(config, kernel, memory, pushed)
-    if trouble == "flip":
-        return replace(trial, flip=_flip(dice, lower(kernel), config))
-    if trouble == "bus error":
-        return replace(trial, bus_error=_bus_error(dice, lower(kernel)))
-    return trial
+    test = RandomTest(config, kernel, memory, pushed)
+    if injection == "flip":
+        return replace(test, flip=_flip(rng, lower(kernel), config))
+    if injection == "bus error":
+        return replace(test, bus_error=_bus_error(rng, lower(kernel)))
+    return test
 
 
-def _kernel(dice: Dice, config: Config, *, most: int, trouble: str | None) -> Kernel:
+def _kernel(rng: Rng, config: Config, *, most: int, injection: str | None) -> Kernel:
     # A few ops alone keep one unit's queues full, and its commands back to back.
-    ops = OPS if dice.chance(0.6) else (dice.choice(_INDEXED), *dice.sample(OPS, 2))
+    ops = OPS if rng.chance(0.6) else (rng.choice(_INDEXED), *rng.sample(OPS, 2))
     while True:
         with suppress(ValueError):  # Its tables may outgrow a small address space.
             kernel = random_kernel(
-                dice.getrandbits(64),
+                rng.getrandbits(64),
                 ub_bytes=config.ub_bytes,
                 address_bits=config.address_bits,
-                commands=dice.randint(most // 4, most),
+                commands=rng.randint(most // 4, most),
                 ops=ops,
-                faults=trouble == "stray",
+                faults=injection == "bad index",
             )
             require_fit(lower(kernel), config)
             return kernel
 
 
-def _flip(dice: Dice, program: Program, config: Config) -> Flip:
+def _flip(rng: Rng, program: Program, config: Config) -> BitFlip:
     """One that makes a command MALFORMED, or gives it a UB_RANGE fault."""
-    machine, wanted = Machine(program.image, config), dice.choice([Fault.MALFORMED, Fault.UB_RANGE])
+    machine, wanted = Machine(program.image, config), rng.choice([Fault.MALFORMED, Fault.UB_RANGE])
     for tries in range(1_000_000):
-        number = dice.randrange(len(program.commands))
+        number = rng.randrange(len(program.commands))
         command = program.commands[number]
-        flip = Flip(program.origins[number], dice.randrange(8 * len(command.encode())))
+        flip = BitFlip(program.origins[number], rng.randrange(8 * len(command.encode())))
         flipped = flip.apply(command)
         # These faults depend on the command alone, so the machine's state does not matter.
         fault = machine.step(flipped) if _writes_as_before(command, flipped) else None
@@ -115,17 +117,17 @@ def _flip(dice: Dice, program: Program, config: Config) -> Flip:
 
 def _writes_as_before(command: Command, flipped: Command) -> bool:
     """A repeat form starts before its fault is found, so it must keep to the same ``dst``."""
-    head = flipped.head
-    if head.opcode is not Opcode.COMPARES or head.form is Form.COUNT:
+    if not has_repeats(flipped):
         return True
+    head = flipped.head
     same_head = replace(head, src0=0, src1=0) == replace(command.head, src0=0, src1=0)
     return same_head and getattr(flipped.body, "rows", 0) == getattr(command.body, "rows", 0)
 
 
-def _bus_error(dice: Dice, program: Program) -> BusError:
+def _bus_error(rng: Rng, program: Program) -> BusError:
     """A few words at or after the pointer of a command, which that command often touches."""
     bodies = [c.body for c in program.commands if isinstance(c.body, MemoryBody)]
-    start = dice.choice(bodies).pointer + dice.choice([0, 0, dice.length(1024)]) if bodies else 0
+    start = rng.choice(bodies).pointer + rng.choice([0, 0, rng.length(1024)]) if bodies else 0
     start -= start % _WIDEST_BUS
-    place = range(start, start + _WIDEST_BUS * dice.choice([1, 1, 2, 64]))
-    return BusError(place, dice.choice(_ERROR_RESPONSES))
+    place = range(start, start + _WIDEST_BUS * rng.choice([1, 1, 2, 64]))
+    return BusError(place, rng.choice(_ERROR_RESPONSES))

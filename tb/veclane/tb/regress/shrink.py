@@ -4,9 +4,8 @@ from bisect import bisect_left
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
-from veclane.isa.command import Command, Form, MemoryBody, VectorBody
-from veclane.isa.footprint import accesses
-from veclane.isa.ops import Opcode
+from veclane.isa.command import Command, MemoryBody, VectorBody
+from veclane.isa.footprint import accesses, element_count
 from veclane.isa.program import Image, Origin, TensorInfo
 from veclane.isa.sparse import PAGE_BYTES, SparseMemory
 from veclane.kernel import Kernel, lift, lower
@@ -58,13 +57,11 @@ def _fewer(steps: list[Step], still_fails: Callable[[Sequence[Step]], bool]) -> 
 
 def _halves(command: Command) -> Iterator[Command]:
     """The command with one of its lengths halved."""
-    body, head = command.body, command.head
-    if isinstance(body, VectorBody):
-        repeats = head.opcode is Opcode.COMPARES and head.form is not Form.COUNT
-        if body.rows > 1 and (repeats or head.opcode is Opcode.SELECT):
-            yield replace(command, body=replace(body, rows=body.rows // 2))
-        if body.count > 1 and not repeats:
-            yield replace(command, body=replace(body, count=body.count // 2))
+    if isinstance(body := command.body, VectorBody):
+        for smaller in replace(body, rows=body.rows // 2), replace(body, count=body.count // 2):
+            half = replace(command, body=smaller)
+            if 0 < element_count(half) < element_count(command):
+                yield half
     for n, axis in enumerate(command.axes):
         if axis.size > 1:
             half = replace(axis, size=axis.size // 2)
@@ -93,5 +90,5 @@ def _without_unused(kernel: Kernel) -> Kernel:
 def _names(command: Command, tensor: TensorInfo) -> bool:
     if tensor.memory == "gm":
         body = command.body
-        return isinstance(body, MemoryBody) and body.allocation_start == tensor.address
+        return isinstance(body, MemoryBody) and body.allocation_start in tensor.place
     return any(access.word in tensor.place for access in accesses(command).values())

@@ -9,8 +9,8 @@ from veclane.isa.config import Config
 from veclane.jobs import JobError
 
 from ..coverage import Coverage
+from ..junit import Case, write_junit
 from .job import DIRECTED, SeedResult
-from .junit import Case, write_junit
 
 
 class Summary:

@@ -16,8 +16,8 @@ from veclane.isa.registers import COUNTERS
 from veclane.sim.design import Design, verilog_file
 from veclane.sim.errors import SimulationError
 
-from .random_test import draw_trial
-from .scoreboard import judge
+from .random_test import draw_test
+from .runner import run_test
 
 #: Small, but with every block: two lanes, both caches and both address generators.
 SMALL = replace(
@@ -35,7 +35,7 @@ def recorded() -> dict[int, dict[str, int]]:
 
 def measure(seed: int, backend: str) -> dict[str, int]:
     design = Design(verilog_file(SMALL), backdoor=False)
-    verdict = judge(draw_trial(seed, SMALL), design, backend)
+    verdict = run_test(draw_test(seed, SMALL), design, backend)
     if verdict.failure:
         raise SimulationError(f"seed {seed}: {verdict.failure}")
     return {name: verdict.counters[name] for name in COUNTERS}
@@ -43,8 +43,8 @@ def measure(seed: int, backend: str) -> dict[str, int]:
 
 def _is_paced_by_the_lane(seed: int) -> bool:
     """Stalls and pushes would make the cycles depend on the bench as well."""
-    trial = draw_trial(seed, SMALL)
-    return not (trial.memory.stall or trial.pushed)
+    test = draw_test(seed, SMALL)
+    return not (test.memory.stall or test.pushed)
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

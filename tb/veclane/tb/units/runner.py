@@ -10,7 +10,7 @@ from types import ModuleType
 from veclane.hdl.generate import convert
 from veclane.hdl.symbols import TOP
 from veclane.isa.config import Config
-from veclane.sim import icarus
+from veclane.sim.backends import icarus
 from veclane.toolchain import cache
 
 from ..modules import import_own

@@ -36,16 +36,16 @@ async def commands_can_be_pushed_through_registers(dut: Any) -> None:
 async def clearing_a_fault_abandons_a_half_sent_command(dut: Any) -> None:
     lane, board = await Scoreboard.start(dut)
     for pushed in True, False:
-        await lane.stream.send(bytes(64))
+        await lane.axi.stream.send(bytes(64))
         await RisingEdge(dut.irq)
         if pushed:
             for _ in range(11):
                 await lane.write("COMMAND_DATA", 0xFFFFFFFF)
         else:
-            await lane.stream.send(b"\xff" * 4096)
+            await lane.axi.stream.send(b"\xff" * 4096)
             await ClockCycles(dut.clk, 40)
         await lane.write("CONTROL", Control.CLEAR_FAULT)
-        assert pushed or not lane.stream.idle(), "the packet ended before the fault was cleared"
+        assert pushed or not lane.axi.stream.idle(), "the packet ended before the fault was cleared"
         await board.check_random(15, commands=2, pushed=pushed)
 
 

@@ -49,8 +49,8 @@ async def random_kernels_match_the_model(dut: Any) -> None:
 
 @scenario
 async def no_valid_waits_for_ready(dut: Any) -> None:
-    lane, board = await Scoreboard.start(dut, slaves.Shy)
-    lane.traffic.shy = ("s_axil_b", "s_axil_r")
+    lane, board = await Scoreboard.start(dut, slaves.ReadyAfterValid)
+    lane.traffic.ready_after_valid = ("s_axil_b", "s_axil_r")
     await _exercise(lane, board, 100)
     assert await board.check(bus_kernel(lane.config, ["store"]), pushed=True) is None
 
@@ -74,8 +74,8 @@ async def a_slave_has_one_transaction_in_flight(dut: Any) -> None:
 async def a_slave_reorders(dut: Any) -> None:
     """The lane has one ID, so all that can pass each other are a read and a write."""
     lane = await _serve(dut, slaves.Reordering, 140)
-    assert lane.gm.overtakes, "the slave never had the chance to reorder"
-    assert lane.gm.overtakes.keys() <= {"read before write", "write before read"}
+    for kind in "read before write", "write before read":
+        assert lane.gm.overtakes[kind], f"the slave never had the chance to answer a {kind}"
 
 
 @scenario
@@ -90,6 +90,6 @@ async def another_masters_write_is_seen(dut: Any) -> None:
     # Enough rounds for a cache that tells commands apart by a small counter to wrap it.
     for round_ in range(40):
         contents = np.arange(64, dtype=np.uint32) + 100 * round_
-        lane.gm.store.write(table.address, contents.tobytes())
+        lane.gm.contents.write(table.address, contents.view(np.uint8))
         assert await lane.run(program.commands) is None
         assert np.array_equal(read_tensor(picked, await board.image()), contents[index])

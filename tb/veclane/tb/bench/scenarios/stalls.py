@@ -11,7 +11,7 @@ from veclane.isa.config import command_bus_bytes
 from veclane.isa.faults import Fault
 from veclane.isa.program import FaultRecord
 from veclane.kernel import Kernel, lower
-from veclane.sim.monitor import CHANNELS, PATIENCE
+from veclane.sim.monitor import CHANNELS, VALID_TIMEOUT
 
 from ...rules import Packet
 from ..kernels import bus_kernel
@@ -47,7 +47,9 @@ async def _check_with_stall(
 async def any_channel_may_stall_for_long(dut: Any) -> None:
     lane, board = await Scoreboard.start(dut)
     for channel in CHANNELS:
-        await _check_with_stall(lane, board, channel, [channel], PATIENCE + 1000 * lane.full + 50)
+        await _check_with_stall(
+            lane, board, channel, [channel], VALID_TIMEOUT + 1000 * lane.full + 50
+        )
     await _check_with_stall(lane, board, "m_axi_w", CHANNELS, 20_000 if lane.full else 500)
 
 
@@ -91,7 +93,7 @@ async def commands_are_dropped_while_an_earlier_one_is_stalled(dut: Any) -> None
     lane.traffic.reseed(None)
     beats = sum(len(command.encode()) for command in commands) // command_bus_bytes(lane.config)
     await lane.traffic.stall(["m_axi_aw"], beats + lane.config.cache_lines + 200)
-    assert lane.stream.idle(), "commands behind a fault are not being dropped"
+    assert lane.axi.stream.idle(), "commands behind a fault are not being dropped"
     assert dut.irq.value == 0, "irq rose before an earlier command had ended"
     assert await running == FaultRecord(Fault.MALFORMED, 1, None)
     await board.compare(program, running.result())

@@ -17,7 +17,7 @@ from veclane.isa.faults import Fault
 from veclane.isa.ops import Unit
 from veclane.isa.program import Image
 from veclane.model import Machine
-from veclane.tb.bench.memory import GuardedMemory
+from veclane.tb.bench.ram import Ram
 
 from ..commands.jobs import memory_job_of
 from ..commands.memory import MemoryCommands, allocation
@@ -52,9 +52,10 @@ class MemoryBench(Bench):
     def __init__(self, dut: Any, design: Callable[[Config], Shell]) -> None:
         super().__init__(dut, design)
         self.commands = MemoryCommands(self.config)
-        self.gm = GuardedMemory(dut)
+        self.gm = Ram(dut)
+        self.gm.allowed = []
         names = ("ar", "r", "aw", "w", "b")
-        self.channels = {n: Channel(self, c) for n, c in zip(names, self.gm.channels, strict=True)}
+        self.channels = {name: Channel(self, self.gm.channels[f"m_axi_{name}"]) for name in names}
         self.bus = {name: Monitor(self, f"m_axi_{name}") for name in names}
 
         reads, writes = (["tile"], []) if "tile.word.valid" in self.ports else ([], ["tile"])

@@ -1,0 +1,1 @@
+"""The simulators. Each is a package with `build`, `elaborate` and `run`."""

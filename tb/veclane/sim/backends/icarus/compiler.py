@@ -1,0 +1,56 @@
+"""Compiling a design with Icarus."""
+
+import shutil
+from pathlib import Path
+
+from veclane.hdl.symbols import TOP
+from veclane.isa.config import Config
+from veclane.toolchain import cache, process, tools
+from veclane.toolchain.disk import scratch
+
+from ... import harness
+from ...design import Design
+from ...errors import BuildError
+from ...waves import Recording
+
+_OPTIONS = ("-g2012", "-s", TOP, "-s", "veclane_waves")
+_DUMPER = Path(__file__).parents[2] / "waves.v"
+_STORAGE = Path(__file__).with_name("storage.sv")
+_COMPILED = "design.vvp"
+
+
+def build(design: Design, config: Config, waves: Recording | None) -> Path:
+    """The design with the harness and the bus monitor."""
+    harnessed = design.monitored(config).watched(harness.watcher(config, _STORAGE))
+    return compile_design(harnessed, waves=bool(waves))
+
+
+def elaborate(design: Design, config: Config) -> None:
+    """Raise `BuildError` if the design or its watchers name anything that is not there."""
+    build(design, config, None)
+
+
+def compile_design(design: Design, *, waves: bool) -> Path:
+    """Each watcher is a top module of its own."""
+    tool = tools.find("icarus")
+    roots = [f"-s{watcher.module}" for watcher in design.watchers]
+    options = (*_OPTIONS, *roots, *design.macros(waves=waves))
+    # The dumper comes first, so that its timescale holds for the design.
+    sources = {_DUMPER.name: _DUMPER.read_bytes(), **design.sources()}
+
+    def compile_into(entry: Path) -> None:
+        with scratch() as folder:
+            for name, text in sources.items():
+                (folder / name).write_bytes(text)
+            process.call(
+                [tool.path, *options, "-o", _COMPILED, *sources],
+                failure=f"Icarus could not compile {design}",
+                error=BuildError,
+                cwd=folder,
+                env={**tool.environment(), "TMPDIR": str(folder)},
+            )
+            shutil.move(folder / _COMPILED, entry)
+
+    with design.own_lines_in_errors():
+        key = cache.digest(tool, options, *sources.values())
+        return cache.cached("icarus", key, compile_into) / _COMPILED

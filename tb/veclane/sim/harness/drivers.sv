@@ -1,0 +1,95 @@
+  // The command stream's source, which offers its beats back to back.
+
+  reg [8*STREAM_BYTES+7:0] command_beats[$];  // {last, data}
+
+  task load_commands;
+    reg [8*STREAM_BYTES+7:0] beat;
+    integer file;
+    file = $fopen("{{ files.commands }}", "rb");
+    while ($fread(beat, file) > 0) begin
+      command_beats.push_back(beat);
+      commands_left = commands_left + beat[8*STREAM_BYTES];
+    end
+    $fclose(file);
+    {has_new_commands, first_command, active_cycles, read_beats, write_beats} = 0;
+  endtask
+
+  task stream_commands;
+    reg [8*STREAM_BYTES+7:0] beat;
+    if (has_new_commands) load_commands;
+    if (s_axis_cmd_tvalid && veclane.s_axis_cmd_tready) begin
+      moved = 1;
+      commands_left = commands_left - s_axis_cmd_tlast;
+      if (first_command == 0) first_command = cycle;
+    end
+    if (!s_axis_cmd_tvalid || veclane.s_axis_cmd_tready) begin
+      s_axis_cmd_tvalid <= command_beats.size() != 0;
+      if (command_beats.size() != 0) begin
+        beat = command_beats.pop_front();
+        {s_axis_cmd_tlast, s_axis_cmd_tdata} <= beat[8*STREAM_BYTES:0];
+      end
+    end
+  endtask
+
+  // The AXI4-Lite master. Its write channels stall when the memory's do.
+
+  reg [63:0] register_writes[$];  // {offset, value}
+  reg address_is_unsent = 1, data_is_unsent = 1;
+
+  task load_writes;
+    reg [63:0] write;
+    integer file;
+    file = $fopen("{{ files.writes }}", "rb");
+    while ($fread(write, file) > 0) register_writes.push_back(write);
+    $fclose(file);
+    {has_new_writes, register_write_error} = 0;
+  endtask
+
+  task write_registers;
+    reg [63:0] write;
+    if (has_new_writes) load_writes;
+    if (s_axil_awvalid && veclane.s_axil_awready) begin
+      s_axil_awvalid <= 0;
+      moved = 1;
+    end
+    if (s_axil_wvalid && veclane.s_axil_wready) begin
+      s_axil_wvalid <= 0;
+      moved = 1;
+    end
+    if (s_axil_bready && veclane.s_axil_bvalid) begin
+      write = register_writes.pop_front();
+      if (veclane.s_axil_bresp != 0) register_write_error = veclane.s_axil_bresp;
+      {address_is_unsent, data_is_unsent, moved} = '1;
+    end
+
+    open_register_writes = register_writes.size();
+    s_axil_bready <= open_register_writes != 0 && !stalled[B];
+    if (open_register_writes != 0) begin
+      write = register_writes[0];
+      {s_axil_awaddr, s_axil_wdata} <= write[43:0];
+      if (address_is_unsent && !stalled[AW]) s_axil_awvalid <= 1;
+      if (data_is_unsent && !stalled[W]) s_axil_wvalid <= 1;
+      address_is_unsent = address_is_unsent && stalled[AW];
+      data_is_unsent = data_is_unsent && stalled[W];
+      if (address_is_unsent || data_is_unsent) pending = 1;
+    end
+  endtask
+
+  // Python offers the address.
+  task read_register;
+    if (s_axil_arvalid) s_axil_arvalid <= !veclane.s_axil_arready;
+    else if (veclane.s_axil_rvalid) begin
+      read_value = veclane.s_axil_rdata;
+      read_response = veclane.s_axil_rresp;
+      is_reading = 0;
+      cycle_limit = elapsed + 1;
+    end
+  endtask
+
+  task reset_drivers;
+    command_beats.delete();
+    register_writes.delete();
+    {has_new_commands, has_new_writes, commands_left, open_register_writes} = 0;
+    {address_is_unsent, data_is_unsent} = '1;
+    {s_axis_cmd_tvalid, s_axil_arvalid, s_axil_awvalid, s_axil_wvalid, s_axil_bready} <= 0;
+  endtask

@@ -1,0 +1,52 @@
+"""Reading the lane's registers, and telling from them which lane it is."""
+
+from dataclasses import asdict, fields
+
+from veclane.isa.config import Config
+from veclane.isa.registers import FEATURES, IDENTITY, REGISTERS, config_register
+
+from .buses import Buses
+from .errors import SimulationError, WrongRelease
+
+#: A register's name, or its offset.
+Register = str | int
+
+
+def offset_of(register: Register) -> int:
+    if isinstance(register, str) and register not in REGISTERS:
+        raise ValueError(f"unknown register {register!r}: choose from {', '.join(REGISTERS)}")
+    return REGISTERS[register].offset if isinstance(register, str) else register
+
+
+async def read_register(buses: Buses, register: Register) -> int:
+    value, response = await _answer(buses, register)
+    if response:
+        raise SimulationError(f"reading register {register} got the AXI error response {response}")
+    return value
+
+
+async def identify(buses: Buses, expected: Config | None) -> Config:
+    """The lane's configuration. Raises unless it is of this release, and the ``expected`` one."""
+    features, response = await _answer(buses, "FEATURES")
+    if response or features != FEATURES:
+        if (identity := await read_register(buses, "ID")) != IDENTITY:
+            raise SimulationError(f"the design is no lane: its ID register holds {identity:#x}")
+        raise WrongRelease.of("0.1.0" if response else None)
+    names = [field.name for field in fields(Config)]
+    values = {name: await read_register(buses, config_register(name)) for name in names}
+    for name, value in asdict(expected).items() if expected else ():
+        if values[name] != value:
+            raise SimulationError(
+                f"the design's {config_register(name)} register holds {values[name]}, "
+                f"not {value}: it was not generated from this Config"
+            )
+    return Config(**values)
+
+
+async def _answer(buses: Buses, register: Register) -> tuple[int, int]:
+    if answer := await buses.read(offset_of(register)):
+        return answer
+    cycle = buses.activity().cycle
+    raise SimulationError(
+        f"in cycle {cycle}, no answer to an AXI4-Lite read of register {register}"
+    )

@@ -1,0 +1,80 @@
+"""The bench: a lane with its clock, reset, bus drivers and memory, and a scoreboard."""
+
+from typing import Any, Generic, TypeVar
+
+from veclane.isa.fit import require_fit
+from veclane.kernel import Kernel, lower
+from veclane.sim.check import Expectation, predict, with_guards
+from veclane.sim.diagnose import FailedRun, diagnose_fault
+from veclane.sim.driver import Driver
+from veclane.sim.errors import SimulationError
+from veclane.sim.memory import Memory
+from veclane.sim.result import LaneFault, Mismatch, Outcome, Result
+
+from .lane import Lane
+from .ram import Gm, Ram
+from .scoreboard import Scoreboard
+from .settings import Settings
+
+AnyLane = TypeVar("AnyLane", bound=Driver)
+
+
+class Bench(Generic[AnyLane]):
+    """Runs kernels on a lane, and checks them against the golden model::
+
+    @cocotb.test()
+    async def my_test(dut):
+        bench = await Bench.start(dut)
+        result = await bench.run(kernel)
+    """
+
+    def __init__(self, lane: AnyLane) -> None:
+        self.lane, self.config = lane, lane.config
+        self.scoreboard = Scoreboard(lane)
+
+    @staticmethod
+    async def start(
+        dut: Any,
+        memory: type[Gm] | Memory = Ram,
+        *,
+        seed: int | None = 0,
+        settings: Settings | None = None,
+    ) -> "Bench[Lane]":
+        """Start the clock, reset the lane, and read its configuration from its registers.
+
+        ``memory`` is the class that serves ``m_axi``. Every channel pauses at random by ``seed``,
+        or never if that is None. ``run`` and ``regress`` pass a `Memory`, for their own harness.
+        """
+        return Bench(await Lane.start(dut, memory, seed=seed, settings=settings))
+
+    async def run(self, kernel: Kernel, *, pushed: bool = False) -> Result:
+        """Run a kernel from its own memories. With ``pushed``, commands go through the registers.
+
+        Raises `Mismatch` if UB, GM, the fault or a counter is wrong, and `LaneFault` for a fault
+        that the model has too. The bench can go on after either.
+        """
+        if not isinstance(kernel, Kernel):
+            raise TypeError(f"kernel must be a Kernel, not {type(kernel).__name__}")
+        program, garbage = lower(kernel), self.lane.garbage
+        require_fit(program, self.config)
+        expected = predict(with_guards(program, garbage), self.config, garbage)
+        outcome = await self.lane.execute(expected.program, pushed=pushed, closely=True)
+        result = Result(kernel, outcome)
+        if difference := self.scoreboard.difference(expected, outcome):
+            raise Mismatch(difference.message, result, details=difference.details)
+        if outcome.fault:
+            diagnosis = diagnose_fault(FailedRun(expected.program, self.config, garbage), outcome)
+            raise LaneFault.of(outcome.fault, str(diagnosis), result, None)
+        return result
+
+    async def run_program(
+        self, expected: Expectation, *, pushed: bool = False, context: str = ""
+    ) -> Outcome:
+        """`run`, for any commands. A fault that the model has too is no failure here.
+
+        Raises `SimulationError`, whose message starts with ``context``, on any difference.
+        """
+        outcome = await self.lane.execute(expected.program, pushed=pushed, closely=True)
+        if difference := self.scoreboard.difference(expected, outcome):
+            raise SimulationError(context + difference.message)
+        return outcome
