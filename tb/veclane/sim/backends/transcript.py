@@ -19,7 +19,8 @@ _PLACE = r"(?P<place>\S.*?:\d+): ?"
 _ERRORS = (
     re.compile(rf"(?:ERROR|FATAL): {_PLACE}(?P<text>.*)"),
     re.compile(
-        rf"(?:\[(?P<time>\d+)\] )?%(?:Error|Fatal): {_PLACE}(?:Assertion failed in \S+:? ?)?(?P<text>.*)"
+        rf"(?:\[(?P<time>\d+)\] )?%(?:Error|Fatal): {_PLACE}"
+        r"(?:Assertion failed in \S+ ?)?(?P<text>.*)"
     ),
     re.compile(rf"%Warning: {_PLACE}(?P<text>\$readmem file not found)"),
 )
