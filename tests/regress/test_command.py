@@ -18,7 +18,7 @@ from veclane.sim.design import verilog_file
 from veclane.tb.coverage import Coverage
 from veclane.tb.junit import Case, write_junit
 from veclane.tb.regress.job import SeedResult
-from veclane.tb.regress.runner import Verdict
+from veclane.tb.regress.seed_test import Verdict
 from veclane.toolchain.signals import Interrupted
 
 TINY = Config.preset("tiny")

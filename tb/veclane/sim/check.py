@@ -40,6 +40,8 @@ class Expectation:
     outcome: Outcome
     fault_addresses: frozenset[int]
     """What FAULT_ADDRESS may hold: any of the stray addresses, or the first bad index's place."""
+    unspecified: dict[str, set[range]]
+    """In ``"ub"`` and in ``"gm"``, what a faulting command and later ones may have changed."""
     single_elements: Counter[Unit]
     """The elements that each unit moves one by one, and not in bursts."""
 
@@ -64,34 +66,38 @@ class Expectation:
         return Difference(message, {"expected": model, "actual": lane})
 
     def _in_memories(self, actual: Outcome) -> Difference | None:
-        """After a fault, what the faulting command and later ones write is not specified."""
-        program, expected, fault = self.program, self.outcome, self.outcome.fault
-        first = fault.command if fault and _has_started(program, fault) else len(program.commands)
-        open_ub, open_gm = _unspecified(program, first)
-        for kind, unspecified, memories in (
-            ("ub", open_ub, (_buffer(expected), _buffer(actual))),
-            ("gm", open_gm, (expected.image.gm, actual.image.gm)),
+        for kind, memories in (
+            ("ub", (_buffer(self.outcome), _buffer(actual))),
+            ("gm", (self.outcome.image.gm, actual.image.gm)),
         ):
             for addresses in _differing_bytes(*memories):
-                for place in unspecified:
+                for place in self.unspecified[kind]:
                     addresses = addresses[(addresses < place.start) | (addresses >= place.stop)]
                 if addresses.size:
-                    return _describe(program, kind, int(addresses[0]), *memories)
+                    return _describe(self.program, kind, int(addresses[0]), *memories)
         return None
 
 
-def predict(program: Program, config: Config, garbage: bytes) -> Expectation:
-    """Run the golden model. ``garbage`` is what all of UB held before the program was put in."""
+def predict(
+    program: Program, config: Config, garbage: bytes, injected: FaultRecord | None = None
+) -> Expectation:
+    """Run the golden model. ``garbage`` is what all of UB held before the program was put in.
+
+    An ``injected`` fault is one that a bench causes, and that the model cannot know.
+    """
     machine = Machine(program.image, config, program.bus_error.place)
     gm, single_elements, fault = machine.state.gm, Counter[Unit](), None
-    for command in program.commands:
+    for command in program.commands[: injected and injected.command]:
         gm.elements_moved = 0
         if fault := machine.step(command):
             break
         if command.axes and not _moves_bursts(command, config):
             single_elements[command.head.opcode.unit] += gm.elements_moved
+    fault = fault or injected
+    first = fault.command if fault and _has_started(program, fault) else len(program.commands)
     outcome = Outcome(machine.image(), fault, spare_ub=garbage[len(program.image.ub) :])
-    return Expectation(program, outcome, frozenset(machine.offenders), single_elements)
+    addresses, unspecified = frozenset(machine.offenders), _unspecified(program, first)
+    return Expectation(program, outcome, addresses, unspecified, single_elements)
 
 
 def _moves_bursts(command: Command, config: Config) -> bool:
@@ -136,7 +142,7 @@ def _has_started(program: Program, fault: FaultRecord) -> bool:
     return fault.cause != Fault.MALFORMED and (fault.cause != Fault.UB_RANGE or reads_repeats)
 
 
-def _unspecified(program: Program, first: int) -> tuple[set[range], set[range]]:
+def _unspecified(program: Program, first: int) -> dict[str, set[range]]:
     """The bytes of UB, and of GM, that the commands from ``first`` on may have changed."""
     places = [tensor.place for tensor in program.tensors if tensor.memory == "ub"]
     edges = {edge for place in places for edge in (place.start, place.stop)}
@@ -147,7 +153,8 @@ def _unspecified(program: Program, first: int) -> tuple[set[range], set[range]]:
         if isinstance(body, MemoryBody) and head.opcode.unit is Unit.WRITER:
             gm.add(range(body.allocation_start, body.allocation_end))
         starts |= {access.word for access in accesses(command).values() if access.slot.is_written}
-    return {range(at, ends[bisect_right(ends, at)]) for at in starts if at < ends[-1]}, gm
+    ub = {range(at, ends[bisect_right(ends, at)]) for at in starts if at < ends[-1]}
+    return {"ub": ub, "gm": gm}
 
 
 def _buffer(outcome: Outcome) -> SparseMemory:

@@ -1,6 +1,6 @@
 """Running programs on a design, under either simulator."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from pathlib import Path
@@ -11,10 +11,9 @@ from veclane.toolchain.disk import scratch
 
 from . import recorder
 from .backends import icarus, verilator
-from .backends.job import Job, Test, Value
+from .backends.job import Job, Test, Value, execute_each
 from .backends.transcript import Transcript
 from .design import Design
-from .driver import Driver
 from .errors import BuildError
 from .memory import Memory
 from .progress import print_output, progress_bar
@@ -67,14 +66,15 @@ def run_programs(
     window: Window | None = None,
 ) -> tuple[list[Outcome], dict[str, str]]:
     """Run programs in one simulation, and compare nothing. Also returns the watchers' logs."""
-    test = partial(_execute, list(programs), pushed)
+    test = _executing(programs, pushed=pushed)
     return simulate(
         test, design, backend=backend, config=config, memory=memory, waves=waves, window=window
     )
 
 
-async def _execute(programs: Sequence[Program], pushed: bool, lane: Driver) -> list[Outcome]:
-    return [await lane.execute(program, pushed=pushed) for program in programs]
+def _executing(programs: Iterable[Program], *, pushed: bool) -> Test[list[Outcome]]:
+    bare = [replace(program, origins=(), tensors=()) for program in programs]
+    return partial(execute_each, bare, pushed)
 
 
 @dataclass(frozen=True)
@@ -138,7 +138,7 @@ class Simulator:
         design = replace(self._design(recorded=not self.missing_probe), plusargs=plusargs)
         with progress_bar(label, len(program.commands)) as progress:
             [outcome], _ = simulate(
-                partial(_execute, [program], False),
+                _executing([program], pushed=False),
                 design,
                 backend=self.backend,
                 config=self.config,

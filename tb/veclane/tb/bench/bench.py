@@ -5,7 +5,6 @@ from typing import Any, Generic, TypeVar
 from veclane.isa.fit import require_fit
 from veclane.kernel import Kernel, lower
 from veclane.sim.check import Expectation, predict, with_guards
-from veclane.sim.diagnose import FailedRun, diagnose_fault
 from veclane.sim.driver import Driver
 from veclane.sim.errors import SimulationError
 from veclane.sim.memory import Memory
@@ -63,6 +62,8 @@ class Bench(Generic[AnyLane]):
         if difference := self.scoreboard.difference(expected, outcome):
             raise Mismatch(difference.message, result, details=difference.details)
         if outcome.fault:
+            from veclane.sim.diagnose import FailedRun, diagnose_fault  # Slow, and seldom needed.
+
             diagnosis = diagnose_fault(FailedRun(expected.program, self.config, garbage), outcome)
             raise LaneFault.of(outcome.fault, str(diagnosis), result, None)
         return result

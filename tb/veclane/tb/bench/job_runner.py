@@ -9,8 +9,7 @@ import cocotb
 from cocotb.triggers import Timer
 
 from veclane.io.atomic import atomic_write
-from veclane.sim.backends.icarus import JOB_FILE, VALUE_FILE
-from veclane.sim.backends.job import Job
+from veclane.sim.backends.job import JOB_FILE, VALUE_FILE, Job
 from veclane.sim.errors import SimulationError
 
 from .bench import Bench

@@ -1,6 +1,5 @@
 """Holding a lane's memories, its fault and its counters to the golden model and to the ports."""
 
-from dataclasses import replace
 from typing import Any, Self
 
 from veclane.isa.ops import Unit
@@ -12,7 +11,6 @@ from veclane.sim.driver import RESET_MASK, Driver
 from veclane.sim.result import Outcome
 from veclane.sim.watchdog import most_cycles
 
-from ..stimulus import random_kernel
 from .lane import Lane
 from .ram import Gm, Ram
 
@@ -55,6 +53,8 @@ class Scoreboard:
 
     async def check_random(self, seed: int, *, commands: int = 5, pushed: bool = False) -> None:
         """The lane runs a random kernel correctly, whatever its mask register held."""
+        from ..stimulus import random_kernel  # Slow, and only scenarios need it.
+
         kernel = random_kernel(seed, ub_bytes=self._lane.config.ub_bytes, commands=commands)
         assert await self._lane.run([RESET_MASK]) is None, "SET_MASK faulted"
         assert await self.check(kernel, pushed=pushed) is None
@@ -72,11 +72,7 @@ class Scoreboard:
         self, work: Kernel | Program, fault: FaultRecord | None, injected: FaultRecord | None = None
     ) -> None:
         """Hold what a run left to the model. An ``injected`` fault is one that it cannot know."""
-        program = self._program(work)
-        sound = replace(program, commands=program.commands[: injected and injected.command])
-        expected = predict(sound, self._lane.config, self._lane.garbage)
-        outcome = replace(expected.outcome, fault=expected.outcome.fault or injected)
-        expected = replace(expected, program=program, outcome=outcome)
+        expected = predict(self._program(work), self._lane.config, self._lane.garbage, injected)
         if difference := expected.difference(Outcome(await self.image(), fault)):
             raise AssertionError(difference.message)
 

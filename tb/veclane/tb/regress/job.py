@@ -18,7 +18,8 @@ from veclane.toolchain.disk import scratch
 from ..coverage import Coverage, run_directed, watcher
 from .hardware import config_of
 from .random_test import RandomTest, draw_test
-from .runner import Verdict, run_test
+from .runner import run_test
+from .seed_test import Verdict
 from .shrink import shrink
 
 #: In place of a seed, the hand-made programs for what random kernels seldom reach.

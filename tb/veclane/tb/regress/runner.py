@@ -1,9 +1,7 @@
-"""Running one random test on the bench. Under Icarus, it is a cocotb test named after its seed."""
+"""Predicting what one random test does, and running it on the bench."""
 
-from collections import Counter
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, replace
-from functools import partial
+from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 
 from veclane.isa.config import Config
@@ -12,29 +10,11 @@ from veclane.kernel import lower
 from veclane.model.machine import Machine
 from veclane.sim.check import Expectation, predict, with_guards
 from veclane.sim.design import Design
-from veclane.sim.driver import Driver
 from veclane.sim.errors import SimulationError
 from veclane.sim.simulator import simulate
 
-from ..bench import Bench
 from .random_test import RandomTest
-
-
-@dataclass
-class Verdict:
-    failure: str | None = None
-    commands: int = 0
-    """Those that the lane completed or faulted at, and that were checked."""
-    counters: Counter[str] = field(default_factory=Counter)
-    fault: str | None = None
-    """The fault that the lane rightly raised."""
-    output: str = ""
-    """What the design printed."""
-    logs: dict[str, str] = field(default_factory=dict)
-
-    @property
-    def cycles(self) -> int:
-        return self.counters["cycles"]
+from .seed_test import Verdict, seed_test
 
 
 def expectations(test: RandomTest) -> list[Expectation]:
@@ -62,7 +42,7 @@ def run_test(
     """
     try:
         verdict, logs = simulate(
-            partial(_check, expected or expectations(test), test.pushed),
+            seed_test(expected or expectations(test), pushed=test.pushed),
             design,
             backend=backend,
             config=test.config,
@@ -74,17 +54,6 @@ def run_test(
     except SimulationError as error:
         return Verdict(str(error))
     return replace(verdict, logs=logs)
-
-
-async def _check(expected: Sequence[Expectation], pushed: bool, lane: Driver) -> Verdict:
-    bench, verdict = Bench(lane), Verdict()
-    for expectation in expected:
-        context = "after a fault, " if verdict.fault else ""
-        outcome = await bench.run_program(expectation, pushed=pushed, context=context)
-        verdict.commands += outcome.counters["commands"] + bool(outcome.fault)
-        verdict.counters.update(outcome.counters)
-        verdict.fault = outcome.fault.cause.name if outcome.fault else verdict.fault
-    return verdict
 
 
 def _without_faults(program: Program, config: Config) -> Program:

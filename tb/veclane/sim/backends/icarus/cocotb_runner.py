@@ -20,13 +20,12 @@ from ...design import Design
 from ...errors import SimulationError, ToolError
 from ...progress import print_output
 from ...waves import Recording, waves_kept
-from ..job import Job, Value
+from ..job import JOB_FILE, VALUE_FILE, Job, Value
 from ..transcript import Transcript
 from .compiler import build, compile_design
 
 #: The module whose one test runs the pickled `JOB_FILE`, and pickles its value or its error.
 _JOB_MODULE = "veclane.tb.bench.job_runner"
-JOB_FILE, VALUE_FILE = "job.pickle", "value.pickle"
 _RESULTS = "results.xml"
 _LOG = "cocotb.txt"
 

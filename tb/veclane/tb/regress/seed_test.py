@@ -1,0 +1,62 @@
+"""What runs on the bench for one seed. Under Icarus, it is a cocotb test named after the seed."""
+
+import pickle
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import Any, cast
+
+from veclane.isa.program import TensorInfo
+from veclane.sim.backends.job import Test
+from veclane.sim.check import Expectation
+from veclane.sim.driver import Driver
+
+from ..bench import Bench
+
+
+@dataclass
+class Verdict:
+    failure: str | None = None
+    commands: int = 0
+    """Those that the lane completed or faulted at, and that were checked."""
+    counters: Counter[str] = field(default_factory=Counter)
+    fault: str | None = None
+    """The fault that the lane rightly raised."""
+    output: str = ""
+    """What the design printed."""
+    logs: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def cycles(self) -> int:
+        return self.counters["cycles"]
+
+
+def seed_test(expected: Sequence[Expectation], *, pushed: bool) -> Test[Verdict]:
+    """The test that runs each expectation's program, and fails at the first difference."""
+    packed = []
+    for each in expected:
+        tensors = cast(Any, _PickledTensors(each.program.tensors))
+        packed.append(replace(each, program=replace(each.program, tensors=tensors)))
+    return partial(_check, packed, pushed)
+
+
+async def _check(expected: Sequence[Expectation], pushed: bool, lane: Driver) -> Verdict:
+    bench, verdict = Bench(lane), Verdict()
+    for expectation in expected:
+        context = "after a fault, " if verdict.fault else ""
+        outcome = await bench.run_program(expectation, pushed=pushed, context=context)
+        verdict.commands += outcome.counters["commands"] + bool(outcome.fault)
+        verdict.counters.update(outcome.counters)
+        verdict.fault = outcome.fault.cause.name if outcome.fault else verdict.fault
+    return verdict
+
+
+class _PickledTensors:
+    """Only a mismatch needs them, and to unpickle a bfloat16 takes a simulator most of a second."""
+
+    def __init__(self, tensors: Sequence[TensorInfo]) -> None:
+        self._pickled = pickle.dumps(tensors)
+
+    def __iter__(self) -> Iterator[TensorInfo]:
+        return iter(pickle.loads(self._pickled))
