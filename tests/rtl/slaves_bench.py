@@ -4,6 +4,7 @@ import random
 from collections import defaultdict
 
 import cocotb
+import numpy as np
 from cocotb.clock import Clock
 from cocotb.triggers import ClockCycles, RisingEdge
 from cocotbext.axi import AxiBus, AxiMaster
@@ -61,7 +62,7 @@ async def exercise(dut, kind):
     cocotb.start_soon(record(dut, cycles))
 
     source, written = rng.randbytes(32 * BURSTS), bytearray(32 * 4)
-    slave.store.write(0, source)
+    slave.contents.write(0, np.frombuffer(source, np.uint8))
     reads, writes = [], []
     for n in range(BURSTS):
         data, at = rng.randbytes(29 - n), 32 * (n % 4)
@@ -71,7 +72,7 @@ async def exercise(dut, kind):
     assert b"".join([(await read).data for read in reads]) == source
     for write in writes:
         await write
-    assert slave.store.read(0x1000, len(written)) == written
+    assert slave.contents.read(0x1000, len(written)).tobytes() == written
     await RisingEdge(dut.clk)
     return slave, cycles
 
@@ -88,7 +89,7 @@ def traits(slave, cycles):
     )
     read_ids = [id_ for id_ in cycles["ar ids"] for _ in range(4)]
     found = {
-        "shy": not any(cycles[f"{channel} eager"] for channel in ("ar", "aw", "w")),
+        "ready after valid": not any(cycles[f"{channel} eager"] for channel in ("ar", "aw", "w")),
         "together": cycles["aw"] == firsts,
         "data first": all(aw > w for aw, w in zip(cycles["aw"], cycles["w last"], strict=True)),
         "single": all(spans[n][1] < spans[n + 1][0] for n in range(len(spans) - 1)),
@@ -104,7 +105,7 @@ def traits(slave, cycles):
         ("kind", "expected"),
         [
             (slaves.Slave, set()),
-            (slaves.Shy, {"shy"}),
+            (slaves.ReadyAfterValid, {"ready after valid"}),
             (slaves.AddressWithData, {"together"}),
             (slaves.DataFirst, {"data first"}),
             (slaves.OneAtATime, {"single"}),

@@ -6,14 +6,15 @@ from pathlib import Path
 
 import pytest
 
-from veclane.sim import Config, Memory, design, icarus, run
+from veclane.sim import Config, Memory, design, run
+from veclane.sim.backends import icarus
 from veclane.sim.errors import SimulationError
 from veclane.tb.bench.__main__ import main
 from veclane.tb.bench.kernels import bus_kernel
-from veclane.tb.bench.runner import find_scenarios, run_scenarios
+from veclane.tb.bench.runner import find_scenarios, require_buffer, run_scenarios
 
 TINY = Config.preset("tiny")
-SCENARIOS = find_scenarios()
+SCENARIOS = {each.test.name: each.module for each in find_scenarios()}
 EVERY_PRESET = ["no_output_is_unknown_after_reset", "registers_describe_the_lane"]
 WITH_A_CACHE_TOO = [
     "random_kernels_match_the_model",
@@ -41,8 +42,10 @@ def test_larger_lanes(preset, names):
 
 
 def test_counts_that_take_hours_to_reach():
-    module = "veclane.tb.bench.old_age"
-    passes(TINY, sorted(find_scenarios([module]).keys() - SCENARIOS.keys()), modules=[module])
+    modules = ["veclane.tb.bench.wraparound"]
+    names = {each.test.name for each in find_scenarios((), modules)} - SCENARIOS.keys()
+    assert len(names) == 2
+    passes(TINY, sorted(names), modules=modules)
 
 
 @pytest.mark.parametrize("memory", [Memory(latency=300_000), Memory(stall=0.99998)])
@@ -181,4 +184,4 @@ def test_a_bad_argument_is_named(arguments, message, capsys):
 
 def test_too_small_a_buffer_is_refused():
     with pytest.raises(ValueError, match="need ub_bytes of 8192, not 4096"):
-        run_scenarios(Path("unread.v"), replace(TINY, ub_bytes=4096))
+        require_buffer(find_scenarios(), replace(TINY, ub_bytes=4096))

@@ -1,28 +1,30 @@
 """`run` against a back end that returns the model's outcome with one thing wrong."""
 
+import json
 import pickle
 from dataclasses import replace
 
 import numpy as np
 import pytest
 
+from veclane import ops
 from veclane.isa.faults import Fault
 from veclane.isa.program import FaultRecord, Image
 from veclane.kernel import Kernel
 from veclane.model import execute
 from veclane.sim import LaneFault, Mismatch, run, runner
 from veclane.sim.result import Outcome
-from veclane.sim.rig import Rig
+from veclane.sim.simulator import Simulator
 
 
 @pytest.fixture
 def break_lane(monkeypatch):
     def install(*, ub=(), gm=(), **changes):
-        def simulated(rig, program, **_):
-            config, memory = rig.config, rig.memory
+        def simulated(simulator, program, **_):
+            config, memory = simulator.config, simulator.memory
             image, fault = execute(program, config)
             used = len(image.ub)
-            buffer = bytearray(image.ub + runner.garbage(config, memory)[used:])
+            buffer = bytearray(image.ub + memory.garbage(config)[used:])
             for address, byte in dict(ub).items():
                 buffer[address] = byte
             for address, byte in dict(gm).items():
@@ -30,7 +32,8 @@ def break_lane(monkeypatch):
             image = Image(bytes(buffer[:used]), image.gm)
             return replace(Outcome(image, fault, spare_ub=bytes(buffer[used:])), **changes)
 
-        monkeypatch.setattr(Rig, "run", simulated)
+        monkeypatch.setattr(Simulator, "run", simulated)
+        monkeypatch.setattr(Simulator, "missing_probe", "it is a mock")
 
     return install
 
@@ -55,6 +58,11 @@ def test_a_wrong_element_is_named_with_its_values_and_bits(break_lane):
         "  actual   -1.0 (bits 0xbf800000)\n"
     )
     assert error.result[tile][1, 1] == -1
+    assert json.loads(json.dumps(error.details)) == {
+        **{"memory": "ub", "address": tile.address + 16, "tensor": 1, "element": [1, 1]},
+        **{"expected": "1.0 (bits 0x3f800000)", "actual": "-1.0 (bits 0xbf800000)"},
+        "wrong_elements": 2,
+    }
 
 
 @pytest.mark.parametrize(
@@ -76,7 +84,7 @@ def test_any_stray_effect_is_a_mismatch(break_lane, damage, message):
 def test_without_check_the_model_is_not_run(break_lane, monkeypatch):
     k, _, tile, _ = copying_kernel()
     break_lane(ub={tile.address + 3: 0xBF})
-    monkeypatch.delattr(runner, "execute")
+    monkeypatch.delattr(runner, "predict")
     assert run(k, check=False)[tile][0, 0] == -1
 
 
@@ -93,3 +101,15 @@ def test_after_a_fault_only_what_is_specified_is_compared(break_lane):
         break_lane(**damage)
         with pytest.raises(Mismatch):
             run(k)
+
+
+def test_a_fault_at_the_wrong_index_is_a_mismatch(break_lane):
+    k = Kernel()
+    ops.take(k, k.gm(np.arange(4)), k.gm(np.array([0, 9, 1, 7])))
+    break_lane()
+    with pytest.raises(LaneFault) as caught:
+        run(k)
+    assert caught.value.details == {"cause": "INDEX_RANGE", "address": 1}
+    break_lane(fault=FaultRecord(Fault.INDEX_RANGE, caught.value.command, 3))
+    with pytest.raises(Mismatch, match="FAULT_ADDRESS is 0x3, and the model has 0x1"):
+        run(k)

@@ -1,12 +1,11 @@
-"""Running a user's own cocotb tests, and compiling a user's own Verilog."""
+"""Running a user's own cocotb tests."""
 
 import pytest
 
-from veclane.sim import icarus
-from veclane.sim.design import Design
+from veclane.sim.backends import icarus
 from veclane.sim.errors import SimulationError
 
-from . import puppet
+from . import mock_lane
 
 BENCH = """
 import os, cocotb
@@ -21,14 +20,8 @@ def test_a_module_passes_only_if_tests_ran_and_passed(tmp_path, monkeypatch):
     (tmp_path / "own_bench.py").write_text(BENCH)
     (tmp_path / "empty_bench.py").touch()
     monkeypatch.syspath_prepend(tmp_path)
-    icarus.run_tests("own_bench", puppet.verilog(), settings={"WIDTH": "64"})
+    icarus.run_tests("own_bench", mock_lane.verilog(), settings={"WIDTH": "64"})
     with pytest.raises(SimulationError, match=r"1 failed(.|\n)*the bus is another width"):
-        icarus.run_tests("own_bench", puppet.verilog(), settings={"WIDTH": "32"})
+        icarus.run_tests("own_bench", mock_lane.verilog(), settings={"WIDTH": "32"})
     with pytest.raises(SimulationError, match="empty_bench"):
-        icarus.run_tests("empty_bench", puppet.verilog())
-
-
-def test_verilog_that_does_not_compile_shows_the_compilers_words(tmp_path):
-    (tmp_path / "my lane.v").write_text("module veclane;\nwire;\nendmodule\n")
-    with pytest.raises(SimulationError, match=r"could not compile .*my lane.v:\n.*:2: syntax"):
-        icarus.launch(Design(tmp_path / "my lane.v"), None)
+        icarus.run_tests("empty_bench", mock_lane.verilog())

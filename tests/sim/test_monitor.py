@@ -5,25 +5,35 @@ import re
 import pytest
 
 from veclane.sim.errors import BusViolation
-from veclane.sim.monitor import PATIENCE
+from veclane.sim.monitor import VALID_TIMEOUT
 
-from .puppet import Trick, command, play
+from .mock_lane import Action, command, play
 
-READ, WRITE = Trick.READ, Trick.WRITE
-DEADLY_SLOW = {"stall": 0.9999}
+READ, WRITE = Action.READ, Action.WRITE
+NEVER_READY_MEMORY = {"stall": 0.9999}
 SMALL, OTHER = range(0x1000, 0x1010), range(0x3000, 0x3010)
 
 CASES = [
-    ("stable", "m_axi_wdata went from 0x", [command(WRITE | Trick.RESTLESS)], DEADLY_SLOW),
-    ("stable", "arvalid fell before", [command(READ | Trick.IMPATIENT)], DEADLY_SLOW),
-    ("waits", f"wvalid has waited {PATIENCE} cycles", [command(WRITE | Trick.TIMID)], DEADLY_SLOW),
+    (
+        "stable",
+        "m_axi_wdata went from 0x",
+        [command(WRITE | Action.UNSTABLE_DATA)],
+        NEVER_READY_MEMORY,
+    ),
+    ("stable", "arvalid fell before", [command(READ | Action.DROP_VALID)], NEVER_READY_MEMORY),
+    (
+        "waits",
+        f"wvalid has waited {VALID_TIMEOUT} cycles",
+        [command(WRITE | Action.WAIT_FOR_READY)],
+        NEVER_READY_MEMORY,
+    ),
     ("page", "araddr=0x1ff8 crosses a 4 KiB boundary", [command(READ, 0x1FF8, beats=2)], {}),
     ("page", "awaddr=0x1ff0 crosses a 4 KiB boundary", [command(WRITE, 0x1FF0, beats=3)], {}),
     ("shape", "araddr=0x1ffc is not an aligned INCR burst", [command(READ, 0x1FFC)], {}),
     ("strobes", "wstrb is 0xff at 0x1004, where .* allow 0xf0", [command(WRITE, 0x1004)], {}),
-    ("last", "wlast is 1 on beat 1 of 2", [command(WRITE | Trick.WRONG_LAST, beats=2)], {}),
-    ("last", "wlast is 0 on beat 1 of 1", [command(WRITE | Trick.WRONG_LAST)], {}),
-    ("response", "s_axil_bvalid answers no whole write", [command(Trick.CHATTY)], {}),
+    ("last", "wlast is 1 on beat 1 of 2", [command(WRITE | Action.WRONG_LAST, beats=2)], {}),
+    ("last", "wlast is 0 on beat 1 of 1", [command(WRITE | Action.WRONG_LAST)], {}),
+    ("response", "s_axil_bvalid answers no whole write", [command(Action.STRAY_RESPONSE)], {}),
     ("allocation", "read of 24 bytes at 0x1000", [command(READ, beats=3, allocation=SMALL)], {}),
     ("allocation", "write at 0x1008", [command(WRITE, beats=2, allocation=SMALL[:-1])], {}),
     (

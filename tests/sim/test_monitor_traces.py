@@ -15,7 +15,7 @@ from veclane.isa.registers import REGISTERS, Status
 from veclane.sim import monitor
 from veclane.toolchain import process, tools
 
-from .puppet import CONFIG
+from .mock_lane import CONFIG
 
 WIDTHS = {name: port.shape for name, port in top_signature(CONFIG).members.items()} | {"rst": 1}
 A, B = range(0x1003, 0x1015), range(0x5000, 0x6000)
@@ -164,7 +164,7 @@ ALLOCATIONS = {
     ),
 }  # fmt: skip
 
-WAIT = IDLE * monitor.PATIENCE
+WAIT = IDLE * monitor.VALID_TIMEOUT
 PUSH = push(LOAD_A)[:2]
 BURSTS = {
     "up to a page's end": (read(0xFF0, len=1) + read(0x800, len=255), set()),

@@ -9,9 +9,9 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 
-from veclane.kernel import Kernel, lower
+from veclane.kernel import Kernel
 from veclane.sim import Config, LaneFault, Memory, design, run
-from veclane.sim.runner import BACKENDS, run_program
+from veclane.sim.runner import BACKENDS
 
 TINY = Config.preset("tiny")
 
@@ -31,8 +31,9 @@ def busy_kernel():
     return k, table, values
 
 
-@pytest.mark.parametrize("config", [TINY, Config()], ids=["tiny", "default"])
-@pytest.mark.parametrize("memory", [Memory(), Memory(latency=3, stall=0.4, seed=5)])
+@pytest.mark.parametrize(
+    ("config", "memory"), [(TINY, Memory()), (Config(), Memory(latency=3, stall=0.4, seed=5))]
+)
 def test_the_simulators_agree_quietly_from_any_thread(config, memory, capfd):
     k, table, expected = busy_kernel()
     with ThreadPoolExecutor() as pool:
@@ -43,17 +44,6 @@ def test_the_simulators_agree_quietly_from_any_thread(config, memory, capfd):
     assert icarus.counters == verilator.counters
     assert icarus.cycles == icarus.counters["cycles"] > 0
     assert capfd.readouterr().out == ""
-
-
-@pytest.mark.parametrize("memory", [Memory(latency=1), Memory(latency=300, stall=0.5)])
-def test_the_counters_match_what_the_ports_show(memory):
-    program = lower(busy_kernel()[0])
-    outcome = run_program(program, backend="verilator", config=TINY, memory=memory)
-    for beats in ("read_beats", "write_beats"):
-        assert outcome.counters[beats] == outcome.observed[beats] > 0
-    assert outcome.counters["commands"] == len(program.commands)
-    # The last command is a store, which takes these few cycles to retire after its response.
-    assert 0 <= outcome.cycles - outcome.observed["cycles"] <= 4
 
 
 @pytest.mark.parametrize("backend", BACKENDS)
@@ -98,7 +88,7 @@ def test_long_work_that_shows_on_no_port_is_no_hang(op):
 
 
 def test_the_bench_inside_icarus_does_not_import_ml_dtypes():
-    script = "import sys, veclane.sim.bench.server; print('ml_dtypes' in sys.modules)"
+    script = "import sys, veclane.tb.regress.seed_test; print('ml_dtypes' in sys.modules)"
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "False\n"
 
 

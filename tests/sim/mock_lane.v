@@ -1,7 +1,7 @@
 // A mock with the ports of the `tiny` lane, which misuses its buses on request. It tests the
-// benches, not the lane. puppet.py fills in the register map, and the codes of the tricks.
+// harness, not the lane. mock_lane.py fills in the register map, and the codes of the actions.
 //
-// Words 2, 3, 4 and 8 of a command are: tricks, the read's delay, a GM address, and beats.
+// Words 2, 3, 4 and 8 of a command are: actions, the read's delay, a GM address, and beats.
 // Beat n of a write holds 0x0101010101010101 * (n + 1). The last beat read goes to UB byte 0.
 
 module veclane_ram;
@@ -9,7 +9,7 @@ module veclane_ram;
   wire [63:0] used = mem[0];  // Icarus drops an array that nothing reads.
 endmodule
 
-module puppet_buffer;
+module mock_buffer;
   veclane_ram ram_0 ();
   veclane_ram ram_1 ();
   veclane_ram ram_2 ();
@@ -44,9 +44,9 @@ module veclane (
     output reg s_axil_rvalid,
     output reg [31:0] s_axil_rdata
 );
-  /*TRICKS*/
+  /*ACTIONS*/
 
-  puppet_buffer buffer ();
+  mock_buffer buffer ();
 
   reg [63:0] words[0:15];
   reg [3:0] word;
@@ -54,24 +54,24 @@ module veclane (
   reg [31:0] delay, cycles;
   reg running, reading, writing;
 
-  wire [63:0] tricks = running ? words[2] : 0;
+  wire [63:0] actions = running && !rst ? words[2] : 0;
   wire [7:0] len = words[8][7:0] - 8'd1;
   wire busy = running || word != 0;
 
   assign {irq, s_axil_awready, s_axil_wready, s_axil_bresp, s_axil_rresp} = 0;
-  assign s_axil_bvalid = tricks[CHATTY];
+  assign s_axil_bvalid = actions[STRAY_RESPONSE];
   assign {m_axi_awid, m_axi_awlock, m_axi_awprot, m_axi_awcache} = 0;
   assign {m_axi_arid, m_axi_arlock, m_axi_arprot, m_axi_arcache} = 0;
   assign {m_axi_awaddr, m_axi_awlen, m_axi_awsize, m_axi_awburst} = {words[4][39:0], len, 5'b011_01};
   assign {m_axi_araddr, m_axi_arlen, m_axi_arsize, m_axi_arburst} = {words[4][39:0], len, 5'b011_01};
-  assign m_axi_wdata = {tricks[X_DATA] ? 8'hxx : beat + 8'd1, {7{beat + 8'd1}}}
-      ^ (tricks[RESTLESS] ? cycles : 0);
-  assign m_axi_wstrb = tricks[LOW_STROBES] ? 8'h0f : 8'hff;
-  assign m_axi_wlast = (beat == len) ^ tricks[WRONG_LAST];
-  assign m_axi_rready = !tricks[DEAF];
-  assign m_axi_bready = tricks[X_READY] ? 1'bx : !tricks[DEAF];
+  assign m_axi_wdata = {actions[X_DATA] ? 8'hxx : beat + 8'd1, {7{beat + 8'd1}}}
+      ^ (actions[UNSTABLE_DATA] ? cycles : 0);
+  assign m_axi_wstrb = actions[LOW_STROBES] ? 8'h0f : 8'hff;
+  assign m_axi_wlast = (beat == len) ^ actions[WRONG_LAST];
+  assign m_axi_rready = !actions[NEVER_READY];
+  assign m_axi_bready = actions[X_READY] ? 1'bx : !actions[NEVER_READY];
   assign s_axis_cmd_tready = !running;
-  assign s_axil_arready = !s_axil_rvalid && !tricks[MUTE];
+  assign s_axil_arready = !s_axil_rvalid && !actions[IGNORE_REGISTERS];
 
   always @(posedge clk) begin
     cycles <= cycles + busy;
@@ -81,26 +81,31 @@ module veclane (
       if (s_axis_cmd_tlast) begin
         {running, reading, beat, delay} <= {1'b1, words[2][READ], 8'd0, words[3][31:0]};
         {writing, m_axi_awvalid} <= {2{words[2][WRITE]}};
-        m_axi_wvalid <= words[2][WRITE] && !words[2][TIMID];
+        m_axi_wvalid <= words[2][WRITE] && !words[2][WAIT_FOR_READY];
         m_axi_arvalid <= words[2][READ] && words[3] == 0;
       end
     end
 
     if (delay != 0) delay <= delay - 1;
-    if (m_axi_arvalid && (m_axi_arready || tricks[IMPATIENT])) m_axi_arvalid <= 0;
+    if (m_axi_arvalid && (m_axi_arready || actions[DROP_VALID])) m_axi_arvalid <= 0;
     if (delay == 1) m_axi_arvalid <= reading;
     if (m_axi_rvalid && m_axi_rready) begin
       buffer.ram_0.mem[0] <= m_axi_rdata;
-      if (m_axi_rlast) {reading, m_axi_arvalid} <= {2{tricks[FOREVER]}};
+      if (m_axi_rlast) {reading, m_axi_arvalid} <= {2{actions[FOREVER]}};
     end
 
     if (m_axi_awvalid && m_axi_awready) m_axi_awvalid <= 0;
-    if (tricks[TIMID] && m_axi_wready && beat == 0) m_axi_wvalid <= 1;
+    if (actions[WAIT_FOR_READY] && m_axi_wready && beat == 0) m_axi_wvalid <= 1;
     if (m_axi_wvalid && m_axi_wready) {beat, m_axi_wvalid} <= {beat + 8'd1, beat != len};
     if (m_axi_bvalid && m_axi_bready) writing <= 0;
 
-    if (tricks[X_UB]) buffer.ram_1.mem[2][23:16] <= 8'hxx;
-    if (running && !reading && !writing && !tricks[HANG]) running <= 0;
+    if (actions[X_UB]) buffer.ram_1.mem[2][23:16] <= 8'hxx;
+    if (actions[DISPLAY]) $display("hello at 0x%0h", words[4]);
+    if (actions[ERROR]) $error("bad word %0d", 7);
+    if (actions[FATAL]) $fatal(1, "no way on");
+    if (actions[ASSERT]) assert (!running);
+    if (actions[FINISH]) $finish;
+    if (running && !reading && !writing && !actions[HANG]) running <= 0;
 
     s_axil_rvalid <= s_axil_arvalid && s_axil_arready;
     case (s_axil_araddr)
