@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from veclane.kernel import recording_of
-from veclane.tb.stimulus.dice import DATA_TYPES, INDEX_TYPES, special_values
+from veclane.tb.stimulus import DATA_TYPES, INDEX_TYPES, special_values
 
 from .lanes import READERS, SIZES, WRITERS, put, rows, take
 

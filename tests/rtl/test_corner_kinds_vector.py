@@ -5,7 +5,7 @@ import operator
 import numpy as np
 
 from veclane.kernel import CmpMode
-from veclane.tb.stimulus.dice import DATA_TYPES, INDEX_TYPES, special_values
+from veclane.tb.stimulus import DATA_TYPES, INDEX_TYPES, special_values
 
 from .lanes import SIZES, packed
 
