@@ -53,11 +53,11 @@ def test_the_kit_catches_each_flaw_and_the_status_is_1(capsys):
     ("arguments", "message"),
     [
         (["raeder"], "unknown bench 'raeder'"),
-        (["absent.py"], "absent.py is not a file"),
+        (["absent.py"], "absent.py is not a Python file"),
         (["random.py"], "give it another name"),
         (["two.dots.py"], "give it another name"),
         (["no_design.py"], "has no function design"),
-        (["mistyped.py"], "cannot import mistyped: SyntaxError"),
+        (["mistyped.py"], "cannot import mistyped.py: SyntaxError"),
         (["no_unit.py"], "the design of no_unit does not build"),
         (["--waves", "all.fst"], "exactly one bench"),
         (["supervisor", "--waves", "absent/waves.fst"], "No such file"),

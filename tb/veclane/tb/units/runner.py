@@ -1,8 +1,6 @@
 """Finding a bench, building its unit, and running the two under Icarus."""
 
-import sys
 from importlib import import_module
-from importlib.util import find_spec
 from pathlib import Path
 from pkgutil import iter_modules
 from types import ModuleType
@@ -36,19 +34,9 @@ def load(name: str) -> ModuleType:
     """The bench with one of `NAMES`, or the one in a ``.py`` file."""
     if name in NAMES:
         return import_module(f"{benches.__name__}.{name}")
-    path = Path(name).resolve()
-    if path.suffix != ".py":
+    if not name.endswith(".py"):
         raise ValueError(f"unknown bench {name!r}: give a .py file, or one of {', '.join(NAMES)}")
-    if not path.is_file():
-        raise ValueError(f"{name} is not a file")
-
-    # The simulator imports it by name, from this process's path.
-    if str(path.parent) not in sys.path:
-        sys.path.append(str(path.parent))
-    spec = None if "." in path.stem else find_spec(path.stem)
-    if spec is None or Path(spec.origin or "").resolve() != path:
-        raise ValueError(f"{name} cannot be imported as {path.stem!r}: give it another name")
-    bench = import_own(path.stem)
+    bench = import_own(name)
     if not callable(getattr(bench, "design", None)):
         raise ValueError(f"{name} has no function design(config) that gives its unit")
     return bench
