@@ -24,6 +24,8 @@ from veclane.tb.bench.runner import run_scenarios
 
 TABLE, INDEX, RESULT = 0x80_0000_1000, 0x2000, 0x3000
 MOST_POLLS = 1000
+#: The fault code of a command that breaks a rule.
+MALFORMED = 1
 
 Read = ctypes.CFUNCTYPE(c_uint32, c_void_p, c_uint32)
 Write = ctypes.CFUNCTYPE(None, c_void_p, c_uint32, c_uint32)
@@ -50,21 +52,24 @@ async def the_c_driver_gathers(dut: Any) -> None:
     bus = ctypes.byref(Bus(read, write, None, MOST_POLLS))
 
     @bridge
-    def call_driver() -> int:
-        return gather(bus, RESULT, TABLE, table.size, INDEX, index.size, other)
+    def call_driver(address: int, count: int) -> int:
+        return gather(bus, RESULT, address, table.size, INDEX, count, other)
 
-    status = await call_driver()
+    assert await call_driver(TABLE, 1 << 20) < 0, "the driver took more than fits in UB"
+    assert await call_driver(TABLE + 1, 2) == MALFORMED, "an unaligned table gave no fault"
+    before = await lane.read("COUNT_CYCLES")
+    status = await call_driver(TABLE, index.size)
     assert status == 0, f"the driver returned {status}"
     in_bounds = (index >= 0) & (index < table.size)
     expected = np.where(in_bounds, table.take(index, mode="clip"), other)
     gathered = lane.gm.contents.read(RESULT, index.nbytes).view(np.uint32)
     np.testing.assert_array_equal(gathered, expected)
-    cycles = await lane.read("COUNT_CYCLES")
+    cycles = await lane.read("COUNT_CYCLES") - before
     report = f"The C driver gathered {index.size} elements in {cycles} cycles; equal to NumPy"
     (folder / "report.txt").write_text(report)
 
 
-def main(folder: Path) -> None:
+def simulate(folder: Path) -> None:
     generate = [sys.executable, "-m", "veclane.cli", "generate", "--preset", "tiny", "-o", folder]
     subprocess.run(generate, check=True, stdout=subprocess.DEVNULL)
     compiler = shlex.split(os.environ.get("CC") or "cc")
@@ -83,9 +88,13 @@ def main(folder: Path) -> None:
     print((folder / "report.txt").read_text())
 
 
+def main() -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        try:
+            simulate(Path(folder))
+        except SimulationError as error:
+            sys.exit(f"error: {error}")
+
+
 if __name__ == "__main__":
-    try:
-        with tempfile.TemporaryDirectory() as name:
-            main(Path(name))
-    except SimulationError as error:
-        sys.exit(f"error: {error}")
+    main()

@@ -1,6 +1,5 @@
 """The C header against `veclane.isa`, and the driver that is built on it."""
 
-import ctypes
 import random
 import re
 import runpy
@@ -14,7 +13,6 @@ from veclane.isa.command import Axis, Command, Head, MemoryBody, VectorBody
 from veclane.isa.faults import Fault
 from veclane.isa.ops import Opcode, Unit
 from veclane.isa.registers import IDENTITY, REGISTERS, Control, Features, Status
-from veclane.isa.sparse import SparseMemory
 from veclane.isa.types import MAX_RANK, DType
 
 EXAMPLE = Path(__file__).parents[2] / "examples/driver/run.py"
@@ -166,16 +164,3 @@ def example(compilers, monkeypatch):
 def test_the_example_driver_gathers_on_the_rtl(example, capsys):
     example["main"]()
     assert re.search(r"200 elements in \d+ cycles; equal to NumPy", capsys.readouterr().out)
-
-
-def test_the_example_driver_reports_a_fault_and_goes_on(example, tmp_path):
-    gather, gm = example["compile_driver"](tmp_path), SparseMemory()
-    with example["simulated"](tmp_path, gm) as bus:
-
-        def gather_nothing(table, count):
-            return gather(ctypes.byref(bus), 0x3000, table, 0, 0x2000, count, 9)
-
-        assert gather_nothing(0x1000, 1 << 20) < 0
-        assert gather_nothing(0x1001, 2) == Fault.MALFORMED
-        assert gather_nothing(0x1000, 2) == 0
-    assert gm.read(0x3000, 12).view("<u4").tolist() == [9, 9, 0]

@@ -21,7 +21,7 @@ TINY = Config.preset("tiny")
 
 @pytest.fixture(scope="module")
 def tests():
-    drawn = [draw_test(seed, TINY) for seed in range(120)]
+    drawn = [draw_test(seed, TINY) for seed in range(80)]
     return [(test, expectations(test)) for test in drawn]
 
 

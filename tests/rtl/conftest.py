@@ -18,7 +18,7 @@ def icarus_lane(request, make_lane):
     return make_lane(request.param, "icarus")
 
 
-@pytest.fixture(params=PRESETS)
+@pytest.fixture(params=["tiny", "default", pytest.param("wide", marks=pytest.mark.slow)])
 def lane(request, make_lane):
     return make_lane(request.param, "verilator")
 

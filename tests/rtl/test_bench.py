@@ -1,17 +1,22 @@
 """The whole lane on cocotbext-axi's buses, under Icarus, and the bench on lanes that are broken."""
 
 import re
-from dataclasses import replace
+import sys
 from pathlib import Path
+from xml.etree import ElementTree
 
+import numpy as np
 import pytest
 
+from veclane.kernel import Kernel, lower
 from veclane.sim import Config, Memory, design, run
 from veclane.sim.backends import icarus
 from veclane.sim.errors import SimulationError
+from veclane.tb.bench import runner
 from veclane.tb.bench.__main__ import main
+from veclane.tb.bench.directed import check_programs
 from veclane.tb.bench.kernels import bus_kernel
-from veclane.tb.bench.runner import find_scenarios, require_buffer, run_scenarios
+from veclane.tb.bench.runner import find_scenarios, run_scenarios
 
 TINY = Config.preset("tiny")
 SCENARIOS = {each.test.name: each.module for each in find_scenarios()}
@@ -20,7 +25,6 @@ WITH_A_CACHE_TOO = [
     "random_kernels_match_the_model",
     "commands_can_be_pushed_through_registers",
     "an_error_on_any_read_beat_is_a_fault",
-    "another_masters_write_is_seen",
 ]
 
 
@@ -35,7 +39,12 @@ def test_every_scenario_on_tiny(module):
 
 
 @pytest.mark.parametrize(
-    ("preset", "names"), [("default", EVERY_PRESET + WITH_A_CACHE_TOO), ("wide", EVERY_PRESET)]
+    ("preset", "names"),
+    [
+        ("default", ["another_masters_write_is_seen", *EVERY_PRESET]),
+        pytest.param("default", WITH_A_CACHE_TOO, marks=pytest.mark.slow),
+        pytest.param("wide", EVERY_PRESET, marks=pytest.mark.slow),
+    ],
 )
 def test_larger_lanes(preset, names):
     passes(Config.preset(preset), names)
@@ -131,8 +140,19 @@ def test_a_scenario_finds_its_bug(bug, tmp_path):
         run_scenarios(broken_lane(tmp_path, *edits), TINY, [name])
 
 
-OWN_SCENARIO = """
+def test_a_cycle_counter_that_agrees_only_with_the_other_counters_is_found(tmp_path):
+    """This lane counts no cycles, of any class, while its vector unit works."""
+    edit = (r"(?s)(veclane_counters counters .*?\.busy)\((\S+?)\)", r"\1(\2 && !\\status.vector )")
+    k = Kernel(strict=False)
+    k.compares(k.ub(np.zeros(64, np.float32)), 0.0, "EQ")
+    lane, programs = design.Design(broken_lane(tmp_path, edit)), [("a compare", lower(k), False)]
+    with pytest.raises(SimulationError, match=r"the counter cycles holds \d+, and should hold"):
+        check_programs(lane, programs, backend="icarus", config=TINY)
+
+
+OWN_TESTS = """
 import cocotb
+from veclane.tb.bench import Bench
 from veclane.tb.bench.kernels import bus_kernel
 from veclane.tb.bench.scenarios import scenario
 from veclane.tb.bench.scoreboard import Scoreboard
@@ -141,47 +161,75 @@ from veclane.tb.bench.scoreboard import Scoreboard
 async def own(dut):
     lane, board = await Scoreboard.start(dut)
     assert await board.check(bus_kernel(lane.config, ["load"])) is None
-    assert cocotb.plusargs.get("mood", "good") == "good"
+
+@cocotb.test()
+@cocotb.parametrize(width=[8, 32])
+async def plain(dut, width):
+    assert (await Bench.start(dut)).config.width == width
+
+@cocotb.test(skip=True)
+async def unfinished(dut):
+    raise NotImplementedError
 """
 
 
-def test_a_users_scenario_on_a_users_verilog_without_a_back_door(tmp_path, monkeypatch, capsys):
-    (tmp_path / "own_scenarios.py").write_text(OWN_SCENARIO)
-    monkeypatch.syspath_prepend(tmp_path)
-    hidden = (r"(veclane_buffer +)buffer ", r"\1hidden ")
-    command = ["own", "--module", "own_scenarios", "--preset", "tiny", "--no-backdoor", "--verilog"]
+@pytest.fixture
+def in_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "path", [*sys.path])
+    monkeypatch.delitem(sys.modules, "own_tests", raising=False)
+    (tmp_path / "own_tests.py").write_text(OWN_TESTS)
+    return tmp_path
 
-    verilog = broken_lane(tmp_path, hidden)
-    with pytest.raises(SimulationError, match=r"assert cocotb\.plusargs"):
-        options = {"backdoor": False, "modules": ["own_scenarios"], "plusargs": ["+mood=bad"]}
-        run_scenarios(verilog, TINY, ["own"], **options)
 
-    verilog = broken_lane(tmp_path, hidden, input_as("m_axi_rdata", "m_axi_rdata | 64'd1"))
-    assert main([*command, str(verilog), "--waves", str(tmp_path / "w.fst")]) == 1
-    printed = capsys.readouterr()
-    assert printed.out == "own: FAILED\n"
-    assert "differs from the model" in printed.err
-    assert (tmp_path / "w.fst").stat().st_size
+def test_plain_tests_run_for_the_configuration_in_the_header(in_folder, capsys, monkeypatch):
+    monkeypatch.setattr(runner.pkgutil, "iter_modules", lambda *_: [])
+    verilog = broken_lane(in_folder, (r"(veclane_buffer +)buffer ", r"\1hidden "))
+    assert main(["--module", "own_tests.py", "--verilog", str(verilog)]) == 1
+    assert capsys.readouterr().out.splitlines() == [
+        *("own: passed", "plain/width=8: passed"),
+        *("plain/width=32: FAILED", "unfinished: skipped"),
+    ]
+    cases = ElementTree.parse("out/bench/junit.xml").findall(".//testcase")
+    assert [[part.tag for part in case] for case in cases] == [[], [], ["failure"], ["skipped"]]
+
+    with pytest.raises(SystemExit, match="2"):
+        main(["--module", "own_tests.py", "--verilog", str(verilog), "--set", "ub_bytes=64KiB"])
+    assert "was generated for tiny, not for" in capsys.readouterr().err
+    assert not Path("out/bench/junit.xml").exists()
+
+
+def test_a_users_assertion_fails_a_scenario_and_its_waves_are_kept(in_folder, capsys):
+    (in_folder / "check.vh").write_text('always @(posedge clk) if (m_axi_rvalid) $error("data!");')
+    verilog = broken_lane(in_folder, (r"(veclane_buffer +buffer )", r'`include "check.vh"\n\1'))
+    assert main(["own", "--module", "own_tests.py", f"--verilog={verilog}", "--waves=w.fst"]) == 1
+    assert re.search(r"in cycle \d+, .* at \S+check.vh:1: data!", capsys.readouterr().err)
+    assert Path("w.fst").stat().st_size
 
 
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
         (["nothing"], "unknown scenario 'nothing'"),
-        (["--set", "lanes"], "is not FIELD=INTEGER"),
+        (["--set", "lanes"], "lanes"),
         (["--set", "lanes=3"], "lanes must be a power of two"),
+        (["--preset", "tiny", "--set", "ub_bytes=4KiB"], "need ub_bytes of 8192, not 4096"),
         (["--waves", "w.fst"], "exactly one scenario"),
         (["--verilog", "no/such.v"], "no/such.v"),
         (["--module", "no_such_module"], "no_such_module"),
-        (["--module", "./mine.py"], "is a path"),
+        (["--module", "./mine.py"], "is not a Python file"),
+        (["--module", "json"], "json has no cocotb tests"),
     ],
 )
-def test_a_bad_argument_is_named(arguments, message, capsys):
+def test_a_bad_argument_is_named(arguments, message, in_folder, capsys):
     with pytest.raises(SystemExit, match="2"):
         main(arguments)
     assert message in capsys.readouterr().err
 
 
-def test_too_small_a_buffer_is_refused():
-    with pytest.raises(ValueError, match="need ub_bytes of 8192, not 4096"):
-        require_buffer(find_scenarios(), replace(TINY, ub_bytes=4096))
+def test_a_report_of_another_program_is_not_replaced(in_folder, capsys):
+    Path("junit.xml").write_text("<testsuites/>")
+    with pytest.raises(SystemExit, match="2"):
+        main(["-o", "."])
+    assert "another program's report" in capsys.readouterr().err
+    assert Path("junit.xml").read_text() == "<testsuites/>"

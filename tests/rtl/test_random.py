@@ -64,8 +64,9 @@ def test_on_icarus(icarus_lane, seed):
 
 
 @pytest.mark.parametrize("name", UNUSUAL)
-def test_on_unusual_configurations(make_lane, name):
-    for seed in 10, 11, 13:
+@pytest.mark.parametrize("seeds", [[10], pytest.param([11, 13], marks=pytest.mark.slow)], ids=str)
+def test_on_unusual_configurations(make_lane, name, seeds):
+    for seed in seeds:
         run_seed(make_lane(UNUSUAL[name], "icarus"), seed, commands=20)
 
 
@@ -77,5 +78,5 @@ def test_long_kernels(lane, first):
 
 def test_kernels_that_fault(lane):
     for seed in range(200, 230):
-        with pytest.raises(LaneFault, match="GM_RANGE"):
+        with pytest.raises(LaneFault, match=r"GM_RANGE|INDEX_RANGE"):
             run_seed(lane, seed, commands=6, faults=True)

@@ -122,6 +122,12 @@ def test_an_assertion_fails_the_run_with_its_cycle(backend, action, words, text,
     assert (caught.value.cycle, capsys.readouterr()) == (cycle, ("", "hello at 0x10\n"))
 
 
+def test_icarus_stops_at_the_first_error():
+    """The read would take days."""
+    with pytest.raises(AssertionFailure):
+        play("icarus", command(Action.ERROR), command(Action.READ), latency=1 << 31)
+
+
 @both_in_ci
 def test_a_timescale_of_the_users_changes_no_cycle(backend, own):
     cycles = []

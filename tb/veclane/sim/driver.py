@@ -55,7 +55,7 @@ class Driver:
             await self._run_own(RESET_MASK)
         await self.fill(program)
         if not self._is_fresh:
-            await self._clear(Control.CLEAR_COUNTERS)
+            await self._clear(Control.CLEAR_FAULT | Control.CLEAR_COUNTERS)
 
         started = self.buses.activity().cycle
         self.send(program.commands, pushed=pushed)

@@ -1,6 +1,7 @@
 """Running a kernel, or a program of hand-made commands, on one of the back ends."""
 
 import os
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -21,7 +22,7 @@ from .diagnose import (
     replay_hint,
     run_options,
 )
-from .errors import SimulationError
+from .errors import AssertionFailure, SimulationError
 from .memory import Memory
 from .profile.entries import Profile
 from .profile.perfetto import TRACE_SAMPLES, write_trace
@@ -105,7 +106,9 @@ def run_design(
         samples = TRACE_SAMPLES if trace else FEW_SAMPLES
         outcome = simulator.run(program, waves=waves, window=window, samples=samples)
     except SimulationError as error:
-        if diagnosis := diagnose_error(failed, str(error)):
+        # An assertion has its own line and cycle, so there is no cause to search for.
+        searched = replace(failed, rerun=None) if isinstance(error, AssertionFailure) else failed
+        if diagnosis := diagnose_error(searched, str(error)):
             raise type(error)(message(diagnosis)) from None
         raise
     profile = outcome.timeline and Profile(outcome.timeline, program)

@@ -72,6 +72,11 @@ class Transcript:
         elif not _NOTICE.match(line):
             self._print(line)
 
+    @property
+    def has_whole_error(self) -> bool:
+        """Whether the design has reported an error, with its time."""
+        return self._error_time is not None
+
     def require_no_error(self) -> None:
         """Raise the first failure that was printed. It explains any other."""
         if self._unwritable:

@@ -1,6 +1,17 @@
 """The bus monitor: one Verilog module that watches the lane's ports in every simulation.
 
-At the first cycle that breaks a rule, it prints a line for each and ends the simulation.
+At the first cycle that breaks a rule, it prints a line for each and ends the simulation. The
+rules ``stable``, ``known``, ``last`` and ``response`` hold the bench's side of each bus too.
+
+For ``waits``, a write's first beat is due once its address is offered, and its address once a beat
+is. An AXI4-Lite response is due once its request is taken. No port shows when a read's address, a
+later beat or the answer to a push is due: the ready-after-valid slave and the watchdog find those.
+
+For ``allocation``, the monitor reads each command from the stream or from its pushes. An access
+goes to the oldest command of its unit that allows it, and ends all older ones. ``irq``, a reset,
+or a read of STATUS without BUSY ends them all. So a stray access can pass only inside the
+allocation of another command of that unit, which is queued or not yet known to be over. There the
+comparison with the model is the second guard.
 """
 
 from functools import cache

@@ -8,9 +8,11 @@ from functools import partial
 from typing import Any, cast
 
 from veclane.isa.program import TensorInfo
+from veclane.isa.registers import IDENTITY
 from veclane.sim.backends.job import Test
 from veclane.sim.check import Expectation
 from veclane.sim.driver import Driver
+from veclane.sim.errors import SimulationError
 
 from ..bench import Bench
 
@@ -49,6 +51,8 @@ async def _check(expected: Sequence[Expectation], pushed: bool, lane: Driver) ->
         verdict.commands += outcome.counters["commands"] + bool(outcome.fault)
         verdict.counters.update(outcome.counters)
         verdict.fault = outcome.fault.cause.name if outcome.fault else verdict.fault
+    if (identity := await lane.read("ID")) != IDENTITY:
+        raise SimulationError(f"the ID register holds {identity:#x}, not {IDENTITY:#x}")
     return verdict
 
 

@@ -6,6 +6,7 @@ the environment, and under pytest it exits the process.
 
 import os
 import pickle
+import signal
 import subprocess
 import sys
 from collections.abc import Mapping
@@ -115,6 +116,10 @@ def _simulate(
         their_end.close()
         for line in printed:
             transcript.add(line)
+            if transcript.has_whole_error:
+                # Icarus would go on after $error. Under -n, this makes it call $finish.
+                child.send_signal(signal.SIGINT)
+                printed.read()
         status = child.wait()
     transcript.require_no_error()
     return status
