@@ -22,8 +22,8 @@ _LITTER = re.compile(r"```\w*$|\x1b\[[\d;]*m|[\0\x1a\u200b\ufeff]", re.MULTILINE
 
 def read_text(path: Path, limit: int) -> str:
     """The whole of a file that has at most ``limit`` characters."""
-    with open_bytes(path) as file:
-        return read_all(as_text(file), limit)
+    with open_bytes(path) as file, as_text(file) as text:
+        return read_all(text, limit)
 
 
 @contextmanager

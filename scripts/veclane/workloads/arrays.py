@@ -19,7 +19,7 @@ from .workload import INDEX_RANGE
 
 _CHUNK_BYTES = 1 << 20
 #: What a damaged archive raises.
-ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, RuntimeError)
+ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError)
 
 
 def read_npy(file: IO[bytes], column: str | None, notes: list[str]) -> Iterator[Stream]:

@@ -61,7 +61,8 @@ def read_workload(path: Path, method: Method, column: str | None = None) -> Work
             return _read_archive(file, method, column, notes)
         if kind := _BINARY.get(_suffix(path)):
             raise ValueError(f"this is not a {kind} file, although it is named as one")
-        return _read_text(Text(as_text(file)), path, method, column, notes)
+        with as_text(file) as text:
+            return _read_text(Text(text), path, method, column, notes)
 
 
 def _read_archive(

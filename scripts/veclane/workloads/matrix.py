@@ -36,7 +36,8 @@ def read_matrix(path: str | os.PathLike[str]) -> scipy.sparse.coo_array:
     """
     with errors_in(path), open_bytes(Path(path)) as file:
         refuse_foreign_bytes(file.peek(), Path(path))
-        return parse_matrix(Text(as_text(file)), with_values=True)
+        with as_text(file) as text:
+            return parse_matrix(Text(text), with_values=True)
 
 
 def parse_matrix(text: Text, *, with_values: bool) -> scipy.sparse.coo_array:
