@@ -19,6 +19,10 @@ from veclane.toolchain import cache, process, tools
 
 #: Under -g2012, an initial value no longer wakes the blocks that Yosys hangs on this register.
 _TRIGGER = re.compile(r"reg (\\\$auto\$verilog_backend\S+ ) = 0;")
+#: Amaranth's text lets the X of an unwritten RAM spread, so the RAMs of both start at zero.
+_CLEARED = """  integer n;
+  initial for (n = 0; n < 1 << ADDR_BITS; n = n + 1) mem[n] = 0;
+  initial rd_data = 0;"""
 
 
 def cpu_seconds(folder: Path, *command: str | Path) -> float:
@@ -35,7 +39,7 @@ def main(preset: str) -> None:
     with cache.scratch() as folder:
         (folder / "bench.v").write_text(files(config, ours)[f"{TOP}_tb.v"])
         for name, text in ("veclane", ours.text), ("Amaranth", theirs):
-            (folder / "lane.v").write_text(text)
+            (folder / "lane.v").write_text(text.replace("  integer n;", _CLEARED, 1))
             options = ("-g2012", f"-D{NO_PROBES}", "-o", "lane.vvp")
             compiling = cpu_seconds(folder, iverilog, *options, "bench.v", "lane.v")
             running = cpu_seconds(folder, iverilog.with_name("vvp"), "-n", "lane.vvp")

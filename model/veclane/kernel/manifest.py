@@ -42,7 +42,7 @@ from .tensor import GmTensor, Owner, UbTensor
 
 #: NumPy's own limit.
 _MAX_AXES = 64
-_DTYPES = {dtype.numpy.name: dtype.numpy for dtype in DType}
+_DTYPES = {dtype.name.lower(): dtype for dtype in DType}
 
 
 @dataclass(frozen=True)
@@ -125,7 +125,7 @@ def _progress(document: object, ub_bytes: int) -> Progress:
 
 def _tensor(recording: Recording, entry: object) -> GmTensor | UbTensor:
     in_gm = _choice(entry, "memory", {"gm": True, "ub": False})
-    address, dtype = _number(entry, "address"), _choice(entry, "dtype", _DTYPES)
+    address, dtype = _number(entry, "address"), _choice(entry, "dtype", _DTYPES).numpy
     shape = integers("shape", _field(entry, "shape", list), least=0)
     if len(shape) > _MAX_AXES:
         raise ValueError(f"a tensor has {len(shape)} axes, and the limit is {_MAX_AXES}")

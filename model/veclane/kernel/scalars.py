@@ -4,7 +4,6 @@ from fractions import Fraction
 from numbers import Rational
 from typing import Any
 
-import ml_dtypes
 import numpy as np
 
 from veclane.isa.types import DType
@@ -61,7 +60,7 @@ def _integer_bits(name: str, number: Any, dtype: np.dtype) -> int:
 
 
 def _float_bits(number: Any, dtype: np.dtype) -> int:
-    info = ml_dtypes.finfo(dtype)
+    info = _float_info(dtype)
     infinity = ((1 << info.nexp) - 1) << info.nmant
     exact = _exact(number)
     if exact is None:
@@ -70,6 +69,13 @@ def _float_bits(number: Any, dtype: np.dtype) -> int:
         magnitude = min(_round(abs(exact), info.nmant, info.minexp), infinity)
     negative = number < 0 if isinstance(number, Fraction) else np.signbit(number)
     return int(negative) << info.bits - 1 | magnitude
+
+
+def _float_info(dtype: np.dtype) -> np.finfo:
+    # Imported late: it takes most of a second, which every start of Icarus would pay.
+    import ml_dtypes
+
+    return ml_dtypes.finfo(dtype)
 
 
 def _round(value: Fraction, mantissa_bits: int, least_exponent: int) -> int:
@@ -89,7 +95,7 @@ def _payload(number: np.generic, mantissa_bits: int) -> int:
     """The leading mantissa bits of an infinity or a NaN. A NaN that loses them all is quiet."""
     if number.itemsize > 8:
         number = number.astype(np.float64)
-    width = ml_dtypes.finfo(number.dtype).nmant
+    width = _float_info(number.dtype).nmant
     mantissa = _bits_of(number) % (1 << width)
     if not mantissa:
         return 0
