@@ -15,14 +15,12 @@ from veclane.hdl.lane import Lane
 from veclane.hdl.symbols import NO_PROBES, TOP
 from veclane.isa.config import Config
 from veclane.package.files import files
-from veclane.toolchain import cache, process, tools
+from veclane.toolchain import disk, process, tools
 
 #: Under -g2012, an initial value no longer wakes the blocks that Yosys hangs on this register.
 _TRIGGER = re.compile(r"reg (\\\$auto\$verilog_backend\S+ ) = 0;")
-#: Amaranth's text lets the X of an unwritten RAM spread, so the RAMs of both start at zero.
-_CLEARED = """  integer n;
-  initial for (n = 0; n < 1 << ADDR_BITS; n = n + 1) mem[n] = 0;
-  initial rd_data = 0;"""
+#: A block of one assignment has no such register, and would stay X until its source changed.
+_ASSIGNMENT = re.compile(r"always @\*\n +([^;\n]+;)")
 
 
 def cpu_seconds(folder: Path, *command: str | Path) -> float:
@@ -36,10 +34,11 @@ def main(preset: str) -> None:
     ours = generate.verilog(config)
     theirs = amaranth_verilog.convert(Lane(config), name=TOP, emit_src=False)
     theirs = generate.ram() + _TRIGGER.sub(r"reg \1; initial \1 = 0;", theirs)
-    with cache.scratch() as folder:
+    theirs = _ASSIGNMENT.sub(r"initial #1 \1 always @* \1", theirs)
+    with disk.scratch() as folder:
         (folder / "bench.v").write_text(files(config, ours)[f"{TOP}_tb.v"])
         for name, text in ("veclane", ours.text), ("Amaranth", theirs):
-            (folder / "lane.v").write_text(text.replace("  integer n;", _CLEARED, 1))
+            (folder / "lane.v").write_text(text)
             options = ("-g2012", f"-D{NO_PROBES}", "-o", "lane.vvp")
             compiling = cpu_seconds(folder, iverilog, *options, "bench.v", "lane.v")
             running = cpu_seconds(folder, iverilog.with_name("vvp"), "-n", "lane.vvp")
