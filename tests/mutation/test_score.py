@@ -1,13 +1,16 @@
 import pytest
 
 from veclane.tb.mutation import score
-from veclane.tb.mutation.hunt import Fate
+from veclane.tb.mutation.campaign import Outcome
 from veclane.tb.mutation.mutants import Mutant
 
 
-def fates(killed, alive=0, unchanged=0):
-    each = [Fate.SEEDS] * killed + [Fate.ALIVE] * alive + [Fate.UNCHANGED] * unchanged
-    return {Mutant(n, "unit.part", fate.name, "1: line"): fate for n, fate in enumerate(each, 1)}
+def outcomes(killed, alive=0, unchanged=0):
+    each = [Outcome.SEEDS] * killed + [Outcome.ALIVE] * alive + [Outcome.UNCHANGED] * unchanged
+    return {
+        Mutant(n, "unit.part", outcome.name, "1: line"): outcome
+        for n, outcome in enumerate(each, 1)
+    }
 
 
 @pytest.fixture
@@ -16,18 +19,18 @@ def explained(monkeypatch):
 
 
 def test_a_survivor_without_a_reason_fails():
-    text, passed = score.report(fates(299, alive=1))
+    text, passed = score.report(outcomes(299, alive=1))
     assert not passed
     assert "NOT EXPLAINED" in text
 
 
 @pytest.mark.parametrize(("killed", "alive", "passed"), [(190, 10, True), (189, 11, False)])
 def test_explained_survivors_count_against_the_goal(explained, killed, alive, passed):
-    assert score.report(fates(killed, alive))[1] is passed
+    assert score.report(outcomes(killed, alive))[1] is passed
 
 
 def test_both_shares_are_given(explained):
-    text, passed = score.report(fates(190, alive=10, unchanged=50))
+    text, passed = score.report(outcomes(190, alive=10, unchanged=50))
     assert passed
     assert "190 of 200 mutants killed (95.0%" in text
     assert "76.0% of the 250 draws" in text
@@ -35,4 +38,4 @@ def test_both_shares_are_given(explained):
 
 @pytest.mark.parametrize("killed", [0, 199])
 def test_too_few_real_mutants_meet_no_goal(killed):
-    assert not score.report(fates(killed, unchanged=50))[1]
+    assert not score.report(outcomes(killed, unchanged=50))[1]

@@ -5,11 +5,11 @@ import sys
 from collections.abc import Sequence
 
 from veclane.jobs import JobError, run_jobs
-from veclane.sim.design import verilog_file
+from veclane.sim.design import hierarchy
 
 from ..regress.timing import SMALL
+from .campaign import Campaign, Outcome, run_mutant
 from .circuits import is_same_circuit
-from .hunt import Fate, Hunt, fate_of
 from .mutants import Mutant, draw_mutants
 from .score import explanation, report
 
@@ -29,23 +29,27 @@ def main(arguments: Sequence[str] | None = None) -> int:
     if min(options.seed, options.seeds, 1 if options.jobs is None else options.jobs) < 1:
         parser.error("--seed, --seeds and --jobs must be at least 1")
 
-    verilog, mutants = draw_mutants(verilog_file(SMALL), options.mutants, options.seed)
+    verilog, mutants = draw_mutants(hierarchy(SMALL), options.mutants, options.seed)
     by_number = {mutant.number: mutant for mutant in mutants}
-    fates: dict[Mutant, Fate] = {}
-    hunt = Hunt(verilog, options.seeds, frozenset(m.number for m in mutants if explanation(m)))
-    for number, fate in run_jobs(fate_of, hunt, [0, *by_number], processes=options.jobs):
-        if isinstance(fate, JobError):
-            parser.exit(2, f"mutant {number} could not be run: {fate.message}\n")
+    outcomes: dict[Mutant, Outcome] = {}
+    campaign = Campaign(
+        verilog, options.seeds, frozenset(m.number for m in mutants if explanation(m))
+    )
+    for number, outcome in run_jobs(run_mutant, campaign, [0, *by_number], processes=options.jobs):
+        if isinstance(outcome, JobError):
+            parser.exit(2, f"mutant {number} could not be run: {outcome.message}\n")
         if mutant := by_number.get(number):
-            fates[mutant] = fate
-            print(f"{number:4} {mutant.block}: {mutant.change}: {fate.value}", flush=True)
-        elif fate.is_killed:
-            parser.exit(1, f"with no mutant, the lane is {fate.value}, so a kill means nothing\n")
+            outcomes[mutant] = outcome
+            print(f"{number:4} {mutant.block}: {mutant.change}: {outcome.value}", flush=True)
+        elif outcome.is_killed:
+            parser.exit(
+                1, f"with no mutant, the lane is {outcome.value}, so a kill means nothing\n"
+            )
     # What a bench kills cannot be the same circuit, so this holds ABC's verdicts to the benches'.
-    for mutant in [mutant for mutant in mutants if fates[mutant].is_killed][:_CONTROLS]:
+    for mutant in [mutant for mutant in mutants if outcomes[mutant].is_killed][:_CONTROLS]:
         if is_same_circuit(verilog, mutant.number):
             parser.exit(1, f"mutant {mutant.number} was killed, yet ABC finds no change in it\n")
-    text, passed = report({mutant: fates[mutant] for mutant in mutants})
+    text, passed = report({mutant: outcomes[mutant] for mutant in mutants})
     print(f"\n{text}")
     return int(not passed)
 

@@ -10,6 +10,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
+from veclane.hdl.hierarchy import Verilog
 from veclane.hdl.symbols import NO_PROBES, TOP
 from veclane.toolchain import cache, process, tools
 
@@ -52,9 +53,9 @@ def with_free_switch(mutated: str) -> str:
     return mutated.replace(_SWITCHED, _FREE)
 
 
-def draw_mutants(verilog: Path, count: int, seed: int) -> tuple[Path, list[Mutant]]:
+def draw_mutants(verilog: Verilog, count: int, seed: int) -> tuple[Path, list[Mutant]]:
     """The design, which is flat and has no back door, and its mutants."""
-    yosys, text = tools.find("yosys"), verilog.read_text(encoding="utf-8")
+    yosys, text = tools.find("yosys"), verilog.text
 
     def call(script: str, folder: Path) -> None:
         command = [yosys.path, "-q", "-p", (_READ + script).strip().replace("\n", "; ")]
@@ -77,7 +78,7 @@ def draw_mutants(verilog: Path, count: int, seed: int) -> tuple[Path, list[Mutan
 
     key = cache.digest(yosys, text, count, seed, _READ, _LIST, _WRITE, _SWITCHED)
     entry = cache.cached("mutants", key, build)
-    return entry / f"{TOP}.v", _parse((entry / "kept.ys").read_text(), text.splitlines())
+    return entry / f"{TOP}.v", _parse((entry / "kept.ys").read_text(), verilog)
 
 
 def _options(command: str) -> dict[str, str]:
@@ -97,7 +98,9 @@ def _in_live_logic(commands: list[str], top: Any) -> Iterator[str]:
             yield command
 
 
-def _parse(script: str, lines: list[str]) -> list[Mutant]:
+def _parse(script: str, verilog: Verilog) -> list[Mutant]:
+    lines = verilog.text.splitlines()
+    paths = {module.name: path for path, module in verilog.modules.items()}
     starts = [number for number, line in enumerate(lines, 1) if line.startswith("module ")]
     mutants = []
     for command in script.splitlines():
@@ -113,6 +116,6 @@ def _parse(script: str, lines: list[str]) -> list[Mutant]:
             change += f" by bit {options['ctrlbit']}"
         if "wire" in options:
             change += f", {options['wire']}[{options['wirebit']}]"
-        block = module.removeprefix(f"{TOP}_")
+        block = paths.get(module) or module
         mutants.append(Mutant(int(number), block, change, f"{line}: {lines[line - 1].strip()}"))
     return mutants

@@ -1,11 +1,11 @@
-"""What the mutants' fates add up to."""
+"""What the mutants' outcomes add up to."""
 
 import tomllib
 from collections import Counter
 from collections.abc import Mapping
 from pathlib import Path
 
-from .hunt import Fate
+from .campaign import Outcome
 from .mutants import Mutant
 
 GOAL_PERCENT = 95
@@ -22,13 +22,13 @@ def explanation(mutant: Mutant) -> str | None:
     return None
 
 
-def report(fates: Mapping[Mutant, Fate]) -> tuple[str, bool]:
+def report(outcomes: Mapping[Mutant, Outcome]) -> tuple[str, bool]:
     """The text, and whether the goal is met with each survivor explained.
 
     A survivor counts against the goal even when it is explained.
     """
-    real = [mutant for mutant, fate in fates.items() if fate is not Fate.UNCHANGED]
-    killed = [mutant for mutant in real if fates[mutant].is_killed]
+    real = [mutant for mutant, outcome in outcomes.items() if outcome is not Outcome.UNCHANGED]
+    killed = [mutant for mutant in real if outcomes[mutant].is_killed]
     reasons = {mutant: explanation(mutant) for mutant in real if mutant not in killed}
 
     killed_in = _by_block(killed)
@@ -39,12 +39,12 @@ def report(fates: Mapping[Mutant, Fate]) -> tuple[str, bool]:
     for mutant, reason in reasons.items():
         lines += ["", f"{mutant.number} {mutant.block}: {mutant.change}", f"  line {mutant.source}"]
         lines.append(f"  equivalent: {reason}" if reason else "  NOT EXPLAINED")
-    counts = Counter(fates.values())
-    lines += ["", *(f"{counts[fate]:4} {fate.value}" for fate in Fate), ""]
+    counts = Counter(outcomes.values())
+    lines += ["", *(f"{counts[outcome]:4} {outcome.value}" for outcome in Outcome), ""]
     lines.append(
         f"{len(killed)} of {len(real)} mutants killed ({len(killed) / max(len(real), 1):.1%}; the "
         f"goal is {GOAL_PERCENT}% of {LEAST_MUTANTS} or more), which is "
-        f"{len(killed) / len(fates):.1%} of the {len(fates)} draws. "
+        f"{len(killed) / len(outcomes):.1%} of the {len(outcomes)} draws. "
         f"{sum(map(bool, reasons.values()))} of {len(reasons)} survivors are explained."
     )
     meets_goal = len(real) >= LEAST_MUTANTS and 100 * len(killed) >= GOAL_PERCENT * len(real)

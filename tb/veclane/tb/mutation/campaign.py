@@ -32,7 +32,7 @@ _SCENARIOS = (
 )
 
 
-class Fate(Enum):
+class Outcome(Enum):
     SEEDS = "killed by a random kernel"
     TIMING = "killed by the recorded counters"
     DIRECTED = "killed by a directed program"
@@ -42,40 +42,40 @@ class Fate(Enum):
 
     @property
     def is_killed(self) -> bool:
-        return self not in (Fate.ALIVE, Fate.UNCHANGED)
+        return self not in (Outcome.ALIVE, Outcome.UNCHANGED)
 
 
 @dataclass(frozen=True)
-class Hunt:
+class Campaign:
     verilog: Path
     seeds: int
     explained: frozenset[int] = frozenset()
     """Known survivors, which are spared the slow benches."""
 
 
-def fate_of(hunt: Hunt, number: int) -> Fate:
+def run_mutant(campaign: Campaign, number: int) -> Outcome:
     """Number 0 switches no mutant on, and meets every bench."""
-    design = Design(hunt.verilog, backdoor=False, plusargs=(plusarg(number),))
+    design = Design(campaign.verilog, backdoor=False, plusargs=(plusarg(number),))
     counted = {}
-    for seed in range(hunt.seeds):
-        if number and seed == _FIRST_SEEDS and is_same_circuit(hunt.verilog, number):
-            return Fate.UNCHANGED
-        trial, expected = _prepared(seed)
-        verdict = run_test(trial, design, "verilator", expected=expected)
+    for seed in range(campaign.seeds):
+        if number and seed == _FIRST_SEEDS and is_same_circuit(campaign.verilog, number):
+            return Outcome.UNCHANGED
+        test, expected = _prepared(seed)
+        verdict = run_test(test, design, "verilator", expected=expected)
         if verdict.failure:
-            return _killed(Fate.SEEDS, verdict.failure)
+            return _killed(Outcome.SEEDS, verdict.failure)
         counted[seed] = dict(verdict.counters)
     if any(counted.get(seed, known) != known for seed, known in recorded().items()):
-        return Fate.TIMING
-    if number in hunt.explained:
-        return Fate.ALIVE
+        return Outcome.TIMING
+    if number in campaign.explained:
+        return Outcome.ALIVE
     try:
         run_directed(design, backend="verilator", config=SMALL)
     except SimulationError as error:
-        return _killed(Fate.DIRECTED, str(error))
+        return _killed(Outcome.DIRECTED, str(error))
     try:
         run_scenarios(
-            hunt.verilog,
+            campaign.verilog,
             SMALL,
             _SCENARIOS,
             backdoor=False,
@@ -83,18 +83,18 @@ def fate_of(hunt: Hunt, number: int) -> Fate:
             modules=[wraparound.__name__],
         )
     except SimulationError as error:
-        return _killed(Fate.SCENARIOS, str(error))
-    return Fate.ALIVE
+        return _killed(Outcome.SCENARIOS, str(error))
+    return Outcome.ALIVE
 
 
-def _killed(fate: Fate, failure: str) -> Fate:
+def _killed(outcome: Outcome, failure: str) -> Outcome:
     """A simulator that was stopped from outside, as when memory runs out, has found no bug."""
     if re.search(rf"status -({signal.SIGKILL:d}|{signal.SIGTERM:d})\b", failure):
         raise SimulationError(failure)
-    return fate
+    return outcome
 
 
 @memoize
 def _prepared(seed: int) -> tuple[RandomTest, list[Expectation]]:
-    trial = draw_test(seed, SMALL)
-    return trial, expectations(trial)
+    test = draw_test(seed, SMALL)
+    return test, expectations(test)
