@@ -93,6 +93,7 @@ def test_both_simulators_agree_through_faults_and_pushes():
     assert icarus["faults"] and not icarus["failures"]
 
 
+@pytest.mark.slow
 def test_a_failure_is_shrunk_and_its_line_replays_it():
     # The buffer's RAMs lose every write of a byte 0x80, by a rule in a file of its own.
     lossy = edited(r"if \(wr_en\[n\]\)", "if (wr_en[n] && `KEPT(wr_data[n*GRAIN+:GRAIN]))")
@@ -161,6 +162,18 @@ def test_a_failed_build_leaves_only_what_was_to_be_merged(outcomes):
     arguments = ["-oout", "--verilog", verilog_file(TINY), "--merge=out/coverage.json"]
     assert "does not build" in regress(*arguments, status=2).stderr
     assert files() == {"coverage.json"}
+
+
+def test_a_replay_line_has_each_verilog_file(outcomes, monkeypatch):
+    monkeypatch.setattr("veclane.cli.regress._prepared", lambda setup, _: setup)
+    outcomes[0] = "wrong"
+    paths = [Path("my lane; 'v2'.v").absolute(), Path("part.v").absolute()]
+    for path, module in zip(paths, ["veclane", "part"], strict=True):
+        path.write_text(f"module {module}; endmodule")
+    options = [f"--verilog={path}" for path in paths]
+    regress(*options, "--preset=tiny", "-oout", status=1)
+    words = shlex.split(cases()["seed 0"][0].text.splitlines()[-1])
+    assert [word for word in words if word.startswith("--verilog")] == options
 
 
 def test_a_folder_holds_one_run_and_keeps_the_users_files(outcomes):

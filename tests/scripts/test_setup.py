@@ -108,9 +108,11 @@ def test_every_dependency_has_a_lower_bound():
 
 def test_the_signoff_names_modules_and_tests_that_exist():
     script = (ROOT / "scripts/signoff").read_text()
-    modules, tests = re.findall(r"-m (veclane[\w.]+)", script), re.findall(r"tests/[\w/.]+", script)
+    modules = re.findall(r"-m (veclane[\w.]+)", script)
+    tests = [(ROOT / path, name) for path, name in re.findall(r"(tests/[\w/.]+):*(\w*)", script)]
     assert modules and [name for name in modules if not find_spec(name)] == []
-    assert tests and [path for path in tests if not (ROOT / path).exists()] == []
+    assert tests and [path for path, _ in tests if not path.exists()] == []
+    assert [name for path, name in tests if name and f"def {name}(" not in path.read_text()] == []
 
 
 def test_the_wheel_holds_every_source_file_and_nothing_else(tmp_path):
