@@ -62,12 +62,12 @@ def _elements(file: IO[bytes], dtype: np.dtype, count: int) -> Iterator[np.ndarr
 def _part(
     chunks: Iterable[np.ndarray], shape: tuple[int, ...], column: str
 ) -> Iterator[np.ndarray]:
-    if len(shape) > 2:
+    if len(shape) != 2:
         raise ValueError(f"--column {column}: an array of shape {shape} has no columns")
     axis = 0 if picks_row(*shape) else 1
     wanted, start = pick_number(column, shape[axis], ("rows", "columns")[axis]), 0
     for chunk in chunks:
-        yield chunk[np.divmod(np.arange(start, start + len(chunk)), shape[-1])[axis] == wanted]
+        yield chunk[np.divmod(np.arange(start, start + len(chunk)), shape[1])[axis] == wanted]
         start += len(chunk)
 
 
