@@ -74,6 +74,22 @@ def test_the_critical_path_has_the_designs_names(tmp_path):
     assert 1000 / last.arrival_ns == pytest.approx(timing.fmax_mhz, rel=0.01)
 
 
+def test_a_register_stays_in_its_block_when_the_logic_after_it_is_optimized_away(tmp_path):
+    source = """
+        module held(input clk, d, output reg q); always @(posedge clk) q <= d; endmodule
+        module pick(input s, a, b, output y); assign y = s ? a : b; endmodule
+        module veclane(input clk, d, s, output y);
+          wire q;
+          held first(clk, d, q);
+          pick second(s, q, q, y);
+        endmodule
+    """
+    netlist = flow.map_with_yosys(source, flow._SCRIPTS, tmp_path, lambda *_: None)
+    assert netlist.blocks() == {"first": Area(flip_flops=1)}
+    [cell] = [name for name, cell in netlist.cells.items() if cell["type"] == "TRELLIS_FF"]
+    assert netlist.describe(cell) == "first.q"
+
+
 def test_a_design_that_does_not_fit_is_counted_but_not_routed(tmp_path):
     source = """
         module veclane(input [160*16-1:0] a, b, output [160*32-1:0] y);

@@ -49,10 +49,14 @@ class Netlist:
         self._module: Json = self._modules[top]
         self.cells: Json = self._module["cells"]
         self._scopes: set[Scope] = set()
-        self._sources: dict[int, _Source] = {}
+        self._signals: dict[int, _Source] = {}
+        self._registers: dict[int, _Source] = {}
         for scope, module in _instances(design["modules"], top, ()):
             self._scopes.add(scope)
             self._trace(scope, module, design["modules"])
+        # Logic that was optimized away, such as a choice between two copies of one register,
+        # leaves its name on that register's net too.
+        self._sources = self._signals | self._registers
         self._owners = self._find_owners()
 
     def blocks(self) -> dict[str, Area]:
@@ -79,7 +83,7 @@ class Netlist:
         """The netlist with one name on each net: the design's own, where it has one."""
         names = {
             source.name: {"hide_name": 0, "bits": [bit]}
-            for bit, source in self._sources.items()
+            for bit, source in self._signals.items()
             if source.name
         }
         return {"modules": {self._top: self._module | {"netnames": names}}}
@@ -103,6 +107,9 @@ class Netlist:
             if cell["type"] not in modules
             for bit in _bits(cell, "output")
         }
+        stored = {
+            bit for cell in module["cells"].values() for bit in cell["connections"].get("Q", ())
+        }
         # Later names win: a signal over an intermediate, and a field over its whole struct.
         wires = {wire: net["bits"] for wire, net in module["netnames"].items()}
         for wire in sorted(wires, key=lambda wire: (_is_named(wire), -len(wires[wire]))):
@@ -112,7 +119,9 @@ class Netlist:
             for n, (before, bit) in enumerate(zip(wires[wire], flat["bits"], strict=False)):
                 if before in computed and isinstance(bit, int):
                     name = flat_name if len(wires[wire]) == 1 else f"{flat_name}[{n}]"
-                    self._sources[bit] = _Source(scope, name if _is_named(wire) else None)
+                    self._signals[bit] = _Source(scope, name if _is_named(wire) else None)
+                    if before in stored:
+                        self._registers[bit] = self._signals[bit]
 
     def _find_owners(self) -> dict[str, Scope]:
         owners: dict[str, Scope] = {}
