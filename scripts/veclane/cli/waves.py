@@ -20,20 +20,16 @@ def _repeated(flag: str, metavar: str, meaning: str) -> Any:
 def waves(
     file: Annotated[Path, Argument(metavar="FILE", help="An FST or a VCD file.")],
     scope: Annotated[
-        str | None,
-        Option("--scope", metavar="PATH", help="The lane's instance, of several."),
+        str | None, Option("--scope", metavar="PATH", help="The lane's instance, of several.")
     ] = None,
     command: Annotated[
-        list[str] | None,
-        _repeated("--command", "N|FIRST:LAST|OP", "Only these commands."),
+        list[str] | None, _repeated("--command", "N|FIRST:LAST|OP", "Only these commands.")
     ] = None,
     address: Annotated[
-        list[str] | None,
-        _repeated("--address", "FIRST:LAST", "Only these bytes of GM."),
+        list[str] | None, _repeated("--address", "FIRST:LAST", "Only these bytes of GM.")
     ] = None,
     cycles: Annotated[
-        list[str] | None,
-        _repeated("--cycles", "FIRST:LAST", "Only these cycles."),
+        list[str] | None, _repeated("--cycles", "FIRST:LAST", "Only these cycles.")
     ] = None,
     only: Annotated[
         list[str] | None,
@@ -41,11 +37,7 @@ def waves(
     ] = None,
     view: Annotated[
         str | None,
-        Option(
-            "--view",
-            metavar="CYCLE|all",
-            help="Set GTKWave and Surfer up to open there.",
-        ),
+        Option("--view", metavar="CYCLE|all", help="Set GTKWave and Surfer up to open there."),
     ] = None,
     as_json: AsJson = False,
 ) -> None:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from veclane.isa.command import Command, MemoryBody
-from veclane.isa.footprint import shape_of
+from veclane.isa.footprint import element_count, shape_of
 from veclane.isa.ops import Opcode, Unit
 from veclane.isa.program import FaultRecord, Image, Program
 
@@ -19,7 +19,8 @@ def describe_index_fault(program: Program, fault: FaultRecord, image: Image) -> 
     data = image.ub[head.aux + position * size :][:size]
     place = f", at position {position} of the command's index,"
 
-    if origin.indices and (load := _last_load(program, fault.command)):
+    load = _last_load(program, fault.command)
+    if origin.indices and load and position < element_count(load):
         address = _gm_address(load, position)
         place = f", at position {list(origin.indices.position(address))} of indices,"
         place *= bool(origin.indices.shape)
