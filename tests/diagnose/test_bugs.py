@@ -60,6 +60,7 @@ def test_an_address_bug_among_overlapping_writes():
     blames(error, 1, f"scatter_ub_to_out at {place}", *facts)
 
 
+@pytest.mark.slow
 def test_a_strobe_bug_among_overlapping_writes():
     k = Kernel()
     out, tile = k.gm(np.zeros((3, 8), np.int16)), k.ub(np.full(8, 0x1234, np.int16))
@@ -84,7 +85,7 @@ def test_a_bug_inside_a_ram_is_not_blamed_on_the_unit():
     ("hazard", "command", "facts"),
     [
         ("read after write", 1, ["carried the wrong value"]),
-        ("write after read", 0, ["reader.tile__payload.data"]),
+        pytest.param("write after read", 0, ["reader.tile__payload.data"], marks=pytest.mark.slow),
         ("write after write", 1, ["the right value, too early"]),
     ],
 )
@@ -110,6 +111,7 @@ def test_a_missed_hazard_names_both_commands(hazard, command, facts):
     )
 
 
+@pytest.mark.slow
 def test_a_fault_that_the_model_does_not_have_is_traced_to_its_hazard():
     k = Kernel()
     table, index = k.gm(np.ones(4, np.float32)), k.ub(np.int32([99]))

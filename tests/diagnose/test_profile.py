@@ -64,7 +64,7 @@ def test_both_simulators_give_the_same_profile_and_trace(tmp_path):
         (range(8), TINY, 100, "memory"),
         (range(8), TINY, 1, "setup"),
         (range(1024), TINY, 1000, "queue"),
-        (range(0, 1 << 16, 32), Config(), 10, "bus"),
+        pytest.param(range(0, 1 << 16, 32), Config(), 10, "bus", marks=pytest.mark.slow),
     ],
 )
 def test_the_limit_follows_its_cause(indices, config, latency, limit):

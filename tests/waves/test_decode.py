@@ -11,7 +11,7 @@ from veclane.isa.command import Command, Dialect, Head, MemoryBody, VectorBody
 from veclane.isa.faults import Fault
 from veclane.isa.ops import Opcode, Unit
 from veclane.isa.program import BusError
-from veclane.isa.registers import REGISTERS
+from veclane.isa.registers import IDENTITY, REGISTERS
 from veclane.kernel import Kernel, lower
 from veclane.tb.stimulus import random_kernel
 from veclane.waves.decode import decode
@@ -90,7 +90,7 @@ def test_the_listing_reads_well(recorded, waves):
     assert "5    write 0x1008, 1 beat, 4 of 8 bytes (0xf0)\n" in text
     assert "reads: 4, latency 20 to 20, median 20\n" in text and "STATUS" not in text
     assert text.endswith(f"COUNT_CYCLES: {outcome.cycles}\n")
-    assert "read ID = 0x564c4e01\n" in waves(dump, "--only", "registers").stdout
+    assert f"read ID = {IDENTITY:#x}\n" in waves(dump, "--only", "registers").stdout
 
 
 @pytest.mark.parametrize("name", ["window.fst", "window.vcd"])

@@ -29,8 +29,8 @@ def test_a_file_of_another_kind_is_not_replaced(option, kind, contents):
 def test_an_earlier_output_or_an_empty_file_is_replaced(recorded):
     shutil.copy(recorded[0], "run.fst")
     Path("trace.json").touch()
-    for _ in range(2):
-        run(Kernel(), config=Config.preset("tiny"), waves="run.fst", trace="trace.json")
+    run(Kernel(), config=Config.preset("tiny"), waves="run.fst", trace="trace.json")
+    require_outputs(Path("run.fst"), Path("trace.json"))
     assert Path("run.fst").read_bytes() != recorded[0].read_bytes()
     assert "traceEvents" in Path("trace.json").read_text()
 

@@ -23,7 +23,7 @@ from veclane.waves.layout import GROUPS, STATES
 
 ROWS = [row for rows in GROUPS.values() for row in rows]
 INSIDE = [row.signal for row in ROWS if not row.signal.startswith(COUNTERS_SCOPE)]
-SOME_PRESETS = [pytest.param(p, marks=[pytest.mark.slow] * (p == "wide")) for p in PRESETS]
+SOME_PRESETS = [pytest.param(p, marks=[pytest.mark.slow] * (p != "tiny")) for p in PRESETS]
 OPS = ["0 LOAD", "1 GATHER", "2 COMPARES", "3 SELECT_BITS", "4 STORE", "5 SCATTER"]
 
 

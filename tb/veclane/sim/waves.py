@@ -67,9 +67,6 @@ def with_counters(design: Design) -> Design:
     return replace(design, watchers=(*design.watchers, Watcher(COUNTERS_SCOPE, text)))
 
 
-with_tally = with_counters
-
-
 def require_outputs(waves: Path | None, trace: Path | None, inputs: Iterable[Path] = ()) -> None:
     """Refuse a path that cannot be written, or holds something else, before a long run."""
     beside = [waves, hierarchy_file(waves), *view_files(waves)] if waves and waves.name else []
@@ -78,7 +75,7 @@ def require_outputs(waves: Path | None, trace: Path | None, inputs: Iterable[Pat
         raise ValueError(f"the waves and the trace cannot both be written to {trace}")
     for path, kind, is_kind in ((waves, "waveform", is_dump), (trace, "trace", is_trace)):
         if path:
-            require_writable(path)
+            _require_writable(path)
             if path.is_file() and path.stat().st_size and not is_kind(path):
                 raise ValueError(
                     f"{path} is not a {kind}, and would be overwritten: "
@@ -166,7 +163,7 @@ def _write_views(lane: Lane, path: Path) -> None:
         print(f"warning: {warning}", file=sys.stderr)
 
 
-def require_writable(path: Path) -> None:
+def _require_writable(path: Path) -> None:
     """Fail before a long run, not after it."""
     folder = path.resolve().parent
     for code, applies in (

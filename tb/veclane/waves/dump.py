@@ -18,7 +18,7 @@ from . import fst_file, vcd_file
 from .errors import UnreadableDump
 
 #: The module that veclane's own benches put beside the lane, with counters since the reset.
-COUNTERS_SCOPE = TALLY = "veclane_tally"
+COUNTERS_SCOPE = "veclane_tally"
 
 _CHANGES_AT_ONCE = 1 << 16
 _COMPRESSORS = {b"\x1f\x8b": "gzip", b"BZh": "bzip2", b"\xfd7zXZ": "xz"}
