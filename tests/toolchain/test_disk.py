@@ -1,6 +1,5 @@
 """A full disk. A limit on the size of files stands in for one: writes fail in the same way."""
 
-import errno
 import resource
 from contextlib import contextmanager
 
@@ -44,10 +43,11 @@ def test_a_build_that_fills_the_cache_is_not_kept(tmp_path, monkeypatch):
     assert not any(path.is_dir() for path in (tmp_path / "builds").iterdir())
 
 
-def test_a_tool_that_made_room_again_is_taken_at_its_word():
-    with pytest.raises(OSError, match="No space left on device") as caught:
+def test_a_tool_that_made_room_again_is_taken_at_its_word(tmp_path, monkeypatch):
+    monkeypatch.setenv(cache.CACHE_SETTING, str(tmp_path))
+    with pytest.raises(OSError) as caught:
         process.call(["sh", "-c", "LC_ALL=C seq 9 >/dev/full"], failure="the design is wrong")
-    assert (caught.value.errno, caught.value.filename) == (errno.ENOSPC, str(disk.temporary_root()))
+    assert str(caught.value).endswith(f"No space left on device: '{disk.temporary_root()}'")
 
 
 def test_an_output_that_does_not_fit_is_named_and_keeps_its_old_contents(tmp_path):

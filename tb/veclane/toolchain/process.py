@@ -12,6 +12,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
+from . import cache
 from .disk import require_space, temporary_root
 from .errors import ProcessError
 
@@ -79,8 +80,10 @@ def _blame_full_disk(output: str, folders: list[Path]) -> None:
     # A compiler removes what it could not finish, which makes room again.
     for code in (errno.ENOSPC, errno.EDQUOT):
         if os.strerror(code) in output:
-            fullest = min(folders, key=lambda folder: shutil.disk_usage(folder).free)
-            raise OSError(code, f"{os.strerror(code)}:\n{tail(output)}", str(fullest))
+            suspects = filter(Path.exists, [cache.root(), *reversed(folders)])
+            one_a_disk = {folder.stat().st_dev: folder for folder in suspects}.values()
+            fullest = min(one_a_disk, key=lambda folder: shutil.disk_usage(folder).free)
+            raise OSError(code, os.strerror(code), str(fullest))
 
 
 def tail(log: str) -> str:
