@@ -11,7 +11,7 @@ from veclane.isa.command import Command, Dialect, Head, MemoryBody, VectorBody
 from veclane.isa.faults import Fault
 from veclane.isa.ops import Opcode, Unit
 from veclane.isa.program import BusError
-from veclane.isa.registers import IDENTITY, REGISTERS
+from veclane.isa.registers import REGISTERS
 from veclane.kernel import Kernel, lower
 from veclane.tb.stimulus import random_kernel
 from veclane.waves.decode import decode
@@ -90,7 +90,7 @@ def test_the_listing_reads_well(recorded, waves):
     assert "5    write 0x1008, 1 beat, 4 of 8 bytes (0xf0)\n" in text
     assert "reads: 4, latency 20 to 20, median 20\n" in text and "STATUS" not in text
     assert text.endswith(f"COUNT_CYCLES: {outcome.cycles}\n")
-    assert f"read ID = {IDENTITY:#x}\n" in waves(dump, "--only", "registers").stdout
+    assert "read FEATURES = 0x3 (CHECK_INDEX|BOOL)\n" in waves(dump, "--only", "registers").stdout
 
 
 @pytest.mark.parametrize("name", ["window.fst", "window.vcd"])
@@ -155,13 +155,9 @@ def test_an_index_fault_has_a_position_and_no_address(record, waves, decoded):
     assert "read FAULT_CAUSE = 0x6 (INDEX_RANGE)\n" in text
 
 
-@pytest.mark.parametrize(
-    ("value", "response", "text"),
-    [(3, "OKAY", "0x3 (CHECK_INDEX|BOOL)"), (0, "SLVERR", "0x0: SLVERR")],
-)
-def test_the_bits_of_features_are_named(value, response, text):
-    read = RegisterAccess("read", 1, REGISTERS["FEATURES"].offset, "FEATURES", value, 3, response)
-    assert row(read)[-1] == f"read FEATURES = {text}"
+def test_a_read_of_features_that_release_0_1_refuses_names_no_bits():
+    read = RegisterAccess("read", 1, REGISTERS["FEATURES"].offset, "FEATURES", 3, 4, "SLVERR")
+    assert row(read)[-1] == "read FEATURES = 0x3: SLVERR"
 
 
 @pytest.mark.parametrize("opcode", Opcode, ids=lambda opcode: opcode.name)

@@ -9,6 +9,7 @@ import pytest
 
 from veclane.kernel import Kernel
 from veclane.sim import Config, run
+from veclane.sim.errors import SimulationError
 from veclane.sim.waves import require_outputs, waves_kept
 
 
@@ -69,6 +70,15 @@ def test_a_dump_that_lost_writes_is_an_error(recorded, vcd, tmp_path, suffix, da
             (tmp_path / recording.name).write_bytes(damage(whole))
     assert (raised.value.errno, raised.value.filename) == (errno.EIO, f"{tmp_path}/waves{suffix}")
     assert not list(tmp_path.glob("run.*"))
+
+
+def test_a_simulator_that_fails_on_a_full_disk_leaves_no_waves(vcd, tmp_path, monkeypatch):
+    monkeypatch.setattr("tempfile.TemporaryFile", lambda **_: open("/dev/full", "wb"))  # noqa: SIM115
+    with pytest.raises(OSError, match="No space left"):
+        with waves_kept("run.vcd", tmp_path) as recording:
+            shutil.copy(vcd, tmp_path / recording.name)
+            raise SimulationError("the simulator ended early")
+    assert not Path("run.vcd").exists()
 
 
 def test_the_listing_warns_of_a_gap(vcd, decoded):

@@ -116,6 +116,7 @@ def waves_kept(
     try:
         yield Recording(name, (int(first), int(last)))
     except SimulationError:
+        require_space(folder)
         if dump.exists() and (folder / OUTLINE_FILE).exists():
             restore_names(dump, folder / OUTLINE_FILE)
         # What a killed simulator leaves may hold nothing, and its own error says more.
