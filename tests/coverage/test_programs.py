@@ -48,6 +48,7 @@ def test_each_index_check_ends_as_its_purpose_needs():
         "each kind of bad index": {Fault.INDEX_RANGE},
         "a bad index in each lane": {Fault.INDEX_RANGE},
         "a bad index that is not active": {None},
+        "indices beside each limit": {None},
         "checked indices in bounds": {None},
         "GM_RANGE, then a bad index": {Fault.GM_RANGE},
         "a bad index, then GM_RANGE": {Fault.INDEX_RANGE},

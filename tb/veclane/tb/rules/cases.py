@@ -53,7 +53,7 @@ class Case:
 
 @dataclass(frozen=True)
 class Packet(Command):
-    """Any bytes at all, sent as a command."""
+    """Bytes that do not decode, sent as a command. Its other fields mean nothing."""
 
     data: bytes = b""
 

@@ -44,7 +44,8 @@ def _encoding() -> Iterator[Case]:
         data = command.encode()
         for records in range(1, 11):
             resized = (data + Axis().encode() * 8)[: records * RECORD_BYTES]
-            yield _case("length", Packet.of(resized), legal=resized == data)
+            legal = resized == data
+            yield _case("length", command if legal else Packet.of(resized), legal=legal)
     yield _case("length", Packet.of(example(Opcode.SET_MASK).encode() * 9))
 
     command = example(Opcode.SCATTER, (2, 1, 2))

@@ -1,4 +1,4 @@
-"""Programs of one command with ``check_index``, whose index has chosen values in chosen places."""
+"""Programs of one indexed command, with chosen index values in chosen places."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -56,6 +56,14 @@ def index_check_programs(config: Config) -> Iterator[tuple[str, Program]]:
         for first, second in (0, 1), (1, 2), (0, length - 1):
             yield "GM_RANGE, then a bad index", program(command, {first: _TABLE_END, second: -1})
             yield "a bad index, then GM_RANGE", program(command, {first: -1, second: _TABLE_END})
+
+    # Without the check. Each value comes twice, so that of two lanes both meet it.
+    limits = [0, _BOUNDARY - 1, _BOUNDARY, _BOUNDARY + 1, -1, -_BOUNDARY, -_BOUNDARY - 1, 1 << 32]
+    values = dict(enumerate(np.repeat(limits, 2).tolist()))
+    for op, dim, dialect in product(INDEXED, (0, 1), Dialect):
+        shape = (len(values), 2) if dim == 0 else (2, len(values))
+        command = _checked(op, shape, dim, aux_dtype=DType.INT64, dialect=dialect, check_index=0)
+        yield "indices beside each limit", program(command, values)
 
     tile = AUX + (1 << _LONGEST_INDEX_BITS) + BLOCK_BYTES
     fields = {"dtype": DType.UINT8, "aux_dtype": DType.INT8, "dst": tile, "src0": tile}

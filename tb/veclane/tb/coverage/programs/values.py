@@ -45,6 +45,7 @@ def _special_pairs(config: Config, dtype: DType, mode: CmpMode) -> Program:
     """Each special value against each other, in every place of a step or a block."""
     kernel, values = Kernel(strict=False), special_values(dtype.numpy)
     tensor = kernel.ub(_in_every_place(config, values))
+    kernel.compares(tensor, kernel.ub(_in_every_place(config, np.roll(values, 2))), mode)
     for n, value in enumerate(values):
         if dtype is DType.BOOL:  # Only a scalar in UB keeps its byte.
             value = tensor[n * tensor.size // len(values)]
