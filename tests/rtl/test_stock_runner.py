@@ -30,6 +30,7 @@ async def goes_on_after_a_fault(dut):
     k.gather_out_to_ub(k.gm(np.zeros(8, np.float32)), k.ub(np.int32([9])), 10, 0)
     with pytest.raises(LaneFault, match="GM_RANGE in gather_out_to_ub"):
         await bench.run(k, pushed=True)
+    assert await bench.lane.read("STATUS") == 0
     k = Kernel()
     tile = k.load(k.gm(np.int32([3, 4])))
     assert (await bench.run(k))[tile].tolist() == [3, 4]

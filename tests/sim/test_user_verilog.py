@@ -74,6 +74,7 @@ def test_only_an_include_that_counts_is_followed(own):
         // `include "a.vh"
         /* `include "a.vh" */ initial $display("`include \\"a.vh\\"");
         `ifdef NEVER `include "missing.vh" `endif
+        wire \\odd/*name ;
         `include /* why */ "b.vh" module veclane; endmodule
     """
     design = own({"lane.v": lane, "a.vh": "AAA", "b.vh": 'BBB `include "b.vh"'})

@@ -80,9 +80,14 @@ class Driver:
         """
         self.send(commands, pushed=pushed)
         await self._wait(closely=True)
-        if fault := await self._fault():
-            await self._clear(Control.CLEAR_FAULT)
+        fault = await self._fault()
+        await self.clear_fault()
         return fault
+
+    async def clear_fault(self) -> None:
+        """If an idle lane has one."""
+        if self.buses.activity().level("irq"):
+            await self._clear(Control.CLEAR_FAULT)
 
     def send(self, commands: Sequence[Command], *, pushed: bool = False) -> None:
         """Start to send commands on the stream, or ``pushed`` through the registers."""
@@ -210,8 +215,7 @@ class Driver:
         await self._run_own(Command(head, MemoryBody(allocation_end=size), (axis,)))
 
     async def _run_own(self, command: Command) -> None:
-        if self.buses.activity().level("irq"):
-            await self._clear(Control.CLEAR_FAULT)
+        await self.clear_fault()
         self.send([command])
         await self._wait(closely=False)
         if fault := await self._fault():

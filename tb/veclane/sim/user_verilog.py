@@ -9,6 +9,7 @@ import re
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, fields
+from functools import partial
 from importlib.metadata import version
 from pathlib import Path
 from typing import NamedTuple, Self
@@ -29,8 +30,9 @@ _MOST_NESTED_INCLUDES = 64
 
 _COMMENT = r"//[^\n]*|/\*.*?\*/"
 _STRING = r'"(?:[^"\\\n]|\\.)*"'
+_ESCAPED_NAME = r"\\\S+"
 _TOKEN = re.compile(
-    rf'{_COMMENT}|`include\b(?:\s|{_COMMENT})*(?P<include>"[^"\n]*"|\S*)'
+    rf'{_COMMENT}|{_ESCAPED_NAME}|`include\b(?:\s|{_COMMENT})*(?P<include>"[^"\n]*"|\S*)'
     rf"|\$(?:fopen|writemem[hb]|dumpfile)\s*\(\s*{_STRING}|(?P<string>{_STRING})",
     re.DOTALL,
 )
@@ -146,20 +148,20 @@ class _Reader:
 
     def with_data_files(self, excerpts: list[_Excerpt]) -> tuple[str, dict[str, bytes]]:
         """A file's name may reach ``$readmemh`` as a parameter, so any string may be one."""
-        data: dict[str, bytes] = {}
+        names: dict[Path, str] = {}
 
-        def carried(token: re.Match[str], source: Path) -> str:
+        def carried(source: Path, token: re.Match[str]) -> str:
             if not (token["string"] and (path := self._find(token["string"][1:-1], source))):
                 return token[0]
-            self._note(path, path.stat().st_size)
-            name = f"data{len(data)}.mem"
-            data[name] = path.read_bytes()
-            return f'"{name}"'
+            if path not in names:
+                self._note(path, path.stat().st_size)
+                names[path] = f"data{len(names)}.mem"
+            return f'"{names[path]}"'
 
         if not any("$readmem" in excerpt.text for excerpt in excerpts):
-            return "".join(excerpt.text for excerpt in excerpts), data
-        texts = (_TOKEN.sub(lambda t, e=e: carried(t, e.path), e.text) for e in excerpts)
-        return "".join(texts), data
+            return "".join(excerpt.text for excerpt in excerpts), {}
+        texts = [_TOKEN.sub(partial(carried, each.path), each.text) for each in excerpts]
+        return "".join(texts), {name: path.read_bytes() for path, name in names.items()}
 
     def _find(self, name: str, source: Path) -> Path | None:
         places = (folder / name for folder in (source.parent, *self._folders))
@@ -187,7 +189,7 @@ def _names(paths: Iterable[Path]) -> str:
 
 
 def _top_module(text: str) -> str:
-    code = re.sub(f"{_COMMENT}|{_STRING}", " ", text, flags=re.DOTALL)
+    code = re.sub(f"({_ESCAPED_NAME})|{_COMMENT}|{_STRING}", r"\1 ", text, flags=re.DOTALL)
     tops = re.findall(rf"\bmodule\s+\\?((?:\w+_)?{TOP})(?![\w.$])", code)
     if TOP in tops:
         return TOP

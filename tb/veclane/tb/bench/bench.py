@@ -58,6 +58,7 @@ class Bench(Generic[AnyLane]):
         require_fit(program, self.config)
         expected = predict(with_guards(program, garbage), self.config, garbage)
         outcome = await self.lane.execute(expected.program, pushed=pushed, closely=True)
+        await self.lane.clear_fault()
         result = Result(kernel, outcome)
         if difference := self.scoreboard.difference(expected, outcome):
             raise Mismatch(difference.message, result, details=difference.details)
