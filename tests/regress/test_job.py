@@ -15,7 +15,7 @@ from veclane.tb.regress.runner import run_test
 
 TINY = Config.preset("tiny")
 #: One with a short kernel.
-SEED = 0
+SEED = 15
 
 CHECKS = """
 initial $display("checks are on");

@@ -8,15 +8,16 @@ from xml.etree import ElementTree
 import numpy as np
 import pytest
 
-from veclane.kernel import Kernel, lower
+from veclane.kernel import Kernel
 from veclane.sim import Config, Memory, design, run
 from veclane.sim.backends import icarus
 from veclane.sim.errors import SimulationError
 from veclane.tb.bench import runner
 from veclane.tb.bench.__main__ import main
-from veclane.tb.bench.directed import check_programs
 from veclane.tb.bench.kernels import bus_kernel
 from veclane.tb.bench.runner import find_scenarios, run_scenarios
+from veclane.tb.regress.random_test import RandomTest
+from veclane.tb.regress.runner import run_test
 
 TINY = Config.preset("tiny")
 SCENARIOS = {each.test.name: each.module for each in find_scenarios()}
@@ -145,9 +146,11 @@ def test_a_cycle_counter_that_agrees_only_with_the_other_counters_is_found(tmp_p
     edit = (r"(?s)(veclane_counters counters .*?\.busy)\((\S+?)\)", r"\1(\2 && !\\status.vector )")
     k = Kernel(strict=False)
     k.compares(k.ub(np.zeros(64, np.float32)), 0.0, "EQ")
-    lane, programs = design.Design(broken_lane(tmp_path, edit)), [("a compare", lower(k), False)]
-    with pytest.raises(SimulationError, match=r"the counter cycles holds \d+, and should hold"):
-        check_programs(lane, programs, backend="icarus", config=TINY)
+    test = RandomTest(TINY, k, Memory())
+    verdict = run_test(test, design.Design(broken_lane(tmp_path, edit)), "icarus")
+    assert re.fullmatch(
+        r"the counter cycles holds \d+, and should hold \d+ to \d+", verdict.failure
+    )
 
 
 OWN_TESTS = """

@@ -1,6 +1,6 @@
 """Checking hand-made programs on the bench, under either simulator."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable
 from functools import partial
 
 from veclane.isa.config import Config
@@ -13,23 +13,22 @@ from veclane.sim.simulator import simulate
 
 from .bench import Bench
 
-#: What a program is for, the program, and whether to push it through the registers.
-Directed = tuple[str, Program, bool]
+#: Yields what each program is for, the program, and whether to push it through the registers.
+#: It is called in the simulator, since thousands of programs would not fit in memory together.
+Programs = Callable[[Config], Iterable[tuple[str, Program, bool]]]
 
 
 def check_programs(
-    design: Design, programs: Iterable[Directed], *, backend: str, config: Config
+    design: Design, programs: Programs, *, backend: str, config: Config
 ) -> dict[str, str]:
     """Returns the watchers' logs. Raises `SimulationError` at the first program that goes wrong."""
-    test = partial(_check, list(programs))
-    return simulate(test, design, backend=backend, config=config, memory=Memory(), name="directed")[
-        1
-    ]
+    test, memory = partial(_check, programs), Memory()
+    return simulate(test, design, backend=backend, config=config, memory=memory, name="directed")[1]
 
 
-async def _check(programs: Sequence[Directed], lane: Driver) -> None:
+async def _check(programs: Programs, lane: Driver) -> None:
     bench = Bench(lane)
-    for purpose, program, pushed in programs:
+    for purpose, program, pushed in programs(lane.config):
         expected = predict(program, lane.config, lane.garbage)
         context = f"in the directed program for {purpose}, "
         await bench.run_program(expected, pushed=pushed, context=context)

@@ -16,5 +16,5 @@ def run_directed(design: Design, *, backend: str, config: Config) -> Coverage:
         raise ValueError(
             f"the directed programs need ub_bytes={MIN_UB_BYTES}, not {config.ub_bytes}"
         )
-    logs = check_programs(design, programs(config), backend=backend, config=config)
+    logs = check_programs(design, programs, backend=backend, config=config)
     return Coverage.of(logs, config, design.verilog)
