@@ -7,6 +7,8 @@ import sys
 import tomllib
 from pathlib import Path
 
+import pytest
+
 PROJECT = Path(__file__).parents[2] / "pyproject.toml"
 #: Each contract, and files that break it and no other.
 BREACHES = {
@@ -28,6 +30,7 @@ BREACHES = {
 }
 
 
+@pytest.mark.slow  # And it needs the `lint` extra, which .ci/run installs.
 def test_each_kind_of_bad_import_breaks_its_contract(tmp_path):
     packages = tomllib.loads(PROJECT.read_text())["tool"]["importlinter"]["root_packages"]
     files = {f"{name.removeprefix('veclane.')}/__init__.py": "" for name in packages}
