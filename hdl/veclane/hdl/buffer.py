@@ -87,16 +87,16 @@ class UnifiedBuffer(wiring.Component):
         for name, size in self._readers.items():
             port = getattr(self, name)
             m.submodules[f"{name}_words"] = words = Fifo(8 * size, depth=_PREFETCH)
-            m.submodules[f"{name}_owed"] = owed = UpDownCounter(limit=_PREFETCH)
+            m.submodules[f"{name}_outstanding"] = outstanding = UpDownCounter(limit=_PREFETCH)
             wiring.connect(m, words.o, wiring.flipped(port.word))
             m.submodules[f"{name}_addresses"] = addresses = SkidBuffer(port.address.p.shape())
             address = chain(m, wiring.flipped(port.address), addresses)
-            wanted = address.valid & ~owed.full
+            wanted = address.valid & ~outstanding.full
             accesses.append(access := _Access(m, self._config, name, size, wanted, address.p))
             m.d.comb += [
                 address.ready.eq(access.granted),
-                owed.up.eq(access.granted),
-                owed.down.eq(fires(words.o)),
+                outstanding.up.eq(access.granted),
+                outstanding.down.eq(fires(words.o)),
             ]
 
             arrived = Signal(name=f"{name}_arrived")

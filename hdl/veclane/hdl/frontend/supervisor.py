@@ -59,9 +59,9 @@ class Supervisor(wiring.Component):
                 m.d.sync += first.eq(completion)
 
         remaining = Cat(first.valid for first in firsts)
-        turn = delayed(m, "turn", lowest_one(remaining))
+        grant = delayed(m, "grant", lowest_one(remaining))
         candidate: Any = COMPLETION(
-            delayed(m, "candidate", one_hot_choose(turn, map(Value.cast, firsts)))
+            delayed(m, "candidate", one_hot_choose(grant, map(Value.cast, firsts)))
         )
         # Numbers wrap, but the commands in flight are close together.
         is_earlier = delayed(m, "is_earlier", (candidate.number - self.number)[REGISTER_BITS - 1])
@@ -83,10 +83,10 @@ class Supervisor(wiring.Component):
                     m.d.sync += [
                         self.cause.eq(candidate.fault),
                         self.number.eq(candidate.number),
-                        self.source.eq(turn),
+                        self.source.eq(grant),
                     ]
                 m.d.sync += [
-                    first.valid.eq(first.valid & ~turn[n]) for n, first in enumerate(firsts)
+                    first.valid.eq(first.valid & ~grant[n]) for n, first in enumerate(firsts)
                 ]
                 m.next = "DRAIN"
             with m.State("FAULTED"), m.If(self.clear):

@@ -58,24 +58,24 @@ class AddressLanes(Stage):
         m = Module()
         group, rules = self.i.p, self.rules.p
 
-        m.submodules.finished = finished = Fifo(self.o.p.shape(), depth=_MOST_GROUPS)
-        m.submodules.inside = inside = UpDownCounter(limit=_MOST_GROUPS)
-        wiring.connect(m, finished.o, wiring.flipped(self.o))
+        m.submodules.output_fifo = output_fifo = Fifo(self.o.p.shape(), depth=_MOST_GROUPS)
+        m.submodules.in_flight = in_flight = UpDownCounter(limit=_MOST_GROUPS)
+        wiring.connect(m, output_fifo.o, wiring.flipped(self.o))
 
         joined = link("joined", **group.shape().members)
         addressed = link("addressed", **self.o.p.shape().members)
         supplied = self.rules.valid & (~group.fetch | self.words.valid)
         m.d.comb += [
-            joined.valid.eq(self.i.valid & supplied & ~inside.full),
+            joined.valid.eq(self.i.valid & supplied & ~in_flight.full),
             joined.p.eq(group),
             self.i.ready.eq(fires(joined)),
             self.words.ready.eq(fires(joined) & group.fetch),
-            self.rules.ready.eq(self.i.valid & ~inside.full & group.end),
+            self.rules.ready.eq(self.i.valid & ~in_flight.full & group.end),
             addressed.ready.eq(1),
-            finished.i.valid.eq(addressed.valid),
-            finished.i.p.eq(addressed.p),
-            inside.up.eq(fires(joined)),
-            inside.down.eq(fires(self.o)),
+            output_fifo.i.valid.eq(addressed.valid),
+            output_fifo.i.p.eq(addressed.p),
+            in_flight.up.eq(fires(joined)),
+            in_flight.down.eq(fires(self.o)),
         ]
         word = Signal.like(self.words.p, reset_less=True)
         with m.If(self.words.ready):

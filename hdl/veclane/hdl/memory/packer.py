@@ -53,36 +53,40 @@ class Packer(wiring.Component):
         with Pipeline(m, self.i, aligned) as pipe:
             placed = pipe.stage(
                 "placed",
-                turn=(chunk.offset - filled)[:word_bits],
+                rotation=(chunk.offset - filled)[:word_bits],
                 filled=filled,
                 writes=Mux(chunk.end, filled != 0, (filled + chunk.bytes)[word_bits]),
                 address=chunk.tile_address + packed[word_bits:].shift_left(word_bits),
             )
-            turned = pipe.stage(
-                "turned",
-                data=rotate_down(placed.data, placed.turn),
+            rotated = pipe.stage(
+                "rotated",
+                data=rotate_down(placed.data, placed.rotation),
                 earlier=ones_below(placed.filled, size),
             )
 
             # The bytes of a chunk that overflow one word have wrapped round to start the next.
             partial = Signal(8 * size, reset_less=True)
-            keeps = named(m, "keeps", Mux(turned.writes, 0, turned.earlier))
+            keeps = named(m, "keeps", Mux(rotated.writes, 0, rotated.earlier))
             with m.If(fires(aligned)):
                 for n, keep in enumerate(keeps):
                     with m.If(~keep):
-                        m.d.sync += partial.word_select(n, 8).eq(turned.data.word_select(n, 8))
+                        m.d.sync += partial.word_select(n, 8).eq(rotated.data.word_select(n, 8))
 
             m.d.comb += [
-                self.o.valid.eq(aligned.valid & turned.writes),
-                self.o.p.address.eq(turned.address),
-                self.o.p.data.eq(merge_bytes(turned.earlier, partial, turned.data)),
-                self.o.p.strobe.eq(Mux(turned.end, turned.earlier, -1)),
-                aligned.ready.eq(~turned.writes | self.o.ready),
+                self.o.valid.eq(aligned.valid & rotated.writes),
+                self.o.p.address.eq(rotated.address),
+                self.o.p.data.eq(merge_bytes(rotated.earlier, partial, rotated.data)),
+                self.o.p.strobe.eq(Mux(rotated.end, rotated.earlier, -1)),
+                aligned.ready.eq(~rotated.writes | self.o.ready),
             ]
             m.d.sync += [
-                self.done.eq(fires(aligned) & turned.end),
+                self.done.eq(fires(aligned) & rotated.end),
                 self.fault.eq(
-                    Mux(turned.fault.any(), turned.fault, Mux(turned.bus_error, Fault.BUS_READ, 0))
+                    Mux(
+                        rotated.fault.any(),
+                        rotated.fault,
+                        Mux(rotated.bus_error, Fault.BUS_READ, 0),
+                    )
                 ),
             ]
         return m

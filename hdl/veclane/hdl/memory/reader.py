@@ -39,7 +39,9 @@ class Reader(MemoryUnit):
         m.submodules.accesses = accesses = Fifo(
             queued, depth=max(config.outstanding, _FEWEST_ACCESSES)
         )
-        m.submodules.due = due = RegisterSlices(queued, depth=1)  # a RAM is slow to read
+        m.submodules.access_slice = access_slice = RegisterSlices(
+            queued, depth=1
+        )  # a RAM is slow to read
         m.submodules.hazard_bubble = hazard_bubble = HazardBubble(queued)
         m.submodules.packer = packer = Packer(config)
 
@@ -60,7 +62,7 @@ class Reader(MemoryUnit):
         wiring.connect(m, ar.o, wiring.flipped(self.axi.ar))
         wiring.connect(m, chain(m, wiring.flipped(self.axi.r), beats), data_array.beats)
         wiring.connect(m, self._queue_tiles(m, "tiles"), data_array.tiles)
-        words = chain(m, accesses.o, due, hazard_bubble, data_array, packer)
+        words = chain(m, accesses.o, access_slice, hazard_bubble, data_array, packer)
         wiring.connect(m, words, wiring.flipped(self.tile))
 
         m.d.comb += [

@@ -55,11 +55,11 @@ class MemoryUnit(wiring.Component):
     def _plan_accesses(self, m: Module, *, lines: int) -> Stream:
         """The accesses that carry out each job, with a cache of ``lines`` lines."""
         m.submodules.lookup = lookup = Lookup(self._config, lines=lines)
-        m.submodules.planned = planned = SkidBuffer(layouts.access(self._config, lines))
+        m.submodules.access_skid = skid = SkidBuffer(layouts.access(self._config, lines))
         wiring.connect(m, wiring.flipped(self.control.job), wiring.flipped(self.generator.job))
         m.d.comb += self.clearing.eq(lookup.clearing)
         m.d.sync += [self.activity.hits.eq(lookup.hits), self.activity.misses.eq(lookup.misses)]
-        return chain(m, wiring.flipped(self.generator.request), lookup, planned)
+        return chain(m, wiring.flipped(self.generator.request), lookup, skid)
 
     def _queue_tiles(self, m: Module, name: str) -> Stream:
         """A stream of each job's tile. The front end never starts more jobs than it can hold."""

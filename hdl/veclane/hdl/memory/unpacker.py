@@ -87,7 +87,7 @@ class Unpacker(Stage):
 
         with Pipeline(m, joined, self.o, in_step=True) as pipe:
             framed = pipe.stage("framed")
-            pipe.stage("turned", data=rotate_down(window, framed.turn))
+            pipe.stage("rotated", data=rotate_down(window, framed.rotation))
             pipe.output()
         return m
 
@@ -100,7 +100,7 @@ class Unpacker(Stage):
             m.d.sync += used.eq(Mux(access.end, 0, used + access.bytes))
 
         located = link(
-            "located", **access.shape().members, needs_word=1, in_next_word=size, turn=word_bits
+            "located", **access.shape().members, needs_word=1, in_next_word=size, rotation=word_bits
         )
         with Pipeline(m, self.i, located) as pipe:
             pipe.stage(
@@ -109,7 +109,7 @@ class Unpacker(Stage):
                 & ~access.end
                 & ((used == 0) | (used + access.bytes > size)),
                 in_next_word=Mux(used == 0, -1, ones_below(used, size)),
-                turn=used - access.offset,
+                rotation=used - access.offset,
             )
             pipe.output()
         return located

@@ -21,7 +21,7 @@ class Compress(VectorBlock):
 
     A step that completes a packed word writes it at the front of ``dst``. Any other step writes a
     word of fill at the back, so the two meet as the source ends. In place, the back is still to be
-    read, and those words are owed until then. The unfinished word and the count come last.
+    read, and those words wait until then. The unfinished word and the count come last.
     """
 
     i: Stream
@@ -59,8 +59,8 @@ class Compress(VectorBlock):
             )
 
         in_place = register(1, "in_place")
-        # Words of fill that are owed, less one.
-        owed = register(len(kept) - index + 1, "owed")
+        # Words of fill that are pending, less one.
+        pending = register(len(kept) - index + 1, "pending")
         at_end = register(1, "at_end")
         fills, flushes, counts = Signal(), Signal(), Signal()
 
@@ -71,17 +71,17 @@ class Compress(VectorBlock):
                     self.o.valid.eq(packed.valid & ~(fills & in_place)),
                 ]
                 with m.If(fires(packed) & fills & in_place):
-                    m.d.sync += owed.eq(owed + 1)
+                    m.d.sync += pending.eq(pending + 1)
                 with m.If(fires(packed) & packed.p.last):
                     m.next = "FILL"
                 with m.If(self.issue.start & upcoming.compresses & upcoming.empty):
                     m.next = "COUNT"
             with m.State("FILL"):
-                m.d.comb += [fills.eq(1), self.o.valid.eq(~owed[-1])]
-                with m.If(owed[-1]):
+                m.d.comb += [fills.eq(1), self.o.valid.eq(~pending[-1])]
+                with m.If(pending[-1]):
                     m.next = "FLUSH"
                 with m.Elif(self.o.ready):
-                    m.d.sync += owed.eq(owed - 1)
+                    m.d.sync += pending.eq(pending - 1)
             with m.State("FLUSH"):
                 m.d.comb += [flushes.eq(1), self.o.valid.eq(kept[:index].any())]
                 with m.If(self.o.ready):
@@ -117,5 +117,5 @@ class Compress(VectorBlock):
             m.d.sync += at_end.eq(0)
         with m.If(self.issue.start):
             job = upcoming.job
-            m.d.sync += [in_place.eq(job.dst == job.src0), owed.eq(-1), at_end.eq(1)]
+            m.d.sync += [in_place.eq(job.dst == job.src0), pending.eq(-1), at_end.eq(1)]
         return m

@@ -107,7 +107,7 @@ class SourceAddresses(VectorBlock):
 
 
 class Operands(VectorBlock):
-    """Joins the words of the sources, or their scalars, and the choices into steps.
+    """Joins the words of the sources, or their scalars, and the mask bits into steps.
 
     It adds no latency.
     """

@@ -15,12 +15,12 @@ from ..jobs import unit_port, vector_job
 from ..lib.logic import one_hot_choose
 from ..lib.streams import Stream, fires
 from ..traits import is_one_of
-from .choices import MaskGearbox
 from .compare import Compare
 from .compress import Compress
+from .gearbox import MaskGearbox
 from .mask import MaskRegister
+from .mask_reader import MaskReader
 from .plan import decode, issue_port, plan_layout, register
-from .runs import MaskReader
 from .select import Select
 from .sources import Operands, SourceAddresses
 from .writer import ResultWriter
@@ -39,8 +39,8 @@ class VectorUnit(wiring.Component):
 
     ::
 
-        src0, src1 ──────────────┐           ┌─ Compare  ─┐
-                                 ├─ Operands ┼─ Select   ─┼─ ResultWriter ─ dst
+        src0, src1 ─────────────────────┐           ┌─ Compare  ─┐
+                                        ├─ Operands ┼─ Select   ─┼─ ResultWriter ─ dst
         aux ─ MaskReader ─ MaskGearbox ─┘           └─ Compress ─┘
     """
 
@@ -76,14 +76,15 @@ class VectorUnit(wiring.Component):
         operands = add("operands", Operands(config))
         walks = []
         for name in ("src0", "src1"):
-            walks.append(walk := add(f"{name}_walk", SourceAddresses(config, name)))
+            walks.append(walk := add(f"{name}_addresses", SourceAddresses(config, name)))
             port = getattr(self, name)
             wiring.connect(m, walk.address, wiring.flipped(port.address))
             wiring.connect(m, wiring.flipped(port.word), getattr(operands, name))
-        runs, choices = add("runs", MaskReader(config)), add("choices", MaskGearbox(config))
-        wiring.connect(m, runs.port, wiring.flipped(self.aux))
-        wiring.connect(m, runs.o, choices.i)
-        wiring.connect(m, choices.o, operands.chosen)
+        mask_reader = add("mask_reader", MaskReader(config))
+        gearbox = add("gearbox", MaskGearbox(config))
+        wiring.connect(m, mask_reader.port, wiring.flipped(self.aux))
+        wiring.connect(m, mask_reader.o, gearbox.i)
+        wiring.connect(m, gearbox.o, operands.chosen)
 
         mask = add("mask", MaskRegister(config))
         writer = add("writer", ResultWriter(config))

@@ -98,7 +98,7 @@ _BESIDE_THE_JOB = (
     *(f"dut.dispatcher.{unit.name.lower()}_scoreboard" for unit in Unit),
 )
 #: What feeds the bus logic of the writer and the reader.
-_UPSTREAM = ("dut.writer.combiner", "dut.reader.planned", "dut.reader.data_array")
+_UPSTREAM = ("dut.writer.combiner", "dut.reader.access_skid", "dut.reader.data_array")
 
 
 def _settings(config: Config) -> dict[str, Any]:

@@ -140,9 +140,9 @@ def _back_pressure(config: Config) -> Iterator[CoverPoint]:
         "write transactions": "writer.master.in_flight",
     }
     for user, name in generators(config).items():
-        queues[f"{user} groups that wait for an index"] = f"{name}.waiting.stored"
-        queues[f"{user} address pipeline"] = f"{name}.addresses.inside"
-    queues |= {f"{port} reads": f"buffer.{port}_owed" for port in _read_ports(config)}
+        queues[f"{user} groups that wait for an index"] = f"{name}.group_fifo.stored"
+        queues[f"{user} address pipeline"] = f"{name}.addresses.in_flight"
+    queues |= {f"{port} reads": f"buffer.{port}_outstanding" for port in _read_ports(config)}
     full = {label: f"{counter}.full" for label, counter in queues.items()}
     yield CoverPoint("stall.queue", "the queue that is full", "1", full)
 

@@ -124,7 +124,7 @@ def _masks() -> Iterator[CoverPoint | Past]:
         _REPEAT_SIZES,
     )
 
-    outside = "(vector.src0_walk.outside | vector.src1_walk.outside)"
+    outside = "(vector.src0_addresses.outside | vector.src1_addresses.outside)"
     yield CoverPoint(
         "mask.effect",
         "what the mask does in a repeat",

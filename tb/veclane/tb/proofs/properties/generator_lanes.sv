@@ -32,7 +32,7 @@
   `LEMMA(!({{ p }}valid && {{ p }}run && {{ p }}end))
   {{ checked("measured_mine", p ~ "valid", p, p ~ "live", each(p ~ "address[%d*ADDRESS+:ADDRESS]", lanes), run_spares(p)) }}
 
-{% call(mine, valid, p) commands.queue("finished", "dut.addresses.finished", layouts.addressed, "checked") %}
+{% call(mine, valid, p) commands.queue("finished", "dut.addresses.output_fifo", layouts.addressed, "checked") %}
   {{ addressed(mine, valid, p, p ~ "live", each(p ~ "address[%d*ADDRESS+:ADDRESS]", lanes)) }}
 {% endcall %}
 
@@ -73,6 +73,6 @@
 {% endfor %}
 
   // These stages never stall, so their queue must never be full.
-  {{ commands.tally(a ~ "inside", depth_of(a ~ "finished.ram")) }}
-  `LEMMA({{ a }}inside.count == 8'd0 + {{ a }}finished.stored.count + {{ a }}finished.o__valid
+  {{ commands.tally(a ~ "in_flight", depth_of(a ~ "output_fifo.ram")) }}
+  `LEMMA({{ a }}in_flight.count == 8'd0 + {{ a }}output_fifo.stored.count + {{ a }}output_fifo.o__valid
       + {{ a }}checked_valid + {{ a }}compared_valid{% for name, _, _ in stages %} + {{ a }}{{ name }}_valid{% endfor %})

@@ -7,7 +7,7 @@
   {{ group(mine, valid, p) }}
   `LEMMA(!({{ mine }} && {{ p }}run && {{ p }}active[0]) || {{ has_bytes(p) }})
 {% endmacro %}
-{% call(mine, valid, p) commands.queue("waiting", "dut.waiting", layouts.group, "scaled") %}
+{% call(mine, valid, p) commands.queue("waiting", "dut.group_fifo", layouts.group, "scaled") %}
   {{ sized_group(mine, valid, p) }}
 {% endcall %}
 
@@ -43,7 +43,7 @@
       && (!{{ p }}end || {{ p }}final))
   {{ row("counted", g ~ "counted_valid", g ~ "counted_", split="!%scounted_single" % g) }}
   {{ row("spanned", g ~ "spanned_valid", g ~ "spanned_", split="!%sspanned_uniform" % g) }}
-{% call(name, valid, p, leaves) commands.skid("walked", "dut.walked", layouts.row) %}
+{% call(name, valid, p, leaves) commands.skid("walked", "dut.row_skid", layouts.row) %}
   {{ row(name, valid, p, leaves) }}
 {% endcall %}
 {% set r = "dut.rows." %}

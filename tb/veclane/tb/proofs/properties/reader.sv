@@ -14,7 +14,7 @@
   `GOAL(ar_stays_in_its_page, !axi__ar__valid || fits_page(ar_address, ar_len))
   {{ handshake.sender("ar", "axi__ar__valid", "axi__ar__ready", "axi__ar__payload") }}
 
-{% call(name, valid, p, leaves) commands.skid("planned", "dut.planned", layouts.access) %}
+{% call(name, valid, p, leaves) commands.skid("planned", "dut.access_skid", layouts.access) %}
   {{ lookup.framed_access(name, valid, p, leaves) }}
 {% endcall %}
   {{ fields("access", "dut.lookup.o__payload", layouts.access) }}

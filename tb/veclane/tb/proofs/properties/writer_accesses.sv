@@ -53,10 +53,10 @@
 {% set p = R ~ "skewed_" %}
   {{ access("skewing", p ~ "valid", p, p ~ "valid && " ~ R ~ "advance", offsets=each(p ~ "offsets%d", lanes)) }}
 {% set U = "dut.unpacker." %}
-  {{ access("turned", U ~ "turned_valid", U ~ "turned_", commands.fires("dut.unpacker")) }}
+  {{ access("rotated", U ~ "rotated_valid", U ~ "rotated_", commands.fires("dut.unpacker")) }}
   {{ access("framed", U ~ "framed_valid", U ~ "framed_") }}
   {{ access("located", U ~ "placed_valid", U ~ "placed_", U ~ "placed_valid && " ~ U ~ "located__ready") }}
-{% call(name, valid, p, leaves) commands.skid("planned", "dut.planned", layouts.access) %}
+{% call(name, valid, p, leaves) commands.skid("planned", "dut.access_skid", layouts.access) %}
   {{ access(name, valid, p, leaves) }}
 {% endcall %}
   {{ fields("access", "dut.lookup.o__payload", layouts.access) }}

@@ -1,4 +1,4 @@
-"""Regrouping runs of choices, of any length, into one for each byte of a step."""
+"""Regrouping runs of mask bits, of any length, into one bit for each byte of a step."""
 
 from amaranth import Cat, Module, Mux, Signal
 from amaranth.lib import stream
@@ -9,8 +9,8 @@ from veclane.isa.config import Config
 
 from ..lib.logic import SIZES, choose, named, ones_below, rotate_down, spread
 from ..lib.streams import Stream, fires
+from .mask_reader import run_layout
 from .plan import VectorBlock, narrow_bytes, register, step_elements
-from .runs import run_layout
 
 
 class MaskGearbox(VectorBlock):

@@ -19,7 +19,7 @@ _MASK_SIZES = range(3)
 
 
 def run_layout(config: Config) -> data.StructLayout:
-    """The choices of ``length`` consecutive elements, which start at bit ``skip`` of ``bits``."""
+    """The mask bits of ``length`` consecutive elements, which start at bit ``skip`` of ``bits``."""
     index = exact_log2(config.width)
     return data.StructLayout({"bits": config.width, "skip": index, "length": index + 1, "last": 1})
 
@@ -111,7 +111,7 @@ class MaskReader(VectorBlock):
         m = Module()
         config, plan, width = self._config, self.issue.plan, self._config.width
         word = self.port.word
-        m.submodules.walk = walk = MaskAddresses(config)
+        m.submodules.addresses = walk = MaskAddresses(config)
         wiring.connect(m, wiring.flipped(self.issue), walk.issue)
         wiring.connect(m, walk.address, wiring.flipped(self.port.address))
 
