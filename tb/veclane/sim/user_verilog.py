@@ -16,7 +16,7 @@ from typing import NamedTuple, Self
 
 from veclane.hdl.symbols import TOP
 from veclane.io.command_line import describe
-from veclane.io.text import as_text, errors_in, open_bytes, read_all
+from veclane.io.text import errors_in, read_text
 from veclane.isa.config import Config
 from veclane.toolchain import cache
 
@@ -126,8 +126,8 @@ class _Reader:
         """The whole lines between a file's includes, and between them those of the includes."""
         if len(within) > _MOST_NESTED_INCLUDES:
             raise ValueError(f"{path}: includes are nested more than {len(within) - 1} deep")
-        with errors_in(path), open_bytes(path) as file:
-            text = read_all(as_text(file), _MOST_BYTES)
+        with errors_in(path):
+            text = read_text(path, _MOST_BYTES)
         self._note(path, len(text))
         start, line, within = 0, 1, (*within, path.resolve())
         for token in _TOKEN.finditer(text):

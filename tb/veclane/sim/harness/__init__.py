@@ -9,6 +9,7 @@ from functools import cache
 from pathlib import Path
 from typing import Protocol
 
+from veclane.io.templates import render
 from veclane.isa.config import Config, command_bus_bytes
 from veclane.isa.program import BusError
 from veclane.isa.registers import REGISTER_BITS
@@ -131,14 +132,9 @@ def driven_ports(config: Config) -> dict[str, int]:
 @cache
 def watcher(config: Config, storage: Path) -> Watcher:
     """``storage`` is the back end's file with the tasks ``gm_read`` and ``gm_write``."""
-    from jinja2 import Environment, FileSystemLoader, StrictUndefined
-
-    templates = Environment(
-        loader=FileSystemLoader([Path(__file__).parent, storage.parent]),
-        undefined=StrictUndefined,
-        trim_blocks=True,
-    )
-    text = templates.get_template("harness.sv").render(
+    files = {"gm": GM_FILE, "commands": _COMMANDS_FILE, "writes": _WRITES_FILE}
+    text = render(
+        Path(__file__).with_name("harness.sv"),
         module=MODULE,
         bus_bytes=config.bus_bytes,
         stream_bytes=command_bus_bytes(config),
@@ -146,7 +142,7 @@ def watcher(config: Config, storage: Path) -> Watcher:
         ports=driven_ports(config),
         activity=Activity._fields,
         watched=WATCHED,
-        storage=storage.name,
-        files={"gm": GM_FILE, "commands": _COMMANDS_FILE, "writes": _WRITES_FILE},
+        storage=render(storage, module=MODULE, files=files),
+        files=files,
     )
-    return Watcher(MODULE, f"{text}\n")
+    return Watcher(MODULE, text)

@@ -39,14 +39,10 @@ module {{ module }};
   // In this cycle: whether a transfer took place, and whether the lane is kept waiting.
   reg moved = 0, pending = 0;
 
-{% include storage %}
-
-
+{{ storage }}
 {% include "memory.sv" %}
 
-
 {% include "drivers.sv" %}
-
 
   always @(posedge veclane.clk) begin
     if (veclane.rst) begin

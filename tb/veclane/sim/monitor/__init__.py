@@ -17,6 +17,7 @@ comparison with the model is the second guard.
 from functools import cache
 from pathlib import Path
 
+from veclane.io.templates import render
 from veclane.isa.command import Axis, Head, MemoryBody
 from veclane.isa.config import Config, command_bus_bytes
 from veclane.isa.ops import Opcode, Unit
@@ -49,14 +50,6 @@ CHANNELS = {
 @cache
 def verilog(config: Config) -> str:
     """The module, which has no ports, and names the lane's as ``veclane.PORT``."""
-    from jinja2 import Environment, FileSystemLoader, StrictUndefined
-
-    templates = Environment(
-        loader=FileSystemLoader(Path(__file__).parent),
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        keep_trailing_newline=True,
-    )
     constants = {
         "BUS_BYTES": config.bus_bytes,
         "STREAM_BYTES": command_bus_bytes(config),
@@ -69,7 +62,8 @@ def verilog(config: Config) -> str:
         **{name: REGISTERS[name].offset for name in ("STATUS", "COMMAND_DATA", "COMMAND_LAST")},
     }
     fields = Head.layout() | MemoryBody.layout() | Axis.layout()
-    return templates.get_template("monitor.sv").render(
+    return render(
+        Path(__file__).with_name("monitor.sv"),
         module=MODULE,
         constants=constants,
         channels=CHANNELS,

@@ -1,1 +1,1 @@
-"""The random regression: draw a trial, run it, and shrink it if it fails."""
+"""The random regression: draw a test, run it, and shrink it if it fails."""
