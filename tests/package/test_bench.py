@@ -26,14 +26,14 @@ def test_the_vectors_have_each_op_each_fault_and_each_address_bit(config):
     sound = [vector for vector in made if not vector.fault]
     assert {op for vector in sound for op, _ in vector.commands} == {op.name for op in Opcode}
     assert [vector.fault.cause for vector in made if vector.fault] == list(Fault)[1:]
-    idle = [v.case.name for v in sound if all(row.after == row.before for row in v.rows)]
+    idle = [v.case.name for v in sound if all(old == new for _, old, new in v.rows)]
     assert idle == [op.op.method for op in Opcode if not op.operands]
     heads = [
         Head.decode(records[0].to_bytes(32, "little")) for v in sound for _, records in v.commands
     ]
     assert {head.dtype for head in heads if head.opcode is Opcode.COMPARES} == set(DType)
     assert DType.BOOL in {head.aux_dtype for head in heads if head.opcode is Opcode.SELECT}
-    addresses = [row.address for vector in sound for row in vector.rows]
+    addresses = [address for vector in sound for address, _, _ in vector.rows]
     assert max(addresses).bit_length() == config.address_bits
     for bit in range(7, config.address_bits):
         assert {address >> bit & 1 for address in addresses} == {0, 1}

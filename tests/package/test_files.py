@@ -13,7 +13,6 @@ from systemrdl import RDLCompiler, warnings
 from veclane.isa.faults import Fault
 from veclane.isa.registers import IDENTITY, REGISTERS, Control, Features, Status, config_register
 from veclane.package.files import top_name
-from veclane.package.ports import ports
 from veclane.sim.design import verilog_file
 from veclane.sim.user_verilog import UserVerilog
 from veclane.toolchain import tools
@@ -174,8 +173,9 @@ def test_yosys_agrees_on_the_rams_and_finds_no_path_from_an_input_to_an_output(f
     }
 
 
-def test_the_page_names_each_file_and_port(folder, builds):
+def test_the_page_names_each_file_and_port(folder):
     page = PAGE.read_text()
     assert [path.name for path in folder.glob("veclane*") if f"`{path.name}`" not in page] == []
-    groups = {re.sub(r"(?<=_)[a-z]+$", "*", port.name) for port in ports(builds["veclane"])}
-    assert [group for group in groups if f"`{group}`" not in page] == []
+    ports = re.findall(r"^ +\.(\w+)\(", (folder / "veclane_inst.vh").read_text(), re.MULTILINE)
+    groups = {re.sub(r"(?<=_)[a-z]+$", "*", port) for port in ports}
+    assert groups and [group for group in groups if f"`{group}`" not in page] == []

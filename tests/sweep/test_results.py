@@ -9,7 +9,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from veclane.sweep.pareto import best_within, rank
+from veclane.sweep.pareto import rank
 from veclane.sweep.results import Design, Results, Row
 from veclane.sweep.summary import Summary
 
@@ -80,7 +80,7 @@ def test_the_front_and_the_best_are_what_a_search_finds(costs, luts, rams):
     [standings] = rank(results, BOTH[:1])
     beaten = {c for c in costs for o in costs if o != c and all(map(int.__le__, o, c))}
     assert sorted(front(standings)) == [n for n, c in enumerate(costs) if c not in beaten]
-    best = best_within(results, standings, {"luts": luts, "rams": rams})
+    best = Summary(results, {"luts": luts, "rams": rams}).best(standings)
     within = [c for c in costs if c[1] <= luts and c[2] <= rams]
     assert (best and costs[best.design]) == min(within, default=None)
 

@@ -17,12 +17,12 @@ from distributed import LocalCluster
 from veclane.kernel import Kernel
 from veclane.perf.streams import stream_trial
 from veclane.sim import Config, Memory, run, runner
-from veclane.sweep import jobs, synthesis, work
+from veclane.sweep import jobs, work
 from veclane.sweep.results import Results
 from veclane.sweep.runner import Sweep
 from veclane.sweep.study import read_study
 from veclane.synth import flow
-from veclane.synth.report import Area, Report, Timing
+from veclane.synth.report import Report, Timing
 from veclane.toolchain import cache, process, tools
 from veclane.workloads.method import Method
 
@@ -148,7 +148,7 @@ def test_a_failure_of_the_machine_is_tried_again_next_time(sweep, batches, monke
     assert len(batches) == 4
 
 
-@pytest.mark.parametrize(("start", "tool"), [("work.py", "icarus"), ("synthesis.py", "yosys")])
+@pytest.mark.parametrize(("start", "tool"), [("work.py", "icarus"), ("jobs.py", "yosys")])
 def test_all_the_code_that_a_job_imports_is_in_its_key(monkeypatch, start, tool):
     keyed = []
     monkeypatch.setattr(jobs, "source_digest", lambda *names: keyed.extend(names))
@@ -248,7 +248,7 @@ def small_design(tmp_path, monkeypatch):
         "module veclane(input clk, output reg [9:0] n); always @(posedge clk) n <= n + 1; endmodule"
     )
     (path := tmp_path / "small.v").write_text(text)
-    monkeypatch.setattr(synthesis, "verilog_file", lambda _: path)
+    monkeypatch.setattr(jobs, "verilog_file", lambda _: path)
 
 
 @pytest.mark.slow
@@ -265,8 +265,7 @@ def test_a_design_is_synthesized_once_for_all_of_its_rows(sweep, batches, small_
     ("outcome", "status", "reason"),
     [
         ({"timing": Timing(80.5, 1, 1, ())}, "ok", ""),
-        ({"overused_wires": 31705}, "unrouted", "31,705 wires still overused"),
-        ({"capacity": Area(5)}, "unrouted", "needs 6 LUTs of 5"),
+        ({"obstacle": "too congested"}, "unrouted", "too congested"),
         (None, "failed", "ran out of memory"),
     ],
 )
@@ -277,7 +276,9 @@ def test_a_route_that_fails_is_a_row_with_the_reason(
         assert route
         if outcome is None:
             raise flow.SynthesisError("Yosys ran out of memory")
-        return replace(Report(Area(6), Area(9), {}), **outcome)
+        return replace(
+            Report({"luts": 6, "flip_flops": 0, "rams": 0, "multipliers": 0}, {}), **outcome
+        )
 
     monkeypatch.setattr(flow, "synthesize", synthesize)
     [row] = sweep(ONE.replace("none", "route"), status=int(status != "ok")).rows

@@ -8,10 +8,11 @@ import numpy as np
 import pytest
 
 from veclane.isa.fit import require_fit
-from veclane.kernel import Kernel, lower
+from veclane.kernel import Kernel, lower, read_kernel
 from veclane.sim import Config, Memory
+from veclane.sweep import sources
 from veclane.sweep.study import read_study
-from veclane.sweep.work import KernelWork
+from veclane.sweep.work import kernel_work, stream_work
 
 ROOT = Path(__file__).parents[2]
 RANDOM = 'workloads = "random"\n'
@@ -20,6 +21,19 @@ RANDOM = 'workloads = "random"\n'
 def read(text, encoding="utf-8", name="sweep.toml"):
     Path(name).write_text(text, encoding)
     return read_study(Path(name))
+
+
+@pytest.fixture
+def samples(monkeypatch):
+    """The indices of each stream that is read."""
+    seen = []
+
+    def spy(name, op, sample, method):
+        seen.append(sample)
+        return stream_work(name, op, sample, method)
+
+    monkeypatch.setattr(sources, "stream_work", spy)
+    return seen
 
 
 def test_a_grid_has_every_combination_even_those_that_cannot_be_built():
@@ -50,7 +64,7 @@ def test_a_file_may_be_typed_loosely(encoding):
     assert [work.name for work in study.workloads] == ["random"]
 
 
-def test_workloads_are_relative_to_the_file():
+def test_workloads_are_relative_to_the_file(samples):
     Path("study/my/traces").mkdir(parents=True)
     Path("study/my/traces/list.txt").write_text("5\n6\n7\n")
     Path("study/my/traces/puts.json").write_text(
@@ -71,8 +85,8 @@ def test_workloads_are_relative_to_the_file():
         ("my/saved.bin", ""),
         ("load", ""),
     ]
-    assert [works[n].sample.windows[0].indices.tolist() for n in (0, 2)] == [[5, 6], [40, 50]]
-    assert works[4].elements == 24
+    assert [samples[n].windows[0].indices.tolist() for n in (0, 2)] == [[5, 6], [40, 50]]
+    assert works[4].digest == kernel_work("", k).digest
 
 
 def test_the_op_of_a_whole_sweep_is_for_its_indices_alone():
@@ -80,13 +94,14 @@ def test_the_op_of_a_whole_sweep_is_for_its_indices_alone():
     assert [work.op for work in works] == ["scatter", ""]
 
 
-def test_without_a_length_the_whole_file_counts_and_an_estimate_says_so():
+def test_without_a_length_the_whole_file_counts_and_an_estimate_says_so(samples):
     scattered = np.random.default_rng(0).integers(1 << 24, size=200_000)
     np.save("trace.npy", np.concatenate([np.arange(16_384), scattered]))
     study = read('workloads = "trace.npy"')
-    assert study.workloads[0].sample.total == 216_384
+    assert samples[0].total == 216_384
     assert "trace.npy (gather): an estimate for all 216,384" in study.notes[0]
-    assert read('workloads = "trace.npy"\nlength = 16384').workloads[0].sample.total == 16_384
+    read('workloads = "trace.npy"\nlength = 16384')
+    assert samples[1].total == 16_384
 
 
 def test_a_streams_digest_follows_its_type_and_its_row():
@@ -99,7 +114,7 @@ def test_a_kernels_digest_follows_its_commands_and_both_memories():
         k = Kernel()
         k.gather_out_to_ub(k.gm(np.float32([table, 5])), k.ub(np.array([index])), boundary, 0)
         k.gm(np.zeros(zeros))
-        return KernelWork.of("", k).digest
+        return kernel_work("", k).digest
 
     assert len({digest(), digest(), digest(table=2), digest(index=1), digest(boundary=2)}) == 4
     assert digest(zeros=1 << 16) != digest()
@@ -183,6 +198,6 @@ def test_a_dry_run_counts_the_jobs_and_installs_nothing(sweep, tmp_path, monkeyp
 
 def test_every_row_of_the_example_can_run():
     study = read_study(ROOT / "examples/sweep.toml")
-    [kernel] = [work.kernel for work in study.workloads if isinstance(work, KernelWork)]
+    kernel, *_ = read_kernel(ROOT / "examples" / study.workloads[-1].name)
     for combination in study.combinations:
         require_fit(lower(kernel), Config(**combination))

@@ -12,8 +12,12 @@ from amaranth.lib import data, memory
 from veclane.synth import flow, outputs
 from veclane.synth.flow import PACKING, SynthesisError, synthesize
 from veclane.synth.netlist import TOP_LEVEL
-from veclane.synth.report import Area
+from veclane.synth.report import LABELS
 from veclane.toolchain import process, tools
+
+
+def area(*amounts, **named):
+    return dict.fromkeys(LABELS, 0) | dict(zip(LABELS, amounts, strict=False)) | named
 
 
 def small_design():
@@ -40,19 +44,21 @@ def small_design():
 
 
 def test_area_by_block(tmp_path):
-    report = synthesize(small_design(), work := tmp_path / "a folder")
-    assert (report.excess, report.timing) == ([], None)
+    (work := tmp_path / "a folder").mkdir()
+    report = synthesize(small_design(), work)
+    assert (report.fits, report.obstacle, report.timing) == (True, "", None)
     blocks = report.blocks
-    assert blocks["arith.multiply"] == Area(flip_flops=32, multipliers=1)
-    assert blocks["arith.accumulate"].flip_flops == 32
-    assert blocks[TOP_LEVEL].flip_flops >= 32
-    assert blocks["arith"] == blocks["arith.multiply"] + blocks["arith.accumulate"]
-    assert blocks["store"].rams == 1
-    assert blocks["store"].luts >= 8 * 6
+    multiply, accumulate = blocks["arith.multiply"], blocks["arith.accumulate"]
+    assert multiply == area(flip_flops=32, multipliers=1)
+    assert accumulate["flip_flops"] == 32
+    assert blocks[TOP_LEVEL]["flip_flops"] >= 32
+    assert blocks["arith"] == {name: multiply[name] + accumulate[name] for name in LABELS}
+    assert blocks["store"]["rams"] == 1
+    assert blocks["store"]["luts"] >= 8 * 6
+    outermost = [block for name, block in blocks.items() if "." not in name]
+    assert report.total == {name: sum(block[name] for block in outermost) for name in LABELS}
     before_packing = re.search(r"Total LUT4s: +(\d+)", (work / "pack.log").read_text())
-    assert report.total - blocks[PACKING] == Area(
-        int(before_packing[1]), report.total.flip_flops, 1, 1
-    )
+    assert blocks[PACKING] == area(report.total["luts"] - int(before_packing[1]))
 
 
 @pytest.mark.slow
@@ -61,10 +67,10 @@ def test_the_critical_path_has_the_designs_names(tmp_path):
     report = synthesize(
         small_design(), tmp_path, route=True, progress=lambda s, _: stages.append(s)
     )
-    assert list(dict.fromkeys(stages)) == ["map", "pack", "route"]
+    assert list(dict.fromkeys(stages)) == ["Mapping with Yosys", "Packing", "Placing and routing"]
     assert {path.name for path in tmp_path.iterdir()} <= set(outputs.NAMES)
     routed = json.loads((tmp_path / "route.json").read_text())["utilization"]
-    assert report.total == Area(routed["TRELLIS_COMB"]["used"], routed["TRELLIS_FF"]["used"], 1, 1)
+    assert report.total == area(routed["TRELLIS_COMB"]["used"], routed["TRELLIS_FF"]["used"], 1, 1)
 
     timing = report.timing
     first, *_, last = path = timing.critical_path
@@ -85,7 +91,8 @@ def test_a_register_stays_in_its_block_when_the_logic_after_it_is_optimized_away
         endmodule
     """
     netlist = flow.map_with_yosys(source, flow._SCRIPTS, tmp_path, lambda *_: None)
-    assert netlist.blocks() == {"first": Area(flip_flops=1)}
+    _, blocks = netlist.areas(["TRELLIS_FF"], lambda cell: {cell["type"]: 1})
+    assert blocks == {"first": {"TRELLIS_FF": 1}}
     [cell] = [name for name, cell in netlist.cells.items() if cell["type"] == "TRELLIS_FF"]
     assert netlist.describe(cell) == "first.q"
 
@@ -98,7 +105,8 @@ def test_a_design_that_does_not_fit_is_counted_but_not_routed(tmp_path):
         endmodule
     """
     report = synthesize(source, tmp_path, route=True)
-    assert (report.total.multipliers, report.excess, report.timing) == (160, ["multipliers"], None)
+    assert (report.total["multipliers"], report.fits, report.timing) == (160, False, None)
+    assert report.obstacle.endswith("it needs 160 multipliers of 156")
 
 
 @pytest.mark.parametrize(
@@ -114,8 +122,21 @@ def test_a_design_that_does_not_fit_is_counted_but_not_routed(tmp_path):
 )
 def test_a_router_that_stops_gaining_is_stopped(tmp_path, passes, gives_up_at):
     rows = [f"Info:     iter={n} wires=9 overused={shared}" for n, shared in enumerate(passes)]
-    with pytest.raises(flow._Congested, match=str(gives_up_at)) if gives_up_at else nullcontext():
+    stop = gives_up_at and pytest.raises(flow._Congested, match=f" {gives_up_at:,} wires")
+    with stop or nullcontext():
         flow._run("route", ["printf", r"%s\n", *rows], tmp_path, lambda *_: None)
+
+
+def test_a_congested_design_keeps_its_area_and_says_why_it_has_no_timing(tmp_path, monkeypatch):
+    def nextpnr(stage, *_):
+        if stage == "route":
+            raise flow._Congested("7 wires overused")
+        return {"utilization": {bel: {"used": 1, "available": 1} for bel in flow._BELS.values()}}
+
+    monkeypatch.setattr(flow, "_nextpnr", nextpnr)
+    report = synthesize("module veclane(output y); assign y = 0; endmodule", tmp_path, route=True)
+    assert (report.total, report.fits, report.timing) == (area(1, 1, 1, 1), True, None)
+    assert re.fullmatch("the design is too congested .*: 7 wires overused", report.obstacle)
 
 
 def test_the_manual_gives_the_options_of_nextpnr():

@@ -100,7 +100,8 @@ def test_the_output_folder_keeps_the_users_files_and_never_mixes_two_runs(synth,
     for name in ("map.log", "netlist.v"):
         (out / name).write_bytes(mine.setdefault(name, b"mine"))
         assert f"out/{name}: edited" in synth("out/cells.lib", "-o", "out", status=2).stderr
-    assert "is an input" in synth("out/netlist.v", "-o", "out", status=2).stderr
+    (out / "rtl.v").symlink_to("cells.lib")
+    assert "is an input" in synth("out/cells.lib", "-o", "out", status=2).stderr
     assert {name: (out / name).read_bytes() for name in mine} == mine
 
 

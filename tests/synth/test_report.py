@@ -3,6 +3,7 @@
 import json
 import re
 import sys
+from itertools import zip_longest
 
 import pytest
 from typer.testing import CliRunner
@@ -11,7 +12,11 @@ from veclane.cli.app import app
 from veclane.hdl import generate
 from veclane.hdl.hierarchy import Verilog
 from veclane.synth import flow
-from veclane.synth.report import Area, Report, Step, Timing
+from veclane.synth.report import LABELS, Report, Step, Timing
+
+
+def area(*amounts):
+    return dict(zip_longest(LABELS, amounts, fillvalue=0))
 
 
 @pytest.fixture
@@ -28,9 +33,9 @@ def synth(monkeypatch):
 
 
 def test_blocks_and_the_critical_path(synth):
-    blocks = {"a": Area(5), "b": Area(1200), "b.c": Area(200), "b.d": Area(1000)}
+    blocks = {"a": area(5), "b": area(1200), "b.c": area(200), "b.d": area(1000)}
     timing = Timing(125.0, 3, 5, (Step("b.d.x", 0.4, 0), Step("a.y", 8, 2)))
-    report = Report(Area(1205, 2, 3, 4), Area(9999, 9, 9, 9), blocks, timing)
+    report = Report(area(1205, 2, 3, 4), blocks, area(9999, 9, 9, 9), timing)
     printed = synth(report, "--route").stdout
     assert re.search(r"\nb +1,200.*\n  d +1,000.*\n  c +200.*\na +5.*\nTotal +1,205", printed)
     assert re.search(r"125\.0 MHz.*b\.d\.x\n8\.00 +2 +a\.y", printed, re.DOTALL)
@@ -39,15 +44,16 @@ def test_blocks_and_the_critical_path(synth):
 
 
 def test_a_design_that_does_not_fit(synth):
-    report = Report(Area(rams=300), Area(rams=208), {})
+    report = Report(area(0, 0, 300), {}, area(0, 0, 208), obstacle="it needs 300 RAMs of 208")
     assert "needs 300 RAMs of 208" in synth(report).stdout
+    assert json.loads(synth(report, "--json").stdout)["fits"] is False
     assert "needs 300 RAMs of 208" in synth(report, "--route", status=1).stderr
 
 
 def test_a_router_that_gave_up(synth):
-    report = Report(Area(1205), Area(9999), {}, overused_wires=31705)
+    report = Report(area(1205), {}, area(9999), obstacle="too congested to route")
     result = synth(report, "--route", "--json", status=1)
-    assert "too congested to route" in result.stderr and "31,705 wires" in result.stderr
+    assert "too congested to route" in result.stderr
     assert {"luts": 1205, "fmax_mhz": None}.items() <= json.loads(result.stdout).items()
 
 

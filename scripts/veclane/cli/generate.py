@@ -33,9 +33,8 @@ def generate(
     make_folder(output)
     contents = {each: text.encode() for each, text in files(config, verilog(config), name).items()}
     folder = output_folder(output, name)
-    require_apart([output / each for each in contents], [config_file] if config_file else [])
-    if not force:
-        folder.require_ours(contents, new=contents, remedy="add --force")
-    folder.write(contents)
-    for each in (*contents, folder.manifest):
-        print(f"Wrote {output / each}")
+    paths = [output / each for each in (*contents, folder.manifest)]
+    require_apart(paths, [config_file] if config_file else [])
+    folder.write(contents, force=force)
+    for path in paths:
+        print(f"Wrote {path}")

@@ -134,14 +134,12 @@ def _print_plan(plan: "Sweep", as_json: bool) -> None:
 
 
 def _print_summary(summary: "Summary") -> None:
-    results = summary.results
     for memory, standings in enumerate(summary.standings):
-        if not (header_and_rows := summary.table(standings)):
-            continue
-        header, *rows = header_and_rows
-        print(f"{summary.heading}, at {results.describe_memory(memory)}:\n")
-        print_table(header, rows, ">" * (len(header) - 1) + "<")
-        print("", *summary.recommendation(standings), "", sep="\n")
+        if rows := summary.table(standings):
+            print(f"{summary.heading}, at {summary.results.describe_memory(memory)}:\n")
+            header = list(rows[0])
+            print_table(header, [list(row.values()) for row in rows], ">" * len(header[1:]) + "<")
+            print("", *summary.recommendation(standings), "", sep="\n")
     for note in summary.notes():
         print(f"Note: {note}.")
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from itertools import cycle
 
-from veclane.isa.command import CmpMode, Form, Head, MemoryBody
+from veclane.isa.command import CmpMode, Form, Head
 from veclane.isa.config import Config, ram_bytes, ram_count
 from veclane.isa.ops import Opcode, Role, Slot
 from veclane.isa.program import Image, Program
@@ -39,7 +39,7 @@ def cases(config: Config) -> Iterator[Case]:
     # Each fault has one right outcome, whatever the timing.
     yield Case("a malformed command", _malformed)
     yield Case("a tile past the end of UB", lambda p: p.load(_block_at(config.ub_bytes)))
-    yield Case("an element outside its allocation", _short_allocation)
+    yield Case("an element outside its allocation", partial(_edited_load, cut=1))
     yield Case("an error response to a read", lambda p: p.load(_BLOCK), response=_SLVERR)
     yield Case("an error response to a write", lambda p: p.store(_BLOCK), response=_DECERR)
     yield Case("an index out of range", partial(_gather, check_index=1))
@@ -100,12 +100,16 @@ def _gather(program: ProgramBuilder, check_index: int = 0) -> None:
         del program.commands[-1]
 
 
-def _reversed_load(program: ProgramBuilder) -> None:
+def _edited_load(program: ProgramBuilder, *, stride: int = 1, cut: int = 0) -> None:
+    """Load a block, in either direction, from an allocation that lacks its last ``cut`` bytes."""
     program.load(_BLOCK)
-    load = program.commands.pop()
-    assert isinstance(load.body, MemoryBody)
-    body = replace(load.body, pointer=load.body.allocation_end - 1)
-    program.commands.append(replace(load, body=body, axes=(replace(load.axes[0], stride=-1),)))
+    [load], span = program.commands, program.span
+    body = replace(load.body, pointer=span[::stride][0], allocation_end=span.stop - cut)
+    program.commands[0] = replace(load, body=body, axes=(replace(load.axes[0], stride=stride),))
+
+
+def _reversed_load(program: ProgramBuilder) -> None:
+    _edited_load(program, stride=-1)
     program.store(_BLOCK)
 
 
@@ -113,11 +117,3 @@ def _malformed(program: ProgramBuilder) -> None:
     program.load(_BLOCK)
     program.commands.append(replace(program.commands[0], axes=()))
     program.store(_BLOCK)
-
-
-def _short_allocation(program: ProgramBuilder) -> None:
-    program.load(_BLOCK)
-    load = program.commands.pop()
-    assert isinstance(load.body, MemoryBody)
-    body = replace(load.body, allocation_end=load.body.allocation_end - 1)
-    program.commands.append(replace(load, body=body))

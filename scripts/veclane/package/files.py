@@ -3,30 +3,31 @@
 import hashlib
 import re
 from dataclasses import asdict
-from importlib import resources
 from importlib.metadata import version
 from pathlib import Path
-
-from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from veclane.hdl.generate import waivers
 from veclane.hdl.hierarchy import Verilog
 from veclane.hdl.symbols import TOP
 from veclane.io.outputs import OutputFolder
+from veclane.io.templates import render
 from veclane.isa.config import Config
 from veclane.sim.user_verilog import renamed
 
 from . import software, vectors
-from .ports import ports
 
-_PACKAGE = "veclane.package"
+_HERE = Path(__file__).parent
 #: The end of each file's name, after the name of the top module. Each has a template.
 _RENDERED = ("_inst.vh", "_rams.csv", "_tb.v", ".core", ".rdl", ".h")
 _PREFIX = re.compile(r"[A-Za-z][A-Za-z0-9]*(_[A-Za-z0-9]+)*_?")
 _MAX_PREFIX = 32
-#: Release 0.1.0 wrote no manifest. These are the checksums of its files for each preset.
-_RELEASED = "release-0.1.0.sha256"
+_RELEASED = _HERE / "release-0.1.0.sha256"
 _MAX_RELEASED_BYTES = 1 << 24
+_FILTERS = {
+    "doc": software.member_doc,
+    "hex": lambda value, digits=1: f"{value:0{digits}x}",
+    "named": lambda ports, pattern: [port for port in ports if re.search(pattern, port["name"])],
+}
 
 
 def top_name(prefix: str) -> str:
@@ -48,9 +49,9 @@ def output_folder(path: Path, name: str) -> OutputFolder:
         with file.open("rb") as stream:
             text = stream.read(_MAX_RELEASED_BYTES).decode(errors="replace")
         checksum = hashlib.sha256(renamed(text, name, TOP).encode()).hexdigest()
-        return checksum in resources.files(_PACKAGE).joinpath(_RELEASED).read_text("ascii")
+        return checksum[:16] in _RELEASED.read_text("ascii")
 
-    return OutputFolder(path, f"{name}.sha256", is_released)
+    return OutputFolder(path, f"{name}.sha256", is_released, remedy="add --force")
 
 
 def files(config: Config, verilog: Verilog, name: str = TOP) -> dict[str, str]:
@@ -58,25 +59,31 @@ def files(config: Config, verilog: Verilog, name: str = TOP) -> dict[str, str]:
 
     ``verilog`` is that of ``config``, as `veclane.hdl.generate` gives it.
     """
-    environment = Environment(
-        loader=PackageLoader(_PACKAGE),
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-        keep_trailing_newline=True,
-    )
-    environment.filters["hex"] = lambda value, digits=1: f"{value:0{digits}x}"
-    environment.tests["matches"] = lambda text, pattern: bool(re.search(pattern, text))
     facts = {
         "name": name,
         "version": version("veclane"),
         "config": asdict(config),
-        "ports": ports(config),
+        "ports": _ports(verilog),
         "rams": verilog.rams,
         **software.facts(config),
         **vectors.facts(config),
     }
     texts = {".v": renamed(verilog.text, TOP, name), ".vlt": renamed(waivers(), TOP, name)}
     for end in _RENDERED:
-        texts[end] = environment.get_template(f"{TOP}{end}.j2").render(facts)
+        texts[end] = render(_HERE / f"templates/{TOP}{end}.j2", _FILTERS, **facts)
     return {name + end: text for end, text in texts.items()}
+
+
+def _ports(verilog: Verilog) -> list[dict[str, object]]:
+    """The clock, the interrupt and the reset, and then each bus. ``range`` is as it is declared."""
+    signals = verilog.modules[""].signals
+    return [
+        {
+            "name": name,
+            "width": port.width,
+            "range": f"[{port.width - 1}:0] " if port.width > 1 else "",
+            "is_input": port.direction == "input",
+        }
+        for name in sorted(signals, key=lambda name: ("_" in name, name))
+        if (port := signals[name]).direction
+    ]

@@ -2,9 +2,8 @@
 
 import inspect
 import re
-from dataclasses import asdict, dataclass
+from dataclasses import asdict
 from enum import Enum
-from functools import cache
 from typing import Any
 
 from veclane.isa.command import Axis, Head, MemoryBody, VectorBody, body_of
@@ -37,9 +36,9 @@ def facts(config: Config) -> dict[str, Any]:
         "registers": REGISTERS,
         "register_bits": REGISTER_BITS,
         "constants": {"ID": IDENTITY, "FEATURES": int(FEATURES), **settings},
-        "flags": {bits.__name__.upper(): _members(bits) for bits in (Status, Control, Features)},
-        "faults": _members(Fault),
-        "codes": {enum: _members(enum) for enum in (*codes, Fault)},
+        "flags": {bits.__name__.upper(): bits for bits in (Status, Control, Features)},
+        "faults": Fault,
+        "codes": dict.fromkeys((*codes, Fault)),
         "records": {record: _struct_fields(record) for record in _RECORDS},
         "record_bytes": RECORD_BYTES,
         "vector_opcodes": [op for op in Opcode if body_of(op) is VectorBody],
@@ -47,13 +46,6 @@ def facts(config: Config) -> dict[str, Any]:
         "block_bytes": BLOCK_BYTES,
         "c_name": _c_name,
     }
-
-
-@dataclass(frozen=True)
-class Member:
-    name: str
-    value: int
-    doc: str
 
 
 def member_doc(member: Enum) -> str:
@@ -66,7 +58,8 @@ def member_doc(member: Enum) -> str:
         return f"`{member.op.method}`, with {', '.join([*operands, *member.op.options])}."
     if isinstance(member, Fault):
         return f"{FAULT_MEANINGS[member][0].upper()}{FAULT_MEANINGS[member][1:]}."
-    found = re.search(rf'\b{member.name} = .*\n\s+"""([^"]+)"""', _source(type(member)))
+    source = inspect.getsource(type(member))
+    found = re.search(rf'\b{member.name} = .*\n\s+"""([^"]+)"""', source)
     return " ".join(found[1].replace("``", "`").split()) if found else ""
 
 
@@ -74,15 +67,6 @@ def _struct_fields(record: type[Record]) -> dict[str, BitField]:
     layout = record.layout()
     names = [name for name in layout if name not in _ADDED_FIELDS] + list(_ADDED_FIELDS)
     return {name: layout[name] for name in names if name in layout}
-
-
-def _members(enum: type[Enum]) -> list[Member]:
-    return [Member(member.name, member.value, member_doc(member)) for member in enum]
-
-
-@cache
-def _source(enum: type[Enum]) -> str:
-    return inspect.getsource(enum)
 
 
 def _c_name(kind: type) -> str:

@@ -24,19 +24,10 @@ _BASES = (0x2AAA_AAAA_AAAA_A000 + PAGE_BYTES - BLOCK_BYTES, 0x5555_5555_5555_500
 
 
 @dataclass(frozen=True)
-class Row:
-    """Some bytes of GM, as little-endian numbers."""
-
-    address: int
-    before: int
-    after: int
-
-
-@dataclass(frozen=True)
 class Vector:
     case: Case
-    rows: list[Row]
-    """All of GM that the lane may touch."""
+    rows: list[tuple[int, int, int]]
+    """All of GM that the lane may touch: each row's address, and its value before and after."""
     commands: list[tuple[str, list[int]]]
     """The name of each command's op, and its records."""
     fault: FaultRecord | None
@@ -54,7 +45,7 @@ def facts(config: Config) -> dict[str, Any]:
         error = BusError(range(1 << 63), case.response) if case.response else BusError()
         after, fault = execute(Program(commands, (), Image(b"", before), error), config)
         rows = [
-            Row(at, _number(before.read(at, row_bytes)), _number(after.gm.read(at, row_bytes)))
+            (at, _number(before.read(at, row_bytes)), _number(after.gm.read(at, row_bytes)))
             for at in range(span.start - span.start % row_bytes, span.stop, row_bytes)
         ]
         fault = fault and replace(fault, command=number + fault.command)

@@ -27,14 +27,12 @@ class ResultsFolder:
     def set_aside(self) -> None:
         """Leave nothing that looks like the result of the sweep that is about to start."""
         self._files.require_ours(NAMES)
-        results, previous = self.path / RESULTS, self.path / PREVIOUS
-        # These go first, to make room on a full disk. The results can write them again.
-        for name in (TABLE, PAGE):
-            (self.path / name).unlink(missing_ok=True)
-        is_worth_keeping = results.is_file() and (
-            not previous.exists() or Results.open(results).is_complete
-        )
-        kept = {PREVIOUS: results.read_bytes()} if is_worth_keeping else {}
+        results, kept = self.path / RESULTS, {}
+        # Results with gaps never take the place of those that are already kept.
+        if results.is_file() and (
+            not (self.path / PREVIOUS).exists() or Results.open(results).is_complete
+        ):
+            kept[PREVIOUS] = results.read_bytes()
         self._files.write(kept, remove=(TABLE, PAGE, RESULTS))
 
     def write(
@@ -49,7 +47,6 @@ class ResultsFolder:
         if source and source.resolve() == (self.path / RESULTS).resolve():
             del contents[RESULTS]
         obsolete = [PREVIOUS] if results.is_complete and not source else []
-        self._files.require_ours([*contents, *obsolete], new=contents)
         self._files.write(contents, remove=obsolete)
         return [self.path / name for name in contents]
 

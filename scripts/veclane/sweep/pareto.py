@@ -7,7 +7,7 @@ from statistics import fmean, geometric_mean
 
 from veclane.isa.registers import CYCLE_CLASSES
 
-from .results import Design, Results, Row
+from .results import Results, Row
 
 Case = tuple[str, str]
 """A workload's name, and its op."""
@@ -57,17 +57,6 @@ def rank(results: Results, cases: Iterable[Case]) -> list[list[Standing]]:
     return [_ordered(results, [_standing(results, own) for own in each]) for each in complete]
 
 
-def best_within(
-    results: Results, standings: list[Standing], budget: dict[str, int]
-) -> Standing | None:
-    """``budget`` has the most of each resource that it limits."""
-    for standing in standings:
-        area = results.designs[standing.design].area
-        if standing.on_front and all(area[name] <= most for name, most in budget.items()):
-            return standing
-    return None
-
-
 def _standing(results: Results, rows: list[Row]) -> Standing:
     rate = geometric_mean(row.rate for row in rows)
     design = results.designs[rows[0].design]
@@ -87,7 +76,8 @@ def _standing(results: Results, rows: list[Row]) -> Standing:
 
 def _ordered(results: Results, standings: list[Standing]) -> list[Standing]:
     def costs(standing: Standing) -> tuple[float, ...]:
-        return -(standing.throughput or 0), *_size(results.designs[standing.design])
+        area = results.designs[standing.design].area
+        return -(standing.throughput or 0), area.get("luts", 0), area.get("rams", 0)
 
     front: list[tuple[float, ...]] = []
     ordered = []
@@ -101,7 +91,3 @@ def _ordered(results: Results, standings: list[Standing]) -> list[Standing]:
             front.append(own)
         ordered.append(replace(standing, on_front=on_front))
     return ordered
-
-
-def _size(design: Design) -> tuple[int, int]:
-    return design.area.get("luts", 0), design.area.get("rams", 0)

@@ -1,10 +1,11 @@
 """``report.html``. The page carries its data, and report.js draws it."""
 
 from dataclasses import asdict, replace
-from importlib.resources import files
+from pathlib import Path
 
-import jinja2
+from jinja2.utils import htmlsafe_json_dumps
 
+from veclane.io.templates import render
 from veclane.isa.registers import CYCLE_CLASSES
 from veclane.synth.report import DEVICE
 
@@ -15,7 +16,7 @@ from .table import flatten
 
 #: What a RAM counts for, where a plot has one axis for area: about the device's LUTs for each.
 LUTS_A_RAM = 400
-_SCRIPTS = ("elements.js", "charts.js", "report.js")
+_PAGE = Path(__file__).parent / "page/report.html.j2"
 
 
 def html(results: Results, budget: dict[str, int]) -> str:
@@ -42,19 +43,5 @@ def html(results: Results, budget: dict[str, int]) -> str:
         "columns": columns,
         "rows": rows,
     }
-    environment = jinja2.Environment(
-        autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True
-    )
-    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
-    return environment.from_string(_part("report.html.j2")).render(
-        results=results,
-        summary=summary,
-        data=data,
-        device=DEVICE,
-        style=_part("report.css"),
-        script="\n".join(map(_part, _SCRIPTS)),
-    )
-
-
-def _part(name: str) -> str:
-    return files("veclane.sweep").joinpath("page", name).read_text(encoding="utf-8")
+    script = htmlsafe_json_dumps(data, separators=(",", ":"))
+    return render(_PAGE, summary=summary, data=script, device=DEVICE, luts_a_ram=LUTS_A_RAM)

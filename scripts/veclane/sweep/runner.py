@@ -5,7 +5,6 @@ from collections.abc import Generator, Iterator
 from contextlib import closing
 from dataclasses import asdict
 from itertools import product, zip_longest
-from math import prod
 from shlex import join
 
 from veclane.io.command_line import describe, options_for
@@ -15,7 +14,7 @@ from veclane.sim import Memory
 
 from . import store
 from .jobs import SYNTHESIZER, Job, Simulation, Synthesis, Toolchain, find_toolchains, run_batch
-from .results import FAILED, INTERRUPTED, REFUSED, UNROUTED, Design, Results, Row
+from .results import FAILED, INTERRUPTED, REFUSED, Design, Results, Row
 from .study import Study
 from .work import Work
 
@@ -46,11 +45,11 @@ class Sweep:
     @property
     def size(self) -> dict[str, int]:
         study = self.study
-        lists = study.combinations, study.memories, study.workloads
-        counts = dict(
-            zip(("configurations", "memories", "workloads"), map(len, lists), strict=True)
+        configs, memories, workloads = map(
+            len, (study.combinations, study.memories, study.workloads)
         )
-        return counts | {"rows": prod(counts.values())}
+        counts = {"configurations": configs, "memories": memories, "workloads": workloads}
+        return counts | {"rows": configs * memories * workloads}
 
     @property
     def refusals(self) -> list[str]:
@@ -129,7 +128,7 @@ class Sweep:
         """Simulations show trouble soonest, so they come first. Large designs go before small."""
         simulations: dict[Config, list[Job]] = defaultdict(list)
         syntheses: list[tuple[Job, ...]] = []
-        for job in sorted(self.pending, key=lambda job: _cost(job.config), reverse=True):
+        for job in sorted(self.pending, key=lambda job: -job.config.lanes * job.config.bus_bytes):
             if isinstance(job, Simulation):
                 simulations[job.config].append(job)
             else:
@@ -156,13 +155,8 @@ class Sweep:
         if isinstance(config, str):
             return Design(combination, status=REFUSED, reason=config)
         line = join(["veclane", "generate", "-o", "out", *options_for(config)])
-        named = combination, describe(config), line
-        if self.study.synth == "none":
-            return Design(*named)
-        record = dict(self._record(self._synthesis(config)))
-        if reason := record.pop("unrouted", ""):
-            record |= {"status": UNROUTED, "reason": reason}
-        return Design(*named, **record)
+        found = {} if self.study.synth == "none" else self._record(self._synthesis(config))
+        return Design(combination, describe(config), line, **found)
 
 
 def _build(combination: dict[str, int]) -> Config | str:
@@ -170,8 +164,3 @@ def _build(combination: dict[str, int]) -> Config | str:
         return Config(**combination)
     except ValueError as error:
         return str(error)
-
-
-def _cost(config: Config) -> int:
-    """Grows with the time that the tools take."""
-    return config.width + config.bus_bytes + 4 * config.lanes * config.address_generators

@@ -16,8 +16,7 @@ from veclane.workloads.patterns import PATTERNS, pattern
 from veclane.workloads.workload import OPS, Op, Workload
 
 from .folder import is_output
-from .pareto import name_case
-from .work import KernelWork, RateWork, StreamWork, Work
+from .work import Work, kernel_work, rate_work, stream_work
 
 #: A sweep chooses the memory and the hardware, so it has no use for a rate that is about either.
 _RATES = [name for name, rate in RATES.items() if not (rate.latency or rate.preset)]
@@ -68,16 +67,15 @@ class WorkloadReader:
                 if member in PATTERNS:
                     yield from self._streams(member, pattern(member, self.method), source)
                 else:
-                    yield RateWork(member, self.method.length)
+                    yield rate_work(member, self.method.length)
         elif path.is_dir():
             for file in index_files(path, self.notes.append, skip=is_output):
-                yield from self._indices(
-                    Path(name, file.relative_to(path)).as_posix(), file, source
-                )
-        elif _is_kernel(path):
+                inner = Path(name, file.relative_to(path))
+                yield from self._indices(inner.as_posix(), file, source)
+        elif path.suffix.lower() in (".py", ".vlk") or (path.is_file() and is_kernel_file(path)):
             _refuse_options(source, takes_ops=False)
             self.files.append(path)
-            yield KernelWork.of(name, read_kernel(path)[0])
+            yield kernel_work(name, read_kernel(path)[0])
         else:
             yield from self._indices(name, path, source)
 
@@ -93,10 +91,9 @@ class WorkloadReader:
             if op not in present:
                 self.notes.append(f"{name} has no {op} entry")
                 continue
-            work = StreamWork(name, op, workload.samples[op], self.method)
-            if work.sample.is_estimate:
-                self.notes.append(f"{name_case((name, op))}: {work.sample.summary}")
-            yield work
+            if (sample := workload.samples[op]).is_estimate:
+                self.notes.append(f"{name} ({op}): {sample.summary}")
+            yield stream_work(name, op, sample, self.method)
 
 
 def _refuse_options(source: Source, *, takes_ops: bool) -> None:
@@ -104,9 +101,3 @@ def _refuse_options(source: Source, *, takes_ops: bool) -> None:
         raise ValueError(f"column is only for index files, and {source.name} is not one")
     if source.has_own_ops and not takes_ops:
         raise ValueError(f"op is only for indices, and {source.name} has its own commands")
-
-
-def _is_kernel(path: Path) -> bool:
-    if path.suffix.lower() in (".py", ".vlk"):
-        return True
-    return path.is_file() and is_kernel_file(path)

@@ -1,4 +1,4 @@
-"""The results of finished jobs, in the user's cache: a small JSON file for each."""
+"""The results of finished jobs, in the user's cache: a small JSON file for each job's key."""
 
 import json
 from pathlib import Path
@@ -6,9 +6,6 @@ from typing import Any
 
 from veclane.io.atomic import atomic_write
 from veclane.toolchain import cache
-
-#: Of a record's layout. Each version has a folder of its own, so releases can share a cache.
-VERSION = 1
 
 Record = dict[str, Any]
 """A job's figures, or else its ``status`` and ``reason``."""
@@ -33,4 +30,4 @@ def checksum(content: object) -> str:
 
 
 def _folder() -> Path:
-    return cache.folder(f"sweeps/v{VERSION}")
+    return cache.folder("sweeps")

@@ -1,7 +1,7 @@
 """Reading a sweep's TOML file."""
 
 import tomllib
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection
 from contextlib import suppress
 from dataclasses import asdict, dataclass, fields
 from itertools import product
@@ -27,20 +27,10 @@ _MAX_CHARACTERS = 1 << 20
 _SYNTH = ("none", "area", "route")
 
 _TOP = "above the first table"
+_SETTINGS = ["base", "workloads", "op", "length", "dtype", "row", "synth", "backend"]
 #: The keys that each part of the file takes.
 _KEYS = {
-    _TOP: [
-        "base",
-        "workloads",
-        "op",
-        "length",
-        "dtype",
-        "row",
-        "synth",
-        "backend",
-        "config",
-        "memory",
-    ],
+    _TOP: [*_SETTINGS, "config", "memory"],
     "under [config]": ["preset", *(field.name for field in fields(Config))],
     "under [memory]": [field.name for field in fields(Memory)],
     "in a workload's table": ["source", "op", "column"],
@@ -69,16 +59,15 @@ def read_study(path: Path) -> Study:
     """Every workload is read here, so that a bad one is reported before any job starts."""
     with errors_in(path):
         top = _keys(tomllib.loads(read_text(path, _MAX_CHARACTERS)), _TOP)
-        bases = _values("base", top.get("base", "default"))
-        base = [_name("base", each, PRESETS) for each in bases]
-        combinations = _combinations(top, "config", {"preset": base}, _config_value, _config)
-        memories = _combinations(top, "memory", {}, _memory_value, lambda t: asdict(Memory(**t)))
+        base = [
+            _name("base", each, PRESETS) for each in _values("base", top.get("base", "default"))
+        ]
+        combinations = _combinations(top, "config", {"preset": base}, _config)
+        memories = _combinations(top, "memory", {}, lambda table: asdict(Memory(**table)))
         synth = _name("synth", top.get("synth", "area"), _SYNTH)
         backend = _name("backend", top.get("backend", "verilator"), SIMULATORS)
-        sizes = {key: read_integer(key, top[key]) for key in ("length", "row") if key in top}
-        method = Method(
-            sizes.get("length"), str(top.get("dtype", Method.dtype)), sizes.get("row", 1)
-        )
+        sizes: Table = {key: read_integer(key, top[key]) for key in ("length", "row") if key in top}
+        method = Method(dtype=str(top.get("dtype", Method.dtype)), **sizes)
         if "workloads" not in top:
             raise ValueError('there are no workloads: add a line such as workloads = ["random"]')
         sources = [_source(entry, top) for entry in _values("workloads", top["workloads"])]
@@ -119,11 +108,7 @@ def _keys(table: Table, place: str) -> Table:
 
 
 def _combinations(
-    top: Table,
-    name: str,
-    defaults: Table,
-    read_value: Callable[[str, Any], object],
-    complete: Callable[[Table], Table],
+    top: Table, name: str, defaults: Table, complete: Callable[[Table], Table]
 ) -> list[Table]:
     """What the grid ``[name]`` holds, or all the grids ``[[name]]``, each combination once."""
     found: dict[tuple[object, ...], Table] = {}
@@ -131,20 +116,17 @@ def _combinations(
         if not isinstance(table, dict):
             raise ValueError(f"{name} must be a table: write [{name}], and its fields below that")
         axes = {
-            key: dict.fromkeys(read_value(key, value) for value in _values(key, values))
+            key: dict.fromkeys(_field_value(key, value) for value in _values(key, values))
             for key, values in (defaults | _keys(table, f"under [{name}]")).items()
         }
         if (count := len(found) + prod(map(len, axes.values()))) > MAX_COMBINATIONS:
             raise ValueError(
                 f"[{name}] has {count:,} combinations, and the limit is {MAX_COMBINATIONS:,}"
             )
-        for combination in map(complete, _grid(axes)):
+        for values in product(*axes.values()):
+            combination = complete(dict(zip(axes, values, strict=True)))
             found[tuple(combination.values())] = combination
     return list(found.values())
-
-
-def _grid(axes: dict[str, Any]) -> Iterator[Table]:
-    return (dict(zip(axes, values, strict=True)) for values in product(*axes.values()))
 
 
 def _config(changes: Table) -> Table:
@@ -152,11 +134,9 @@ def _config(changes: Table) -> Table:
     return {field: changes.get(field, value) for field, value in preset.items()}
 
 
-def _config_value(key: str, value: object) -> object:
-    return _name(key, value, PRESETS) if key == "preset" else read_integer(key, value)
-
-
-def _memory_value(key: str, value: object) -> object:
+def _field_value(key: str, value: object) -> object:
+    if key == "preset":
+        return _name(key, value, PRESETS)
     if key != "stall":
         return read_integer(key, value)
     with suppress(ValueError):
@@ -172,13 +152,9 @@ def _source(entry: object, top: Table) -> Source:
             f'a workload is a name in quotes, or {{ source = "NAME" }}, not {entry!r:.60}'
         )
     typed = table.get("op", top.get("op"))
-    ops = () if typed is None else (_name("op", op, OPS) for op in _values("op", typed))
-    return Source(
-        source,
-        cast(tuple[Op, ...], tuple(ops)),
-        None if column is None else str(column),
-        has_own_ops="op" in table,
-    )
+    ops = () if typed is None else tuple(_name("op", op, OPS) for op in _values("op", typed))
+    column = None if column is None else str(column)
+    return Source(source, cast(tuple[Op, ...], ops), column, has_own_ops="op" in table)
 
 
 def _values(key: str, value: object) -> list[Any]:

@@ -5,7 +5,7 @@ from dataclasses import asdict
 
 from veclane.synth.report import DEVICE, LABELS
 
-from .pareto import Case, Standing, best_within, name_case, rank, rows_by_case
+from .pareto import Standing, name_case, rank, rows_by_case
 from .results import FAILED, INTERRUPTED, OK, Results
 
 _MAX_REASONS = 8
@@ -30,25 +30,23 @@ class Summary:
     @property
     def failure(self) -> str:
         """Why the sweep did not answer its question in full, if it did not."""
+        rows = len(self.results.rows)
         if left := self.statuses[INTERRUPTED]:
-            return (
-                f"the sweep was interrupted with {left:,} of {len(self.results.rows):,} rows to go"
-            )
+            return f"the sweep was interrupted with {left:,} of {rows:,} rows to go"
         if failed := self.statuses[FAILED]:
-            return f"{failed:,} of {len(self.results.rows):,} rows failed; results.csv says why"
+            return f"{failed:,} of {rows:,} rows failed; results.csv says why"
         if not any(s.on_front for standings in self.standings for s in standings):
             return "no design can be ranked; results.csv says why"
-        if not any(map(self._best, self.standings)):
+        if not any(map(self.best, self.standings)):
             return f"no design is within {self._limits()}"
         return ""
 
-    def table(self, standings: list[Standing]) -> list[list[str]]:
-        """A header, and a row for each design worth choosing. With none, it is empty."""
-        rows = [self._cells(s) for s in standings if s.on_front or self.results.synth == "none"]
-        return [list(rows[0]), *(list(row.values()) for row in rows)] if rows else []
+    def table(self, standings: list[Standing]) -> list[dict[str, str]]:
+        """A row for each design worth choosing, with its cells by column."""
+        return [self._cells(s) for s in standings if s.on_front or self.results.synth == "none"]
 
     def recommendation(self, standings: list[Standing]) -> list[str]:
-        if (best := self._best(standings)) is None:
+        if (best := self.best(standings)) is None:
             return [f"No design is within {self._limits()}."]
         design = self.results.designs[best.design]
         within = f" within {self._limits()}" if self.budget else ""
@@ -68,7 +66,8 @@ class Summary:
         for case in dict.fromkeys(row.case for row in results.rows):
             if self.cases and case not in self.cases:
                 notes.append(f"{name_case(case)} ran on no design, and is left out of the mean")
-        if uneven := self._uneven():
+        uneven = [case for case, rows in self.cases.items() if len({r.elements for r in rows}) > 1]
+        if uneven:
             notes.append(
                 "these are sized to each design's buffer, so a smaller one did less work, and its "
                 f"start-up weighs more: {', '.join(map(name_case, uneven))}"
@@ -85,18 +84,19 @@ class Summary:
             {
                 "memory": memory,
                 "pareto": [self._point(standing) for standing in standings if standing.on_front],
-                "best": self._point(best) if (best := self._best(standings)) else None,
+                "best": self._point(best) if (best := self.best(standings)) else None,
             }
             for memory, standings in zip(self.results.memories, self.standings, strict=True)
         ]
         return {"statuses": dict(self.statuses), "answers": memories, "notes": self.notes()}
 
-    def _best(self, standings: list[Standing]) -> Standing | None:
-        return best_within(self.results, standings, self.budget)
-
-    def _uneven(self) -> list[Case]:
-        """The workloads whose elements differ from one design to another."""
-        return [case for case, rows in self.cases.items() if len({r.elements for r in rows}) > 1]
+    def best(self, standings: list[Standing]) -> Standing | None:
+        """The fastest design within the budget."""
+        for standing in standings:
+            area = self.results.designs[standing.design].area
+            if standing.on_front and all(area[name] <= most for name, most in self.budget.items()):
+                return standing
+        return None
 
     def _limits(self) -> str:
         return " and ".join(f"{most:,} {LABELS[name]}" for name, most in self.budget.items())

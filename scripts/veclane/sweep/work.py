@@ -1,9 +1,9 @@
 """The three kinds of workload. Each carries its data, so that any machine can run it."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import partial
 
 from veclane.isa.config import Config
 from veclane.isa.fit import require_fit
@@ -25,90 +25,72 @@ from veclane.workloads.workload import Op
 from .store import Record
 
 
-@dataclass(frozen=True, eq=False)
-class StreamWork:
+@dataclass(frozen=True)
+class Work:
+    """A workload, as one op."""
+
+    name: str
+    op: str
+    digest: str
+    """Of all that its figures depend on."""
+    measure: Callable[[str, Config, Memory], Record]
+    """Takes the back end first. Raises `ValueError` only if the work does not fit the design."""
+    origins: str = ""
+    """A digest of the place and the text of a kernel's calls, which only a reason depends on."""
+
+
+def stream_work(name: str, op: Op, sample: Sample, method: Method) -> Work:
     """Indices. A stream that the buffer cannot hold runs in pieces, so no design gets less work."""
-
-    name: str
-    op: Op
-    sample: Sample
-    method: Method
-    origins = ""
-
-    @cached_property
-    def digest(self) -> str:
-        windows = [cache.digest(w.indices.tobytes(), w.weight) for w in self.sample.windows]
-        # The length has already done its work on the windows.
-        return cache.digest("streams", self.op, replace(self.method, length=None), windows)
-
-    def measure(self, backend: str, config: Config, memory: Memory) -> Record:
-        trials = stream_trials(self.op, self.sample, self.method, config)
-        return _total(trials, backend, config, memory)
+    windows = [cache.digest(w.indices.tobytes(), w.weight) for w in sample.windows]
+    # The length has already done its work on the windows.
+    digest = cache.digest("streams", op, replace(method, length=None), windows)
+    return Work(name, op, digest, partial(_total, partial(stream_trials, op, sample, method)))
 
 
-@dataclass(frozen=True, eq=False)
-class RateWork:
+def rate_work(name: str, length: int | None) -> Work:
     """One of the rates of ``veclane bench``, with all of its variants."""
-
-    name: str
-    length: int | None
-    op = origins = ""
-
-    @property
-    def digest(self) -> str:
-        return cache.digest("rate", self.name, self.length)
-
-    def measure(self, backend: str, config: Config, memory: Memory) -> Record:
-        return _total(rate_case(self.name, self.length).trials(config), backend, config, memory)
+    trials = partial(_rate_trials, name, length)
+    return Work(name, "", cache.digest("rate", name, length), partial(_total, trials))
 
 
-@dataclass(frozen=True, eq=False)
-class KernelWork:
+def kernel_work(name: str, kernel: Kernel) -> Work:
     """A user's kernel, which runs as it is.
 
     Its limit is what its busiest unit needs at full width. That leaves out the latency and the
     misses, so it is looser than a stream's.
     """
-
-    name: str
-    kernel: Kernel
-    elements: int
-    digest: str
-    origins: str
-    """A digest of the place and the text of its calls, which only a reason depends on."""
-    op = ""
-
-    @staticmethod
-    def of(name: str, kernel: Kernel) -> "KernelWork":
-        program = lower(kernel)
-        if not (elements := count_elements(program.commands)):
-            raise ValueError(f"{name}: the kernel works on no elements, so it has no throughput")
-        pages = [(n, cache.digest(bytes(page))) for n, page in program.image.gm.pages.items()]
-        commands = b"".join(command.encode() for command in program.commands)
-        # Zeros have no pages, but they count towards the address bits that the kernel needs.
-        gm_end = program.gm_end
-        digest = cache.digest("kernel", commands, program.image.ub, sorted(pages), gm_end)
-        calls = [(origin, source_text(origin)) for origin in dict.fromkeys(program.origins)]
-        return KernelWork(name, kernel, elements, digest, cache.digest(calls))
-
-    def measure(self, backend: str, config: Config, memory: Memory) -> Record:
-        with _running(program := lower(self.kernel), config):
-            result = run(self.kernel, backend=backend, config=config, memory=memory)
-        limit = least_cycles(program.commands, config)
-        return _record(self.elements, limit, result.counters)
+    program = lower(kernel)
+    if not count_elements(program.commands):
+        raise ValueError(f"{name}: the kernel works on no elements, so it has no throughput")
+    pages = [(n, cache.digest(bytes(page))) for n, page in program.image.gm.pages.items()]
+    commands = b"".join(command.encode() for command in program.commands)
+    # Zeros have no pages, but they count towards the address bits that the kernel needs.
+    digest = cache.digest("kernel", commands, program.image.ub, sorted(pages), program.gm_end)
+    calls = [(origin, source_text(origin)) for origin in dict.fromkeys(program.origins)]
+    return Work(name, "", digest, partial(_measure_kernel, kernel), cache.digest(calls))
 
 
-Work = StreamWork | RateWork | KernelWork
+def _rate_trials(name: str, length: int | None, config: Config) -> Iterable[Trial]:
+    return rate_case(name, length).trials(config)
 
 
-def _total(trials: Iterable[Trial], backend: str, config: Config, memory: Memory) -> Record:
+def _measure_kernel(kernel: Kernel, backend: str, config: Config, memory: Memory) -> Record:
+    with _running(program := lower(kernel), config):
+        counters = run(kernel, backend=backend, config=config, memory=memory).counters
+    commands = program.commands
+    return _record(count_elements(commands), least_cycles(commands, config), counters)
+
+
+def _total(
+    trials: Callable[[Config], Iterable[Trial]], backend: str, config: Config, memory: Memory
+) -> Record:
     def run_one(trial: Trial) -> tuple[Trial, dict[str, int]]:
         with _running(program := lower(trial.kernel), config):
             counters = run_trial(trial, backend, config, memory).counters
         # Some rates count bytes, and a sweep always counts elements.
         return replace(trial, work=count_elements(program.commands)), counters
 
-    totals = add_up(map(run_one, trials), memory.latency)
+    totals = add_up(map(run_one, trials(config)), memory.latency)
     return _record(totals.work, totals.limit_cycles, totals.counters)
 
 

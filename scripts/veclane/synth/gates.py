@@ -8,11 +8,12 @@ from itertools import takewhile
 from pathlib import Path
 
 from veclane.hdl.symbols import TOP
-from veclane.toolchain import disk, process, tools
+from veclane.toolchain import process, tools
 
 from .flow import RTL
 from .netlist import Json
 
+NETLIST = "netlist.v"
 _MODELS = "hard_blocks.v"
 #: The pins and the parameters that each model has. Yosys ties the others to their idle values.
 _HARD_BLOCKS = {
@@ -34,8 +35,8 @@ write_verilog -noattr -simple-lhs gates.v
 """
 
 
-def simulation_netlist(work: Path) -> str:
-    """``work`` is a folder that `veclane.synth.flow.synthesize` has filled."""
+def write_netlist(work: Path) -> None:
+    """Add `NETLIST` to a folder that `veclane.synth.flow.synthesize` has filled."""
     module = json.loads((work / "mapped.json").read_bytes())["modules"][TOP]
     cells = {
         f"cell_{number}": _with_buses(cell) if cell["type"] in _HARD_BLOCKS else cell
@@ -43,20 +44,16 @@ def simulation_netlist(work: Path) -> str:
         if cell["type"] != "$scopeinfo"
     }
     models = files("veclane.synth").joinpath(_MODELS).read_text(encoding="utf-8")
+    design = {"modules": {TOP: {"ports": module["ports"], "cells": cells}}}
+    (work / "cells.json").write_text(json.dumps(design), "utf-8")
+    (work / _MODELS).write_text(models, "utf-8")
     yosys = tools.find("yosys")
-    with disk.scratch() as folder:
-        design = {"modules": {TOP: {"ports": module["ports"], "cells": cells}}}
-        for name, text in {"cells.json": json.dumps(design), _MODELS: models}.items():
-            (folder / name).write_text(text, encoding="utf-8")
-        command = [yosys.path, "-q", "-p", _SCRIPT.strip().replace("\n", "; ")]
-        process.call(
-            command, failure="could not write the netlist", cwd=folder, env=yosys.environment()
-        )
-        gates = (folder / "gates.v").read_text(encoding="utf-8")
+    command = [yosys.path, "-q", "-p", _SCRIPT.strip().replace("\n", "; ")]
+    process.call(command, failure="could not write the netlist", cwd=work, env=yosys.environment())
+    rtl, gates = ((work / name).read_text("utf-8") for name in (RTL, "gates.v"))
     # The opening comment states the configuration.
-    with (work / RTL).open(encoding="utf-8") as source:
-        header = "".join(takewhile(lambda line: line.startswith("//"), source))
-    return f"{header}\n{models}\n{gates}"
+    header = "".join(takewhile(lambda line: line.startswith("//"), rtl.splitlines(keepends=True)))
+    (work / NETLIST).write_text(f"{header}\n{models}\n{gates}", "utf-8")
 
 
 def _with_buses(cell: Json) -> Json:

@@ -2,7 +2,6 @@
 
 import re
 from collections import Counter
-from dataclasses import dataclass
 from pathlib import Path
 
 from veclane.hdl.symbols import RAM, TOP
@@ -11,42 +10,14 @@ from veclane.io.text import as_text, errors_in, open_bytes
 
 from .flow import Progress, SynthesisError, map_with_yosys
 from .netlist import Json
+from .report import Area, Report
 
+#: The logic's area is in the library's own unit, and includes the flip-flops.
+LABELS = {"logic_area": "logic area", "cells": "cells", "ram_bits": "RAM bits"}
 _MAX_CHARACTERS = 1 << 30
 _CHUNK = 1 << 20
 #: Needs a flip-flop and gates, so it shows in a second whether a library will do.
 _PROBE = f"module {TOP}(input clk, a, b, output reg y); always @(posedge clk) y <= a ^ b; endmodule"
-
-
-@dataclass(frozen=True)
-class CellArea:
-    logic_area: float = 0
-    """In the library's own unit, flip-flops included."""
-    cells: int = 0
-    ram_bits: int = 0
-
-    def __add__(self, other: "CellArea") -> "CellArea":
-        area = round(self.logic_area + other.logic_area, 6)
-        return CellArea(area, self.cells + other.cells, self.ram_bits + other.ram_bits)
-
-
-@dataclass(frozen=True)
-class RamShape:
-    """The macro that some of the RAMs need."""
-
-    rows: int
-    width: int
-    grain: int
-    """Bits for each write enable."""
-
-
-@dataclass(frozen=True)
-class CellReport:
-    total: CellArea
-    blocks: dict[str, CellArea]
-    """By dotted name. A block includes those inside it, and the outermost add up to ``total``."""
-    rams: dict[RamShape, int]
-    """How many there are of each, the largest first."""
 
 
 def install_library(library: Path, work: Path) -> None:
@@ -66,30 +37,32 @@ def install_library(library: Path, work: Path) -> None:
             ) from None
 
 
-def map_to_cells(verilog: str, work: Path, progress: Progress = lambda *_: None) -> CellReport:
+def map_to_cells(verilog: str, work: Path, progress: Progress = lambda *_: None) -> Report:
     """`install_library` must have prepared ``work``, which gets the netlists and the log."""
     netlist = map_with_yosys(verilog, ("cells.ys",), work, progress)
 
-    def area(cell: Json) -> CellArea:
+    def area(cell: Json) -> Area:
         if cell["type"] == RAM:
-            shape = _shape(cell)
-            return CellArea(ram_bits=shape.rows * shape.width)
-        if (stated := netlist.attributes(cell["type"]).get("area")) is None:
+            rows, width, _ = _shape(cell)
+            return {"ram_bits": rows * width}
+        stated = netlist.cell_types.get(cell["type"], {}).get("attributes", {})
+        if "area" not in stated:
             raise ValueError(f"Yosys finds no area for the cell {cell['type']}")
-        return CellArea(float(stated), 1)
+        return {"logic_area": float(stated["area"]), "cells": 1}
 
-    blocks: dict[str, CellArea] = {}
-    for block, cell in netlist.cells_by_block():
-        blocks[block] = blocks.get(block, CellArea()) + area(cell)
-    total = sum((blocks[name] for name in blocks if "." not in name), CellArea())
     rams = Counter(_shape(cell) for cell in netlist.cells.values() if cell["type"] == RAM)
-    largest_first = sorted(rams.items(), key=lambda item: -item[0].rows * item[0].width)
-    return CellReport(total, blocks, dict(largest_first))
+    shapes = [
+        {"rows": rows, "width": width, "grain": grain, "count": count}
+        for (rows, width, grain), count in rams.items()
+    ]
+    shapes.sort(key=lambda shape: -shape["rows"] * shape["width"])
+    return Report(*netlist.areas(LABELS, area), ram_shapes=shapes)
 
 
-def _shape(ram: Json) -> RamShape:
+def _shape(ram: Json) -> tuple[int, int, int]:
+    """Its rows, the bits of a row, and the bits for each write enable."""
     stated = {name: int(bits, 2) for name, bits in ram["parameters"].items()}
-    return RamShape(1 << stated["ADDR_BITS"], stated["WIDTH"], stated["GRAIN"])
+    return 1 << stated["ADDR_BITS"], stated["WIDTH"], stated["GRAIN"]
 
 
 def _copy_text(source: Path, target: Path) -> None:

@@ -7,8 +7,9 @@ to the nearest block that it feeds.
 
 import re
 from collections import defaultdict, deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from itertools import product
 from typing import Any
 
 from .report import Area
@@ -19,16 +20,6 @@ Scope = tuple[str, ...]
 #: The row of the cells that the top module has beside its blocks.
 TOP_LEVEL = "(top level)"
 _LEVELS = 2
-_CELL_AREA = {
-    "LUT4": Area(luts=1),
-    "CCU2C": Area(luts=2),
-    # Four LUTs hold the bits, and the write port takes the place of two more.
-    "TRELLIS_DPR16X4": Area(luts=6),
-    "TRELLIS_FF": Area(flip_flops=1),
-    "DP16KD": Area(rams=1),
-    "PDPW16KD": Area(rams=1),
-    "MULT18X18D": Area(multipliers=1),
-}
 
 
 @dataclass(frozen=True)
@@ -45,9 +36,10 @@ class Netlist:
 
     def __init__(self, design: Json, mapped: Json, top: str) -> None:
         self._top = top
-        self._modules: Json = mapped["modules"]
-        self._module: Json = self._modules[top]
-        self.cells: Json = self._module["cells"]
+        self.cell_types: Json = mapped["modules"]
+        self._module: Json = mapped["modules"][top]
+        cells = self._module["cells"].items()
+        self.cells: Json = {name: cell for name, cell in cells if cell["type"] != "$scopeinfo"}
         self._scopes: set[Scope] = set()
         self._signals: dict[int, _Source] = {}
         self._registers: dict[int, _Source] = {}
@@ -59,25 +51,17 @@ class Netlist:
         self._sources = self._signals | self._registers
         self._owners = self._find_owners()
 
-    def blocks(self) -> dict[str, Area]:
-        """The area of each block, in two levels."""
-        areas: dict[str, Area] = defaultdict(Area)
-        for block, cell in self.cells_by_block():
-            if cell["type"] in _CELL_AREA:
-                areas[block] += _CELL_AREA[cell["type"]]
-        return dict(areas)
-
-    def cells_by_block(self) -> Iterator[tuple[str, Json]]:
-        """Each cell with its outermost block, and again with its block inside that."""
-        for name in sorted(self.cells, key=lambda name: self._owners.get(name, ())[:_LEVELS]):
-            if (cell := self.cells[name])["type"] != "$scopeinfo":
-                scope = self._owners.get(name, ())[:_LEVELS]
-                for block in [".".join(scope[: n + 1]) for n in range(len(scope))] or [TOP_LEVEL]:
-                    yield block, cell
-
-    def attributes(self, cell_type: str) -> Json:
-        """What its library says of a type of cell."""
-        return self._modules.get(cell_type, {}).get("attributes", {})
+    def areas(
+        self, resources: Iterable[str], area_of: Callable[[Json], Area]
+    ) -> tuple[Area, dict[str, Area]]:
+        """The sum over all cells, and over those of each block, in two levels of blocks."""
+        areas: dict[str, Area] = defaultdict(lambda: dict.fromkeys(resources, 0))
+        for name, cell in self.cells.items():
+            scope = self._owners.get(name, ())[:_LEVELS]
+            blocks = [".".join(scope[: n + 1]) for n in range(len(scope))] or [TOP_LEVEL]
+            for (resource, amount), block in product(area_of(cell).items(), ["", *blocks]):
+                areas[block][resource] = round(areas[block][resource] + amount, 6)
+        return areas[""], {block: areas[block] for block in sorted(areas) if block}
 
     def named(self) -> Json:
         """The netlist with one name on each net: the design's own, where it has one."""

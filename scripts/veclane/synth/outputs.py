@@ -9,32 +9,28 @@ from veclane.io.outputs import OutputFolder
 from veclane.toolchain.disk import checked_space
 
 from .flow import RTL
+from .gates import NETLIST
 
-NETLIST = "netlist.v"
 NAMES = (
     *(RTL, "map.ys", "muxes.v", "enables.v", "cells.ys", "map.log", "pack.log", "route.log"),
     *("design.json", "mapped.json", "netlist.json", "pack.json", "route.json", NETLIST),
 )
 
 
-def claim(path: Path, inputs: Iterable[Path]) -> OutputFolder:
-    """Refuses a folder in which a run would overwrite an input or a user's file."""
+@contextmanager
+def kept(work: Path, path: Path, inputs: Iterable[Path]) -> Iterator[None]:
+    """The files that the block leaves in ``work`` replace all of the last run's in ``path``.
+
+    A run that fails keeps only its logs. One that would overwrite a user's file does not start.
+    """
     folder = OutputFolder(path, ".synth.sha256")
     require_apart([path / name for name in NAMES], inputs)
     folder.require_ours(NAMES)
-    return folder
-
-
-@contextmanager
-def kept(work: Path, folder: OutputFolder) -> Iterator[None]:
-    """The files in ``work`` replace all of the last run's. A run that fails keeps only its logs."""
     names = [name for name in NAMES if name.endswith(".log")]
     try:
         with checked_space(work):
             yield
         names = NAMES
     finally:
-        # Again, because the run may have taken an hour.
-        folder.require_ours(NAMES)
         made = [work / name for name in names if (work / name).exists()]
-        folder.write({path.name: path.read_bytes() for path in made}, remove=NAMES)
+        folder.write({file.name: file.read_bytes() for file in made}, remove=NAMES)

@@ -1,34 +1,14 @@
 """What synthesis finds out."""
 
-from dataclasses import astuple, dataclass, fields
+from dataclasses import dataclass, field
 
 DEVICE = "ECP5-85k"
+#: Its resources: LUT4 sites (logic, carry cells and distributed RAM), flip-flops, block RAMs of
+#: 18 kbit, and multipliers of 18 by 18 bits.
+LABELS = {"luts": "LUTs", "flip_flops": "flip-flops", "rams": "RAMs", "multipliers": "multipliers"}
 
-
-@dataclass(frozen=True)
-class Area:
-    """ECP5 resources."""
-
-    luts: int = 0
-    """LUT4 sites: logic, carry cells and distributed RAM."""
-    flip_flops: int = 0
-    rams: int = 0
-    """Block RAMs of 18 kbit."""
-    multipliers: int = 0
-    """Multipliers of 18 by 18 bits."""
-
-    def __add__(self, other: "Area") -> "Area":
-        return Area(*(a + b for a, b in zip(astuple(self), astuple(other), strict=True)))
-
-    def __sub__(self, other: "Area") -> "Area":
-        return self + other * -1
-
-    def __mul__(self, count: int) -> "Area":
-        return Area(*(amount * count for amount in astuple(self)))
-
-
-RESOURCES = tuple(field.name for field in fields(Area))
-LABELS = dict(zip(RESOURCES, ("LUTs", "flip-flops", "RAMs", "multipliers"), strict=True))
+Area = dict[str, float]
+"""The amount of each resource."""
 
 
 @dataclass(frozen=True)
@@ -54,32 +34,16 @@ class Timing:
 @dataclass(frozen=True)
 class Report:
     total: Area
-    """nextpnr's own count of the packed netlist."""
-    capacity: Area
     blocks: dict[str, Area]
     """By dotted name. A block includes those inside it, and the outermost add up to ``total``."""
+    capacity: Area = field(default_factory=dict)
+    """What the FPGA has."""
     timing: Timing | None = None
-    overused_wires: int = 0
-    """If the router gave up, the wires that more than one net still wanted."""
+    obstacle: str = ""
+    """What keeps the design from being routed, if anything is known to."""
+    ram_shapes: list[dict[str, int]] = field(default_factory=list)
+    """The macros that standard cells need beside them, the largest first."""
 
     @property
-    def excess(self) -> list[str]:
-        """The resources of which the device has too few."""
-        return [
-            name for name in RESOURCES if getattr(self.total, name) > getattr(self.capacity, name)
-        ]
-
-    @property
-    def obstacle(self) -> str:
-        """What keeps the design from being routed, if anything is known to."""
-        if needs := " and ".join(
-            f"{getattr(self.total, name):,} {LABELS[name]} of {getattr(self.capacity, name):,}"
-            for name in self.excess
-        ):
-            return f"the design does not fit an {DEVICE}: it needs {needs}"
-        if self.overused_wires:
-            return (
-                f"the design is too congested to route on an {DEVICE}: the router stopped gaining "
-                f"with {self.overused_wires:,} wires still overused"
-            )
-        return ""
+    def fits(self) -> bool:
+        return all(self.total[name] <= most for name, most in self.capacity.items())
