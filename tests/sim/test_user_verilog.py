@@ -13,6 +13,9 @@ from veclane.sim.errors import AssertionFailure, BuildError, SimulationError, Wr
 from veclane.sim.simulator import Simulator
 from veclane.sim.user_verilog import UserVerilog
 from veclane.toolchain import process
+from veclane.waves.decode import decode
+from veclane.waves.dump import Dump
+from veclane.waves.lane import Lane
 
 from . import mock_lane
 from .mock_lane import CONFIG, OVERHEAD, Action, command, play
@@ -123,10 +126,13 @@ def test_an_assertion_fails_the_run_with_its_cycle(backend, action, words, text,
     assert (caught.value.cycle, capsys.readouterr()) == (cycle, ("", "hello at 0x10\n"))
 
 
-def test_icarus_stops_at_the_first_error():
+@both
+def test_a_run_stops_at_its_first_error_and_the_waves_have_that_cycle(backend, tmp_path):
     """The read would take days."""
-    with pytest.raises(AssertionFailure):
-        play("icarus", command(Action.ERROR), command(Action.READ), latency=1 << 31)
+    commands, waves = (command(Action.ERROR), command(Action.READ)), tmp_path / "w.fst"
+    with pytest.raises(AssertionFailure) as caught:
+        play(backend, *commands, latency=1 << 31, waves=waves)
+    assert 0 <= decode(Lane(Dump(waves))).runs[0].last_cycle - caught.value.cycle < 10_000
 
 
 @both_in_ci

@@ -1,6 +1,7 @@
 """Reading what the Verilog prints: the harness, the bus monitor, and the design itself."""
 
 import errno
+import math
 import re
 from collections import deque
 from collections.abc import Callable
@@ -49,6 +50,8 @@ class Transcript:
     ) -> None:
         self._design, self._folder, self._show, self._progress = design, folder, show, progress
         self.last_lines: deque[str] = deque(maxlen=_LAST_LINES)
+        self.is_past_error = False
+        """Whether the simulation has gone on after an error, so that its waves have that cycle."""
         self._violations: list[str] = []
         self._unwritable: str | None = None
         self._error: str | None = None
@@ -72,11 +75,6 @@ class Transcript:
         elif not _NOTICE.match(line):
             self._print(line)
 
-    @property
-    def has_whole_error(self) -> bool:
-        """Whether the design has reported an error, with its time."""
-        return self._error_time is not None
-
     def require_no_error(self) -> None:
         """Raise the first failure that was printed. It explains any other."""
         if self._unwritable:
@@ -84,7 +82,8 @@ class Transcript:
             cause = "the simulator could not write it"
             raise OSError(errno.EIO, cause, str(self._folder / self._unwritable))
         if self._error is not None:
-            message = f"{self._when()}the Verilog reports an error at {self._error}"
+            when = "" if (cycle := self._error_cycle()) is None else f"in cycle {cycle}, "
+            message = f"{when}the Verilog reports an error at {self._error}"
             raise AssertionFailure(self._design.with_own_lines(message))
         if self._violations:
             raise BusViolation("\n".join(self._violations))
@@ -93,6 +92,7 @@ class Transcript:
         match text.split():
             case ["progress", cycle, commands_left]:
                 self._progress(int(cycle), int(commands_left))
+                self.is_past_error = (at := self._error_cycle()) is not None and at < int(cycle)
             case ["reset", nanoseconds, steps] if self._error is None:
                 self._reset_time = int(steps)
                 self._period = PERIOD_NS * int(steps) // max(int(nanoseconds), 1)
@@ -106,8 +106,8 @@ class Transcript:
             self.last_lines.append(line)
             self._show(self._design.with_own_lines(line))
 
-    def _when(self) -> str:
+    def _error_cycle(self) -> int | None:
         """Between two edges, it is the cycle of the later one."""
         if self._error_time is None or not self._period:
-            return ""
-        return f"in cycle {max(-((self._reset_time - self._error_time) // self._period), 0)}, "
+            return None
+        return max(math.ceil((self._error_time - self._reset_time) / self._period), 0)

@@ -116,7 +116,7 @@ def _simulate(
         their_end.close()
         for line in printed:
             transcript.add(line)
-            if transcript.has_whole_error:
+            if transcript.is_past_error:
                 # Icarus would go on after $error. Under -n, this makes it call $finish.
                 child.send_signal(signal.SIGINT)
                 printed.read()
