@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from veclane.isa.config import PRESETS
-from veclane.tb.coverage import Coverage, file, scores
+from veclane.tb.coverage import Coverage, database, scores
 from veclane.tb.coverage.__main__ import main
 from veclane.tb.coverage.points import all_bins, bins
 from veclane.tb.coverage.scores import Ratio, Scores
@@ -84,12 +84,12 @@ def merged(*parts):
 
 
 def report(coverage, folder):
-    coverage.write_html(folder / "report.html")
+    Scores(coverage).write_html(folder / "report.html")
     return (folder / "report.html").read_text()
 
 
 def test_lines_and_toggles_are_those_of_the_logic(run):
-    [design] = Scores(run("0" * 10 + "1").totals).designs
+    [design] = Scores(run("0" * 10 + "1")).designs
     assert [(line.number, line.kind, hits) for line, hits, _ in design.lines] == [
         *((10, "block", 11), (11, "if", 10), (11, "else", 1), (14, "if", 0), (14, "else", 11))
     ]
@@ -101,31 +101,36 @@ def test_lines_and_toggles_are_those_of_the_logic(run):
 
 
 def test_runs_of_one_text_add_up(run):
-    [design] = Scores(merged(run("00"), run("13")).totals).designs
+    [design] = Scores(merged(run("00"), run("13"))).designs
     assert [hits for _, hits, _ in design.lines] == [4, 2, 2, 1, 3]
     assert [hit for wire, hit in design.wires if wire.name == "seen"] == [2]
 
 
 def test_another_text_is_another_design(run, tmp_path):
     (tmp_path / "other.v").write_text(VERILOG + "// changed\n")
-    assert len(Scores(merged(run("0"), run("0", tmp_path / "other.v")).totals).designs) == 2
+    assert len(Scores(merged(run("0"), run("0", tmp_path / "other.v"))).designs) == 2
+
+
+def shortfalls(*parts):
+    return Scores(merged(*parts)).shortfalls()
 
 
 def test_coverage_is_closed_only_when_bins_and_lines_are(run):
     types = sum(point == "op.type" for point, _ in all_bins())
-    assert Coverage().shortfalls() == ["no cover point was sampled"]
-    assert sampled().shortfalls() == merged(sampled(), run("03")).shortfalls() == []
-    assert merged(sampled(misses=[1]), run("01")).shortfalls() == [
+    holed = sampled(misses=[1]), sampled(DEFAULT, misses=[1])
+    assert shortfalls(*holed, run("01")) == [
         f"op.type lacks 1 of {types} bins: COMPARES / UINT16",
-        "line coverage of tiny is 80.0% (4 of 5), below 98%",
+        "lines of tiny: 80.0% (4 of 5), below 98%",
     ]
-    assert merged(sampled(misses=[1]), sampled(misses=[2])).shortfalls() == []
+    assert shortfalls(*holed, sampled(misses=[2]), run("03")) == []
 
 
-def test_what_was_not_measured_is_not_closed(run):
+def test_what_was_not_measured_is_not_closed(run, tmp_path):
     absent = len(all_bins()) - len(bins(TINY))
-    assert sampled().omissions() == [f"{absent} bins were never sampled", "no lines were counted"]
-    assert merged(sampled(), sampled(DEFAULT), run("03")).omissions() == []
+    assert shortfalls(sampled()) == [f"{absent} bins were never sampled", "no lines were counted"]
+    for parts in (), (sampled(), run("03")), (sampled(), sampled(DEFAULT)):
+        assert ">Not closed." in report(merged(*parts), tmp_path)
+    assert ">Closed." in report(merged(sampled(), sampled(DEFAULT), run("03")), tmp_path)
 
 
 def test_figures_are_never_rounded_up():
@@ -135,14 +140,14 @@ def test_figures_are_never_rounded_up():
 
 def test_bins_of_other_configurations_are_reported_apart():
     absent = len(all_bins()) - len(bins(TINY))
-    assert f"; {absent} more were not sampled" in sampled().summary()[0]
-    assert merged(sampled(), sampled(DEFAULT)).summary() == [
+    assert f"; {absent} more were not sampled" in Scores(sampled()).summary()[0]
+    assert Scores(merged(sampled(), sampled(DEFAULT))).summary() == [
         f"functional coverage: 100.0% ({len(all_bins()):,} of {len(all_bins()):,}) bins"
     ]
 
 
 def test_a_log_of_another_configuration_is_refused():
-    with pytest.raises(ValueError, match="log has 2 counts"):
+    with pytest.raises(ValueError, match="shorter"):
         Coverage.of({"functional": "1\n2\n"}, TINY, None)
 
 
@@ -153,10 +158,10 @@ def test_waivers_are_shown_beside_raw_figures_and_when_they_are_wrong(run, tmp_p
         Waiver("stale", "veclane", ".*", "way", "Elsewhere."),
     ]
     monkeypatch.setattr(scores, "WAIVERS", waivers)
-    coverage = merged(sampled(), run("01"))
-    assert coverage.shortfalls() == []
-    assert coverage.summary()[1].startswith("tiny: lines 100.0% (3 of 3), 80.0% raw; toggles ")
-    assert coverage.summary()[2:] == [
+    coverage = merged(sampled(), sampled(DEFAULT), run("01"))
+    assert shortfalls(coverage) == []
+    assert Scores(coverage).summary()[1].startswith("tiny: lines 100.0% (3 of 3), 80.0% raw; toggles ")
+    assert Scores(coverage).summary()[2:] == [
         "waived but hit, 1 of 1 lines: zero",
         "a waiver matches no line: stale",
     ]
@@ -188,7 +193,7 @@ def resealed(change):
     def edit(text):
         document = json.loads(text)
         change(document["contents"])
-        return json.dumps(document | {"checksum": file._checksum(document["contents"])})
+        return json.dumps(document | {"checksum": database._checksum(document["contents"])})
 
     return edit
 
@@ -242,7 +247,7 @@ VERSION_1 = Path(__file__).with_name("version1.json")
 def test_a_file_of_version_1_opens_whole():
     written = json.loads(VERSION_1.read_text())["contents"]["points"]
     coverage = Coverage.open(VERSION_1)
-    points = Scores(coverage.totals).points
+    points = Scores(coverage).points
     assert sorted(n for point in points.values() for n in point.hits.values()) == sorted(
         n for counts in written.values() for n in counts.values()
     )
@@ -252,12 +257,12 @@ def test_a_file_of_version_1_opens_whole():
         ("stall.queue", "write transactions", "stall.queue", "writer.sender.in_flight"),
         ("stall.queue", "read transactions", "stall.queue", "reader.in_flight"),
     ]:
-        assert points[point].hits[label,] == written[old_point][old_label] > 0
-    assert ("COMPARES", "BOOL") in points["op.type"].unsampled
-    assert ("READER", "INDEX_RANGE") in points["fault.recorded"].unsampled
+        assert points[point].hits[label] == written[old_point][old_label] > 0
+    assert "COMPARES / BOOL" in points["op.type"].unsampled
+    assert "READER / INDEX_RANGE" in points["fault.recorded"].unsampled
 
     # The figures are those that 0.1.0 printed. Every waiver still matches its lines.
-    functional, design = coverage.summary()
+    functional, design = Scores(coverage).summary()
     assert functional.startswith("functional coverage: 32.5% (779 of 2,395) bins; ")
     assert design.endswith(
         "lines 97.3% (2,008 of 2,063), 95.8% raw; toggles 90.8% (83,924 of 92,400)"
@@ -267,7 +272,7 @@ def test_a_file_of_version_1_opens_whole():
 def test_a_file_of_version_1_merges_and_is_saved_as_a_new_one(run, tmp_path):
     old, new = Coverage.open(VERSION_1), merged(sampled(), run("0"))
     merged(old, new, old).save(tmp_path / "both.json")
-    both = Coverage.open(tmp_path / "both.json").totals
-    assert (both.hits == 2 * old.totals.hits + new.totals.hits).all()
+    both = Coverage.open(tmp_path / "both.json")
+    assert both.hits == old.hits + old.hits + new.hits
     assert (len(both.designs), both.runs.total()) == (2, 2 * 7 + 2)
     assert "reader_generator" in report(merged(old, new), tmp_path)

@@ -9,18 +9,19 @@ import pytest
 
 from veclane.kernel import Kernel, RepeatParams, lower
 from veclane.tb.coverage import page
-from veclane.tb.coverage.plan import rules
+from veclane.tb.coverage.plan import sections
 from veclane.tb.coverage.points import meanings
 
 ROOT = Path(__file__).parents[2]
+RULES = [rule for section in sections().values() for rule in section]
 
 
 def test_rules_and_points_account_for_each_other():
-    assert [rule.name for rule in rules() if not rule.points and not rule.tests] == []
-    assert {point for rule in rules() for point in rule.points} == set(meanings())
+    assert [rule.name for rule in RULES if not rule.points and not rule.tests] == []
+    assert {point for rule in RULES for point in rule.points} == set(meanings())
 
 
-@pytest.mark.parametrize("test", sorted({test for rule in rules() for test in rule.tests}))
+@pytest.mark.parametrize("test", sorted({test for rule in RULES for test in rule.tests}))
 def test_a_named_test_exists(test):
     """Words in brackets are part of the name of a case, which stands in a string of the file."""
     path, function, case = re.fullmatch(r"(.+)::(\w+)(?:\[(.+)\])?", test).groups()
@@ -35,7 +36,7 @@ def test_a_named_test_exists(test):
 def test_the_plan_is_written_as_markdown(tmp_path):
     page.main([str(path := tmp_path / "plan.md")])
     text = path.read_text()
-    assert all(rule.says in text for rule in rules())
+    assert all(rule.says in text for rule in RULES)
     assert all(f"| `{point}` |" in text for point in meanings())
 
 

@@ -15,9 +15,8 @@ from veclane.sim import Memory
 from veclane.sim.design import Design, hierarchy, verilog_file
 from veclane.sim.errors import SimulationError
 from veclane.sim.simulator import run_programs
-from veclane.tb.coverage import Coverage, directed, watcher
+from veclane.tb.coverage import Coverage, Scores, programs, run_directed, watcher
 from veclane.tb.coverage.points import all_bins, bins, faults, indexed
-from veclane.tb.coverage.scores import Scores
 from veclane.tb.regress.hardware import config_of
 from veclane.tb.rules import program_around
 from veclane.tb.rules.cases import Opcode, example
@@ -50,9 +49,9 @@ def hits():
     options = {"backend": "icarus", "config": SMALL, "memory": Memory(latency=20)}
     (sound, faulted), logs = run_programs(lane, [program, malformed], **options)
     assert (sound.fault, faulted.fault.cause) == (None, Fault.MALFORMED)
-    points = Scores(Coverage.of(logs, SMALL, lane.verilog).totals).points
+    points = Scores(Coverage.of(logs, SMALL, lane.verilog)).points
     return {
-        name: {" / ".join(labels): n for labels, n in point.hits.items() if n}
+        name: {labels: n for labels, n in point.hits.items() if n}
         for name, point in points.items()
     }
 
@@ -137,8 +136,8 @@ def test_a_signal_that_is_missing_or_ambiguous_is_refused(name, message):
 
 def test_a_directed_program_that_goes_wrong_is_an_error(monkeypatch, tmp_path):
     program = program_around(example(Opcode.SET_MASK), SMALL)
-    monkeypatch.setattr(directed, "programs", lambda _: [("a test", program, False)])
+    monkeypatch.setattr(programs, "programs", lambda _: [("a test", program, False)])
     text, wrong = verilog_file(SMALL).read_text(), tmp_path / "veclane.v"
     wrong.write_text(text.replace("assign m_axi_wdata = ", "assign m_axi_wdata = ~"))
     with pytest.raises(SimulationError, match="directed program for a test, GM byte"):
-        directed.run_directed(Design(wrong), backend="icarus", config=SMALL)
+        run_directed(Design(wrong), backend="icarus", config=SMALL)

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from .database import Coverage
+from .scores import Scores
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -15,7 +16,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         coverage = Coverage.open(parser.parse_args(arguments).file)
     except (OSError, ValueError) as error:
         parser.exit(2, f"{parser.prog}: error: {error}\n")
-    shortfalls = coverage.shortfalls() + coverage.omissions()
+    shortfalls = Scores(coverage).shortfalls()
     print(*shortfalls or ["Coverage is closed."], sep="\n")
     return int(bool(shortfalls))
 

@@ -8,9 +8,10 @@ import hashlib
 import json
 import re
 import zlib
+from base64 import b64decode, b64encode
 from collections import Counter
-from dataclasses import dataclass, replace
-from typing import NamedTuple, Self
+from dataclasses import asdict, dataclass, replace
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -65,10 +66,9 @@ class CodeCounts:
             _INDEXES[key] = _index(log, verilog.decode(), key[0])
         index = _INDEXES[key]
 
-        hits = np.zeros(index.line_count, np.int64)
-        counts = [
-            int(text[text.rfind(b" ", 0, end) : end]) for end in ends[index.line_rows].tolist()
-        ]
+        line_ends = ends[index.line_rows].tolist()
+        counts = [int(text[text.rfind(b" ", 0, end) : end]) for end in line_ends]
+        hits = np.zeros(index.line_numbers.max() + 1, np.int64)
         np.add.at(hits, index.line_numbers, counts)
         ends = ends[index.toggle_rows]
         is_zero = (data[ends - 1] == ord("0")) & (data[ends - 2] == ord(" "))
@@ -89,21 +89,32 @@ class CodeCounts:
         before = np.concatenate([[0], np.cumsum(np.unpackbits(self.toggled), dtype=np.int64)])
         return list(zip(wires, np.diff(before[edges]).tolist(), strict=True))
 
-    def require_fit(self) -> None:
-        toggles = sum(Wire(*wire).points for wire in self._table("wires"))
-        if (len(self.lines()), len(self.toggled)) != (self.hits.size, -(-toggles // 8)):
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "config": asdict(self.config),
+            "names": b64encode(self.names).decode(),
+            "hits": self.hits.tolist(),
+            "toggled": b64encode(zlib.compress(self.toggled.tobytes())).decode(),
+        }
+
+    @classmethod
+    def from_json(cls, saved: dict[str, Any]) -> Self:
+        names, hits = b64decode(saved["names"]), np.array(saved["hits"], np.int64)
+        toggled = np.frombuffer(zlib.decompress(b64decode(saved["toggled"])), np.uint8)
+        counts = cls(Config(**saved["config"]), names, hits, toggled)
+        toggles = sum(wire.points for wire, _ in counts.wires())
+        if (len(counts.lines()), len(toggled)) != (hits.size, -(-toggles // 8)):
             raise ValueError("the counts do not fit the lines and wires")
+        return counts
 
     def _table(self, name: str) -> list[list]:
         return json.loads(zlib.decompress(self.names))[name]
 
 
-@dataclass(frozen=True)
-class _Index:
+class _Index(NamedTuple):
     """Which rows of a log count, and for what."""
 
     names: bytes
-    line_count: int
     line_rows: NDArray[np.intp]
     line_numbers: NDArray[np.intp]
     toggle_rows: NDArray[np.intp]
@@ -135,10 +146,8 @@ def _index(log: str, verilog: str, digest: str) -> _Index:
         is_ram, path = module.partition("__")[0] == RAM, point["h"].split(".")
         module = RAM if is_ram else ".".join(path[path.index(TOP) if TOP in path else 0 :])
         if page == "v_toggle":
-            name = _ESCAPE.sub(
-                lambda code: chr(int(code[1], 16)), re.split(r"[\[:]", point["o"])[0]
-            )
-            toggles[row] = (module, name)
+            escaped = re.split(r"[\[:]", point["o"])[0]
+            toggles[row] = module, _ESCAPE.sub(lambda code: chr(int(code[1], 16)), escaped)
         elif not _INITIAL.match(source[number]):
             # Verilator tells an else from its if by adding one to the column.
             column = int(point["n"]) - point["o"].endswith("else")
@@ -153,7 +162,6 @@ def _index(log: str, verilog: str, digest: str) -> _Index:
     names = json.dumps({"verilog": digest, "lines": distinct, "wires": wires})
     return _Index(
         zlib.compress(names.encode(), 9),
-        len(distinct),
         np.array(list(lines), np.intp),
         np.array([numbers[line] for line in lines.values()], np.intp),
         np.array(toggle_rows, np.intp),

@@ -6,8 +6,7 @@ does. Line and toggle counts belong to their own Verilog text, and keep that tex
 
 from collections.abc import Callable
 
-#: The hits of each bin, by its cover point and its labels.
-Hits = dict[tuple[str, tuple[str, ...]], int]
+from .points import Bin
 
 _USERS = ("shared", "reader", "writer")
 _READ_PORTS = ("vector_src0", "vector_src1", "vector_aux", "writer_tile")
@@ -36,12 +35,10 @@ _VERSION_1_LABELS = {
 }
 
 
-def _from_version_1(hits: Hits) -> Hits:
-    return {
-        (_VERSION_1_POINTS.get(point, point), tuple(_VERSION_1_LABELS.get(s, s) for s in labels)): n
-        for (point, labels), n in hits.items()
-    }
+def _from_version_1(old: Bin) -> Bin:
+    point, labels = old
+    return _VERSION_1_POINTS.get(point, point), tuple(_VERSION_1_LABELS.get(s, s) for s in labels)
 
 
-#: Each takes the bins of one version, from 1 on, to the next.
-MIGRATIONS: list[Callable[[Hits], Hits]] = [_from_version_1]
+#: Each takes the name of a bin in one version, from 1 on, to that in the next.
+MIGRATIONS: list[Callable[[Bin], Bin]] = [_from_version_1]

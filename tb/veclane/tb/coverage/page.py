@@ -50,7 +50,7 @@ def _points() -> str:
     counts = Counter(point for point, _ in all_bins())
     rows = [(f"`{name}`", meaning, counts[name]) for name, meaning in meanings().items()]
     return _table(
-        ("CoverPoint", "Has a bin for each", "Bins"), [*rows, ("All", "", f"{counts.total():,}")]
+        ("Cover point", "Has a bin for each", "Bins"), [*rows, ("All", "", f"{counts.total():,}")]
     )
 
 

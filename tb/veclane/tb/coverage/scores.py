@@ -1,22 +1,25 @@
-"""From counts to figures: what is covered, what is waived, and what falls short."""
+"""From counts to figures and reports: what is covered, what is waived, and what falls short."""
 
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 from typing import NamedTuple
 
+from veclane.io.atomic import atomic_write
 from veclane.io.command_line import describe
+from veclane.io.templates import render
 
 from .code import CodeCounts, Line, Wire
-from .plan import Rule
-from .point import Labels
+from .database import SEPARATOR, Coverage
+from .plan import Rule, sections
 from .points import all_bins, meanings
-from .totals import Totals
 from .waivers import WAIVERS, Waiver
 
 LINE_GOAL_PERCENT = 98
 _HOLES_NAMED = 3
+_TEMPLATE = Path(__file__).with_name("report.html.j2")
 
 
 @dataclass(frozen=True)
@@ -45,10 +48,12 @@ class Ratio:
 
 
 class PointScore:
+    """Its bins go by their labels."""
+
     def __init__(self, name: str) -> None:
         self.name, self.meaning = name, meanings()[name]
-        self.hits: dict[Labels, int] = {}
-        self.unsampled: list[Labels] = []
+        self.hits: dict[str, int] = {}
+        self.unsampled: list[str] = []
         """The bins that no run sampled: those of another configuration, or of a later release."""
 
     @property
@@ -56,7 +61,7 @@ class PointScore:
         return Ratio.of(self.hits.values())
 
     @property
-    def holes(self) -> list[Labels]:
+    def holes(self) -> list[str]:
         return [labels for labels, hits in self.hits.items() if not hits]
 
 
@@ -98,17 +103,18 @@ class DesignScore:
 
 
 class Scores:
-    def __init__(self, totals: Totals) -> None:
-        self.runs = {describe(config): n for config, n in totals.runs.most_common()}
+    def __init__(self, coverage: Coverage) -> None:
+        self.runs = {describe(config): n for config, n in coverage.runs.most_common()}
         self.points = {name: PointScore(name) for name in meanings()}
-        for (name, labels), number in all_bins().items():
-            if totals.sampled[number]:
-                self.points[name].hits[labels] = int(totals.hits[number])
+        for name, labels in all_bins():
+            point, label = self.points[name], SEPARATOR.join(labels)
+            if (name, labels) in coverage.hits:
+                point.hits[label] = coverage.hits[name, labels]
             else:
-                self.points[name].unsampled.append(labels)
+                point.unsampled.append(label)
         self.functional = sum((point.ratio for point in self.points.values()), Ratio())
         self.unsampled = len(all_bins()) - self.functional.total
-        self.designs = sorted(map(DesignScore, totals.designs.values()), key=lambda d: d.name)
+        self.designs = sorted(map(DesignScore, coverage.designs.values()), key=lambda d: d.name)
 
     def of_rule(self, rule: Rule) -> Ratio:
         return sum((self.points[name].ratio for name in rule.points), Ratio())
@@ -119,7 +125,15 @@ class Scores:
         lines = [(design, score) for design in self.designs for score in design.lines]
         return {w: [each for each in lines if each[1].waiver is w] for w in WAIVERS}
 
+    def write_html(self, path: Path) -> None:
+        """One page, which loads nothing else."""
+        values = {"scores": self, "sections": sections(), "goal": LINE_GOAL_PERCENT}
+        page = render(_TEMPLATE, {"grouped": "{:,}".format}, **values)
+        with atomic_write(path) as file:
+            file.write(page.encode())
+
     def summary(self) -> list[str]:
+        """A few lines for a terminal."""
         found = [f"functional coverage: {self.functional} bins"]
         if not self.functional.total:
             found = ["functional coverage: not sampled"]
@@ -136,18 +150,16 @@ class Scores:
         return found
 
     def shortfalls(self) -> list[str]:
-        found = [] if self.functional.total else ["no cover point was sampled"]
+        """Why coverage is not closed. What was not measured falls short too."""
+        found = [f"{self.unsampled} bins were never sampled"] if self.unsampled else []
         for point in self.points.values():
             if holes := point.holes:
-                named = [" / ".join(labels) for labels in holes[:_HOLES_NAMED]]
-                listed = "; ".join(named + ["..."] * (len(holes) > len(named)))
+                listed = "; ".join(holes[:_HOLES_NAMED] + ["..."] * (len(holes) > _HOLES_NAMED))
                 found.append(f"{point.name} lacks {len(holes)} of {len(point.hits)} bins: {listed}")
         for design in self.designs:
             if not (lines := design.whole.lines).reaches(LINE_GOAL_PERCENT):
-                found.append(
-                    f"line coverage of {design.name} is {lines}, below {LINE_GOAL_PERCENT}%"
-                )
-        return found
+                found.append(f"lines of {design.name}: {lines}, below {LINE_GOAL_PERCENT}%")
+        return found if self.designs else [*found, "no lines were counted"]
 
 
 def _block_of(module: str) -> str:

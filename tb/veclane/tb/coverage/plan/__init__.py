@@ -27,7 +27,3 @@ def sections() -> dict[str, list[Rule]]:
         for text in texts
         for heading, section in tomllib.loads(text).items()
     }
-
-
-def rules() -> list[Rule]:
-    return [rule for section in sections().values() for rule in section]

@@ -30,15 +30,15 @@ def past_registers(config: Config) -> list[Past]:
     return [item for item in _items(config) if isinstance(item, Past)]
 
 
+@cache
 def bins(config: Config) -> list[Bin]:
     return [(point.name, labels) for point in points(config) for labels in point.bins]
 
 
 @cache
-def all_bins() -> dict[Bin, int]:
-    """A number for each bin of any configuration. Between them, the presets have all."""
-    found = dict.fromkeys(each for config in PRESETS.values() for each in bins(config))
-    return {each: number for number, each in enumerate(found)}
+def all_bins() -> list[Bin]:
+    """The bins of any configuration. Between them, the presets have all."""
+    return list(dict.fromkeys(each for config in PRESETS.values() for each in bins(config)))
 
 
 @cache

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import product
-from typing import Any, NamedTuple
+from typing import Any
 
 from veclane.isa.command import Command, Form
 from veclane.isa.config import Config, command_bus_bytes
@@ -13,7 +13,9 @@ from veclane.isa.record import RECORD_BYTES
 from veclane.isa.registers import REGISTER_BITS
 from veclane.isa.sparse import PAGE_BYTES
 from veclane.isa.types import MAX_RANK, DType
+from veclane.sim.design import Design
 
+from ...bench.directed import check_programs
 from ...rules import Packet, all_cases, program_around
 from ...rules.cases import (
     DST,
@@ -28,37 +30,43 @@ from ...rules.cases import (
     scalar,
     whole_tile,
 )
+from ..database import Coverage
 from .address_space import address_space_programs
 from .index_checks import index_check_programs
 from .values import value_programs
 from .walking_ones import walking_ones
 
+_MIN_UB_BYTES = 8192
 _MALFORMED = example(Opcode.STORE, rank=0)
 _SLVERR, _DECERR = 2, 3
 _PUSH_BYTES = REGISTER_BITS // 8
 
 
-class Directed(NamedTuple):
-    """Its program fills all of UB, so that all of UB is compared."""
+def run_directed(design: Design, *, backend: str, config: Config) -> Coverage:
+    """Run every directed program in one simulation. Raises `SimulationError` if one goes wrong."""
+    if (size := config.ub_bytes) < _MIN_UB_BYTES:
+        raise ValueError(f"the directed programs need ub_bytes={_MIN_UB_BYTES}, not {size}")
+    logs = check_programs(design, programs, backend=backend, config=config)
+    return Coverage.of(logs, config, design.verilog)
 
-    purpose: str
-    program: Program
-    pushed: bool = False
 
+def programs(config: Config) -> Iterator[tuple[str, Program, bool]]:
+    """Each purpose and its program, and whether to push that through the registers.
 
-def programs(config: Config) -> Iterator[Directed]:
+    Every program fills all of UB, so that all of UB is compared.
+    """
     for case in all_cases(config):
-        yield Directed(f"the check on {case.rule}", program_around(case.command, config))
+        yield f"the check on {case.rule}", program_around(case.command, config), False
     for purpose, command in *_commands(config), *walking_ones(config):
-        yield Directed(purpose, program_around(command, config))
+        yield purpose, program_around(command, config), False
     for group in address_space_programs, index_check_programs, value_programs, _bus_errors:
-        yield from (Directed(*each) for each in group(config))
+        yield from ((purpose, program, False) for purpose, program in group(config))
     dropped = program_of(config, _MALFORMED, *[example(Opcode.STORE)] * 32)
     for pushed in False, True:
-        yield Directed("commands after a fault", dropped, pushed)
+        yield "commands after a fault", dropped, pushed
     for missing in range(_PUSH_BYTES, RECORD_BYTES, _PUSH_BYTES):
         short = Packet.of(example(Opcode.SET_MASK).encode()[:-missing])
-        yield Directed("pushes that end inside a record", program_around(short, config), True)
+        yield "pushes that end inside a record", program_around(short, config), True
 
 
 def _commands(config: Config) -> Iterator[tuple[str, Command]]:
