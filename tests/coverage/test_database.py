@@ -160,7 +160,9 @@ def test_waivers_are_shown_beside_raw_figures_and_when_they_are_wrong(run, tmp_p
     monkeypatch.setattr(scores, "WAIVERS", waivers)
     coverage = merged(sampled(), sampled(DEFAULT), run("01"))
     assert shortfalls(coverage) == []
-    assert Scores(coverage).summary()[1].startswith("tiny: lines 100.0% (3 of 3), 80.0% raw; toggles ")
+    assert (
+        Scores(coverage).summary()[1].startswith("tiny: lines 100.0% (3 of 3), 80.0% raw; toggles ")
+    )
     assert Scores(coverage).summary()[2:] == [
         "waived but hit, 1 of 1 lines: zero",
         "a waiver matches no line: stale",

@@ -51,8 +51,7 @@ def hits():
     assert (sound.fault, faulted.fault.cause) == (None, Fault.MALFORMED)
     points = Scores(Coverage.of(logs, SMALL, lane.verilog)).points
     return {
-        name: {labels: n for labels, n in point.hits.items() if n}
-        for name, point in points.items()
+        name: {labels: n for labels, n in point.hits.items() if n} for name, point in points.items()
     }
 
 

@@ -75,10 +75,10 @@ def test_a_sound_lane_passes_and_its_coverage_adds_up():
     assert (report["seeds"], report["configurations"], report["failures"]) == (1, 1, {})
     assert [(name, len(case)) for name, case in cases().items()] == [("seed 3", 0)]
 
-    hits = Coverage.open("out/coverage.json").totals.hits
+    hits = Coverage.open("out/coverage.json").hits
     done = regress("--preset=tiny", "--seeds=1", "--seed=3", "-oout", "--merge=out/coverage.json")
     assert "1 of 1 seeds passed in icarus" in done.stdout
-    assert hits.any() and (Coverage.open("out/coverage.json").totals.hits == 2 * hits).all()
+    assert hits.total() and +Coverage.open("out/coverage.json").hits == hits + hits
     assert "functional" in Path("out/coverage.html").read_text().lower()
 
 

@@ -190,9 +190,11 @@ def _save_kernel(setup: "Setup", folder: ResultFolder, result: "SeedResult") -> 
 def _report(
     summary: "Summary", folder: ResultFolder, backend: str, coverage: bool, as_json: bool
 ) -> None:
+    from veclane.tb.coverage import Scores
+
     if coverage:
         summary.coverage.save(folder.coverage)
-        summary.coverage.write_html(folder.coverage_page)
+        Scores(summary.coverage).write_html(folder.coverage_page)
     summary.write_junit(folder.junit)  # Last, so that it is not green unless all was written.
 
     faults, configs = dict(sorted(summary.faults.items())), len(summary.configs)
@@ -211,7 +213,7 @@ def _report(
         print(f"The run stopped early, with {summary.not_run:,} not run.")
     if faults:
         print(f"Expected faults: {', '.join(f'{n:,} {name}' for name, n in faults.items())}.")
-    for line in summary.coverage.summary() if coverage else ():
+    for line in Scores(summary.coverage).summary() if coverage else ():
         print(f"  {line}")
     print(f"Wrote {folder.junit}" + f", {folder.coverage}, {folder.coverage_page}" * coverage)
 

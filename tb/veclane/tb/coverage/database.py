@@ -109,17 +109,16 @@ def _read(path: Path) -> tuple[int, Any]:
         document = json.loads(data)
     except (ValueError, RecursionError):
         raise ValueError(f"{path} is damaged: it is cut short, or not JSON") from None
-    match document:
-        case {"version": int(version)} if version > _VERSION:
-            raise ValueError(
-                f"{path} is coverage of version {version}, "
-                f"and this veclane reads version {_VERSION}: upgrade"
-            )
-        case {"version": int(version), "checksum": checksum, "contents": contents}:
-            if version >= 1 and checksum == _checksum(contents):
-                return version, contents
-            raise ValueError(f"{path} is damaged: its checksum or its version is wrong")
-    raise ValueError(foreign)
+    if not isinstance(document, dict) or document.get("format") != _FORMAT:
+        raise ValueError(foreign)
+    version, contents = document.get("version"), document.get("contents")
+    if not isinstance(version, int) or version < 1:
+        raise ValueError(f"{path} is damaged: its version is wrong")
+    if version > _VERSION:
+        raise ValueError(f"{path} is of version {version}, which needs a newer veclane: upgrade")
+    if document.get("checksum") != _checksum(contents):
+        raise ValueError(f"{path} is damaged: its checksum is wrong")
+    return version, contents
 
 
 def _checksum(contents: object) -> int:
