@@ -1,6 +1,5 @@
 """The search for the first mismatch, in the record of a sound lane and in edited copies of it."""
 
-import errno
 import re
 from dataclasses import replace
 
@@ -12,7 +11,7 @@ from veclane.isa.program import BusError, FaultRecord
 from veclane.kernel import Kernel, lower
 from veclane.sim import Memory
 from veclane.sim.check import with_guards
-from veclane.sim.diagnose import FailedRun, diagnose_mismatch
+from veclane.sim.diagnose import FailedRun, diagnose_error, diagnose_mismatch
 from veclane.sim.diagnose.first_mismatch import compare_commands, find_hazard
 from veclane.sim.diagnose.reference import model_steps
 from veclane.sim.recorder.timeline import read_timeline
@@ -132,9 +131,13 @@ def test_a_record_that_lost_writes_gives_no_diagnosis_and_hides_no_mismatch(diag
     assert "/record: the simulator wrote only a part of it" in second
 
 
-def test_a_record_on_a_full_disk_names_its_path_and_the_cause(sound, tmp_path, monkeypatch):
-    (record := tmp_path / "record").write_text(sound[1][: sound[1].index("\nD ") + 1])
+def test_a_record_on_a_full_disk_names_its_folder_and_the_cause(diagnose, monkeypatch):
     monkeypatch.setattr(disk.tempfile, "TemporaryFile", lambda **_: open("/dev/full", "wb"))  # noqa: SIM115
-    with pytest.raises(OSError, match="No space left") as raised:
-        read_timeline(record, commands=2, samples=1)
-    assert (raised.value.errno, raised.value.filename) == (errno.ENOSPC, str(record))
+    cause = f"because of {disk.temporary_root()}: No space left on device."
+    assert diagnose((r"^Z.*\n", "")).endswith(cause)
+
+
+def test_an_error_that_needs_no_search_is_not_said_to_lack_one(sound):
+    message = "in cycle 7, an assertion failed"
+    diagnosis = diagnose_error(FailedRun(sound[0], TINY, b""), message)
+    assert (str(diagnosis), diagnosis.cycle) == (message, 7)

@@ -96,7 +96,7 @@ def test_a_new_elementwise_op_needs_only_its_row(monkeypatch):
 
     [(step, _)] = model_steps(program, TINY)
     assert step.written.tolist() == list(range(64, 74))
-    assert element_at(program, step, 71).name == "[3] of its sum, int16[5] at UB byte 0x40"
+    assert element_at(program, step, 71).name == "UB byte 0x47, which is in no tensor"
     assert describe_inputs(program, step, 71, 1) == [
         "a is 3 (bits 0x0003), in UB byte 0x6",
         "b is 19 (bits 0x0013), in UB byte 0x26",

@@ -205,7 +205,7 @@ def test_a_notebooks_picture_does_not_grow_with_the_kernel():
     for _ in range(1200):
         k.load(table, dst=tile)
     result = run(k, backend="verilator", config=TINY, memory=Memory(latency=1))
-    assert 100 < Page(result._repr_html_()).tags["rect"] < 1000
+    assert 100 < Page(result._repr_html_()).tags["path"] < 1000
 
 
 def test_a_line_is_shown_only_from_a_python_file_that_still_has_the_op(tmp_path):

@@ -11,12 +11,11 @@ from veclane.isa.command import Command, Dialect, Head, MemoryBody, VectorBody
 from veclane.isa.faults import Fault
 from veclane.isa.ops import Opcode, Unit
 from veclane.isa.program import BusError
-from veclane.isa.registers import REGISTERS
 from veclane.kernel import Kernel, lower
 from veclane.tb.stimulus import random_kernel
 from veclane.waves.decode import decode
 from veclane.waves.dump import Dump
-from veclane.waves.events import Packet, RegisterAccess, Transaction
+from veclane.waves.events import Packet, Transaction
 from veclane.waves.lane import Lane
 from veclane.waves.report import row
 
@@ -90,7 +89,7 @@ def test_the_listing_reads_well(recorded, waves):
     assert "5    write 0x1008, 1 beat, 4 of 8 bytes (0xf0)\n" in text
     assert "reads: 4, latency 20 to 20, median 20\n" in text and "STATUS" not in text
     assert text.endswith(f"COUNT_CYCLES: {outcome.cycles}\n")
-    assert "read FEATURES = 0x3 (CHECK_INDEX|BOOL)\n" in waves(dump, "--only", "registers").stdout
+    assert "read FEATURES = 0x3\n" in waves(dump, "--only", "registers").stdout
 
 
 @pytest.mark.parametrize("name", ["window.fst", "window.vcd"])
@@ -152,19 +151,14 @@ def test_an_index_fault_has_a_position_and_no_address(record, waves, decoded):
     text = waves(dump, "--only=commands,faults,registers").stdout
     assert "INDEX_SELECT bool [3] " in text and " dialect=DEVICE check_index=1\n" in text
     assert "1  FAULT INDEX_RANGE at position 2 of the index: " in text
-    assert "read FAULT_CAUSE = 0x6 (INDEX_RANGE)\n" in text
-
-
-def test_a_read_of_features_that_release_0_1_refuses_names_no_bits():
-    read = RegisterAccess("read", 1, REGISTERS["FEATURES"].offset, "FEATURES", 3, 4, "SLVERR")
-    assert row(read)[-1] == "read FEATURES = 0x3: SLVERR"
+    assert "read FAULT_CAUSE = 0x6\n" in text
 
 
 @pytest.mark.parametrize("opcode", Opcode, ids=lambda opcode: opcode.name)
 def test_a_command_is_listed_with_the_operands_and_options_of_its_row(opcode):
     head = Head(opcode=opcode, dst=1, src0=3, src1=4, aux=5, dialect=Dialect.DEVICE, check_index=1)
     body = VectorBody(pitch=2) if opcode.unit is Unit.VECTOR else MemoryBody()
-    text = row(Packet(1, 2, "stream", Command(head, body)))[-1]
+    text = row(Packet(2, "stream", Command(head, body), cycle=1))[-1]
     listed = dict(word.split("=") for word in text.split() if "=" in word and "gm=" not in word)
     operands = {slot.name.lower(): hex(slot + 1) for slot in opcode.operands}
     assert text.split()[0] == opcode.name and list(listed) == [*operands, *opcode.op.options]

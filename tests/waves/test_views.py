@@ -22,7 +22,7 @@ from veclane.waves.lane import Lane
 from veclane.waves.layout import GROUPS, STATES
 
 ROWS = [row for rows in GROUPS.values() for row in rows]
-INSIDE = [row.signal for row in ROWS if not row.signal.startswith(COUNTERS_SCOPE)]
+INSIDE = [path for _, path in ROWS if not path.startswith(COUNTERS_SCOPE)]
 SOME_PRESETS = [pytest.param(p, marks=[pytest.mark.slow] * (p != "tiny")) for p in PRESETS]
 OPS = ["0 LOAD", "1 GATHER", "2 COMPARES", "3 SELECT_BITS", "4 STORE", "5 SCATTER"]
 
@@ -42,7 +42,7 @@ def times(dump):
 
 
 def variables(dump):
-    return {s.full_name: s for scope in Dump(dump).scopes.values() for s in scope.signals.values()}
+    return {s.full_name: s for scope in Dump(dump).scopes.values() for s in scope.values()}
 
 
 @pytest.mark.parametrize("preset", SOME_PRESETS)
@@ -54,7 +54,7 @@ def test_both_files_list_every_row_under_a_name_that_the_dump_has(preset, record
         [dump] = record("start.fst", preset=preset, backend=backend, window=(2, 3))
     known = variables(dump)
     traces = lines(dump, ".gtkw", r"\+\{(.*)\} (\S+?)(?:\[(\d+):0\])?")
-    assert [label for label, _, _ in traces] == [row.label for row in ROWS]
+    assert [label for label, _, _ in traces] == [label for label, _ in ROWS]
     assert all(known[name].width == int(top or 0) + 1 for _, name, top in traces)
 
     added = lines(dump, ".sucl", "variable_add (.*)")
@@ -182,8 +182,8 @@ def test_a_translate_file_that_the_user_edited_is_moved_aside(copied, name):
     ("signal", "added"),
     [
         ("m_axi_wstrb", ["m_axi_wstrb"]),
-        ("buffer.ram_1.wr_en", ["wr_en"]),
-        ("dispatcher.i__payload.fault", ["i__payload.fault"]),
+        ("buffer.ram_1.wr_en", ["buffer.ram_1.wr_en"]),
+        ("dispatcher.i__payload.fault", ["dispatcher.i__payload.fault"]),
         ("vector.dst__payload.data", []),
     ],
 )
@@ -195,7 +195,7 @@ def test_a_named_signal_joins_the_overview_unless_it_is_in_sight(copied, signal,
 
 def test_a_name_need_not_be_utf_8(copied):
     write_views(dump := copied.rename(copied.with_name(os.fsdecode(b"caf\xe9.fst"))))
-    assert b"caf\xe9.fst" in dump.with_suffix(".gtkw").read_bytes() and not Dump(dump).warnings
+    assert b"caf\xe9.fst" in dump.with_suffix(".gtkw").read_bytes() and not Dump(dump).is_cut
 
 
 @pytest.mark.parametrize(

@@ -70,7 +70,9 @@ def waves(
     if view is not None:
         if command or address or cycles or only or as_json:
             raise ValueError("--view lists nothing, so it takes no filter and no --json")
-        focus = _focus(view)
+        if view != "all" and not view.isdecimal():
+            raise ValueError(f"--view takes a cycle or 'all', not {view!r}")
+        focus = None if view == "all" else int(view)
         _warn(in_child_process(lambda: write_views(lane(), file, focus=focus), file))
         print(gtkwave.command_line(file), surfer.command_line(file), sep="\n")
         return
@@ -113,10 +115,3 @@ def _entries(lists: list[str] | None) -> list[str]:
 def _range(text: str, flag: str) -> range:
     first, last = parse_range(text, what=flag)
     return range(first, last + 1)
-
-
-def _focus(place: str) -> int | None:
-    digits = place.replace(",", "")
-    if place != "all" and not digits.isdecimal():
-        raise ValueError(f"--view takes a cycle or 'all', not {place!r}")
-    return None if place == "all" else int(digits)

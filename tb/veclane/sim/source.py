@@ -13,10 +13,6 @@ def full_place(origin: Origin) -> str:
     return printable(f"{_cell(origin.file) or origin.file}:{origin.line}")
 
 
-def short_place(origin: Origin) -> str:
-    return os.path.basename(full_place(origin))
-
-
 def _cell(file: str) -> str | None:
     """A notebook's cell has a made-up path, and a name such as ``In[3]`` that its user knows."""
     shell = getattr(sys.modules.get("IPython"), "get_ipython", lambda: None)()

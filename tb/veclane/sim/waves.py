@@ -4,9 +4,9 @@ import errno
 import os
 import shutil
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from numbers import Integral
 from pathlib import Path
 
@@ -14,7 +14,6 @@ from veclane.io.atomic import atomic_write, require_apart
 from veclane.isa.registers import REGISTERS
 from veclane.toolchain.disk import require_space
 from veclane.waves.dump import COUNTERS_SCOPE, Dump, is_dump
-from veclane.waves.errors import NoLane, UnreadableDump
 from veclane.waves.fst_file import hierarchy_file, restore_names
 from veclane.waves.lane import Lane
 from veclane.waves.views import require_viewable, view_files, write_views
@@ -64,7 +63,7 @@ def with_counters(design: Design) -> Design:
     defines = "".join(f"`define {name} {value}\n" for name, value in macros.items())
     undefines = "".join(f"`undef {name}\n" for name in macros)
     text = defines + Path(__file__).with_name("dump_counters.sv").read_text() + undefines
-    return replace(design, watchers=(*design.watchers, Watcher(COUNTERS_SCOPE, text)))
+    return design.watched(Watcher(COUNTERS_SCOPE, text))
 
 
 def require_outputs(waves: Path | None, trace: Path | None, inputs: Iterable[Path] = ()) -> None:
@@ -73,15 +72,10 @@ def require_outputs(waves: Path | None, trace: Path | None, inputs: Iterable[Pat
     require_apart([*beside, trace] if trace else beside, inputs)
     if trace and trace.resolve() in map(Path.resolve, beside):
         raise ValueError(f"the waves and the trace cannot both be written to {trace}")
-    for path, kind, is_kind in ((waves, "waveform", is_dump), (trace, "trace", is_trace)):
-        if path:
-            _require_writable(path)
-            if path.is_file() and path.stat().st_size and not is_kind(path):
-                raise ValueError(
-                    f"{path} is not a {kind}, and would be overwritten: "
-                    "choose another name, or delete it"
-                )
+    if trace:
+        _require_replaceable(trace, "trace", is_trace)
     if waves:
+        _require_replaceable(waves, "waveform", is_dump)
         require_viewable(waves)
 
 
@@ -120,52 +114,37 @@ def waves_kept(
         if dump.exists() and (folder / OUTLINE_FILE).exists():
             restore_names(dump, folder / OUTLINE_FILE)
         # What a killed simulator leaves may hold nothing, and its own error says more.
-        if dump.exists() and is_dump(dump):
-            _copy(dump, path)
-            with suppress(UnreadableDump):
-                _write_views(Lane(Dump(dump)), path)
+        if is_dump(dump):
+            _deliver(dump, path, may_be_incomplete=True)
         raise
     require_space(folder)
     if not dump.exists():
         raise ValueError(f"the run ended before cycle {first}, where the window of waves begins")
-    lane = _read_complete(dump)
-    _copy(dump, path)
-    if lane:
-        _write_views(lane, path)
+    _deliver(dump, path, may_be_incomplete=False)
 
 
-def _read_complete(dump: Path) -> Lane | None:
-    """The dump's lane, which the bench of a unit lacks. Raises `OSError` if a part is missing.
+def _deliver(dump: Path, path: Path, *, may_be_incomplete: bool) -> None:
+    """Copy the dump to ``path``, with the viewers' files if it has a lane and not just a unit."""
+    intervals, is_cut = [], True
+    with suppress(ValueError):
+        contents = Dump(dump)
+        is_cut = contents.is_cut
+        intervals = Lane(contents).reset_intervals()
+    # A simulator ignores a write that fails, and the disk may have room again by now.
+    if not may_be_incomplete and (is_cut or any(interval.has_gap for interval in intervals)):
+        raise incomplete_file(dump)
 
-    A simulator ignores a write that fails, and the disk may have room again by now.
-    """
-    with suppress(UnreadableDump):
-        if not (contents := Dump(dump)).warnings:
-            try:
-                lane = Lane(contents)
-                if not any(interval.has_gap for interval in lane.reset_intervals()):
-                    return lane
-            except NoLane:
-                return None
-    raise incomplete_file(dump)
-
-
-def _copy(dump: Path, path: Path) -> None:
+    hierarchy_file(path).unlink(missing_ok=True)
     for source, target in ((dump, path), (hierarchy_file(dump), hierarchy_file(path))):
-        if not source.exists():
-            target.unlink(missing_ok=True)
-            continue
-        with source.open("rb") as reading, atomic_write(target) as writing:
-            shutil.copyfileobj(reading, writing)
+        if source.exists():
+            with source.open("rb") as reading, atomic_write(target) as writing:
+                shutil.copyfileobj(reading, writing)
+    if intervals and path.is_file():
+        for warning in write_views(intervals[0].lane, path):
+            print(f"warning: {warning}", file=sys.stderr)
 
 
-def _write_views(lane: Lane, path: Path) -> None:
-    for warning in write_views(lane, path) if path.is_file() else ():
-        print(f"warning: {warning}", file=sys.stderr)
-
-
-def _require_writable(path: Path) -> None:
-    """Fail before a long run, not after it."""
+def _require_replaceable(path: Path, kind: str, is_kind: Callable[[Path], bool]) -> None:
     folder = path.resolve().parent
     for code, applies in (
         (errno.EISDIR, path.is_dir()),
@@ -174,3 +153,6 @@ def _require_writable(path: Path) -> None:
     ):
         if applies:
             raise OSError(code, os.strerror(code), str(path))
+    if path.is_file() and path.stat().st_size and not is_kind(path):
+        advice = "choose another name, or delete it"
+        raise ValueError(f"{path} is not a {kind}, and would be overwritten: {advice}")

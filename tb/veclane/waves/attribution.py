@@ -8,7 +8,6 @@ commands get no ``end``. A transaction that fits no command gets none.
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
-from dataclasses import dataclass
 from math import inf
 
 from veclane.isa.command import Command, MemoryBody
@@ -16,15 +15,20 @@ from veclane.isa.command import Command, MemoryBody
 from .events import Packet, Transaction, overlap
 
 
-@dataclass(frozen=True)
 class _Candidate:
     """A command, and the cycles between which it can have been running."""
 
-    packet: Packet
-    start: int
-    stop: float
-    is_contiguous: bool
-    """It copies one run of bytes, so the transaction that has the last of them is its last."""
+    def __init__(self, packet: Packet, idle: list[int]) -> None:
+        assert packet.command and packet.accepted
+        self.packet, self.start = packet, packet.accepted
+        following = bisect_right(idle, self.start)
+        self.stop = idle[following] if following < len(idle) else inf
+        head, reach = packet.command.head, packet.gm_range
+        *outer, count = _active(packet.command)
+        is_row = not head.opcode.is_indexed and all(active == 1 for active in outer)
+        is_whole = reach.stop - reach.start == count * head.dtype.itemsize
+        self.is_contiguous = is_row and is_whole and packet.command.axes[-1].stride == 1
+        """It copies one run of bytes, so the transaction with the last of them is its last."""
 
     def admits(self, transaction: Transaction) -> bool:
         in_time = self.start < transaction.cycle < self.stop
@@ -58,7 +62,7 @@ def attribute(transactions: list[Transaction], packets: list[Packet], idle: list
 
     The lane had completed all of its commands at each of the cycles ``idle``.
     """
-    candidates = [_candidate(packet, idle) for packet in packets if packet.gm_range]
+    candidates = [_Candidate(packet, idle) for packet in packets if packet.gm_range]
     bounds = list(_bounds(transactions, candidates))
     ends: dict[int, float] = {}
     latest, shared = len(candidates), None
@@ -73,7 +77,9 @@ def attribute(transactions: list[Transaction], packets: list[Packet], idle: list
             shared = (first, last)
             ends |= dict.fromkeys(range(first, last + 1), inf)
     for n, end in ends.items():
-        candidates[n].packet.end = None if end == inf else int(end)
+        if end < inf:
+            packet = candidates[n].packet
+            packet.end, packet.latency = int(end), int(end) - packet.cycle
 
 
 def _bounds(
@@ -99,21 +105,6 @@ def _bounds(
             unfinished += 1
 
 
-def _candidate(packet: Packet, idle: list[int]) -> _Candidate:
-    command, start = packet.command, packet.accepted
-    assert command and start
-    *outer, count = _active(command)
-    is_contiguous = (
-        not command.head.opcode.is_indexed
-        and command.axes[-1].stride == 1
-        and all(active == 1 for active in outer)
-        and packet.gm_range.stop - packet.gm_range.start == count * command.head.dtype.itemsize
-    )
-    following = bisect_right(idle, start)
-    stop = idle[following] if following < len(idle) else inf
-    return _Candidate(packet, start, stop, is_contiguous)
-
-
 def _active(command: Command) -> list[int]:
     """How many positions of each axis are moved."""
-    return [max(min(axis.size, axis.end - axis.start), 0) for axis in command.axes] or [0]
+    return [max(min(axis.size, axis.end - axis.start), 0) for axis in command.axes]

@@ -12,8 +12,6 @@ from typing import TypeVar
 
 from veclane.toolchain.disk import scratch
 
-from .errors import UnreadableDump
-
 T = TypeVar("T")
 
 
@@ -39,7 +37,7 @@ def in_child_process(read: Callable[[], T], dump: Path) -> T:
         try:
             result, error = receiver.recv()
         except EOFError:
-            raise UnreadableDump(f"{dump} is damaged, or too large for the memory") from None
+            raise ValueError(f"{dump} is damaged, or too large for the memory") from None
         finally:
             child.kill()
             child.join()

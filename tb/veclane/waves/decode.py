@@ -17,7 +17,6 @@ from .lane import CHANNELS, Lane, ResetInterval
 from .packets import packets
 
 _RECEIVED = ("commands", "streaming", "pushing")
-_ERRORS = ("SLVERR", "DECERR")
 
 
 @dataclass(frozen=True)
@@ -30,7 +29,9 @@ class Listing:
 
 
 def decode(lane: Lane) -> Listing:
-    runs, warnings = [], list(lane.dump.warnings)
+    runs, warnings = [], []
+    if lane.dump.is_cut:
+        warnings.append(f"{lane.dump.path} was cut short: this is what it holds")
     intervals = lane.reset_intervals()
     for interval in intervals:
         run = _run(interval)
@@ -39,7 +40,7 @@ def decode(lane: Lane) -> Listing:
             warnings += _warnings(interval, run, is_last=interval is intervals[-1])
     periods, tick = np.concatenate([np.diff(each.times) for each in intervals]), lane.dump.tick_ns
     period_ns = float(np.median(periods).item() * tick) if periods.size and tick else None
-    return Listing(lane.scope.name, period_ns, runs, warnings)
+    return Listing(lane.scope, period_ns, runs, warnings)
 
 
 def _run(interval: ResetInterval) -> Run:
@@ -50,9 +51,13 @@ def _run(interval: ResetInterval) -> Run:
     transactions = _transactions(interval, commands, _idle_cycles(register_reads, faults))
     since = 0
     for fault in faults:
+        recent = range(since, fault.cycle)
+        received = [packet for packet in commands if packet.cycle in recent]
         _read_cause(fault, register_reads)
         if fault.cause is None:
-            _infer_cause(fault, commands, transactions, since)
+            _infer_cause(fault, received, [each for each in transactions if each.cycle in recent])
+        if fault.command is not None:
+            fault.packet = next((each for each in received if each.number == fault.command), None)
         since = fault.end or 0
 
     values = _values(register_reads)
@@ -72,9 +77,9 @@ def _transactions(
     is_fresh = interval.start_is_known and not any(map(interval.counter, _RECEIVED))
     known = 0 if is_fresh else min(idle, default=np.inf)
     found = []
-    for unit, bursts in ((Unit.READER, buses.reads), (Unit.WRITER, buses.writes)):
-        own = list(bursts(interval))
-        issued = [p for p in commands if p.command and p.command.head.opcode.unit is unit]
+    for unit in (Unit.READER, Unit.WRITER):
+        own = list(buses.transactions(interval, "read" if unit is Unit.READER else "write"))
+        issued = [packet for packet in commands if packet.unit is unit]
         attribute([each for each in own if each.cycle > known], issued, idle)
         found += own
     return found
@@ -83,7 +88,7 @@ def _transactions(
 def _faults(interval: ResetInterval) -> list[FaultEvent]:
     changes = np.flatnonzero(np.diff(interval.high("irq"), prepend=False)).tolist()
     cycles = [interval.cycle(index) for index in changes]
-    return [FaultEvent(start, end) for start, end in zip_longest(cycles[::2], cycles[1::2])]
+    return [FaultEvent(cycle=rise, end=end) for rise, end in zip_longest(cycles[::2], cycles[1::2])]
 
 
 def _idle_cycles(reads: list[RegisterAccess], faults: list[FaultEvent]) -> list[int]:
@@ -110,22 +115,15 @@ def _read_cause(fault: FaultEvent, reads: list[RegisterAccess]) -> None:
         fault.address = high << REGISTER_BITS | low
 
 
-def _infer_cause(
-    fault: FaultEvent, commands: list[Packet], bursts: list[Transaction], since: int
-) -> None:
+def _infer_cause(fault: FaultEvent, commands: list[Packet], bursts: list[Transaction]) -> None:
     """A command that reached the bus was started, so it comes before any malformed one."""
-    recent = range(since, fault.cycle)
-    failed = [each for each in bursts if each.cycle in recent and each.response in _ERRORS]
-    refused = [each for each in commands if each.cycle in recent and each.is_malformed]
-    if failed:
+    if failed := [burst for burst in bursts if burst.response in ("SLVERR", "DECERR")]:
         burst = min(failed, key=lambda each: each.cycle)
         fault.cause = Fault.BUS_READ if burst.kind == "read" else Fault.BUS_WRITE
         packet = burst.command
-    elif refused:
-        fault.cause, packet = Fault.MALFORMED, refused[0]
-    else:
-        return
-    fault.inferred = True
+    elif packet := next((each for each in commands if each.is_malformed), None):
+        fault.cause = Fault.MALFORMED
+    fault.inferred = fault.cause is not None
     if fault.command is None and packet:
         fault.command = packet.number
 
@@ -139,8 +137,9 @@ def _warnings(interval: ResetInterval, run: Run, *, is_last: bool) -> Iterator[s
     if interval.has_gap:
         yield "cycles are missing from the dump: those after the gap have too low numbers"
     for name in ("irq", *(channel + end for channel in CHANNELS for end in ("valid", "ready"))):
-        if unknown := interval.unknown(name)[:1].tolist():
-            yield f"{name} is X or Z, first in cycle {interval.cycle(unknown[0])}: it is taken as 0"
+        if None in (values := interval.values(name)):
+            first = interval.cycle(values.index(None))
+            yield f"{name} is X or Z, first in cycle {first}: it is taken as 0"
     if earlier := interval.counter("open_reads") + interval.counter("open_writes"):
         yield f"transactions that were open when the dump began are not listed: {earlier}"
     waiting = sum(isinstance(event, Transaction) and event.end is None for event in run.events)

@@ -1,25 +1,35 @@
 """What the lane's ports show. A value that a dump does not hold, or holds as X, is None."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Literal
 
 from veclane.isa.command import Command
 from veclane.isa.faults import Fault
+from veclane.isa.ops import Unit
+from veclane.isa.registers import REGISTERS
+
+Kind = Literal["read", "write"]
 
 #: The names of AXI's response codes.
 RESPONSES = ("OKAY", "EXOKAY", "SLVERR", "DECERR")
+REGISTER_NAMES = {register.offset: name for name, register in REGISTERS.items()}
 #: Each event has one of these as its ``category``.
 CATEGORIES = ("commands", "reads", "writes", "faults", "registers")
 
 
-@dataclass(slots=True)
-class Packet:
-    """A command as it arrived."""
-
+@dataclass(slots=True, kw_only=True)
+class _Timed:
     cycle: int
-    """Of its first beat or word."""
+    end: int | None = None
+    latency: int | None = None
+
+
+@dataclass(slots=True)
+class Packet(_Timed):
+    """A command, from its first beat or word to its last response from GM, if that is known."""
+
     accepted: int | None
-    """The cycle of its last."""
+    """The cycle of its last beat or word."""
     via: Literal["stream", "registers"]
     command: Command | None = None
     problem: str | None = None
@@ -30,31 +40,27 @@ class Packet:
     number: int | None = None
     gm_range: range = range(0)
     """The part of GM that it may touch."""
-    end: int | None = None
-    """The cycle of its last response, if its transactions are known and have all been answered."""
 
     category = "commands"
 
     @property
-    def latency(self) -> int | None:
-        return None if self.end is None else self.end - self.cycle
+    def unit(self) -> Unit | None:
+        return self.command.head.opcode.unit if self.command else None
 
 
 @dataclass(slots=True)
-class Transaction:
-    """A burst on ``m_axi``."""
+class Transaction(_Timed):
+    """A burst on ``m_axi``, from the acceptance of its address to its last beat or its response.
 
-    kind: Literal["read", "write"]
-    cycle: int
-    """In which its address was accepted."""
+    The latency is from a read's address to its first beat, or from a write's last beat to its
+    response.
+    """
+
+    kind: Kind
     address: int | None
     beats: int | None
     size: int
     """The bytes in all of its beats."""
-    end: int | None = None
-    """The cycle of a read's last beat, or of a write's response."""
-    latency: int | None = None
-    """From a read's address to its first beat, or from a write's last beat to its response."""
     response: str | None = None
     """The worst."""
     strobes: int | None = None
@@ -77,34 +83,26 @@ class Transaction:
 
 
 @dataclass(slots=True)
-class RegisterAccess:
-    """A read or a write on ``s_axil``."""
+class RegisterAccess(_Timed):
+    """A read or a write on ``s_axil``, from the acceptance of its address to its response."""
 
-    kind: Literal["read", "write"]
-    cycle: int
+    kind: Kind
     offset: int | None
     register: str | None
     value: int | None
-    end: int | None = None
     response: str | None = None
 
     category = "registers"
 
-    @property
-    def latency(self) -> int | None:
-        return None if self.end is None else self.end - self.cycle
-
 
 @dataclass(slots=True)
-class FaultEvent:
-    """The lane stopped at a fault."""
+class FaultEvent(_Timed):
+    """The lane stopped at a fault, from the rise of ``irq`` to its fall."""
 
-    cycle: int
-    """The first in which ``irq`` is high."""
-    end: int | None
-    """The first in which it is low again."""
     cause: Fault | None = None
     command: int | None = None
+    packet: Packet | None = None
+    """The one with that number, if the dump has it."""
     address: int | None = None
     """For GM_RANGE."""
     position: int | None = None
@@ -112,7 +110,7 @@ class FaultEvent:
     inferred: bool = False
     """Nobody read the cause, which is taken from an error response or a malformed packet."""
 
-    category, latency = "faults", None
+    category = "faults"
 
 
 Event = Packet | Transaction | RegisterAccess | FaultEvent
@@ -126,7 +124,7 @@ class Run:
     last_cycle: int
     counters: dict[str, int]
     """The last value that was read of each."""
-    events: list[Event] = field(default_factory=list)
+    events: list[Event]
     """In the order of their cycles."""
 
 

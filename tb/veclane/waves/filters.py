@@ -1,56 +1,46 @@
 """Choosing among the events of a run."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
-from veclane.isa.ops import Opcode, Unit
+from veclane.isa.ops import Opcode
 
 from .events import Event, FaultEvent, Packet, Run, Transaction, overlap
 from .ranges import ENDLESS
-
-_UNITS = {"read": Unit.READER, "write": Unit.WRITER}
 
 
 @dataclass(frozen=True)
 class Filter:
     """An event must pass each field that is not empty, by any one of its entries."""
 
-    categories: Collection[str] = ()
-    commands: Sequence[range | Opcode] = ()
-    addresses: Sequence[range] = ()
-    cycles: Sequence[range] = ()
+    categories: Collection[str]
+    commands: Sequence[range | Opcode]
+    addresses: Sequence[range]
+    cycles: Sequence[range]
 
     def apply(self, run: Run) -> list[Event]:
-        tests: list[tuple[object, Callable[[Event], bool]]] = [
-            (self.categories, lambda event: event.category in self.categories),
-            (self.cycles, lambda event: any(overlap(_cycles(event), r) for r in self.cycles)),
-            (self.addresses, lambda event: any(_touches(event, r) for r in self.addresses)),
-            (self.commands, self._command_test(run)),
-        ]
-        wanted = [test for entries, test in tests if entries]
-        return [event for event in run.events if all(test(event) for test in wanted)]
+        events = [event for event in run.events if event.category in self.categories]
+        if self.cycles:
+            events = [e for e in events if any(overlap(_cycles(e), each) for each in self.cycles)]
+        if self.addresses:
+            events = [e for e in events if any(_touches(e, each) for each in self.addresses)]
+        if self.commands:
+            chosen = [each for each in run.events if isinstance(each, Packet) and self._names(each)]
+            events = [event for event in events if self._belongs(event, chosen)]
+        return events
 
-    def _command_test(self, run: Run) -> Callable[[Event], bool]:
+    def _belongs(self, event: Event, chosen: list[Packet]) -> bool:
         """A command brings its fault, and each transaction that can be its own."""
-        packets = [event for event in run.events if isinstance(event, Packet)]
-        chosen = [packet for packet in packets if self._names(packet)]
-        faults = [event for event in run.events if isinstance(event, FaultEvent)]
-
-        def test(event: Event) -> bool:
-            match event:
-                case Packet():
-                    return self._names(event)
-                case Transaction(commands=(first, last)) if first is last:
-                    return self._names(first)
-                case Transaction(commands=(first, last)):
-                    between = range(first.cycle, last.cycle + 1)
-                    return any(p.cycle in between and _may_make(p, event) for p in chosen)
-                case FaultEvent(command=int(number)):
-                    since = max((f.cycle for f in faults if f.cycle < event.cycle), default=0)
-                    return any(p.number == number and since < p.cycle < event.cycle for p in chosen)
-            return False
-
-        return test
+        match event:
+            case Packet():
+                return self._names(event)
+            case FaultEvent(packet=Packet() as packet) | Transaction(command=Packet() as packet):
+                return self._names(packet)
+            case Transaction(commands=(first, last)):
+                between = range(first.cycle, last.cycle + 1)
+                own = (each for each in chosen if each.unit is first.unit and each.cycle in between)
+                return any(overlap(each.gm_range, event.span) for each in own)
+        return False
 
     def _names(self, packet: Packet) -> bool:
         opcode = packet.command and packet.command.head.opcode
@@ -60,11 +50,6 @@ class Filter:
             else entry is opcode
             for entry in self.commands
         )
-
-
-def _may_make(packet: Packet, transaction: Transaction) -> bool:
-    unit = packet.command and packet.command.head.opcode.unit
-    return unit is _UNITS[transaction.kind] and overlap(packet.gm_range, transaction.span)
 
 
 def _cycles(event: Event) -> range:

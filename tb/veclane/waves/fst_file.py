@@ -12,8 +12,6 @@ from mmap import mmap
 from pathlib import Path
 from typing import NamedTuple
 
-from .errors import UnreadableDump
-
 _BLOCK = struct.Struct(">BQ")
 _HEADER, _GEOMETRY, _ZIPPED, _UNFINISHED = 0, 3, 254, 255
 _VALUES, _HIERARCHY = {1, 5, 8}, {4, 6, 7}
@@ -49,14 +47,14 @@ def repair(data: mmap, path: Path, copy: Path) -> bool:
     if has_names and blocks[-1].stop == len(data):
         return False
     if not kinds & _VALUES:
-        raise UnreadableDump(
+        raise ValueError(
             f"{path} was cut short before its first block of values: "
             "have the bench call $dumpflush now and then, or dump VCD"
         )
     if hierarchy_file(path).is_file():
         shutil.copyfile(hierarchy_file(path), hierarchy_file(copy))
     elif not has_names:
-        raise UnreadableDump(
+        raise ValueError(
             f"{path} was cut short, and the names of its signals are neither at its end nor in "
             f"{hierarchy_file(path).name}: dump VCD from a run that may be killed"
         )

@@ -35,19 +35,17 @@ def files(config: WaveConfig, dump: Path) -> dict[Path, str]:
     save.dumpfile(str(dump))
     save.savefile(str(path))
     _frame(save, config)
-    for group, rows in config.groups.items():
+    for group, traces in config.groups.items():
         with save.group(group):
-            for row, signal in rows:
-                table = None
-                if row.table and (names := config.tables[row.table]):
-                    table = folder / f"{row.table}.txt"
-                    tables[table] = make_translation_filter(list(names.items()), "dec") + "\n"
-                bits = f"[{signal.width - 1}:0]" if signal.width > 1 else ""
+            for label, _, signal, is_decimal, table, names in traces:
+                file = folder / f"{table}.txt"
+                if names:
+                    tables[file] = make_translation_filter(list(names.items()), "dec") + "\n"
                 save.trace(
-                    signal.full_name + bits,
-                    alias=row.label,
-                    datafmt="dec" if row.table or row.decimal else "hex",
-                    translate_filter_file=table and str(table),
+                    signal.full_name + (f"[{signal.width - 1}:0]" if signal.width > 1 else ""),
+                    alias=label,
+                    datafmt="dec" if is_decimal else "hex",
+                    translate_filter_file=str(file) if names else None,
                 )
     return {**tables, path: text.getvalue()}
 

@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
-from .dump import COUNTERS_SCOPE, Dump, Scope, Signal
-from .errors import NoLane
+from .dump import COUNTERS_SCOPE, Dump, Signal
 
 #: What is read of each channel, besides its ``valid`` and ``ready``.
 CHANNELS = {
@@ -29,6 +29,14 @@ PORTS = (
 
 #: Verilator's copy of the top module's ports.
 _ROOT_PORTS = "$rootio"
+
+
+class Beat(NamedTuple):
+    """A transfer on a channel, with the value of one of its signals."""
+
+    cycle: int
+    value: int | None
+    is_last: bool
 
 
 @dataclass(frozen=True)
@@ -70,16 +78,19 @@ class ResetInterval:
     def high(self, name: str) -> np.ndarray:
         return self.lane[name].before(self.times) == 1
 
-    def unknown(self, name: str) -> np.ndarray:
-        """The indices at which a signal is X or Z."""
-        return np.flatnonzero(np.equal(self.lane[name].before(self.times), np.array(None)))
-
-    def values(self, name: str, indices: np.ndarray) -> list[int | None]:
+    def values(self, name: str, indices: np.ndarray | slice = slice(None)) -> list[int | None]:
         return self.lane[name].before(self.times[indices]).tolist()
 
     def transfers(self, channel: str) -> np.ndarray:
         """The indices at which the channel with that prefix is valid and ready."""
         return np.flatnonzero(self.high(f"{channel}valid") & self.high(f"{channel}ready"))
+
+    def beats(self, channel: str, name: str) -> list[Beat]:
+        """Each beat of a channel that has no ``last`` is its burst's last."""
+        indices, last = self.transfers(channel), f"{channel}last"
+        ends = self.high(last)[indices].tolist() if last in PORTS else [True] * indices.size
+        cycles = map(self.cycle, indices.tolist())
+        return list(map(Beat, cycles, self.values(channel + name, indices), ends))
 
 
 class Lane:
@@ -87,15 +98,15 @@ class Lane:
 
     def __init__(self, dump: Dump, scope: str | None = None) -> None:
         self.dump = dump
-        self.scope = _only_lane(dump) if scope is None else _named_lane(dump, scope)
+        self.scope = _lane_scope(dump, scope)
         self.bus_bytes = self["m_axi_wstrb"].width
         # Icarus has it as a second top module, and Verilator bound inside the lane.
-        places = (COUNTERS_SCOPE, f"{self.scope.name}.{COUNTERS_SCOPE}_0")
-        self.counters = next((dump.scopes[at].signals for at in places if at in dump.scopes), {})
+        places = (COUNTERS_SCOPE, f"{self.scope}.{COUNTERS_SCOPE}_0")
+        self.counters = next((dump.scopes[at] for at in places if at in dump.scopes), {})
 
-    def __getitem__(self, name: str) -> Signal:
-        signal = self.find(name)
-        assert signal is not None, name
+    def __getitem__(self, path: str) -> Signal:
+        signal = self.find(path)
+        assert signal is not None, path
         return signal
 
     def find(self, path: str) -> Signal | None:
@@ -107,8 +118,8 @@ class Lane:
         if parts[0] == COUNTERS_SCOPE:
             return self.counters.get(parts[1])
         for depth in reversed(range(len(parts))):
-            scope = self.dump.scopes.get(".".join([self.scope.name, *parts[:depth]]))
-            if scope and (signal := scope.signals.get(".".join(parts[depth:]))):
+            scope = self.dump.scopes.get(".".join([self.scope, *parts[:depth]]), {})
+            if signal := scope.get(".".join(parts[depth:])):
                 return signal
         return None
 
@@ -118,53 +129,29 @@ class Lane:
         reset = self["rst"].before(edges)
         bounds = np.flatnonzero(np.diff(reset == 0, prepend=False, append=False))
         if not bounds.size:
-            raise NoLane(f"{self.dump.path} has no rising edge of clk at which rst is low")
+            raise ValueError(f"{self.dump.path} has no rising edge of clk at which rst is low")
         return [
             ResetInterval(self, edges[start:stop], follows_reset=bool(start and reset[start - 1]))
             for start, stop in bounds.reshape(-1, 2)
         ]
 
 
-def _missing(scope: Scope) -> list[str]:
-    return [port for port in PORTS if port not in scope.signals]
-
-
-def _lanes(dump: Dump) -> list[str]:
-    """A wrapper that passes the ports on under the same names is no second lane."""
-    found = [
-        name
-        for name, scope in dump.scopes.items()
-        if not name.endswith(_ROOT_PORTS) and not _missing(scope)
-    ]
-    return [name for name in found if not any(other.startswith(f"{name}.") for other in found)]
-
-
-def _only_lane(dump: Dump) -> Scope:
-    match _lanes(dump):
-        case [name]:
-            return dump.scopes[name]
-        case []:
-            nearest = min(dump.scopes.values(), key=lambda s: len(_missing(s)), default=None)
-            hint = "dump the lane's instance, with its ports"
-            if nearest and len(_missing(nearest)) < len(PORTS) // 2:
-                hint = f"{nearest.name} comes nearest, but lacks {_some(_missing(nearest))}"
-            raise NoLane(f"no scope in {dump.path} has the lane's ports: {hint}")
-        case names:
-            raise NoLane(f"{dump.path} has {len(names)} lanes: choose {_some(names)} with --scope")
-
-
-def _named_lane(dump: Dump, name: str) -> Scope:
-    """By its whole path, with dots or slashes, or by an end of it that only one lane has."""
-    path, lanes = name.strip().replace("/", ".").strip("."), _lanes(dump)
-    ending = [lane for lane in lanes if lane.endswith(f".{path}")]
-    scope = dump.scopes.get(ending[0] if len(ending) == 1 and path not in dump.scopes else path)
-    if scope and not _missing(scope):
-        return scope
-    problem = f"{dump.path} has no scope {name!r}"
-    if scope:
-        problem = f"the scope {scope.name} lacks the lane's ports {_some(_missing(scope))}"
-    raise NoLane(problem + (f": there is a lane at {_some(lanes)}" if lanes else ""))
-
-
-def _some(names: list[str], most: int = 8) -> str:
-    return ", ".join(names[:most]) + (f" and {len(names) - most} more" if names[most:] else "")
+def _lane_scope(dump: Dump, wanted: str | None) -> str:
+    missing = {
+        name: [port for port in PORTS if port not in signals]
+        for name, signals in dump.scopes.items()
+        if not name.endswith(_ROOT_PORTS)
+    }
+    complete = [name for name in missing if not missing[name]]
+    # A wrapper that passes the ports on under the same names is no second lane.
+    lanes = [name for name in complete if not any(s.startswith(f"{name}.") for s in complete)]
+    if wanted in complete or (wanted is None and len(lanes) == 1):
+        return wanted or lanes[0]
+    if lanes:
+        problem = f"{len(lanes)} lanes" if wanted is None else f"no lane at {wanted!r}"
+        raise ValueError(f"{dump.path} has {problem}: choose {' or '.join(lanes)} with --scope")
+    nearest = min(missing, key=lambda name: len(missing[name]), default=None)
+    hint = "dump the lane's instance, with its ports"
+    if nearest and len(missing[nearest]) < len(PORTS) // 2:
+        hint = f"{nearest} comes nearest, but lacks {', '.join(missing[nearest])}"
+    raise ValueError(f"no scope in {dump.path} has the lane's ports: {hint}")

@@ -1,18 +1,16 @@
 """Events as lines for people, and as JSON."""
 
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import asdict
 from enum import IntEnum
 from statistics import median_low
 from typing import Any
 
 from veclane.isa.command import Command, MemoryBody
-from veclane.isa.faults import FAULT_MEANINGS, Fault
+from veclane.isa.faults import FAULT_MEANINGS
 from veclane.isa.footprint import accesses, has_repeats, shape_of
 from veclane.isa.ops import Source
 from veclane.isa.record import WORD_BITS
-from veclane.isa.registers import Control, Features, Status
 
 from .decode import Listing
 from .events import CATEGORIES, Event, FaultEvent, Packet, RegisterAccess, Run, Transaction
@@ -21,7 +19,6 @@ from .filters import Filter
 COLUMNS = ("cycle", "end", "latency", "command", "event")
 
 _SOURCE_MARKS = {Source.TENSOR: "", Source.IMMEDIATE: "#", Source.ELEMENT: "*"}
-_VALUE_NAMES = {"STATUS": Status, "CONTROL": Control, "FEATURES": Features, "FAULT_CAUSE": Fault}
 #: The bytes of a write whose strobes still fit on a line.
 _SHOWN_STROBES = 128
 
@@ -37,7 +34,8 @@ def row(event: Event) -> list[str]:
         case FaultEvent():
             command, text = _cell(event.command), _fault(event)
         case RegisterAccess():
-            command, text = "", _register_access(event)
+            name = event.register or f"offset {_hex(event.offset)}"
+            command, text = "", f"{event.kind} {name} = {_hex(event.value)}{_outcome(event)}"
     return [str(event.cycle), _cell(event.end), _cell(event.latency), command, text]
 
 
@@ -124,15 +122,6 @@ def _command(command: Command) -> str:
             text = f"{value:#x}" if width == WORD_BITS else getattr(value, "name", value)
             words.append(f"{name}={text}")
     return " ".join(words)
-
-
-def _register_access(access: RegisterAccess) -> str:
-    name, value = access.register or f"offset {_hex(access.offset)}", access.value
-    text = f"{access.kind} {name} = {_hex(value)}"
-    if value and access.response == "OKAY" and (meanings := _VALUE_NAMES.get(name)):
-        with suppress(ValueError):
-            text += f" ({meanings(value).name or 'unknown'})"
-    return text + _outcome(access)
 
 
 def _transaction(burst: Transaction) -> str:

@@ -1,18 +1,13 @@
 """Surfer's command file, and the mapping translators that it names, for Surfer 0.6 or later."""
 
 import os
-import re
 import shlex
-from collections.abc import Iterator
-from dataclasses import replace
 from math import log2
 from pathlib import Path
 from zlib import crc32
 
 from .dump import Signal
-from .lane import Lane
-from .layout import COMMANDS, Row
-from .wave_config import WaveConfig
+from .wave_config import Trace, WaveConfig
 
 SUFFIX = ".sucl"
 #: Surfer looks here, under the folder in which it is started.
@@ -31,17 +26,17 @@ def command_line(dump: Path) -> str:
     return there + shlex.join(["surfer", "--command-file", *names])
 
 
-def files(config: WaveConfig, lane: Lane, dump: Path) -> dict[Path, str]:
+def files(config: WaveConfig, dump: Path) -> dict[Path, str]:
     rows, formats, mappings = [], [], {}
-    for group, members in config.groups.items():
+    for group, traces in config.groups.items():
         rows.append(f"divider_add {group}")
-        for row, signal in _nameable(members, lane):
-            name = "Unsigned" if row.decimal or row.table else None
-            if row.table and (table := config.tables[row.table]):
-                name = _mapping_name(row.table, signal.width, dump)
-                lines = [f"Bits = {signal.width}", *(f"{n} {text}" for n, text in table.items())]
-                mappings[dump.parent / MAPPINGS / name] = _text(lines)
-            if name:
+        for signal, trace in _nameable(traces, config).items():
+            if signal is trace.signal and trace.is_decimal:
+                name = _mapping_name(trace, dump) if trace.names else "Unsigned"
+                if trace.names:
+                    entries = (f"{code} {text}" for code, text in trace.names.items())
+                    lines = [f"Bits = {signal.width}", *entries]
+                    mappings[dump.parent / MAPPINGS / name] = _text(lines)
                 place = f"{len(rows):x}".translate(_ROW_DIGITS)
                 formats += [f"item_focus {place}", f"item_set_format {name}"]
             rows.append(f"variable_add {signal.full_name}")
@@ -57,24 +52,22 @@ def files(config: WaveConfig, lane: Lane, dump: Path) -> dict[Path, str]:
     return {**mappings, dump.with_suffix(SUFFIX): _text(commands)}
 
 
-def _nameable(rows: list[tuple[Row, Signal]], lane: Lane) -> Iterator[tuple[Row, Signal]]:
+def _nameable(traces: list[Trace], config: WaveConfig) -> dict[Signal, Trace]:
     """A command takes every dot as a scope's, so a struct stands in for its fields."""
-    structs = set()
-    for row, signal in rows:
-        struct = row.signal.removesuffix(signal.name) + signal.name.partition(".")[0]
-        if "." not in signal.name:
-            yield row, signal
-        elif not row.table and struct not in structs and (whole := lane.find(struct)):
-            structs.add(struct)
-            yield replace(row, decimal=False), whole
+    found = {}
+    for trace in traces:
+        _, dot, fields = trace.signal.name.partition(".")
+        whole = config.lane.find(trace.path.removesuffix(dot + fields))
+        if whole and not (dot and trace.names):
+            found[whole] = trace
+    return found
 
 
-def _mapping_name(table: str, width: int, dump: Path) -> str:
+def _mapping_name(trace: Trace, dump: Path) -> str:
     """The dumps in a folder share their mappings, but for the names of their commands."""
-    if table not in COMMANDS.values():
-        return f"veclane_{table}_{width}"
-    stem = re.sub(r"\W", "_", dump.stem, flags=re.ASCII)[:40]
-    return f"veclane_{table}_{stem}_{crc32(ascii(dump.stem).encode()):08x}"
+    if not trace.table.endswith("commands"):
+        return f"veclane_{trace.table}_{trace.signal.width}"
+    return f"veclane_{trace.table}_{crc32(ascii(dump.stem).encode()):08x}"
 
 
 def _text(lines: list[str]) -> str:

@@ -11,8 +11,6 @@ from collections import deque
 from mmap import mmap
 from pathlib import Path
 
-from .errors import UnreadableDump
-
 _START = re.compile(rb"\s*\$(?:date|version|timescale|comment|scope|var|enddefinitions|attrbegin)")
 _HEADER_END = re.compile(rb"\$enddefinitions\s+\$end")
 _LINE_END = re.compile(rb"[ \t\r]*\n")
@@ -34,7 +32,7 @@ def repair(data: mmap, path: Path, copy: Path) -> bool:
     is_cut = not data[-64:].rstrip(b" \t").endswith((b"\n", b"\r", b"$end"))
     stop = header and (_last_time(data, header.end()) if is_cut else len(data))
     if not header or not stop:
-        raise UnreadableDump(f"{path} ends before its first value: it was cut short, or is no VCD")
+        raise ValueError(f"{path} ends before its first value: it was cut short, or is no VCD")
     start = header.end()
     dumpalls = [found.start() - start for found in _DUMPALL.finditer(data, start, stop)]
     is_usual = _LINE_END.match(data, start) and not _SPLIT_DECLARATION.search(data, 0, start)

@@ -11,7 +11,7 @@ from veclane.isa.ops import Unit
 
 from . import gtkwave, surfer
 from .lane import Lane
-from .wave_config import wave_config
+from .wave_config import WaveConfig
 
 _SUFFIXES = (gtkwave.SUFFIX, surfer.SUFFIX)
 
@@ -50,8 +50,8 @@ def write_views(
     """
     dump = Path(os.path.abspath(dump))
     require_viewable(dump)
-    config, warnings = wave_config(lane, focus, unit, signal), []
-    for path, text in (gtkwave.files(config, dump) | surfer.files(config, lane, dump)).items():
+    config, warnings = WaveConfig(lane, focus, unit, signal), []
+    for path, text in (gtkwave.files(config, dump) | surfer.files(config, dump)).items():
         data = _with_checksum(path, os.fsencode(text))
         old = path.read_bytes() if path.is_file() else b""
         if old == data:

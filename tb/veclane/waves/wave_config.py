@@ -1,8 +1,8 @@
 """What a viewer is to show of one dump, whichever viewer it is."""
 
+import re
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -12,12 +12,23 @@ from veclane.isa.ops import Opcode, Unit
 
 from .dump import Signal
 from .lane import Lane, ResetInterval
-from .layout import COMMANDS, GROUPS, TABLES, Row
+from .layout import COMMAND_NUMBERS, DECIMAL, GROUPS, TABLES
 
 #: Cycles in view around a chosen one.
 _CLOSE_UP = 40
-#: The share of the commands' time that is left free on each side.
-_MARGIN = 0.05
+
+
+class Trace(NamedTuple):
+    """A row of the viewer."""
+
+    label: str
+    path: str
+    signal: Signal
+    is_decimal: bool
+    table: str
+    """The name of the table ``names``."""
+    names: dict[int, str]
+    """Those of its values, if they are codes."""
 
 
 class Marker(NamedTuple):
@@ -30,55 +41,62 @@ class Marker(NamedTuple):
         return f"{self.number} {self.opcode.name if self.opcode else Fault.MALFORMED.name}"
 
 
-@dataclass(frozen=True)
 class WaveConfig:
-    """Times are in the dump's own units.
+    """With the whole run in view, or else the cycle ``focus``. Times are in the dump's units.
 
+    The unit ``first`` follows the overview, which gains the signal ``named`` if neither has it.
     A marker or the cursor stands just before a cycle's edge, so as to show what the edge samples.
     """
 
-    groups: dict[str, list[tuple[Row, Signal]]]
-    tables: Mapping[str, Mapping[int, str]]
-    markers: list[Marker]
-    cursor: int
-    viewport: range
-    whole: range
+    def __init__(
+        self, lane: Lane, focus: int | None, first: Unit | None, named: str | None
+    ) -> None:
+        intervals = lane.reset_intervals()
+        self.lane = lane
+        self.markers = sorted(marker for interval in intervals for marker in _markers(interval))
+        self.whole = range(int(intervals[0].times[0]), int(intervals[-1].times[-1]) + 1)
+        if focus is None:
+            self.cursor = self.markers[0].time if self.markers else self.whole.start
+            self.viewport = self.whole
+        else:
+            self.cursor, self.viewport = _close_up(intervals, focus)
+
+        leading = ["Overview", first.name.title()] if first else ["Overview"]
+        rows = {name: GROUPS[name] for name in [*leading, *GROUPS]}
+        if named and not any(path == named for name in leading for _, path in rows[name]):
+            rows["Overview"] = [*rows["Overview"], (named, named)]
+        self.groups = {
+            name: traces
+            for name, group in rows.items()
+            if (traces := [self._trace(label, path) for label, path in group if lane.find(path)])
+        }
 
     def nearest_markers(self, most: int) -> list[Marker]:
         nearest = sorted(self.markers, key=lambda marker: abs(marker.time - self.cursor))
         return sorted(nearest[:most])
 
+    def _trace(self, label: str, path: str) -> Trace:
+        signal = self.lane[path]
+        if path in COMMAND_NUMBERS:
+            unit = COMMAND_NUMBERS[path]
+            table = f"{unit.name.lower()}_commands" if unit else "commands"
+            names = {number: str(number) for number in sorted(signal.distinct())}
+            return Trace(label, path, signal, True, table, names | self._command_names(unit))
+        for table, (ending, names) in TABLES.items():
+            if re.search(f"({ending})$", path):
+                return Trace(label, path, signal, True, table, names)
+        return Trace(label, path, signal, bool(re.search(f"({DECIMAL})$", path)), "", {})
 
-def wave_config(lane: Lane, focus: int | None, first: Unit | None, named: str | None) -> WaveConfig:
-    """With all of the commands in view, or else the cycle ``focus``.
+    def _command_names(self, unit: Unit | None) -> dict[int, str]:
+        """An idle unit shows the number of the lane's next command, which may not be its own.
 
-    The unit ``first`` follows the overview, which gains the signal ``named`` if neither has it.
-    """
-    intervals = lane.reset_intervals()
-    markers = sorted(marker for interval in intervals for marker in _markers(interval))
-    whole = range(int(intervals[0].times[0]), int(intervals[-1].times[-1]) + 1)
-    if focus is None:
-        cursor = markers[0].time if markers else whole.start
-        viewport = _busy_times(intervals) or whole
-    else:
-        cursor, viewport = _close_up(intervals, focus)
-    overview = next(iter(GROUPS))
-    leading = [overview, first.name.title()] if first else [overview]
-    found = {
-        name: [(row, signal) for row in GROUPS[name] if (signal := lane.find(row.signal))]
-        for name in dict.fromkeys([*leading, *GROUPS])
-    }
-    visible = {row.signal for name in leading for row, _ in found[name]}
-    if named and named not in visible and (signal := lane.find(named)):
-        listed = (row.table for rows in GROUPS.values() for row in rows if row.signal == named)
-        found[overview].append((Row(signal.name, named, next(listed, None)), signal))
-    groups = {name: rows for name, rows in found.items() if rows}
-    tables = dict(TABLES)
-    for unit, table in COMMANDS.items():
-        signals = (signal for rows in groups.values() for row, signal in rows if row.table == table)
-        numbers = sorted(number for signal in signals for number in signal.distinct())
-        tables[table] = {number: str(number) for number in numbers} | _command_names(markers, unit)
-    return WaveConfig(groups, tables, markers, cursor, viewport, whole)
+        Numbers start again after a fault or a reset, so one may stand for different ops.
+        """
+        labels = defaultdict(set)
+        for marker in self.markers:
+            is_shown = unit is None or (marker.opcode and marker.opcode.unit is unit)
+            labels[marker.number].add(marker.label if is_shown else "-")
+        return {number: min(names) for number, names in labels.items() if len(names) == 1}
 
 
 def _markers(interval: ResetInterval) -> Iterator[Marker]:
@@ -95,31 +113,6 @@ def _markers(interval: ResetInterval) -> Iterator[Marker]:
     for time, n, code in zip(interval.times[starts].tolist(), numbers, opcodes, strict=True):
         if n is not None:
             yield Marker(time - 1, n, Opcode(code) if code in list(Opcode) else None)
-
-
-def _command_names(markers: list[Marker], unit: Unit | None) -> dict[int, str]:
-    """An idle unit shows the number of the lane's next command, which may not be its own.
-
-    Numbers start again after a fault or a reset, so one may stand for different ops.
-    """
-    labels = defaultdict(set)
-    for marker in markers:
-        is_shown = unit is None or (marker.opcode and marker.opcode.unit is unit)
-        labels[marker.number].add(marker.label if is_shown else "-")
-    return {number: min(names) for number, names in labels.items() if len(names) == 1}
-
-
-def _busy_times(intervals: list[ResetInterval]) -> range | None:
-    """From the first cycle in which the lane is busy to the last."""
-    busy = "counters.busy"
-    if not intervals[0].lane.find(busy):
-        return None
-    times = np.concatenate([interval.times[interval.high(busy)] for interval in intervals])
-    if len(times) < 2:
-        return None
-    first, last = int(times[0]), int(times[-1])
-    margin = int((last - first) * _MARGIN)
-    return range(max(first - margin, 0), last + margin + 1)
 
 
 def _close_up(intervals: list[ResetInterval], cycle: int) -> tuple[int, range]:

@@ -1,8 +1,7 @@
 """Comparing the bytes that one command wrote with those that the golden model writes."""
 
-from dataclasses import dataclass
-from enum import Enum, auto
-from typing import Self
+from enum import Enum
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -16,21 +15,22 @@ from .reference import ModelStep, byte_addresses, read_bytes
 UNKNOWN = -1
 #: No element crosses a multiple of this.
 _WIDEST_ELEMENT = 8
+#: The value of each character as a digit. That of an X makes its byte negative.
+_DIGITS = np.full(256, -256, np.int16)
+_DIGITS[list(b"0123456789abcdef")] = range(16)
 
 
 class WriteError(Enum):
-    WRONG_VALUE = auto()
-    """The command wrote a wrong value to a byte of its results."""
-    WRONG_ADDRESS = auto()
-    """It changed a byte outside its results."""
-    MISSING = auto()
-    """It left a byte of its results unwritten."""
-    OUT_OF_ORDER = auto()
-    """It wrote the right value, and then an earlier command wrote over it."""
+    """Each is a place in `Write.signals`, and what that signal did."""
+
+    WRONG_ADDRESS = 0, "pointed outside the results"
+    WRONG_STROBE = 1, "enabled a byte outside the results"
+    MISSING = 1, "did not enable the element"
+    WRONG_VALUE = 2, "carried the wrong value"
+    OUT_OF_ORDER = 2, "carried the right value, too early"
 
 
-@dataclass(frozen=True)
-class WrongByte:
+class WrongByte(NamedTuple):
     error: WriteError
     address: int
     write: Write | None
@@ -72,10 +72,7 @@ class CommandWrites:
             cycles = self.cycles[mine]
             late = self.is_result[mine] & (cycles >= 0) & (cycles < earlier.cycles[theirs])
             self.actual[mine[late]] = earlier._own[theirs[late]]
-
-    @property
-    def is_wrong(self) -> np.ndarray:
-        return self.actual != self.expected
+        self.is_wrong = self.actual != self.expected
 
     def first_wrong_byte(self, among: np.ndarray | bool = True) -> WrongByte | None:
         """A wrong write comes before a missing one, which is often its other half."""
@@ -87,17 +84,17 @@ class CommandWrites:
             address, value = int(self.addresses[wrong[0]]), int(self.expected[wrong[0]])
             return WrongByte(WriteError.MISSING, address, self._unstrobed_write(address, value))
         at = written[np.argmin(self.cycles[written])]
+        write = self.writes[self._write_numbers[at]]
+        in_word = np.isin(self.addresses - write.address, range(len(write.digits) // 2))
         if self._own[at] == self.expected[at]:
             error = WriteError.OUT_OF_ORDER
+        elif self.is_result[at]:
+            error = WriteError.WRONG_VALUE
+        elif (in_word & self.is_result & ~self.is_wrong).any():
+            error = WriteError.WRONG_STROBE
         else:
-            error = WriteError.WRONG_VALUE if self.is_result[at] else WriteError.WRONG_ADDRESS
-        return WrongByte(error, int(self.addresses[at]), self.writes[self._write_numbers[at]])
-
-    def has_right_results_in(self, write: Write) -> bool:
-        """If so, the write's address is the intended one, and only its strobes can be wrong."""
-        offsets = self.addresses - write.address
-        in_word = (offsets >= 0) & (offsets < len(write.data))
-        return bool((in_word & self.is_result & ~self.is_wrong).any())
+            error = WriteError.WRONG_ADDRESS
+        return WrongByte(error, int(self.addresses[at]), write)
 
     def _unstrobed_write(self, address: int, value: int) -> Write | None:
         """Of the writes of its word, the one that was most likely meant to have the byte."""
@@ -108,11 +105,9 @@ class CommandWrites:
 
 def _last_written(writes: list[Write]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The address of each byte that was written, its last value, and the number of that write."""
-    size = len(writes[0].data) if writes else 8
-    values = np.frombuffer(b"".join(write.data for write in writes), np.uint8).astype(np.int16)
-    for n, write in enumerate(writes):
-        for offset in write.unknown_bytes():
-            values[n * size + offset] = UNKNOWN
+    size = len(writes[0].digits) // 2 if writes else 8
+    digits = _DIGITS[np.frombuffer("".join(w.digits[::-1] for w in writes).encode(), np.uint8)]
+    values = np.maximum(digits[::2] + 16 * digits[1::2], UNKNOWN)
     strobes = b"".join(write.strobes.to_bytes(size // 8, "little") for write in writes)
     strobed = np.flatnonzero(np.unpackbits(np.frombuffer(strobes, np.uint8), bitorder="little"))
     addresses = byte_addresses(np.array([write.address for write in writes], np.int64), size)

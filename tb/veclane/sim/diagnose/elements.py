@@ -28,25 +28,17 @@ class Element(NamedTuple):
 def element_at(program: Program, step: ModelStep, address: int) -> Element:
     """The element with that byte, in the memory that the command writes."""
     memory = "gm" if step.writes_gm else "ub"
-    result = _result_at(step, address)
-    dtype = (result or step.command.head).dtype.numpy
-    if found := tensor_at(program, memory, address):
-        number, tensor = found
-        start, shape, unit = tensor.address, tensor.shape, tensor.dtype
-        owner = f"kernel.tensors[{number}], {tensor}"
-    elif result:
-        start, shape, unit = result.word, result.shape, dtype
-        owner = f"its {result.operand.name}, {dtype}{list(shape)} at UB byte {start:#x}"
-    else:
+    if not (found := tensor_at(program, memory, address)):
         name = f"{memory.upper()} byte {address:#x}, which is in no tensor"
         return Element(name, address, np.dtype(np.uint8))
-
+    number, tensor = found
+    dtype = (_result_at(step, address) or step.command.head).dtype.numpy
     # Through a view, a command's element may be several of the tensor's.
-    is_wider = dtype.itemsize > unit.itemsize and address in step.written
-    dtype = dtype if is_wider else unit
+    is_wider = dtype.itemsize > tensor.dtype.itemsize and address in step.written
+    dtype, prefix = (dtype, f"the {dtype} at ") if is_wider else (tensor.dtype, "")
     address -= address % dtype.itemsize
-    place = coordinates((address - start) // unit.itemsize, shape)
-    return Element(f"the {dtype} at " * is_wider + f"{place} of {owner}", address, dtype)
+    place = coordinates((address - tensor.address) // tensor.dtype.itemsize, tensor.shape)
+    return Element(f"{prefix}{place} of kernel.tensors[{number}], {tensor}", address, dtype)
 
 
 def describe_inputs(program: Program, step: ModelStep, address: int, wrong_bits: int) -> list[str]:

@@ -97,9 +97,11 @@ def _search(
     run: FailedRun, diagnosis: Diagnosis, fault: FaultRecord | None, *, has_finished: bool
 ) -> Timeline | None:
     """Simulate again, and add the first mismatch to ``diagnosis``. None if there is no record."""
-    if run.missing_probe or not run.rerun:
-        reason = run.missing_probe or "the run cannot be repeated"
-        diagnosis.lines.append(f"The first wrong command cannot be told, because {reason}.")
+    if not run.rerun:
+        return None
+    untold = "The first wrong command cannot be told, because"
+    if run.missing_probe:
+        diagnosis.lines.append(f"{untold} {run.missing_probe}.")
         return None
     image = run.program.image
     program = replace(run.program, image=replace(image, ub=image.ub + run.garbage[len(image.ub) :]))
@@ -115,7 +117,6 @@ def _search(
                 diagnosis.add_mismatch(found, record, timeline, fault)
     except OSError as error:
         # The failure of the design must still be reported.
-        cause = f"{error.filename}: {error.strerror}"
-        diagnosis.lines.append(f"The first wrong command cannot be told, because of {cause}.")
+        diagnosis.lines.append(f"{untold} of {error.filename}: {error.strerror}.")
         return None
     return timeline

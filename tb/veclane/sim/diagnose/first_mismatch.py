@@ -6,16 +6,16 @@ long been overwritten.
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from itertools import takewhile
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
 from veclane.isa.config import Config
 from veclane.isa.faults import Fault
 from veclane.isa.footprint import Access
-from veclane.isa.ops import Source, Unit
+from veclane.isa.ops import Unit
 from veclane.isa.program import FaultRecord, Program
 from veclane.waves.events import overlap
 
@@ -25,8 +25,7 @@ from .command_writes import CommandWrites, WrongByte
 from .reference import ModelStep, model_steps
 
 
-@dataclass(frozen=True)
-class Hazard:
+class Hazard(NamedTuple):
     """Two commands that ran together, although one writes what the other uses."""
 
     earlier: CommandWrites
@@ -34,8 +33,7 @@ class Hazard:
     kind: str
 
 
-@dataclass(frozen=True)
-class FirstMismatch:
+class FirstMismatch(NamedTuple):
     command: CommandWrites
     wrong_byte: WrongByte | None
     """None if the lane and the model differ in how the command faults."""
@@ -94,7 +92,7 @@ def find_hazard(earlier: CommandWrites, later: CommandWrites) -> Hazard | None:
     in_gm = in_gm and np.intersect1d(first.gm_bytes, second.gm_bytes).size > 0
     if _overlap(first.results, second.sources) or (in_gm and first.writes_gm):
         return Hazard(earlier, later, "read after write")
-    if (_overlap(second.results, _tensor_sources(first)) and not in_order) or in_gm:
+    if (_overlap(second.results, first.tensor_sources) and not in_order) or in_gm:
         return Hazard(earlier, later, "write after read")
     if _overlap(second.results, first.results) and not in_order:
         return Hazard(earlier, later, "write after write")
@@ -115,14 +113,9 @@ def _corruption(command: CommandWrites, reader: ModelStep, *, before: int) -> Wr
         is_read = np.isin(command.addresses, reader.gm_bytes) & (reader.unit is Unit.READER)
     else:
         is_read = np.zeros(command.addresses.size, bool)
-        for place in (access.place for access in _tensor_sources(reader)):
+        for place in (access.place for access in reader.tensor_sources):
             is_read |= (place.start <= command.addresses) & (command.addresses < place.stop)
     return command.first_wrong_byte(is_read & ~command.is_result & (command.cycles < before))
-
-
-def _tensor_sources(step: ModelStep) -> list[Access]:
-    """What a command reads while it runs. Its scalars are read before it starts."""
-    return [access for access in step.sources if access.source is Source.TENSOR]
 
 
 def _overlap(some: list[Access], others: list[Access]) -> bool:

@@ -22,8 +22,8 @@ def describe_index_fault(program: Program, fault: FaultRecord, image: Image) -> 
     load = _last_load(program, fault.command)
     if origin.indices and load and position < element_count(load):
         address = _gm_address(load, position)
-        place = f", at position {list(origin.indices.position(address))} of indices,"
-        place *= bool(origin.indices.shape)
+        coordinates = list(origin.indices.position(address))
+        place = f", at position {coordinates} of indices," if coordinates else ""
         # The reader may have gone on to load the next indices over its own.
         if head.opcode.unit is Unit.READER:
             data = image.gm.read(address, size).tobytes()

@@ -95,9 +95,8 @@ class Diagnosis:
         for generator in (f"{unit}_generator", "shared_generator"):
             cycle = timeline.generator_faults.get(generator, -1)
             if fault.cause.has_address and span.start <= cycle <= span.end:
-                what = "the address"
-                if fault.cause is Fault.INDEX_RANGE:
-                    what = f"{fault.address}, its position in the command's index"
+                position = f"{fault.address}, its position in the command's index"
+                what = position if fault.cause is Fault.INDEX_RANGE else "the address"
                 self._add_cycle(cycle, f"{generator}.fault_address", f"first showed {what}")
                 return
         self._add_cycle(span.end, f"{unit}.control__fault", "reported it")
@@ -125,18 +124,9 @@ class Diagnosis:
         requested = at_port(record, unit, write) if unit in UB_PORTS else None
         if requested and _was_obeyed(requested, write, wrong):
             write = requested
-        signals = write.signals
-        match wrong.error:
-            case WriteError.WRONG_VALUE:
-                self._add_cycle(write.cycle, signals.data, "carried the wrong value")
-            case WriteError.OUT_OF_ORDER:
-                self._add_cycle(write.cycle, signals.data, "carried the right value, too early")
-            case WriteError.MISSING:
-                self._add_cycle(write.cycle, signals.strobes, "did not enable the element")
-            case WriteError.WRONG_ADDRESS if command.has_right_results_in(write):
-                self._add_cycle(write.cycle, signals.strobes, "enabled a byte outside the results")
-            case WriteError.WRONG_ADDRESS:
-                self._add_cycle(write.address_cycle, signals.address, "pointed outside the results")
+        place, what = wrong.error.value
+        cycle = write.address_cycle if wrong.error is WriteError.WRONG_ADDRESS else write.cycle
+        self._add_cycle(cycle, write.signals[place], what)
         if requested and write is not requested:
             self.add("", f"look in the buffer: {TOP}.{UB_PORTS[unit]} had requested another write")
 

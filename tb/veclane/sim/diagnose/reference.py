@@ -1,15 +1,15 @@
 """What the golden model reads and writes in each command of a program."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
 from veclane.isa.command import Command, MemoryBody
 from veclane.isa.config import Config
 from veclane.isa.faults import Fault
-from veclane.isa.footprint import Access, accesses, element_count
-from veclane.isa.ops import Slot, Unit
+from veclane.isa.footprint import accesses, element_count
+from veclane.isa.ops import Slot, Source, Unit
 from veclane.isa.program import FaultRecord, Program
 from veclane.model import Machine, execute
 from veclane.model.indexed import moved_elements
@@ -18,73 +18,50 @@ from veclane.model.state import Buffer, State
 _NONE = np.zeros(0, np.int64)
 
 
-@dataclass(frozen=True, eq=False)
 class ModelStep:
-    """One command, as the golden model runs it."""
+    """One command, and what the golden model does in it. ``state`` is the model's just before."""
 
-    number: int
-    command: Command
-    fault: FaultRecord | None
-    operands: dict[Slot, Access]
-    """Those that it reads or writes."""
-    ub: Buffer
-    """As the command finds it."""
-    mask: int
-    """The mask register, as the command leaves it."""
-    positions: np.ndarray
-    """The elements of the flattened tile that move between UB and GM."""
-    gm_addresses: np.ndarray
-    """The address of each of those."""
-    written: np.ndarray
-    """The addresses of the bytes that it writes: in GM for the writer, and otherwise in UB."""
-    old_values: np.ndarray
-    """What those bytes held before."""
+    def __init__(
+        self, number: int, command: Command, fault: FaultRecord | None, state: State
+    ) -> None:
+        self.number, self.command, self.fault = number, command, fault
+        self.unit = command.head.opcode.unit
+        self.writes_gm = self.unit is Unit.WRITER
+        self.ub = Buffer(state.ub.bytes.size, state.ub.bytes.tobytes())
+        self.mask = state.mask
+        """The mask register, which `model_steps` updates to what the command leaves there."""
 
-    @property
-    def unit(self) -> Unit:
-        return self.command.head.opcode.unit
+        is_refused = fault is not None and fault.cause in (Fault.MALFORMED, Fault.UB_RANGE)
+        has_elements = not is_refused and element_count(command) > 0
+        found = {} if is_refused else accesses(command)
+        self.operands = {slot: found[slot] for slot in found if has_elements or slot is Slot.COUNT}
+        self.results = [access for slot, access in self.operands.items() if slot.is_written]
+        self.sources = [access for slot, access in self.operands.items() if not slot.is_written]
+        self.tensor_sources = [each for each in self.sources if each.source is Source.TENSOR]
+        """What it reads while it runs. Its scalars are read before it starts."""
 
-    @property
-    def writes_gm(self) -> bool:
-        return self.unit is Unit.WRITER
-
-    @property
-    def results(self) -> list[Access]:
-        return [access for slot, access in self.operands.items() if slot.is_written]
-
-    @property
-    def sources(self) -> list[Access]:
-        return [access for slot, access in self.operands.items() if not slot.is_written]
-
-    @property
-    def gm_bytes(self) -> np.ndarray:
-        return byte_addresses(self.gm_addresses, self.command.head.dtype.itemsize)
+        self.positions, self.gm_addresses = _moves(state, command) if has_elements else (_NONE,) * 2
+        """The elements of the flattened tile that move between UB and GM, and their addresses."""
+        self.gm_bytes = byte_addresses(self.gm_addresses, command.head.dtype.itemsize)
+        in_ub = (np.arange(result.place.start, result.place.stop) for result in self.results)
+        self.written = self.gm_bytes if self.writes_gm else np.concatenate([_NONE, *in_ub])
+        """The addresses of the bytes that it writes: in GM for the writer, and otherwise in UB."""
+        self.old_values = read_bytes(state, self.unit, self.written)
 
 
 def model_steps(program: Program, config: Config) -> Iterator[tuple[ModelStep, State]]:
     """Each command up to the first that faults, with the model's state just after it."""
-    first_fault = execute(program, config)[1]
+    fault = execute(program, config)[1]
     # This one has no bus errors, so that any byte of its GM can be read.
     machine = Machine(program.image, config)
-    state = machine.state
-    for number, command in enumerate(program.commands):
-        fault = first_fault if first_fault and first_fault.command == number else None
-        ub, unit = Buffer(config.ub_bytes, state.ub.bytes.tobytes()), command.head.opcode.unit
-        is_refused = fault is not None and fault.cause in (Fault.MALFORMED, Fault.UB_RANGE)
-        operands = {} if is_refused else _operands(command)
-        positions, gm_addresses = (_NONE, _NONE) if is_refused else _moves(state, command)
-        if unit is Unit.WRITER:
-            written = byte_addresses(gm_addresses, command.head.dtype.itemsize)
-        else:
-            places = [access.place for slot, access in operands.items() if slot.is_written]
-            written = np.concatenate([_NONE, *(np.arange(at.start, at.stop) for at in places)])
-        old_values = read_bytes(state, unit, written)
-        if not fault:
-            machine.step(command)
-        footprint = (positions, gm_addresses, written, old_values)
-        yield ModelStep(number, command, fault, operands, ub, state.mask, *footprint), state
-        if fault:
-            return
+    for number, command in enumerate(program.commands[: fault and fault.command]):
+        step = ModelStep(number, command, None, machine.state)
+        machine.step(command)
+        step.mask = machine.state.mask
+        yield step, machine.state
+    if fault:
+        command = program.commands[fault.command]
+        yield ModelStep(fault.command, command, fault, machine.state), machine.state
 
 
 def read_bytes(state: State, unit: Unit, addresses: np.ndarray) -> np.ndarray:
@@ -99,15 +76,9 @@ def byte_addresses(starts: np.ndarray, size: int) -> np.ndarray:
     return (starts[:, np.newaxis] + np.arange(size)).ravel()
 
 
-def _operands(command: Command) -> dict[Slot, Access]:
-    """A command with no elements touches only its count."""
-    found, has_elements = accesses(command), element_count(command) > 0
-    return {slot: access for slot, access in found.items() if has_elements or slot is Slot.COUNT}
-
-
 def _moves(state: State, command: Command) -> tuple[np.ndarray, np.ndarray]:
     """With the checks switched off, so that a fault can be traced to its element."""
-    if not isinstance(command.body, MemoryBody) or not element_count(command):
+    if not isinstance(command.body, MemoryBody):
         return _NONE, _NONE
     head = replace(command.head, check_index=0)
     body = replace(command.body, allocation_start=0, allocation_end=(1 << 64) - 1)

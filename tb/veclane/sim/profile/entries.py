@@ -1,15 +1,14 @@
 """A run's timeline, joined with the user's calls."""
 
-from collections import Counter
-from collections.abc import Iterator
-from dataclasses import dataclass
+import os
+from collections import Counter, defaultdict
 from typing import Any, NamedTuple
 
-from veclane.isa.ops import Opcode, Unit
+from veclane.isa.ops import Opcode
 from veclane.isa.program import Origin, Program
 
 from ..recorder.timeline import LIMITS, Span, Timeline
-from ..source import printable, short_place
+from ..source import full_place, printable
 
 
 class Call(NamedTuple):
@@ -27,99 +26,67 @@ class Call(NamedTuple):
 
     @property
     def place(self) -> str:
-        return short_place(self.origin)
+        return os.path.basename(full_place(self.origin))
 
 
-@dataclass(frozen=True)
 class Entry:
     """One command, or all of one call's."""
 
-    call: Call
-    spans: list[Span]
-
-    @property
-    def spent(self) -> dict[str, int]:
-        totals = map(sum, zip(*(span.spent for span in self.spans), strict=True))
-        return dict(zip(LIMITS, totals, strict=True))
-
-    @property
-    def cycles(self) -> int:
-        return sum(sum(span.spent) for span in self.spans)
-
-    @property
-    def limits(self) -> list[tuple[str, int]]:
+    def __init__(self, call: Call, spans: list[Span]) -> None:
+        self.call, self.spans = call, spans
+        totals = map(sum, zip(*(span.spent for span in spans), strict=True))
+        self.spent = dict(zip(LIMITS, totals, strict=True))
+        self.cycles = sum(self.spent.values())
+        self.limits = (+Counter(self.spent)).most_common()
         """What it spent any cycles on, from the most to the fewest."""
-        return (+Counter(self.spent)).most_common()
+        self.waited = sum(len(span.wait) for span in spans)
 
-    @property
-    def waited(self) -> int:
-        return sum(span.waited for span in self.spans)
+    def record(self) -> dict[str, Any]:
+        origin, opcode = self.call
+        return {
+            "op": origin.op,
+            "file": origin.file,
+            "line": origin.line,
+            "unit": opcode.unit.name.lower(),
+            "cycles": self.cycles,
+            "limit": self.limits[0][0] if self.limits else None,
+            "spent": self.spent,
+            "waited": self.waited,
+        }
 
 
 class Profile:
     def __init__(self, timeline: Timeline, program: Program) -> None:
         self.timeline = timeline
-        opcodes = (command.head.opcode for command in program.commands)
-        shared: dict[Call, Call] = {}
-        origins = (Origin(origin.op, origin.file, origin.line) for origin in program.origins)
-        calls = map(Call, origins, opcodes)
-        self.calls = [shared.setdefault(call, call) for call in calls]
+        self.calls = [
+            Call(Origin(origin.op, origin.file, origin.line), command.head.opcode)
+            for origin, command in zip(program.origins, program.commands, strict=True)
+        ]
 
-    def commands(self) -> Iterator[Entry]:
-        for span in self.timeline.spans.values():
-            yield Entry(self.calls[span.number], [span])
+    def command(self, span: Span) -> Entry:
+        return Entry(self.calls[span.number], [span])
 
     def lines(self) -> list[Entry]:
         """In the order of their first commands."""
-        spans: dict[Call, list[Span]] = {}
+        spans = defaultdict(list)
         for span in self.timeline.spans.values():
-            spans.setdefault(self.calls[span.number], []).append(span)
+            spans[self.calls[span.number]].append(span)
         return [Entry(call, each) for call, each in spans.items()]
 
-    def blocker(self, entry: Entry) -> Call | None:
-        """The call that an entry waited for longest."""
+    def blocker(self, spans: list[Span]) -> Call | None:
+        """The call that those commands waited for longest."""
         waits = Counter[Call]()
-        for span in entry.spans:
+        for span in spans:
             if span.blocker is not None and span.blocker < len(self.calls):
-                waits[self.calls[span.blocker]] += span.waited
+                waits[self.calls[span.blocker]] += len(span.wait)
         return max(waits, key=waits.__getitem__, default=None)
 
-    def busy(self) -> dict[Unit, int]:
-        """The cycles in which each unit had a command."""
-        cycles = dict.fromkeys(Unit, 0)
-        for span in self.timeline.spans.values():
-            if span.unit:
-                cycles[span.unit] += sum(span.spent)
-        return cycles
+    def command_record(self, span: Span) -> dict[str, Any]:
+        times = {"waited_for": span.blocker, "start": span.start, "end": span.end}
+        return {"command": span.number, **self.command(span).record(), **times}
 
     def command_records(self) -> list[dict[str, Any]]:
-        return [command_record(entry) for entry in self.commands()]
+        return list(map(self.command_record, self.timeline.spans.values()))
 
     def line_records(self) -> list[dict[str, Any]]:
-        return [_record(entry) | {"commands": len(entry.spans)} for entry in self.lines()]
-
-
-def own_cycles(span: Span) -> range:
-    """Those in which it was its unit's oldest command. No two of one unit overlap."""
-    end = span.start if span.end is None else span.end
-    return range(end + 1 - sum(span.spent), end + 1)
-
-
-def command_record(entry: Entry) -> dict[str, Any]:
-    [span] = entry.spans
-    times = {"start": span.start, "end": span.end}
-    return {"command": span.number, **_record(entry), "waited_for": span.blocker, **times}
-
-
-def _record(entry: Entry) -> dict[str, Any]:
-    origin, opcode = entry.call
-    return {
-        "op": origin.op,
-        "file": origin.file,
-        "line": origin.line,
-        "unit": opcode.unit.name.lower(),
-        "cycles": entry.cycles,
-        "limit": next((limit for limit, _ in entry.limits), None),
-        "spent": entry.spent,
-        "waited": entry.waited,
-    }
+        return [entry.record() | {"commands": len(entry.spans)} for entry in self.lines()]

@@ -19,14 +19,17 @@ from veclane.isa.registers import CYCLE_CLASSES
 
 from ..recorder.timeline import Timeline
 from ..source import printable, source_text
-from .entries import Profile, command_record, own_cycles
+from .entries import Profile
 
 #: A run of fewer cycles is traced cycle by cycle. A longer one is cut into at most as many periods.
 TRACE_SAMPLES = 1 << 16
 #: A counter is a mean over at least this many cycles.
 _COUNTER_CYCLES = 16
 
+_PROCESS = 1
 _TRACKS = ("dispatcher", *(unit.name.lower() for unit in Unit), "stalls")
+#: None has the number of the process, which would mark it as the main thread.
+_THREADS = {track: thread for thread, track in enumerate(_TRACKS, _PROCESS + 1)}
 #: Each counter's name, its sum in the timeline, and its scale.
 _COUNTERS = (
     ("reads in flight", "open_reads", 1),
@@ -34,7 +37,6 @@ _COUNTERS = (
     ("read bus use (%)", "read_beats", 100),
     ("write bus use (%)", "write_beats", 100),
 )
-_PROCESS = 1
 _START = b'{"traceEvents": ['
 
 Event = dict[str, Any]
@@ -55,35 +57,31 @@ def is_trace(path: Path) -> bool:
         return file.read(len(_START)) == _START
 
 
-def _thread(track: str) -> int:
-    """None has the number of the process, which would mark it as the main thread."""
-    return _PROCESS + 1 + _TRACKS.index(track)
-
-
 def _slice(track: str, name: str, cycles: range, args: dict[str, Any]) -> Event:
-    place = {"tid": _thread(track), "ts": cycles.start, "dur": len(cycles)}
+    place = {"tid": _THREADS[track], "ts": cycles.start, "dur": len(cycles)}
     return {"ph": "X", "name": name, "cat": track, **place, "args": args}
 
 
 def _names(title: str) -> Iterator[Event]:
     yield {"ph": "M", "name": "process_name", "args": {"name": f"{title}: 1 us is a cycle"}}
-    for track in _TRACKS:
-        yield {"ph": "M", "name": "thread_name", "tid": _thread(track), "args": {"name": track}}
+    for track, thread in _THREADS.items():
+        yield {"ph": "M", "name": "thread_name", "tid": thread, "args": {"name": track}}
 
 
 def _commands(profile: Profile) -> Iterator[Event]:
     """Slices of a track may not overlap, so each starts when its command is the unit's oldest."""
     sources = {call: source_text(call.origin) for call in set(profile.calls)}
-    for entry in profile.commands():
-        [span], call = entry.spans, entry.call
-        args = command_record(entry) | {"op": call.op, "file": printable(call.origin.file)}
-        args = {key: value for key, value in args.items() if value is not None}
-        name, args = f"{call.op} {call.place}", args | {"source": sources[call]}
+    for span in profile.timeline.spans.values():
+        call = profile.calls[span.number]
+        name = f"{call.op} {call.place}"
+        text = {"op": call.op, "file": printable(call.origin.file), "source": sources[call]}
+        record = profile.command_record(span) | text
+        args = {key: value for key, value in record.items() if value is not None}
         if span.unit:
-            yield _slice(span.unit.name.lower(), name, own_cycles(span), args)
+            yield _slice(span.unit.name.lower(), name, span.own_cycles, args)
         else:
             yield _slice("dispatcher", name, range(span.start, span.start + 1), args)
-        if span.waited and (blocker := profile.blocker(entry)):
+        if blocker := profile.blocker([span]):
             args = {"command": span.number, "waited_for": span.blocker}
             name = f"{call.place} waits for {blocker.op} {blocker.place}"
             yield _slice("dispatcher", name, span.wait, args)

@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+from veclane.isa.ops import Unit
+
 from ..recorder.timeline import LIMITS
 from .entries import Entry, Profile
 
@@ -22,50 +24,42 @@ class Table(NamedTuple):
 
 def tabulate(profile: Profile, cycles: int) -> Table:
     """``cycles`` are those of the whole run."""
-    if len(profile.timeline.spans) <= MOST_ROWS:
-        entries = list(profile.commands())
+    spans, notes = profile.timeline.spans.values(), []
+    if len(spans) <= MOST_ROWS:
+        entries = list(map(profile.command, spans))
         header = ["Command", "op", "source", "start", "cycles", "limited by", "waited first"]
         rows = [_command_row(entry) for entry in entries]
-        return Table(header, rows, "><<>><<", entries, _notes(profile, entries, cycles))
+    else:
+        lines = profile.lines()
+        costliest = sorted(lines, key=lambda entry: -entry.cycles)
+        entries = [entry for entry in lines if entry in costliest[:MOST_ROWS]]
+        header = ["Commands", "op", "source", "cycles", "each", "limited by", "waited first"]
+        rows = [_line_row(profile, entry) for entry in entries]
+        if rest := [entry.cycles for entry in costliest[MOST_ROWS:]]:
+            notes.append(f"Left out: {len(rest):,} more lines, with {sum(rest):,} cycles.")
 
-    lines = profile.lines()
-    ranks = sorted(range(len(lines)), key=lambda n: -lines[n].cycles)
-    entries, rest = [lines[n] for n in sorted(ranks[:MOST_ROWS])], ranks[MOST_ROWS:]
-    header = ["Commands", "op", "source", "cycles", "each", "limited by", "waited first"]
-    rows = [_line_row(profile, entry) for entry in entries]
-    more = (
-        f"Left out: {len(rest):,} more lines, with {sum(lines[n].cycles for n in rest):,} cycles."
-    )
-    notes = [more] * bool(rest) + _notes(profile, entries, cycles)
+    shown = {name for entry in entries for name, _ in entry.limits[:_LIMITS_SHOWN]}
+    notes += [f"{name}: {meaning}" for name, meaning in LIMITS.items() if name in shown]
+    if cycles:
+        busy = {unit: sum(sum(span.spent) for span in spans if span.unit is unit) for unit in Unit}
+        shares = (f"{unit.name.lower()} {n / cycles:.0%}" for unit, n in busy.items())
+        notes.append(f"Units were busy: {', '.join(shares)}.")
     return Table(header, rows, "><<>><<", entries, notes)
 
 
 def _command_row(entry: Entry) -> list[str]:
     [span] = entry.spans
-    waited = f"{span.waited:,} for command {span.blocker}" if span.waited else ""
-    figures = [f"{span.start:,}", f"{entry.cycles:,}"]
-    return [str(span.number), entry.call.op, entry.call.place, *figures, _limits(entry), waited]
+    return _row(entry, str(span.number), [span.start, entry.cycles], f"command {span.blocker}")
 
 
 def _line_row(profile: Profile, entry: Entry) -> list[str]:
-    count, blocker = len(entry.spans), profile.blocker(entry)
-    waited = ""
-    if blocker:
-        whom = blocker.op if blocker.place == entry.call.place else blocker.place
-        waited = f"{entry.waited:,} for {whom}"
-    figures = [f"{entry.cycles:,}", f"{entry.cycles / count:,.0f}"]
-    return [f"{count:,}", entry.call.op, entry.call.place, *figures, _limits(entry), waited]
+    count, blocker = len(entry.spans), profile.blocker(entry.spans) or entry.call
+    whom = blocker.op if blocker.place == entry.call.place else blocker.place
+    return _row(entry, f"{count:,}", [entry.cycles, round(entry.cycles / count)], whom)
 
 
-def _limits(entry: Entry) -> str:
+def _row(entry: Entry, first: str, figures: list[int], waited_for: str) -> list[str]:
     shares = (f"{name} {spent / entry.cycles:.0%}" for name, spent in entry.limits[:_LIMITS_SHOWN])
-    return ", ".join(shares)
-
-
-def _notes(profile: Profile, entries: list[Entry], cycles: int) -> list[str]:
-    shown = {name for entry in entries for name, _ in entry.limits[:_LIMITS_SHOWN]}
-    notes = [f"{name}: {meaning}" for name, meaning in LIMITS.items() if name in shown]
-    if cycles:
-        busy = (f"{unit.name.lower()} {n / cycles:.0%}" for unit, n in profile.busy().items())
-        notes.append(f"Units were busy: {', '.join(busy)}.")
-    return notes
+    waited = f"{entry.waited:,} for {waited_for}" if entry.waited else ""
+    call = entry.call
+    return [first, call.op, call.place, *(f"{n:,}" for n in figures), ", ".join(shares), waited]

@@ -7,6 +7,7 @@ a command, and a failed one can be repeated in full detail without building agai
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
+from veclane.io.templates import render
 from veclane.isa.config import Config, ram_bytes, ram_count
 from veclane.isa.ops import Unit
 from veclane.isa.registers import CYCLE_CLASSES
@@ -25,21 +26,14 @@ def plusargs(record: Path, *, samples: int, writes: bool = False) -> tuple[str, 
 
 def watcher(config: Config, verilog: Path | None = None) -> Watcher:
     """For the generated lane, or for ``verilog``. Raises `ValueError` if that lacks a signal."""
-    from jinja2 import Environment, FileSystemLoader, StrictUndefined
-
     find = signal_finder(config, verilog)
 
     def signal(name: str) -> str:
         return f"({find(name)[1]})"
 
     units = {unit.name.lower(): unit for unit in Unit}
-    templates = Environment(
-        loader=FileSystemLoader(Path(__file__).parent),
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        keep_trailing_newline=True,
-    )
-    text = templates.get_template("recorder.sv").render(
+    text = render(
+        Path(__file__).with_name("recorder.sv"),
         module=_MODULE,
         signal=signal,
         units={name: unit.value for name, unit in units.items()},

@@ -7,8 +7,6 @@ import errno
 from collections.abc import Iterator
 from pathlib import Path
 
-from veclane.toolchain.disk import require_space
-
 _X_AS_ZERO = str.maketrans("xXzZ", "0000")
 
 
@@ -25,10 +23,6 @@ def require_complete(record: Path) -> None:
 
 def incomplete_file(path: Path) -> OSError:
     """The error for a file that a simulator wrote only in part."""
-    try:
-        require_space(path.parent)
-    except OSError as error:
-        return OSError(error.errno, error.strerror, str(path))
     cause = "the simulator wrote only a part of it: the disk was full, or it was killed"
     return OSError(errno.EIO, cause, str(path))
 
@@ -40,13 +34,6 @@ def lines(record: Path, *kinds: str) -> Iterator[list[str]]:
         yield from (line.split() for line in file if line.startswith(starts))
 
 
-def x_as_zero(digits: str) -> str:
-    """With 0 for each digit that a broken design left X or Z."""
-    return digits.translate(_X_AS_ZERO)
-
-
 def numbers(words: list[str], base: int = 10) -> list[int]:
-    try:
-        return [int(word, base) for word in words]
-    except ValueError:
-        return [int(x_as_zero(word), base) for word in words]
+    """With 0 for each digit that a broken design left X or Z."""
+    return [int(word.translate(_X_AS_ZERO), base) for word in words]

@@ -50,11 +50,13 @@ class Span(NamedTuple):
     blocker: int | None = None
     """The last command that it waited for."""
     spent: tuple[int, ...] = (0,) * len(LIMITS)
-    """The cycles in which it was its unit's oldest command, by `LIMITS`."""
+    """How many of its own cycles count in each of `LIMITS`."""
 
     @property
-    def waited(self) -> int:
-        return len(self.wait)
+    def own_cycles(self) -> range:
+        """Those in which it was its unit's oldest command. No two of one unit overlap."""
+        stop = (self.end or self.start) + 1
+        return range(stop - sum(self.spent), stop)
 
 
 @dataclass(frozen=True, eq=False)

@@ -20,21 +20,11 @@ from typing import NamedTuple
 from veclane.isa.config import Config, ram_bytes, ram_count
 from veclane.isa.ops import Unit
 
-from .record import lines, numbers, x_as_zero
+from .record import lines, numbers
 
 #: The ports through which units write to the buffer.
 UB_PORTS = {Unit.VECTOR: "vector.dst", Unit.READER: "reader.tile"}
-
-
-class WriteSignals(NamedTuple):
-    """The signals that carry a write, by their names in waves."""
-
-    address: str
-    strobes: str
-    data: str
-
-
-_BUS = WriteSignals("m_axi_awaddr", "m_axi_wstrb", "m_axi_wdata")
+_BUS = ("m_axi_awaddr", "m_axi_wstrb", "m_axi_wdata")
 
 
 class Write(NamedTuple):
@@ -45,21 +35,10 @@ class Write(NamedTuple):
     strobes: int
     digits: str
     """The data in hex, with an x wherever it is unknown."""
-    signals: WriteSignals
+    signals: tuple[str, ...]
+    """Those that carry its address, strobes and data, by their names in waves."""
     address_cycle: int
     """On the bus, the address has a cycle of its own."""
-
-    @property
-    def data(self) -> bytes:
-        return bytes.fromhex(x_as_zero(self.digits))[::-1]
-
-    def unknown_bytes(self) -> set[int]:
-        """Their offsets in the word."""
-        if x_as_zero(self.digits) == self.digits:
-            return set()
-        return {
-            n // 2 for n, digit in enumerate(reversed(self.digits)) if digit != x_as_zero(digit)
-        }
 
     def byte(self, address: int) -> tuple[bool, str] | None:
         """The strobe and the digits that it has for an address, if that is in its word."""
@@ -88,8 +67,7 @@ def at_port(record: Path, unit: Unit, write: Write) -> Write | None:
     wanted = [str(write.cycle - 1), str(unit.value)]
     for _, *words, digits in lines(record, "P"):
         if words[:2] == wanted:
-            port = f"{UB_PORTS[unit]}__payload"
-            signals = WriteSignals(f"{port}.address", f"{port}.strobe", f"{port}.data")
+            signals = tuple(f"{UB_PORTS[unit]}__payload.{n}" for n in ("address", "strobe", "data"))
             address, strobes = numbers(words[2:], 16)
             return Write(write.cycle - 1, address, strobes, digits, signals, write.cycle - 1)
     return None
@@ -98,13 +76,11 @@ def at_port(record: Path, unit: Unit, write: Write) -> Write | None:
 def _to_ub(record: Path, unit: Unit, config: Config) -> Iterator[tuple[int, Write]]:
     rams, row_bytes = ram_count(config), ram_bytes(config)
     ports = ("wr_addr", "wr_en", "wr_data")
-    signals = [WriteSignals(*(f"buffer.ram_{n}.{port}" for port in ports)) for n in range(rams)]
+    signals = [tuple(f"buffer.ram_{n}.{port}" for port in ports) for n in range(rams)]
     for _, *words, digits in lines(record, f"U{unit.value}"):
         (cycle, ordinal, ram), (row, strobes) = numbers(words[:3]), numbers(words[3:], 16)
-        yield (
-            ordinal,
-            Write(cycle, (row * rams + ram) * row_bytes, strobes, digits, signals[ram], cycle),
-        )
+        address = (row * rams + ram) * row_bytes
+        yield ordinal, Write(cycle, address, strobes, digits, signals[ram], cycle)
 
 
 def _to_gm(record: Path, config: Config) -> Iterator[tuple[int, Write]]:
@@ -114,7 +90,7 @@ def _to_gm(record: Path, config: Config) -> Iterator[tuple[int, Write]]:
     for sent, ((asked, address), (_, cycle, strobes, digits)) in enumerate(beats):
         while ending is not None and ending <= sent:
             ordinal, ending = ordinal + 1, next(endings, None)
-        yield ordinal, Write(int(cycle), address, int(x_as_zero(strobes), 16), digits, _BUS, asked)
+        yield ordinal, Write(int(cycle), address, numbers([strobes], 16)[0], digits, _BUS, asked)
 
 
 def _beat_addresses(record: Path, config: Config) -> Iterator[tuple[int, int]]:
