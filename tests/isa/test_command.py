@@ -84,7 +84,7 @@ GOOD = Command(Head(), VectorBody()).encode()
         (GOOD[:32], "not 32 bytes"),
         (GOOD + b"\0", "not 65 bytes"),
         (GOOD + bytes(32), "rank 0 has 1 axes"),
-        (b"\x15" + GOOD[1:], "not a valid Opcode"),
+        (b"\x7f" + GOOD[1:], "not a valid Opcode"),
         (GOOD[:7] + b"\x80" + GOOD[8:], "reserved bit"),
     ],
 )
