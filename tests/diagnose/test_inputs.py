@@ -8,7 +8,7 @@ import pytest
 
 from veclane.isa.command import Command, Head, VectorBody
 from veclane.isa.ops import EITHER, Domain, Op, Opcode, Operand, Role, Slot, Source
-from veclane.isa.program import Image, Origin, Program
+from veclane.isa.program import Image, Origin, Program, TensorInfo
 from veclane.isa.sparse import SparseMemory
 from veclane.isa.types import DType
 from veclane.kernel import Kernel, lower
@@ -93,10 +93,11 @@ def test_a_new_elementwise_op_needs_only_its_row(monkeypatch):
     head = Head(opcode=opcode, dtype=DType.INT16, dst=64, src0=0, src1=32)
     image = Image(np.arange(48, dtype=np.int16).tobytes(), SparseMemory())
     program = Program((Command(head, VectorBody(count=5)),), (Origin("add", "k.py", 1),), image)
+    program = replace(program, tensors=(TensorInfo("ub", 64, (5,), np.dtype(np.int16)),))
 
     [(step, _)] = model_steps(program, TINY)
     assert step.written.tolist() == list(range(64, 74))
-    assert element_at(program, step, 71).name == "UB byte 0x47, which is in no tensor"
+    assert element_at(program, step, 71).name.startswith("[3] of kernel.tensors[0]")
     assert describe_inputs(program, step, 71, 1) == [
         "a is 3 (bits 0x0003), in UB byte 0x6",
         "b is 19 (bits 0x0013), in UB byte 0x26",

@@ -13,6 +13,7 @@ from veclane.isa.ops import Opcode, Unit
 from veclane.isa.program import BusError
 from veclane.kernel import Kernel, lower
 from veclane.tb.stimulus import random_kernel
+from veclane.waves.attribution import gm_range
 from veclane.waves.decode import decode
 from veclane.waves.dump import Dump
 from veclane.waves.events import Packet, Transaction
@@ -163,6 +164,11 @@ def test_a_command_is_listed_with_the_operands_and_options_of_its_row(opcode):
     operands = {slot.name.lower(): hex(slot + 1) for slot in opcode.operands}
     assert text.split()[0] == opcode.name and list(listed) == [*operands, *opcode.op.options]
     assert operands.items() <= listed.items()
+
+
+def test_a_memory_command_with_no_axes_reaches_nothing():
+    body = MemoryBody(pointer=TABLE, allocation_end=2 * TABLE)
+    assert not gm_range(Command(Head(opcode=Opcode.LOAD), body), 32)
 
 
 def test_a_dump_of_release_0_1_decodes_as_it_did_then(decoded, waves, tmp_path):

@@ -56,16 +56,11 @@ def waves(
     """
     from veclane.isa.ops import Opcode
     from veclane.waves import gtkwave, report, surfer
-    from veclane.waves.child_process import in_child_process
+    from veclane.waves.child_process import read_lane
     from veclane.waves.decode import decode
-    from veclane.waves.dump import Dump
     from veclane.waves.events import CATEGORIES
     from veclane.waves.filters import Filter
-    from veclane.waves.lane import Lane
     from veclane.waves.views import write_views
-
-    def lane() -> Lane:
-        return Lane(Dump(file), scope)
 
     if view is not None:
         if command or address or cycles or only or as_json:
@@ -73,14 +68,14 @@ def waves(
         if view != "all" and not view.isdecimal():
             raise ValueError(f"--view takes a cycle or 'all', not {view!r}")
         focus = None if view == "all" else int(view)
-        _warn(in_child_process(lambda: write_views(lane(), file, focus=focus), file))
+        _warn(read_lane(file, scope, lambda lane: write_views(lane, file, focus=focus)))
         print(gtkwave.command_line(file), surfer.command_line(file), sep="\n")
         return
 
     ops = {opcode.name.lower(): opcode for opcode in Opcode}
     categories = [choose("kind", entry, CATEGORIES) for entry in _entries(only)]
     wanted = Filter(
-        categories=categories or {*CATEGORIES} - {"registers"},
+        categories={*categories} or {*CATEGORIES} - {"registers"},
         commands=[
             ops[choose("op", entry, [*ops])] if entry[:1].isalpha() else _range(entry, "--command")
             for entry in _entries(command)
@@ -88,19 +83,20 @@ def waves(
         addresses=[_range(text, "--address") for text in address or ()],
         cycles=[_range(text, "--cycles") for text in cycles or ()],
     )
-    listing = in_child_process(lambda: decode(lane()), file)
+    listing = read_lane(file, scope, decode)
+    listing.runs = list(map(wanted.apply, listing.runs))
     _warn(listing.warnings)
     if as_json:
-        print_json(report.document(listing, wanted))
+        print_json(report.document(listing))
         return
     clock = f", with a clock of {listing.period_ns:g} ns" if listing.period_ns else ""
     for number, run in enumerate(listing.runs):
         place = "\nAfter another reset" if number else f"{listing.scope}{clock}"
         print(f"{place}: cycles {run.first_cycle} to {run.last_cycle}\n")
-        if events := wanted.apply(run):
-            print_table(report.COLUMNS, map(report.row, events), ">>>><")
+        if run.events:
+            print_table(report.COLUMNS, map(report.row, run.events), ">>>><")
             print()
-        print(*report.summary(run, events), sep="\n")
+        print(*report.summary(run), sep="\n")
 
 
 def _warn(warnings: list[str]) -> None:

@@ -107,4 +107,4 @@ def _bounds(
 
 def _active(command: Command) -> list[int]:
     """How many positions of each axis are moved."""
-    return [max(min(axis.size, axis.end - axis.start), 0) for axis in command.axes]
+    return [max(min(axis.size, axis.end - axis.start), 0) for axis in command.axes] or [0]

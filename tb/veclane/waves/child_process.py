@@ -12,10 +12,13 @@ from typing import TypeVar
 
 from veclane.toolchain.disk import scratch
 
+from .dump import Dump
+from .lane import Lane
+
 T = TypeVar("T")
 
 
-def in_child_process(read: Callable[[], T], dump: Path) -> T:
+def read_lane(dump: Path, scope: str | None, read: Callable[[Lane], T]) -> T:
     """What ``read`` returns or raises, in a child that prints nothing and leaves no files."""
     context = multiprocessing.get_context("fork")
     receiver, sender = context.Pipe(duplex=False)
@@ -26,7 +29,7 @@ def in_child_process(read: Callable[[], T], dump: Path) -> T:
         for stream in (1, 2):
             os.dup2(os.open(os.devnull, os.O_WRONLY), stream)
         try:
-            sender.send((read(), None))
+            sender.send((read(Lane(Dump(dump), scope)), None))
         except Exception as error:
             sender.send((None, error))
 

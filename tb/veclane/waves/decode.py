@@ -16,10 +16,8 @@ from .events import FaultEvent, Packet, RegisterAccess, Run, Transaction
 from .lane import CHANNELS, Lane, ResetInterval
 from .packets import packets
 
-_RECEIVED = ("commands", "streaming", "pushing")
 
-
-@dataclass(frozen=True)
+@dataclass
 class Listing:
     scope: str
     period_ns: float | None
@@ -74,8 +72,8 @@ def _transactions(
         if packet.command and not packet.dropped:
             packet.gm_range = gm_range(packet.command, interval.lane["m_axi_araddr"].width)
     # Until a lane that was already running is seen idle, it may be at commands that the dump lacks.
-    is_fresh = interval.start_is_known and not any(map(interval.counter, _RECEIVED))
-    known = 0 if is_fresh else min(idle, default=np.inf)
+    has_received = any(map(interval.counter, ("commands", "streaming", "pushing")))
+    known = 0 if interval.start_is_known and not has_received else min(idle, default=np.inf)
     found = []
     for unit in (Unit.READER, Unit.WRITER):
         own = list(buses.transactions(interval, "read" if unit is Unit.READER else "write"))

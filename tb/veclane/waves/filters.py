@@ -1,7 +1,6 @@
 """Choosing among the events of a run."""
 
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from veclane.isa.ops import Opcode
 
@@ -13,12 +12,12 @@ from .ranges import ENDLESS
 class Filter:
     """An event must pass each field that is not empty, by any one of its entries."""
 
-    categories: Collection[str]
-    commands: Sequence[range | Opcode]
-    addresses: Sequence[range]
-    cycles: Sequence[range]
+    categories: set[str]
+    commands: list[range | Opcode]
+    addresses: list[range]
+    cycles: list[range]
 
-    def apply(self, run: Run) -> list[Event]:
+    def apply(self, run: Run) -> Run:
         events = [event for event in run.events if event.category in self.categories]
         if self.cycles:
             events = [e for e in events if any(overlap(_cycles(e), each) for each in self.cycles)]
@@ -27,7 +26,7 @@ class Filter:
         if self.commands:
             chosen = [each for each in run.events if isinstance(each, Packet) and self._names(each)]
             events = [event for event in events if self._belongs(event, chosen)]
-        return events
+        return replace(run, events=events)
 
     def _belongs(self, event: Event, chosen: list[Packet]) -> bool:
         """A command brings its fault, and each transaction that can be its own."""

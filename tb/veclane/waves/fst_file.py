@@ -74,11 +74,9 @@ def restore_names(dump: Path, outline: Path) -> None:
             values = [block for block in _blocks(data) if block.kind in _VALUES]
             if not values or not _lacks_header(data):
                 return
-            first, last = (
-                data[at.start : at.start + _LAST_TIME.stop] for at in values[:1] + values[-1:]
-            )
-        header = bytearray(names[:_HEADER_BYTES])
-        header[_FIRST_TIME], header[_LAST_TIME] = first[_FIRST_TIME], last[_LAST_TIME]
+            header = bytearray(names[:_HEADER_BYTES])
+            for time, block in ((_FIRST_TIME, values[0]), (_LAST_TIME, values[-1])):
+                header[time] = data[block.start + time.start : block.start + time.stop]
         header[_VALUE_BLOCKS] = len(values).to_bytes(8, "big")
         file.write(header)
         file.seek(values[-1].stop)

@@ -14,7 +14,6 @@ from veclane.isa.record import WORD_BITS
 
 from .decode import Listing
 from .events import CATEGORIES, Event, FaultEvent, Packet, RegisterAccess, Run, Transaction
-from .filters import Filter
 
 COLUMNS = ("cycle", "end", "latency", "command", "event")
 
@@ -39,52 +38,48 @@ def row(event: Event) -> list[str]:
     return [str(event.cycle), _cell(event.end), _cell(event.latency), command, text]
 
 
-def summary(run: Run, events: list[Event]) -> Iterator[str]:
-    """The lines under the table of those of a run's events."""
+def summary(run: Run) -> Iterator[str]:
+    """The lines under the table of a run's events."""
     for category in CATEGORIES:
-        members = [event for event in events if event.category == category]
+        members = [event for event in run.events if event.category == category]
         times = [each.latency for each in members if each.latency and category != "commands"]
         spread = times and f", latency {min(times)} to {max(times)}, median {median_low(times)}"
         if members:
             yield f"{category}: {len(members)}{spread or ''}"
-    if not events:
+    if not run.events:
         yield "nothing to list"
     if "cycles" in run.counters:
         yield f"busy cycles, as read from COUNT_CYCLES: {run.counters['cycles']}"
 
 
-def document(listing: Listing, wanted: Filter) -> dict[str, Any]:
+def document(listing: Listing) -> dict[str, Any]:
     """The listing as JSON."""
     lists = {key: [] for key in ("runs", "commands", "transactions", "faults", "registers")}
     for number, run in enumerate(listing.runs):
         lists["runs"].append(_facts(run, "first_cycle", "last_cycle", "counters"))
-        for event in wanted.apply(run):
+        for event in run.events:
             key = "transactions" if isinstance(event, Transaction) else event.category
-            lists[key].append({"run": number, **_record(event)})
+            lists[key].append({"run": number, **_facts(event, "cycle", "end"), **_record(event)})
     return {**_facts(listing, "scope", "period_ns"), **lists, "warnings": listing.warnings}
 
 
 def _record(event: Event) -> dict[str, Any]:
-    times = {"cycle": event.cycle, "end": event.end, "latency": event.latency}
     match event:
         case Packet(command=command):
-            facts = _facts(event, "number", "accepted", "via", "dropped", "problem")
+            facts = _facts(event, "latency", "number", "accepted", "via", "dropped", "problem")
             op = command and command.head.opcode.name
-            return {"op": op, **times, **facts, "fields": command and _fields(command)}
+            return {"op": op, **facts, "fields": command and _fields(command)}
         case Transaction():
-            numbers = event.commands and [packet.number for packet in event.commands]
-            return {
-                **_facts(event, "kind", "address", "beats", "response"),
-                **times,
+            return _facts(event, "latency", "kind", "address", "beats", "response") | {
                 "strobes": None if event.strobes is None else hex(event.strobes),
                 "command": event.command and event.command.number,
-                "possible_commands": numbers,
+                "possible_commands": event.commands and [each.number for each in event.commands],
             }
         case FaultEvent():
-            facts = _facts(event, "cycle", "end", "command", "address", "position", "inferred")
+            facts = _facts(event, "command", "address", "position", "inferred")
             return {"cause": event.cause and event.cause.name, **facts}
         case RegisterAccess():
-            return {**_facts(event, "kind", "register", "offset", "value", "response"), **times}
+            return _facts(event, "latency", "kind", "register", "offset", "value", "response")
 
 
 def _facts(owner: object, *names: str) -> dict[str, Any]:

@@ -63,7 +63,9 @@ def _bars(profile: Profile, unit: Unit, colours: dict[Call, str], scale: float) 
         group = list(near)
         longest = max(group, key=lambda span: sum(span.spent))
         call, start = profile.calls[longest.number], group[0].own_cycles.start
-        width = max(sum(sum(span.spent) for span in group) * scale, 0.5)
+        pixels = sum(sum(span.spent) for span in group) * scale
+        # A wide bar leaves a gap before the next one.
+        width = max(pixels - 1 if pixels > 3 * _LEAST_BAR else pixels, 0.5)
         others = f" and {len(group) - 1:,} more" if group[1:] else ""
         tip = f"command {longest.number}{others}: {call.op} at {call.place}"
         path = f"M{start * scale:.1f} 0v1h{width:.1f}v-1Z"
