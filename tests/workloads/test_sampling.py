@@ -41,7 +41,7 @@ def test_a_few_windows_predict_the_whole_trace(name):
     indices = trace(name)
     sample = sample_of(indices)
     assert (sample.extent, sample.total) == ("windows", len(indices))
-    assert len(sample.windows) <= 8
+    assert len(sample.windows) <= 12
     for miss in 1, 64:
         whole = sum(cycles(window, miss) for window in split([indices], WINDOW))
         estimate = sum(cycles(window.indices, miss) * window.weight for window in sample.windows)

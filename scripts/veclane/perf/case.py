@@ -13,7 +13,7 @@ from veclane.workloads.sampling import Sample
 Unit = Literal["elements", "bytes"]
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True)
 class Trial:
     """One run, from an empty cache."""
 
@@ -21,14 +21,14 @@ class Trial:
     output: GmTensor | UbTensor
     expected: np.ndarray
     """What NumPy gives for ``output``."""
-    rows: np.ndarray | None = None
-    """If given, ``expected`` has only these rows of a large table, in ascending order."""
     work: int
     """In the unit of its case."""
-    datapath_cycles: int
+    datapath_cycles: int = 0
     """Cycles that the lanes, or the datapath, need for it."""
     bus_words: int = 0
     """Distinct bus words that it reads, or writes."""
+    rows: np.ndarray | None = None
+    """If given, ``expected`` has only these rows of a large table, in ascending order."""
     variant: str = ""
     weight: float = 1
     """How many times it counts, if it is a sample of a longer trace."""
@@ -38,7 +38,7 @@ class Trial:
         return max(self.datapath_cycles, self.bus_words) + (latency if self.bus_words else 0)
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True)
 class Case:
     """One row of the report."""
 
@@ -46,16 +46,16 @@ class Case:
     suite: Literal["gather", "scatter", "rates"]
     trials: Callable[[Config], Iterable[Trial]]
     """The figure is their total work over their total cycles, or that of the slowest variant."""
-    sample: Sample | None = None
-    """The indices that it runs, unless it is a rate."""
     unit: Unit = "elements"
-    built_in: bool = True
+    target: float | None = None
+    """The least rate that the default hardware has to reach."""
     latency: int | None = None
     """The memory latency that the case is about, if it is about one."""
     preset: str | None = None
     """Likewise, the hardware."""
-    target: float | None = None
-    """The least rate that the default hardware has to reach."""
+    sample: Sample | None = None
+    """The indices that it runs, unless it is a rate."""
+    built_in: bool = True
 
 
 def ceil_div(amount: int, size: int) -> int:

@@ -1,6 +1,7 @@
 """The kernels of the built-in rates. ``count`` is their size, in elements of four bytes."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -16,7 +17,6 @@ from .streams import bus_words, distinct, stream_trial
 
 ITEM_BYTES = 4
 ROW_ELEMENTS = 256 // ITEM_BYTES
-_BATCH = 256
 _TILE_ROW = (16, 4)
 _NUMBER_TYPES = tuple(member.numpy for member in DType if member is not DType.BOOL)
 _DATA_TYPES = tuple(map(np.dtype, (np.uint8, np.float16, np.float32, np.float64)))
@@ -61,23 +61,13 @@ def compress(config: Config, count: int) -> Iterator[Trial]:
     for dtype in _DATA_TYPES[:3]:
         k, data, keep = _kernel(config), _numbers(count, dtype), _coins(count)
         packed, _ = k.compress(k.ub(data), k.ub(_packed(keep)))
-        yield Trial(
-            kernel=k,
-            output=packed,
-            expected=np.pad(data[keep], (0, count - keep.sum())),
-            work=count,
-            datapath_cycles=ceil_div(data.nbytes, config.width),
-            variant=dtype.name,
-        )
+        expected = np.pad(data[keep], (0, count - keep.sum()))
+        yield replace(_vector(k, packed, expected, data.nbytes, config, dtype.name), work=count)
 
 
-def stream(op: Op, pattern: str, config: Config, count: int) -> Iterator[Trial]:
-    yield stream_trial(op, PATTERNS[pattern](count), config)
-
-
-def gather_batches(config: Config, count: int) -> Iterator[Trial]:
-    commands = max(count // _BATCH, 1)
-    yield stream_trial("gather", PATTERNS["consecutive"](count), config, commands=commands)
+def stream(op: Op, pattern: str, config: Config, count: int, batch: int = 0) -> Iterator[Trial]:
+    """A pattern in one command, or in one for each ``batch`` of indices."""
+    yield stream_trial(op, PATTERNS[pattern](count), config, batch=batch)
 
 
 def gather_3d(config: Config, count: int) -> Iterator[Trial]:
@@ -85,14 +75,8 @@ def gather_3d(config: Config, count: int) -> Iterator[Trial]:
     index = generator().randint(len(table), size=count, dtype=np.int32).reshape(-1, *_TILE_ROW)
     picked = k.gather_out_to_ub(k.gm(table), k.ub(index), len(table), dim=0)
     places = np.take_along_axis(np.arange(table.size).reshape(table.shape), index, axis=0)
-    yield Trial(
-        kernel=k,
-        output=picked,
-        expected=table.ravel()[places],
-        work=count,
-        datapath_cycles=ceil_div(count, config.lanes),
-        bus_words=bus_words(places, ITEM_BYTES, config),
-    )
+    cycles, words = ceil_div(count, config.lanes), bus_words(places, ITEM_BYTES, config)
+    yield Trial(k, picked, table.ravel()[places], count, cycles, words)
 
 
 def index_put(config: Config, count: int) -> Iterator[Trial]:
@@ -152,21 +136,10 @@ def _table_and_rows(elements: int) -> tuple[np.ndarray, np.ndarray]:
 def _vector(
     k: Kernel, output: UbTensor, expected: np.ndarray, size: int, config: Config, variant: str
 ) -> Trial:
-    cycles = ceil_div(size, config.width)
-    return Trial(
-        kernel=k,
-        output=output,
-        expected=expected,
-        work=size,
-        datapath_cycles=cycles,
-        variant=variant,
-    )
+    return Trial(k, output, expected, size, ceil_div(size, config.width), variant=variant)
 
 
 def _transfer(
     k: Kernel, output: GmTensor | UbTensor, expected: np.ndarray, size: int, config: Config
 ) -> Trial:
-    words = ceil_div(size, config.bus_bytes)
-    return Trial(
-        kernel=k, output=output, expected=expected, work=size, datapath_cycles=0, bus_words=words
-    )
+    return Trial(k, output, expected, size, bus_words=ceil_div(size, config.bus_bytes))

@@ -1,6 +1,6 @@
 """Running cases, and the figures that come of them."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby
@@ -15,6 +15,7 @@ from veclane.sim import Memory, Mismatch, Result, run
 from .case import Case, Trial
 
 _STALL = "stall_"
+_OF_TRIAL = ("work", "limit_cycles", "bus_words")
 #: A table is mostly empty and may be larger than the host's memory, so it is read in such parts.
 _READ_BYTES = 64 << 20
 
@@ -79,29 +80,18 @@ def measure(case: Case, backend: str, config: Config, memory: Memory) -> Measure
 
 def add_up(runs: Iterable[tuple[Trial, Mapping[str, int]]], latency: int) -> Totals:
     """The totals of trials, each given with the counters of its run."""
-    work = limit_cycles = bus_words = simulated_work = simulated_cycles = 0
-    weighted = defaultdict[str, float](float)
+    sums, weighted = Counter[str](), defaultdict[str, float](float)
     for trial, counters in runs:
-        work += trial.weight * trial.work
-        limit_cycles += trial.weight * trial.limit(latency)
-        bus_words += trial.weight * trial.bus_words
-        simulated_work += trial.work
-        simulated_cycles += counters["cycles"]
-        for name, count in counters.items():
+        own = zip(_OF_TRIAL, (trial.work, trial.limit(latency), trial.bus_words), strict=True)
+        for name, count in (*own, *counters.items()):
             weighted[name] += trial.weight * count
+        sums.update(simulated_work=trial.work, simulated_cycles=counters["cycles"])
     counters = {name: round(count) for name, count in weighted.items()}
     # Rounding must not keep the classes from adding up to the cycles.
-    counters["working"] += round(sum(weighted[name] for name in CYCLE_CLASSES)) - sum(
-        counters.get(name, 0) for name in CYCLE_CLASSES
-    )
-    return Totals(
-        work=round(work),
-        limit_cycles=round(limit_cycles),
-        bus_words=round(bus_words),
-        counters=counters,
-        simulated_work=simulated_work,
-        simulated_cycles=simulated_cycles,
-    )
+    classes = [weighted.get(name, 0) for name in CYCLE_CLASSES]
+    counters["working"] += round(sum(classes)) - sum(map(round, classes))
+    sums.update({name: counters.pop(name) for name in _OF_TRIAL})
+    return Totals(counters=counters, **sums)
 
 
 def run_trial(trial: Trial, backend: str, config: Config, memory: Memory) -> Result:

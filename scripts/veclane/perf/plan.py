@@ -16,7 +16,6 @@ from .case import Case
 from .rates import RATES, rate_case, rate_count
 from .streams import stream_trials
 
-_GROUPS = ("patterns", "rates")
 _SUITES = ("gather", "scatter", "rates")
 
 
@@ -43,8 +42,7 @@ class Plan:
                 taken = any(case.name == path.name for case in self.cases)
                 self._add_file(path, source if taken else path.name)
             else:
-                names = [*_GROUPS, *PATTERNS, *RATES]
-                self._add_built_in(choose("file or built-in workload", source, names))
+                self._add_built_in(source)
         if not self.cases:
             raise ValueError(f"there is nothing to run: {'; '.join(self.notes)}")
         self.cases.sort(key=lambda case: (_SUITES.index(case.suite), case.built_in))
@@ -54,14 +52,11 @@ class Plan:
         self._add_workload(name, read_workload(path, self.method, self.column), built_in=False)
 
     def _add_built_in(self, name: str) -> None:
-        if name == "patterns":
-            members = list(PATTERNS)
-        elif name == "rates":
-            # A case that is about another preset says nothing of the user's own hardware.
-            members = [n for n in RATES if self.config == Config() or not RATES[n].preset]
-        else:
-            members = [name]
-        for member in members:
+        # A case that is about another preset says nothing of the user's own hardware.
+        rates = [name for name in RATES if self.config == Config() or not RATES[name].preset]
+        groups = {"patterns": list(PATTERNS), "rates": rates}
+        name = choose("file or built-in workload", name, [*groups, *PATTERNS, *RATES])
+        for member in groups.get(name, [name]):
             if member in PATTERNS:
                 self._add_workload(member, pattern(member, self.method), built_in=True)
             else:
@@ -83,9 +78,7 @@ class Plan:
                 self.notes += [f"{name} has no {op} entry"] * bool(self.op)
                 continue
             trials = partial(stream_trials, op, sample, self.method)
-            self.cases.append(
-                Case(name=name, suite=op, trials=trials, sample=sample, built_in=built_in)
-            )
+            self.cases.append(Case(name, op, trials, sample=sample, built_in=built_in))
             if sample.is_estimate:
                 self.notes.append(f"{name} as a {op} is {sample.summary}")
             if not self.method.whole and any(len(w.indices) > most for w in sample.windows):

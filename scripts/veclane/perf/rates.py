@@ -40,7 +40,7 @@ RATES = {
     "scatter-consecutive": Rate(partial(stream, "scatter", "consecutive"), 7, "elements"),
     "gather-latency-200": Rate(partial(stream, "gather", "random"), 0.95, "elements", latency=200),
     "gather-3d": Rate(kernels.gather_3d, 0.97, "elements"),
-    "gather-batches": Rate(kernels.gather_batches, 6, "elements"),
+    "gather-batches": Rate(partial(stream, "gather", "consecutive", batch=256), 6, "elements"),
     "index-put": Rate(kernels.index_put, 0.95 * _BUS, "bytes"),
     "index-select": Rate(kernels.index_select, 0.95 * _BUS, "bytes"),
     "load": Rate(kernels.load, 0.95 * _BUS, "bytes"),
@@ -59,12 +59,8 @@ def rate_count(config: Config, length: int | None) -> int:
 
 def rate_case(name: str, length: int | None = None) -> Case:
     rate = RATES[name]
-    return Case(
-        name=name,
-        suite="rates",
-        trials=lambda config: rate.build(config, rate_count(config, length)),
-        unit=rate.unit,
-        latency=rate.latency,
-        preset=rate.preset,
-        target=rate.target,
-    )
+
+    def trials(config: Config) -> Iterator[Trial]:
+        return rate.build(config, rate_count(config, length))
+
+    return Case(name, "rates", trials, rate.unit, rate.target, rate.latency, rate.preset)

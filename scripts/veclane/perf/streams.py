@@ -8,12 +8,13 @@ import numpy as np
 from veclane import ops
 from veclane.isa.config import Config
 from veclane.kernel import GmTensor, Kernel, UbTensor, sparse_table
-from veclane.workloads.method import INDEX_BYTES, Method
+from veclane.workloads.method import Method
 from veclane.workloads.sampling import Sample, Stream
 from veclane.workloads.workload import Op, index_type
 
 from .case import Trial, ceil_div
 
+_PLAIN = Method()
 #: By the size of a type, how far it counts exactly both up and down.
 _EXACT_COUNT = {1: 127, 2: 251, 4: 1 << 24, 8: 1 << 24}
 
@@ -32,14 +33,9 @@ def stream_trials(op: Op, sample: Sample, method: Method, config: Config) -> Ite
 
 
 def stream_trial(
-    op: Op,
-    stream: Stream,
-    config: Config,
-    method: Method = Method(),  # noqa: B008 (frozen)
-    *,
-    commands: int = 1,
+    op: Op, stream: Stream, config: Config, method: Method = _PLAIN, *, batch: int = 0
 ) -> Trial:
-    """With several ``commands``, each takes an equal share of the stream."""
+    """With a ``batch``, each so many indices are a command of their own."""
     inside, row = stream >= 0, (method.row,) * (method.row > 1)
     touched, ranks = np.unique(stream[inside], return_inverse=True)
     places = (touched[:, None] * method.row + np.arange(method.row)).ravel()
@@ -52,7 +48,7 @@ def stream_trial(
     if method.whole:
         output = _whole_job(k, op, table, indices, values)
     else:
-        output = _commands(k, op, table, indices, values, commands)
+        output = _commands(k, op, table, indices, values, batch or len(stream))
 
     if op == "gather":
         expected = np.zeros_like(values)
@@ -63,41 +59,30 @@ def stream_trial(
         expected = values[last_write]
 
     words = bus_words(places, values.itemsize, config)
-    index_words = ceil_div(len(stream) * INDEX_BYTES, config.bus_bytes)
     data_words = ceil_div(values.nbytes, config.bus_bytes)
     if method.whole:
         read, written = (words, data_words) if op == "gather" else (data_words, words)
-        words = max(index_words + read, written)
-    return Trial(
-        kernel=k,
-        output=output,
-        rows=None if op == "gather" else touched,
-        expected=expected,
-        work=values.size,
-        datapath_cycles=max(ceil_div(len(stream), config.lanes), data_words if row else 0),
-        bus_words=words,
-    )
+        words = max(ceil_div(indices.nbytes, config.bus_bytes) + read, written)
+    cycles = max(ceil_div(len(stream), config.lanes), data_words if row else 0)
+    rows = None if op == "gather" else touched
+    return Trial(k, output, expected, values.size, cycles, words, rows)
 
 
 def _whole_job(
     k: Kernel, op: Op, table: GmTensor, indices: np.ndarray, values: np.ndarray
 ) -> GmTensor:
-    is_padded = bool(indices.min() < 0)
+    index, pads = k.gm(indices), bool(indices.min() < 0)
     if op == "gather":
-        fill = 0 if is_padded else None
-        return ops.take(k, table, k.gm(indices), fill=fill, wrap_negative=not is_padded)
-    ops.index_copy(
-        k, table, k.gm(indices), k.gm(values), drop=is_padded, wrap_negative=not is_padded
-    )
+        return ops.take(k, table, index, fill=0 if pads else None, wrap_negative=not pads)
+    ops.index_copy(k, table, index, k.gm(values), drop=pads, wrap_negative=not pads)
     return table
 
 
 def _commands(
-    k: Kernel, op: Op, table: GmTensor, indices: np.ndarray, values: np.ndarray, count: int
+    k: Kernel, op: Op, table: GmTensor, indices: np.ndarray, values: np.ndarray, batch: int
 ) -> GmTensor | UbTensor:
     index, tile, size = k.ub(indices), k.ub(values), table.shape[0]
-    share = len(indices) // count
-    for part in (slice(start, start + share) for start in range(0, len(indices), share)):
+    for part in (slice(start, start + batch) for start in range(0, len(indices), batch)):
         match op, table.ndim:
             case "gather", 1:
                 k.gather_out_to_ub(table, index[part], size, dim=0, dst=tile[part])
@@ -115,6 +100,6 @@ def bus_words(elements: np.ndarray, itemsize: int, config: Config) -> int:
     return len(np.unique(elements * itemsize // config.bus_bytes))
 
 
-def distinct(count: int, dtype: np.dtype = np.dtype(np.float32)) -> np.ndarray:  # noqa: B008
+def distinct(count: int, dtype: np.dtype = _PLAIN.element_type) -> np.ndarray:
     """Nonzero values, as different as the type allows, so that a wrong element is noticed."""
     return (np.arange(count) % _EXACT_COUNT[dtype.itemsize] + 1).astype(dtype)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from itertools import islice
 from typing import Literal
 
 import numpy as np
@@ -48,13 +49,8 @@ def from_stream(
             padding += np.count_nonzero(indices < 0)
             yield Window(indices)
 
-    if not method.length:
-        sample = choose_windows(windows(), method)
-    elif first := next(windows(), None):
-        sample = Sample([first], "first" if len(first.indices) == method.length else "all")
-    else:
-        sample = None
-    if not (sample and sample.windows):
+    sample = choose_windows(islice(windows(), 1 if method.length else None), method)
+    if not sample.windows:
         raise ValueError("there are no indices in it")
     if padding:
         notes.append(f"{padding:,} negative indices run as padding, which is out of bounds")
