@@ -15,7 +15,8 @@ Cells = tuple[int, list[str]]
 
 _BATCH = 1 << 15
 _PLAIN = re.compile(r"[+-]?(\d+[.,]?\d*|\.\d+)(e(?P<sign>\+?)-?\d{1,3})?", re.IGNORECASE)
-_GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}(?P<mark>[,.'\u2019 ])\d{3}((?P=mark)\d{3})*")
+_GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}(?P<mark>[,.'\u2019_ ])\d{3}((?P=mark)\d{3})*")
+_ZERO_CENTS = re.compile(r"(?<=,\d{3})\.0+$")
 _NUMBER = re.compile(f"{_GROUPED.pattern}|{_PLAIN.pattern}|0x[0-9a-f]+", re.IGNORECASE)
 #: Without a prefix. 1e3 is a thousand, but 01e0 and 10e4 are addresses.
 _HEXADECIMAL = re.compile(r"(?!\d+$|[1-9]e\d$)[0-9a-f]+", re.IGNORECASE)
@@ -52,7 +53,7 @@ def _parse_batch(texts: list[str], numbers: list[int], place: str) -> Stream:
         "," in text and _GROUPED.fullmatch(text) for text in texts
     ):
         texts = [text[:-4] for text in texts]
-    has_thousands = all(len(text) <= 3 or _GROUPED.fullmatch(text) for text in texts)
+    has_thousands = all("," not in text or _GROUPED.fullmatch(text) for text in texts)
     indices = []
     try:
         for text in texts:
@@ -85,5 +86,5 @@ def _parse(text: str, has_thousands: bool) -> int:
 
 
 def _clean(text: str) -> str:
-    """Without quotes, or Excel's ways to keep a number as text."""
-    return text.strip(" \t'\"=").replace("\N{MINUS SIGN}", "-")
+    """Without quotes, Excel's ways to keep a number as text, or the end of 1,234.00."""
+    return _ZERO_CENTS.sub("", text.strip(" \t'\"=")).replace("\N{MINUS SIGN}", "-")

@@ -26,7 +26,8 @@ _WORDS = r"(?:\s*+(?:[^\W\d]|[<>*&-])[\w<>*&.-]*+(?:\[\d*\])*+(?!\()){0,12}?"
 #: Matches up to a row's first bracket or number. 'A title (2024)' is no row.
 ROW_START = re.compile(
     rf"""(?P<label> (?:{_LABEL})? {_WORDS} \s*+ ) "? (?! (?<=\w\ ) \( )
-        (?= (?P<opener>{_OPENER}) (?:\s*+{_OPENER})*+ \s*+ (?:['"]?[+-]?\d|(?i:nan|none)\b|$|\]) )
+        (?= (?P<opener>{_OPENER}) (?:\s*+{_OPENER})*+ \s*+
+            (?: ['"]?[+-]?\d | (?i:nan|none|null)\b | $ | \] ) )
     | (?P<bare> [^\W\d][\w\ ]{{0,200}} [:=] ) (?= (?:[\ ,]*+-?\d++){{2,}}+ [\s,;]*+ $ )""",
     re.VERBOSE,
 )
@@ -38,7 +39,7 @@ _TOKEN = re.compile(rf"{_OPENER}|[\])}}]|[^\s,;|\[\](){{}}]++")
 #: Commas or spaces may group the digits of one number, or separate several.
 _AMBIGUOUS = re.compile(r"-?\d{1,3}([, ]\d{3})+|-?\d+,0+")
 #: A memory image with no letter in it, such as 0000 0010 0020.
-_ALIGNED_ADDRESSES = re.compile(r"(0\d+0\s+)+0\d+0")
+_ALIGNED_ADDRESSES = re.compile(r"(0\d\d+0\s+)+0\d\d+0")
 #: A line such as 'ff' could be the first number of a memory image, and so is no title.
 _HEX_DIGITS = re.compile(r"[0-9a-fA-F]+")
 
@@ -53,19 +54,19 @@ def read_list(text: Text, column: str | None, notes: list[str]) -> Iterator[Cell
     titles = {n: line for n, line in text.head.items() if n < (first or n + 1) and line != '""'}
     last, title = max(titles.items(), default=(0, ""))
     if first is None:
-        raise ValueError(
-            "there are no indices in it" + (title and f": line {last} has {title[:40]!r}")
-        )
+        found = f": line {last} has {title[:40]!r}" if title else ""
+        raise ValueError(f"there are no indices in it{found}")
     notes += [f"line {number} was taken for a title" for number in titles]
     body, title = [line for number, line in text.head.items() if number >= first], title.strip('"')
     if not titles and _ALIGNED_ADDRESSES.fullmatch(" ".join(body)):
         raise ValueError(f"line {first}: these may be hexadecimal: write 0x, or a header if not")
 
-    is_column = len(text.head) > 1 and all(is_number(line) or line == '""' for line in body)
+    is_column = len(text.head) > 1 and all(map(_is_one_number, body))
     if column and titles and same_name(column, title):
         column = None
     if not is_column or (column and not picks_one(column)):
-        rows = (row for _, row in groupby(_parts(text, first), itemgetter(0)))
+        parts = filter(itemgetter(2), _parts(text, first))
+        rows = (row for _, row in groupby(parts, itemgetter(0)))
         return _pick(rows, column, notes) if column and picks_one(column) else _join(rows, notes)
     if column and column.isdecimal():
         pick_number(column, 1)
@@ -86,15 +87,18 @@ def _is_title(line: str, column: str | None) -> bool:
     return words >= max(numbers, 1) or not any(map(str.isalnum, line))
 
 
+def _is_one_number(line: str) -> bool:
+    return line == '""' or (is_number(line) and len(items(line)) <= 3)
+
+
 def _one_to_a_line(text: Text, first: int) -> Iterator[Cells]:
     for start, piece in text.pieces:
         # No message will need the lines of numbers that are so short and so plain.
         if start >= first and re.fullmatch(r"(?:\d{0,9}+\n)*+", piece):
             yield start, piece.split()
             continue
-        for number, line in islice(
-            enumerate(piece.split("\n"), start), max(first - start, 0), None
-        ):
+        lines = enumerate(piece.split("\n"), start)
+        for number, line in islice(lines, max(first - start, 0), None):
             if _AMBIGUOUS.fullmatch(line := COMMENT.sub("", line).strip()):
                 raise ValueError(
                     f"line {number}: {line!r} may be one number or several: save the numbers "
@@ -134,9 +138,9 @@ def _parts(text: Text, first: int) -> Iterator[_Part]:
             else:
                 raise ValueError(f"line {number}: {token[:40]!r} is outside the list's brackets")
             if len(token) == 1:  # array( and np.int64( add no dimension.
-                yield from [(row, number, cells)] * bool(cells)
+                yield row, number, cells
                 row, cells = row + 1, []
-        yield from [(row, number, cells)] * bool(cells)
+        yield row, number, cells
     if opened:
         raise ValueError(f"line {previous}: the file ends inside a list, so it was cut short")
 

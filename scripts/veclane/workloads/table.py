@@ -16,7 +16,7 @@ from itertools import chain
 from veclane.io.names import choose, same_name
 
 from .columns import pick_number, picks_one
-from .lines import COMMENT, Text
+from .lines import COMMENT, HEAD_LINES, Text
 from .numbers import Cells, is_number, is_word
 from .printed import ROW_START, items
 
@@ -25,14 +25,15 @@ from .printed import ROW_START, items
 _DELIMITERS = {"\t": 4, ";": 3, "|": 3, ",": 3, "::": 99, " ": 3}
 #: Two lines of more numbers than this are the rows of an ``edge_index``.
 _SHORT_ROW = 8
-_LIST = re.compile(r"((\w*\(|[\[{])\s*)+((['\"]?-?\d|np\.).*)?[\])}]+|-?\d+([\s,;|]+-?\d+)+", re.DOTALL)
-_CUT_LIST = re.compile(r"[\[({]\s*-?\d+$")
+_LIST = re.compile(
+    r"((\w*\(|[\[{])\s*)+((['\"]?-?\d|np\.).*)?[\])}]+|-?\d+([\s,;|]+-?\d+)+", re.DOTALL
+)
+_CUT_LIST = re.compile(r"[\[({]\s*-?\d+$|^-?\d+\]")
 _WHOLE = re.compile(r"[+-]?\d*(\.0*|\.\d+e\+\d+)?|0x\w+", re.IGNORECASE)
 _HEXADECIMAL = re.compile(r"(?=\d|(?=.*\d).{4})[0-9a-fA-F]+")
 _RULE = re.compile(r"[\s|+:]*+(?:[-=]{2,}+[\s|+:]*+)*+")
 _TOTAL = re.compile(r"(grand |sub)?(totals?|sum|summe|gesamt)\b.{0,12}", re.IGNORECASE)
-#: A cell that starts as a comment does, such as ``##ing`` or ``#f00``.
-_TAG = re.compile(r"[#%/]+(\S*|\w.*\n.*)", re.DOTALL)
+_PROSE = re.compile(r"[#%/]+ \S")
 
 
 @dataclass(frozen=True)
@@ -41,6 +42,8 @@ class Table:
     width: int
     numeric: list[int]
     """The columns that hold numbers, or lists of them."""
+    has_labels: bool
+    """Whether the first column is mostly text, in which a cell such as ``##ing`` is no comment."""
     above: list[Cells]
     """Titles, comments and the header."""
     header: list[str]
@@ -51,19 +54,23 @@ class Table:
 
 def find_table(text: Text, *, is_csv: bool) -> Table | None:
     """The table that the text starts with, or None if it is a list."""
-    head = [line + "\n" for line in text.start.split("\n")][: max(text.head, default=0) + 200]
+    count = max(text.head, default=0) + HEAD_LINES  # Rows may look like comments.
+    head = [line + "\n" for line in text.start.split("\n")[:count]]
     tables = [table for delimiter in _DELIMITERS if (table := _split_head(head, delimiter))]
-    if not (table := max(tables, key=lambda table: len(table.body), default=None)):
+    if not tables:
         return None
+    table = max(tables, key=lambda table: sum(_has_numbers(cells) for _, cells in table.body))
     rows = [cells for _, cells in table.body]
+    # A printed list also splits at its commas, but it starts above or in the first row.
     first, cells = table.above[-1] if table.header and table.delimiter != " " else table.body[0]
     starts = [line for n, line in text.head.items() if n < first + (cells != table.header)]
     if any(map(_CUT_LIST.search, cells)) or any(ROW_START.match(s) for s in starts if s[0] != '"'):
         return None
     if table.header or not all(map(_WHOLE.fullmatch, chain(*rows))):
         return table
-    is_grid = len(rows) > 1 and 10 * len(rows) >= 9 * sum(n >= first for n in text.head)
-    is_edge_index = len(rows) == 2 and table.width > _SHORT_ROW
+    full = sum(len(cells) == table.width for cells in rows)
+    is_grid = full > 1 and 10 * full >= 9 * sum(n >= first for n in text.head)
+    is_edge_index = full == 2 and table.width > _SHORT_ROW
     is_narrow = is_csv or table.width <= _DELIMITERS[table.delimiter]
     return table if is_grid and is_narrow and not is_edge_index else None
 
@@ -72,30 +79,38 @@ def _split_head(head: list[str], delimiter: str) -> Table | None:
     rows: list[Cells] = []
     with suppress(ValueError):  # The head may end inside a cell.
         rows.extend(_rows(head, delimiter))
-    full = [cells for _, cells in rows if any(map(_holds_numbers, cells))]
+    full = [cells for _, cells in rows if _has_numbers(cells)]
+    # Every row may start as a comment does, as colours and hashtags do.
     full = [c for c in full if not COMMENT.match(c[0])] or [c for c in full if c[0].strip("#%/")]
     widths, with_header = Counter(map(len, full)), Counter(len(cells) for _, cells in rows)
     if (width := max(widths, key=lambda n: (widths[n], with_header[n], -n), default=1)) == 1:
         return None
     counts = [sum(_holds_numbers(c[n]) for c in full if len(c) == width) for n in range(width)]
-    numeric = [n for n in range(width) if 2 * counts[n] >= max(counts)]
+    steady = [n for n in range(width) if 2 * counts[n] >= max(counts)]
+    has_labels = 0 not in steady
 
     def is_data(cells: list[str]) -> bool:
-        own = [cells[n] for n in numeric if n < len(cells)]
+        own = [cells[n] for n in steady if n < len(cells)]
         has_names = any(is_word(cell) and not _holds_numbers(cell) for cell in own)
         # pandas numbers the columns that have no names.
         is_header = has_names or cells == ["", *map(str, range(width - 1))]
-        is_comment = COMMENT.match(cells[0]) and (0 in numeric or not _TAG.fullmatch(cells[0]))
-        return any(map(_holds_numbers, own)) and not (is_header or is_comment)
+        is_comment = _is_comment(cells, has_labels and delimiter != " ")
+        return _has_numbers(own) and not (is_header or is_comment)
 
     start = next((n for n, (_, cells) in enumerate(rows) if is_data(cells)), len(rows))
     headers = [row for row in rows[:start] if _may_be_header(row[1], width, delimiter)]
-    line, header = max(headers, key=lambda row: sum(map(is_word, row[1])), default=(0, []))
+    # Of two rows with as many names, one that has a blank line under it is a title.
+    line, header = max(
+        headers,
+        key=lambda row: (sum(map(is_word, row[1])), row[0] + 1 in dict(rows)),
+        default=(0, []),
+    )
     start = rows.index((line, header)) + 1 if header else start
     body = [row for row in rows[start:] if len(row[1]) == width or row is rows[start]]
-    body = [row for row in body if not COMMENT.match(row[1][0]) or _TAG.fullmatch(row[1][0])]
+    body = [row for row in body if not _is_comment(row[1], has_labels)]
     numeric = [n for n in range(width) if any(_holds_numbers(c[n]) for _, c in body if n < len(c))]
-    return Table(delimiter, width, numeric, rows[:start], header, body) if body else None
+    table = Table(delimiter, width, numeric, has_labels, rows[:start], header, body)
+    return table if numeric else None
 
 
 def _may_be_header(cells: list[str], width: int, delimiter: str) -> bool:
@@ -116,9 +131,7 @@ def read_table(text: Text, table: Table, column: str | None, notes: list[str]) -
             line = table.above[-1][0]
             raise ValueError(f"line {line} may be a header or a bad row: give --column its name")
     notes.append(f"read {part} of a table of {table.width} columns")
-    titles = [
-        line for line, cells in table.above if cells != header and not COMMENT.match(cells[0])
-    ]
+    titles = [n for n, cells in table.above if cells != header and not COMMENT.match(cells[0])]
     notes += [f"line {line} was taken for a title" for line in titles]
 
     chosen = slice(table.width) if position is None else slice(position, position + 1)
@@ -168,7 +181,7 @@ def _data_rows(text: Text, table: Table, position: int, notes: list[str]) -> Ite
             continue
         if COMMENT.match(cells[0]):
             fits = len(cells) == table.width and _holds_numbers(cells[position])
-            if not (fits and _TAG.fullmatch(cells[0]) and 0 not in table.numeric):
+            if _is_comment(cells, table.has_labels and fits):
                 note = "rows that start with #, % or // were taken for comments"
                 notes += [note] * (fits and note not in notes)
                 continue
@@ -202,9 +215,17 @@ def _rows(lines: Iterable[str], delimiter: str) -> Iterator[Cells]:
     raise ValueError(f"line {start}: a quotation mark is never closed")
 
 
+def _is_comment(cells: list[str], may_be_label: bool) -> bool:
+    return bool((_PROSE if may_be_label else COMMENT).match(cells[0]))
+
+
 def _is_list(cell: str) -> bool:
     is_closed = sum(map(cell.count, "[({")) == sum(map(cell.count, "])}"))
     return bool(_LIST.fullmatch(cell)) and is_closed and not is_number(cell)
+
+
+def _has_numbers(cells: list[str]) -> bool:
+    return any(map(_holds_numbers, cells))
 
 
 def _holds_numbers(cell: str) -> bool:
