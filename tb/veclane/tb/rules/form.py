@@ -21,6 +21,7 @@ from .cases import (
     TENSORS,
     Case,
     Packet,
+    changed,
     example,
     scalar,
 )
@@ -61,8 +62,9 @@ def _encoding() -> Iterator[Case]:
             if place.enum:
                 codes = range(place.ones + 1) if name != "opcode" else _near_opcodes(command)
                 for code in sorted(set(codes) - set(place.enum)):
-                    head = replace(command.head, **{name: code})
-                    yield _case("unknown code", Packet.of(replace(command, head=head).encode()))
+                    yield _case(
+                        "unknown code", Packet.of(changed(command, **{name: code}).encode())
+                    )
 
     for rank in range(8):
         yield _case("rank", example(Opcode.LOAD, (1,) * rank), legal=1 <= rank <= 5)

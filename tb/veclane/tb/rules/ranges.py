@@ -9,13 +9,24 @@ from veclane.isa.faults import Fault
 from veclane.isa.ops import Opcode, Role, Slot, Source
 from veclane.isa.types import BLOCK_BYTES, DType
 
-from .cases import INDEXED, PACKED_BITS, READERS, SCALARS, TENSORS, WRITERS, Case, example, scalar
+from .cases import (
+    INDEXED,
+    PACKED_BITS,
+    READERS,
+    SCALARS,
+    TENSORS,
+    WRITERS,
+    Case,
+    example,
+    repeats,
+    scalar,
+)
 
 
 def range_cases(config: Config) -> Iterator[Case]:
     yield from _tensors(config.ub_bytes)
     yield from _scalars(config.ub_bytes)
-    yield from repeat_cases(config.ub_bytes)
+    yield from _repeats(config.ub_bytes)
     yield from _huge(config.ub_bytes)
 
 
@@ -74,41 +85,36 @@ def _scalars(end: int) -> Iterator[Case]:
             yield _case("tile of a scalar", command, legal=rows == 2)
 
 
-def repeat_cases(end: int) -> Iterator[Case]:
-    def repeats(rows: int, blocks_left: int, mask: int, **fields: Any) -> Command:
-        high, low = divmod(mask, 2**64)
-        defaults = {"form": Form.MASK_BITS, "block_stride": 1, "repeat_stride": 8}
-        fields = {**defaults, "src0": end - blocks_left * BLOCK_BYTES, **fields}
-        immediate = scalar("src1", Source.IMMEDIATE, 0)
-        return example(
-            Opcode.COMPARES, (rows, 0), mask_low=low, mask_high=high, **immediate, **fields
-        )
+def _repeats(end: int) -> Iterator[Case]:
+    def near_end(rows: int, blocks_left: int, mask: int, **fields: Any) -> Command:
+        fields = {"block_stride": 1, "repeat_stride": 8, **fields}
+        return repeats(rows, mask, at=end - blocks_left * BLOCK_BYTES, **fields)
 
     for command, legal in [
-        (repeats(1, 8, 2**64 - 1), True),
-        (repeats(1, 7, 2**64 - 1), False),
-        (repeats(1, 7, 2**56 - 1), True),
-        (repeats(1, 7, 1 << 56), False),
-        (repeats(1, 1, 1 << 64 | 1), True),
-        (repeats(1, 4, 1 << 64, dtype=DType.INT16), False),
-        (repeats(1, 5, 1 << 64, dtype=DType.INT16), True),
-        (repeats(1, 2, 16, form=Form.MASK_COUNT), True),
-        (repeats(1, 2, 17, form=Form.MASK_COUNT), False),
-        (repeats(1, 7, 1, form=Form.MASK_REGISTER), False),
-        (repeats(3, 17, 0xFF), True),
-        (repeats(3, 16, 0xFF), False),
-        (repeats(3, 11, 1 << 16, block_stride=3, repeat_stride=2), True),
-        (repeats(3, 10, 1 << 16, block_stride=3, repeat_stride=2), False),
-        (repeats(9, 1, 2**64 - 1, block_stride=0, repeat_stride=0), True),
-        (repeats(1, 1, 0xFF, block_stride=2**16 - 1, repeat_stride=2**16 - 1), True),
-        (repeats(1, 1, 1 << 32, block_stride=2**15), False),
-        (repeats(129, 1, 1, repeat_stride=2**15), False),
-        (repeats(2, 1, 0), True),
-        (repeats(2, 0, 0), False),
-        (repeats(0, -1, 1, dst=2 * end), True),
-        (repeats(4, 64, 1, dst=end - BLOCK_BYTES), True),
-        (repeats(5, 64, 1, dst=end - BLOCK_BYTES), False),
-        (repeats(3, 64, 0, dst=end - BLOCK_BYTES, dtype=DType.INT16), False),
+        (near_end(1, 8, 2**64 - 1), True),
+        (near_end(1, 7, 2**64 - 1), False),
+        (near_end(1, 7, 2**56 - 1), True),
+        (near_end(1, 7, 1 << 56), False),
+        (near_end(1, 1, 1 << 64 | 1), True),
+        (near_end(1, 4, 1 << 64, dtype=DType.INT16), False),
+        (near_end(1, 5, 1 << 64, dtype=DType.INT16), True),
+        (near_end(1, 2, 16, form=Form.MASK_COUNT), True),
+        (near_end(1, 2, 17, form=Form.MASK_COUNT), False),
+        (near_end(1, 7, 1, form=Form.MASK_REGISTER), False),
+        (near_end(3, 17, 0xFF), True),
+        (near_end(3, 16, 0xFF), False),
+        (near_end(3, 11, 1 << 16, block_stride=3, repeat_stride=2), True),
+        (near_end(3, 10, 1 << 16, block_stride=3, repeat_stride=2), False),
+        (near_end(9, 1, 2**64 - 1, block_stride=0, repeat_stride=0), True),
+        (near_end(1, 1, 0xFF, block_stride=2**16 - 1, repeat_stride=2**16 - 1), True),
+        (near_end(1, 1, 1 << 32, block_stride=2**15), False),
+        (near_end(129, 1, 1, repeat_stride=2**15), False),
+        (near_end(2, 1, 0), True),
+        (near_end(2, 0, 0), False),
+        (near_end(0, -1, 1, dst=2 * end), True),
+        (near_end(4, 64, 1, dst=end - BLOCK_BYTES), True),
+        (near_end(5, 64, 1, dst=end - BLOCK_BYTES), False),
+        (near_end(3, 64, 0, dst=end - BLOCK_BYTES, dtype=DType.INT16), False),
     ]:
         yield _case("repeats", command, legal=legal)
 

@@ -1,5 +1,7 @@
 """Finding a bench, building its unit, and running the two under Icarus."""
 
+import json
+from dataclasses import asdict
 from importlib import import_module
 from pathlib import Path
 from pkgutil import iter_modules
@@ -13,7 +15,7 @@ from veclane.toolchain import cache
 
 from ..modules import import_own
 from . import benches
-from .kit.bench import settings
+from .kit.bench import CONFIG_SETTING
 
 NAMES = tuple(module.name for module in iter_modules(benches.__path__))
 
@@ -69,13 +71,13 @@ def run(
     own `verilog_file`.
     """
     environment = {
-        **settings(config),
+        CONFIG_SETTING: json.dumps(asdict(config)),
         "COCOTB_RANDOM_SEED": str(seed),
         "COCOTB_TEST_FILTER": tests,
         "COCOTB_LOG_LEVEL": "WARNING",
         "GPI_LOG_LEVEL": "ERROR",
         # A failed `assert` of the bench shows its operands.
-        "COCOTB_REWRITE_ASSERTION_FILES": f"{bench.__name__.rpartition('.')[2]}.py",
+        "COCOTB_REWRITE_ASSERTION_FILES": f"{bench.__name__.rpartition('.')[2]}.py scenarios.py",
         "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1",
     }
     verilog = verilog or verilog_file(bench, config)

@@ -4,7 +4,6 @@ Their allocation is all of GM, so that any stride is legal, and every bit of a p
 """
 
 from collections.abc import Iterator
-from dataclasses import replace
 from itertools import product
 from math import prod
 from random import Random
@@ -18,7 +17,7 @@ from veclane.isa.ops import Opcode, Source
 from veclane.isa.program import Program
 from veclane.isa.types import BLOCK_BYTES, MAX_BOUNDARY, MAX_RANK, DType
 
-from ...rules.cases import AUX, example, program_of, scalar, with_aux
+from ...rules.cases import AUX, program_of, scalar, tile, with_aux
 
 _PAIRS = (
     (Opcode.SCATTER, Opcode.GATHER),
@@ -53,11 +52,11 @@ def address_space_programs(config: Config) -> Iterator[tuple[str, Program]]:
             yield "each bit of an index and its boundary", program
 
     # The index starts again at each row, from a word whose number differs in one bit.
-    tile = AUX + (4 << _LONGEST_INDEX_BITS) + BLOCK_BYTES
+    at = AUX + (4 << _LONGEST_INDEX_BITS) + BLOCK_BYTES
     for length in ((1 << bit) + 1 for bit in range(1, _LONGEST_INDEX_BITS + 1)):
         axes = (Axis(size=2, stride=1, end=2), Axis(size=length, stride=2, end=length))
         indices = [random.getrandbits(16) for _ in range(length)]
-        program = _write_and_read(config, _PAIRS[1], axes, indices, dim=1, src0=tile, dst=tile)
+        program = _write_and_read(config, _PAIRS[1], axes, indices, dim=1, src0=at, dst=at)
         yield "each bit of an index's length", program
 
 
@@ -71,5 +70,5 @@ def _write_and_read(
     fields = {"dtype": DType.UINT8, "aux_dtype": DType.UINT32, "boundary": MAX_BOUNDARY, **fields}
     fields |= {"allocation_start": 0, "allocation_end": (1 << config.address_bits) - 1}
     fields |= scalar("src1", Source.IMMEDIATE, _OTHER)
-    commands = (replace(example(op, (1,) * len(axes), **fields), axes=axes) for op in ops)
+    commands = (tile(op, axes, **fields) for op in ops)
     return with_aux(program_of(config, *commands), np.array(indices, "<u4"))

@@ -4,14 +4,12 @@ Random kernels keep their tiles small, and seldom fall just outside a distant al
 """
 
 from collections.abc import Iterator
-from dataclasses import replace
 from itertools import cycle, product
 from typing import Any
 
-from veclane.isa.command import Axis, CmpMode, Command, Form
+from veclane.isa.command import Axis, Command
 from veclane.isa.config import Config
 from veclane.isa.ops import Domain, Opcode, Slot, Source
-from veclane.isa.record import WORD_BITS
 from veclane.isa.types import BLOCK_BYTES, MAX_RANK, REPEAT_BYTES, DType
 
 from ...rules.cases import (
@@ -21,7 +19,9 @@ from ...rules.cases import (
     TENSORS,
     WRITERS,
     example,
+    repeats,
     scalar,
+    tile,
     whole_tile,
 )
 
@@ -61,7 +61,7 @@ def _bounds(address_bits: int) -> Iterator[Command]:
             # The index is 0. With a stride of 2, the elements are moved one by one.
             place["pointer"] += shift > 0
             axes = (Axis(size=1, stride=1, end=1), Axis(size=4, stride=2, end=4))
-        yield replace(example(op, (1,) * len(axes), **_BYTES, **place), axes=axes)
+        yield tile(op, axes, **_BYTES, **place)
 
 
 def _long_axes(most_bytes: int) -> Iterator[Command]:
@@ -100,24 +100,16 @@ def _long_vectors(end: int) -> Iterator[Command]:
             yield example(op, (count,), dst=dst, **_BYTES, **place)
 
 
-def _repeats(rows: int, mask: int, *, tensor: str = "src0", at: int = 0, **fields: Any) -> Command:
-    """The signs of the elements of ``tensor`` that ``mask`` picks."""
-    high, low = divmod(mask, 1 << WORD_BITS)
-    zero = scalar("src1" if tensor == "src0" else "src0", Source.IMMEDIATE, 0)
-    fields = {"form": Form.MASK_BITS, "mode": CmpMode.LT, tensor: at, **zero, **fields}
-    return example(Opcode.COMPARES, (rows, 0), mask_low=low, mask_high=high, **fields)
-
-
 def _repeat_strides(end: int) -> Iterator[Command]:
     """Two blocks of one repeat, or one block of two repeats."""
     for stride in _doublings(1, min(end // BLOCK_BYTES, 1 << 16)):
-        yield _repeats(1, 0xFFFF, block_stride=stride, dst=3 * BLOCK_BYTES)
-        yield _repeats(2, 0xFF, repeat_stride=stride, dst=3 * BLOCK_BYTES)
+        yield repeats(1, 0xFFFF, block_stride=stride, dst=3 * BLOCK_BYTES)
+        yield repeats(2, 0xFF, repeat_stride=stride, dst=3 * BLOCK_BYTES)
 
 
 def _mask_bits() -> Iterator[Command]:
     for dtype, bit in _MASK_BITS:
-        yield _repeats(16, 1 << bit, dtype=dtype, block_stride=1, repeat_stride=1)
+        yield repeats(16, 1 << bit, dtype=dtype, block_stride=1, repeat_stride=1)
 
 
 def _blocks_past_the_end(end: int) -> Iterator[Command]:
@@ -126,7 +118,7 @@ def _blocks_past_the_end(end: int) -> Iterator[Command]:
     for (dtype, bit), (tensor, rows) in zip(_MASK_BITS, ways, strict=False):
         at = end - (bit * dtype.itemsize // BLOCK_BYTES + rows - 1) * BLOCK_BYTES
         strides = {"block_stride": 1, "repeat_stride": 1}
-        yield _repeats(rows, 1 << bit, tensor=tensor, at=at, dtype=dtype, **strides)
+        yield repeats(rows, 1 << bit, tensor=tensor, at=at, dtype=dtype, **strides)
 
 
 def _doublings(first: int, stop: int) -> list[int]:

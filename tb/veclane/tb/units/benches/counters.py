@@ -23,8 +23,7 @@ AGE = 3
 Events = dict[str, Any]
 
 
-def design(config: Config) -> Counters:
-    return Counters(config)
+design = Counters
 
 
 def events(config: Config, *, stalls: float, traffic: float) -> Events:

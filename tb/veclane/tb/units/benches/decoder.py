@@ -4,7 +4,6 @@ It checks both sides of each rule, wrong lengths, and a halt in each of a comman
 """
 
 import random
-from dataclasses import replace
 from typing import Any
 
 import cocotb
@@ -23,15 +22,13 @@ from veclane.isa.types import BLOCK_BYTES
 from veclane.kernel import lower
 from veclane.model import Machine
 from veclane.tb.rules import Packet, all_cases
-from veclane.tb.rules.cases import example
+from veclane.tb.rules.cases import changed, example
 from veclane.tb.stimulus import random_kernel
 from veclane.tb.units.commands import jobs
 from veclane.tb.units.commands.memory import MemoryCommands
 from veclane.tb.units.kit import Bench, Fields, Sink, Source
 
-
-def design(config: Config) -> Decoder:
-    return Decoder(config)
+design = Decoder
 
 
 def verdict(packet: bytes, config: Config) -> Fault:
@@ -41,8 +38,7 @@ def verdict(packet: bytes, config: Config) -> Fault:
     is_past_the_end = fault and fault.cause is Fault.UB_RANGE
     if is_past_the_end and has_repeats(command := Command.decode(packet)):
         # The vector unit checks the blocks of the sources, so try without any.
-        head, body = command.head, replace(command.body, mask_low=0, mask_high=0)
-        fault = model.step(Command(replace(head, form=Form.MASK_BITS), body))
+        fault = model.step(changed(command, form=Form.MASK_BITS, mask_low=0, mask_high=0))
     return fault.cause if fault and not fault.cause.has_address else Fault.NONE
 
 

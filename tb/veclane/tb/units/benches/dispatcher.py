@@ -13,7 +13,6 @@ import numpy as np
 
 from veclane.hdl.frontend.dispatcher import FRONT_END, Dispatcher
 from veclane.hdl.jobs import VECTOR_JOBS
-from veclane.isa.config import Config
 from veclane.isa.faults import Fault
 from veclane.isa.ops import Slot, Unit
 from veclane.isa.registers import REGISTER_BITS
@@ -28,8 +27,7 @@ from veclane.tb.units.kit.buffer import Buffer
 SETTLE = 12
 
 
-def design(config: Config) -> Dispatcher:
-    return Dispatcher(config)
+design = Dispatcher
 
 
 @dataclass

@@ -1,4 +1,4 @@
-"""The address generator, shared by two clients: each element's address, against a plain loop.
+"""The address generator, shared by two clients: against the golden model.
 
 It checks addresses anywhere in GM, bursts, and the cause and address of the first fault.
 """
@@ -78,9 +78,10 @@ class GeneratorBench(Bench):
         requests = []
         while not (request := await self.requests[command.head.opcode.unit].receive()).end:
             requests.append(request)
-        expected = [element.address for element in self.commands.elements(command)]
-        faults = self.faults(command)
-        outside = {address for cause, address in faults if cause is Fault.GM_RANGE}
+        expected, fault = self.commands.addresses(command), self.commands.fault(command)
+        inside, last = allocation(command), command.head.dtype.itemsize - 1
+        touched = self.commands.touched(command)
+        outside = {at for at in touched if at not in inside or at + last not in inside}
         # One element outside the allocation takes all of a contiguous row with it.
         step = command.axes[-1].size if is_contiguous(command, self.config) else 1
         for at in range(0, len(expected), step):
@@ -89,18 +90,8 @@ class GeneratorBench(Bench):
 
         found = [address for request in requests for address in elements_in(request, self.config)]
         assert found == expected, command
-        assert request.fault == (faults[0][0] if faults else Fault.NONE), command
+        assert request.fault == (fault.cause if fault else Fault.NONE), command
         check_bursts([request for request in requests if request.beat], self.config)
-
-    def faults(self, command: Command) -> list[tuple[Fault, int]]:
-        """The cause and the ``fault_address`` of each element that faults, in order."""
-        inside, last, found = allocation(command), command.head.dtype.itemsize - 1, []
-        for address, bad_index in self.commands.elements(command):
-            if bad_index is not None:
-                found.append((Fault.INDEX_RANGE, bad_index))
-            elif address is not None and not (address in inside and address + last in inside):
-                found.append((Fault.GM_RANGE, address))
-        return found
 
 
 @cocotb.test()
@@ -124,7 +115,8 @@ async def the_first_fault_is_kept_until_resume(dut: Any) -> None:
     for make in kinds * 5:
         first, second = make(random.choice(CLIENTS)), random.choice(kinds)(random.choice(CLIENTS))
         await bench.check([first, commands.draw(Unit.READER), second])
-        assert (bench["failing"], bench["fault_address"]) == (1, bench.faults(first)[0][1]), first
+        fault = commands.fault(first)
+        assert fault and bench["failing"] and bench["fault_address"] == fault.address, first
         await bench.pulse("resume")
         await bench.tick()
         assert not bench["failing"]

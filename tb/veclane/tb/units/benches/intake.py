@@ -10,7 +10,7 @@ from typing import Any
 import cocotb
 
 from veclane.hdl.frontend.intake import QUEUE_RECORDS, Intake
-from veclane.isa.config import Config, command_bus_bytes
+from veclane.isa.config import command_bus_bytes
 from veclane.isa.record import RECORD_BYTES
 from veclane.isa.registers import REGISTER_BITS
 from veclane.tb.units.kit import Bench, Sink, Source
@@ -18,8 +18,7 @@ from veclane.tb.units.kit import Bench, Sink, Source
 SENDERS = ("beats", "pushes")
 
 
-def design(config: Config) -> Intake:
-    return Intake(config)
+design = Intake
 
 
 def cut(packet: bytes, size: int) -> list[dict[str, int]]:

@@ -6,7 +6,6 @@ on is X: unused fields of a job, payloads that are not valid, and bytes that bel
 
 import random
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Any
 
 import cocotb
@@ -16,33 +15,34 @@ from veclane.hdl.vector.unit import VectorUnit
 from veclane.isa.command import CmpMode, Command, Form, VectorBody
 from veclane.isa.config import Config
 from veclane.isa.faults import Fault
-from veclane.isa.ops import Opcode, Role, Slot
+from veclane.isa.footprint import element_count, has_repeats
+from veclane.isa.ops import Opcode, Role, Slot, Unit
 from veclane.isa.ops import Source as Kind
 from veclane.isa.program import Image
 from veclane.isa.sparse import SparseMemory
 from veclane.isa.types import BLOCK_BYTES, REPEAT_BYTES, DType
 from veclane.model import Machine
-from veclane.tb.rules.cases import example
+from veclane.tb.rules.cases import SRC0, SRC1, changed, example
+from veclane.tb.stimulus import Rng
+from veclane.tb.units.commands.draw import random_command, tensors_of
 from veclane.tb.units.commands.jobs import operands_of, vector_job_of
-from veclane.tb.units.commands.vector import VECTOR_OPS, Case, VectorCommands
 from veclane.tb.units.kit import Bench, Source
 from veclane.tb.units.kit.buffer import Buffer
 
+design = VectorUnit
 
-def design(config: Config) -> VectorUnit:
-    return VectorUnit(config)
+#: A command, and the whole buffer that it starts from.
+Case = tuple[Command, np.ndarray]
 
 
 def owned_bytes(command: Command, config: Config) -> dict[str, np.ndarray]:
     """For each port, which bytes of the buffer belong to its operand."""
     head, body = command.head, command.body
+    has_mask = head.opcode.role(Slot.AUX) is Role.MASK
     owned = {name: np.zeros(config.ub_bytes, bool) for name in ("src0", "src1", "aux", "dst")}
     for name, span in operands_of(command).items():
         port = owned["dst" if name == "count" else name][span.start : span.stop]
-        if isinstance(body, VectorBody) and (head.opcode.role(Slot.AUX), name) == (
-            Role.MASK,
-            "aux",
-        ):
+        if name == "aux" and has_mask and isinstance(body, VectorBody):
             port = port.reshape(body.rows, -1)[:, : body.count * head.aux_dtype.itemsize]
         port[:] = True
     return owned
@@ -53,11 +53,48 @@ class VectorBench(Bench):
 
     def __init__(self, dut: Any) -> None:
         super().__init__(dut, design)
-        self.commands = VectorCommands(self.config)
+        self.rng = Rng(random.getrandbits(64))
         self.model = Machine(Image(b"", SparseMemory()), self.config)
         self.jobs = Source(self, "control.job")
         self.ub = Buffer(self, reads=["src0", "src1", "aux"], writes=["dst"])
         self.faults = 0
+
+    def noise(self) -> np.ndarray:
+        return self.rng.noise(self.config.ub_bytes)
+
+    def draw(self, opcode: Opcode) -> Case:
+        """Its operands lie anywhere in the buffer, and may be some 20 words long."""
+        config, ub = self.config, self.noise()
+        room = min(config.ub_bytes, 16 * max(512, 20 * config.width))
+        command, image = random_command(self.rng, [opcode], config, ub_bytes=room)
+        base = random.randrange(0, config.ub_bytes - image.size, BLOCK_BYTES)
+        ub[base : base + image.size] = image
+        addresses = {field: base + place.start for field, place in tensors_of(command).items()}
+        return changed(command, **addresses), ub
+
+    def repeats(self) -> Case:
+        """A repeat form that has elements."""
+        while True:
+            command, ub = self.draw(Opcode.COMPARES)
+            if has_repeats(command) and element_count(command):
+                return command, ub
+
+    def overrunning(self) -> Case:
+        """A repeat form with blocks past the end of the buffer. It faults if one is active."""
+        (command, ub), end = self.repeats(), self.config.ub_bytes
+        tensors, start = tensors_of(command), end - BLOCK_BYTES * self.rng.length(16)
+        if tensors.pop("dst").stop <= start and self.rng.chance(0.5):
+            return changed(command, **{random.choice([*tensors]): start}), ub
+        far = min(0xFFFF, random.choice([end // BLOCK_BYTES, 0x8000, 0xFFFF]))
+        return changed(command, **{random.choice(["block_stride", "repeat_stride"]): far}), ub
+
+    def compares(self, dtype: DType, mode: CmpMode) -> Case:
+        """Of two tensors in which special and nearly equal values are common."""
+        count, ub = 16, self.noise()
+        for address in SRC0, SRC1:
+            values = self.rng.values(count, dtype.numpy).view(np.uint8)
+            ub[address : address + values.size] = values
+        return example(Opcode.COMPARES, (count,), dtype=dtype, mode=mode), ub
 
     async def run(self, cases: Sequence[Case], *, calm: float = 0.4) -> None:
         """Offer commands back to back, each with its own contents of the buffer.
@@ -101,33 +138,34 @@ class VectorBench(Bench):
 async def random_commands(dut: Any) -> None:
     """The first reads the mask register as reset leaves it. A wider unit gets fewer."""
     bench = await VectorBench(dut).start()
-    commands, rounds = bench.commands, max(4, 9 - bench.config.width // 8)
+    rounds = max(4, 9 - bench.config.width // 8)
+    opcodes = [opcode for opcode in Opcode if opcode.unit is Unit.VECTOR]
     first = example(Opcode.COMPARES, dtype=DType.INT16, form=Form.MASK_REGISTER, block_stride=1)
-    cases = [commands.draw(opcode) for opcode in [*VECTOR_OPS, Opcode.SELECT] * rounds]
-    cases += [make() for make in (commands.repeats, commands.overrunning) * (rounds // 2)]
+    cases = [bench.draw(opcode) for opcode in [*opcodes, Opcode.SELECT] * rounds]
+    cases += [make() for make in (bench.repeats, bench.overrunning) * (rounds // 2)]
     random.shuffle(cases)
-    await bench.run([Case(first, commands.noise()), *cases])
+    await bench.run([(first, bench.noise()), *cases])
     while not bench.faults:
-        await bench.run([commands.overrunning()])
+        await bench.run([bench.overrunning()])
 
 
 @cocotb.test()
 async def every_type_and_mode(dut: Any) -> None:
     bench = await VectorBench(dut).start()
-    await bench.run([bench.commands.compares(t, mode) for t in DType for mode in CmpMode], calm=1)
+    await bench.run([bench.compares(t, mode) for t in DType for mode in CmpMode], calm=1)
 
 
 @cocotb.test()
 async def a_word_each_cycle(dut: Any) -> None:
     bench = await VectorBench(dut).start()
-    width, quarter, ub = bench.config.width, bench.config.ub_bytes // 4, bench.commands.noise()
+    width, quarter, ub = bench.config.width, bench.config.ub_bytes // 4, bench.noise()
     words = min(24, quarter // 2 // width)
     places = {"src0": 0, "src1_kind": Kind.IMMEDIATE, "aux": 2 * quarter, "dst": 3 * quarter}
 
     async def overhead(command: Command, steps: int = words) -> int:
         """Cycles from the job being taken until it is done, beyond one for each step."""
         taken = bench.cycle + 2
-        await bench.run([Case(replace(command, head=replace(command.head, **places)), ub)], calm=1)
+        await bench.run([(changed(command, **places), ub)], calm=1)
         return bench.cycle - taken - steps
 
     assert await overhead(example(Opcode.COMPARES, (words * width // 4,))) == 14

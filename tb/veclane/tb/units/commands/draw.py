@@ -1,15 +1,15 @@
 """Single commands from the regression's generator."""
 
-from collections.abc import Iterable, Mapping
-from dataclasses import replace
+from collections.abc import Iterable
 
 import numpy as np
 
 from veclane.isa.command import Command
 from veclane.isa.config import Config
 from veclane.isa.footprint import accesses
-from veclane.isa.ops import Opcode, Slot, Source
+from veclane.isa.ops import Opcode, Source
 from veclane.kernel import lower
+from veclane.tb.rules.cases import changed, scalar
 from veclane.tb.stimulus import Rng, random_kernel
 
 
@@ -33,22 +33,11 @@ def random_command(
     for slot, access in accesses(command).items():
         if access.source is Source.ELEMENT:
             value = int.from_bytes(ub[access.place].tobytes(), "little")
-            fields = {f"{slot.field}_kind": Source.IMMEDIATE, slot.field: value}
-            command = replace(command, head=replace(command.head, **fields))
+            command = changed(command, **scalar(slot.field, Source.IMMEDIATE, value))
     return command, ub
 
 
-def tensors_of(command: Command) -> dict[Slot, range]:
-    """The bytes of UB of each operand that is a tensor."""
-    operands = accesses(command).items()
-    return {slot: access.place for slot, access in operands if access.source is Source.TENSOR}
-
-
-def moved(command: Command, addresses: Mapping[Slot, int]) -> Command:
-    """The command, with these operands at other addresses."""
-    for slot, address in addresses.items():
-        part = "body" if slot is Slot.COUNT else "head"
-        command = replace(
-            command, **{part: replace(getattr(command, part), **{slot.field: address})}
-        )
-    return command
+def tensors_of(command: Command) -> dict[str, range]:
+    """The bytes of UB of each operand that is a tensor, by the field that holds its address."""
+    operands = accesses(command).values()
+    return {each.slot.field: each.place for each in operands if each.source is Source.TENSOR}

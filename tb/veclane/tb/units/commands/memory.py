@@ -1,26 +1,25 @@
 """Random commands for the reader and the writer, anywhere in GM's address space."""
 
 import random
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
-from itertools import product
-from typing import NamedTuple
 
 import numpy as np
 
-from veclane.hdl.jobs import Indexing
-from veclane.isa.command import Axis, Command, Dialect, MemoryBody
+from veclane.isa.command import Axis, Command, MemoryBody
 from veclane.isa.config import Config
 from veclane.isa.footprint import element_count
-from veclane.isa.ops import Opcode, Slot, Source, Unit
+from veclane.isa.ops import Opcode, Source, Unit
+from veclane.isa.program import FaultRecord, Image
 from veclane.isa.record import WORD_BITS
 from veclane.isa.sparse import PAGE_BYTES, SparseMemory
 from veclane.isa.types import BLOCK_BYTES, MAX_BOUNDARY, DType
-from veclane.tb.rules.cases import whole_tile
+from veclane.model import Machine
+from veclane.model.indexed import moved_elements
+from veclane.tb.rules.cases import changed, whole_tile
 from veclane.tb.stimulus import Rng
 
-from .draw import moved, random_command, tensors_of
-from .jobs import indexing_of
+from .draw import random_command, tensors_of
 
 #: This many commands in a row share no byte of UB.
 BATCH = 8
@@ -28,39 +27,9 @@ BATCH = 8
 _DRAWN_UB_BYTES = 4096
 
 
-class Element(NamedTuple):
-    address: int | None
-    """In GM, or None if it is inactive or its index is out of bounds."""
-    bad_index: int | None
-    """The position of its index, if that is an INDEX_RANGE fault."""
-
-
-def elements_of(command: Command, ub: np.ndarray, config: Config) -> Iterator[Element]:
-    """Each element of the tile, by a plain loop."""
-    head, body, indexing = command.head, _body(command), indexing_of(command)
-    indices = ub[head.aux :].view(head.aux_dtype.numpy)
-    for n, position in enumerate(product(*(range(axis.size) for axis in command.axes))):
-        coordinates = [axis.start + p for axis, p in zip(command.axes, position, strict=True)]
-        is_active = all(c < axis.end for axis, c in zip(command.axes, coordinates, strict=True))
-        if is_active and indexing is not Indexing.NONE:
-            index = int(
-                indices[at := n if indexing is Indexing.EACH_ELEMENT else position[head.dim]]
-            )
-            if head.dialect is Dialect.DEVICE and index < 0:
-                index += body.boundary
-            if not 0 <= index < body.boundary:
-                yield Element(None, at if head.check_index else None)
-                continue
-            if indexing is Indexing.EACH_ELEMENT and head.dialect is Dialect.DOCUMENTED:
-                index += command.axes[head.dim].start
-            coordinates[head.dim] = index
-        offset = sum(c * axis.stride for axis, c in zip(command.axes, coordinates, strict=True))
-        address = (body.pointer + offset * head.dtype.itemsize) % (1 << config.address_bits)
-        yield Element(address if is_active else None, None)
-
-
 def allocation(command: Command) -> range:
-    return range(_body(command).allocation_start, _body(command).allocation_end)
+    assert isinstance(command.body, MemoryBody)
+    return range(command.body.allocation_start, command.body.allocation_end)
 
 
 class MemoryCommands:
@@ -80,12 +49,24 @@ class MemoryCommands:
         """An address, for any type, shortly before the end of any page."""
         return self.page() - 8 * self._rng.randrange(32)
 
-    def elements(self, command: Command) -> list[Element]:
-        return list(elements_of(command, self.ub, self._config))
+    def addresses(self, command: Command) -> list[int | None]:
+        """Where in GM each element lies, or None if it is inactive or out of bounds."""
+        body = replace(command.body, allocation_start=0, allocation_end=1 << 63)
+        assert isinstance(body, MemoryBody)
+        head = replace(command.head, check_index=0)
+        moves, addresses = moved_elements(self._model().state, head, body, command.axes)
+        moved = iter(addresses.tolist())
+        return [next(moved) if is_moved else None for is_moved in moves]
 
     def touched(self, command: Command) -> list[int]:
         """The addresses of the elements that move."""
-        return [address for address, _ in self.elements(command) if address is not None]
+        return [address for address in self.addresses(command) if address is not None]
+
+    def fault(self, command: Command) -> FaultRecord | None:
+        return self._model().step(command)
+
+    def _model(self) -> Machine:
+        return Machine(Image(self.ub.tobytes(), SparseMemory()), self._config)
 
     def draw(self, unit: Unit, place: int | None = None) -> Command:
         """Any op of a unit, with its pointer at ``place``. It has elements, and does not fault."""
@@ -101,24 +82,19 @@ class MemoryCommands:
 
     def with_bad_index(self, unit: Unit) -> Command:
         """A command with an INDEX_RANGE fault, in which other elements move."""
-
-        def is_wanted(command: Command) -> object:
-            elements = self.elements(command)
-            return any(bad is not None for _, bad in elements) and self.touched(command)
-
-        return self._draw(unit, None, is_wanted, faults=True)
+        return self._draw(unit, None, lambda c: self.fault(c) and self.touched(c), faults=True)
 
     def cut_short(self, command: Command) -> Command:
         start, end = allocation(command).start, allocation(command).stop
         cut = self._rng.choice([{"allocation_start": start + 1}, {"allocation_end": end - 1}])
-        return replace(command, body=replace(command.body, **cut))
+        return changed(command, **cut)
 
     def indexed(self, opcode: Opcode, indices: Sequence[int], place: int) -> Command:
         """A gather or a scatter of bytes, on a flat table at ``place``."""
         fields = {"dtype": DType.UINT8, "aux_dtype": DType.UINT32, "boundary": MAX_BOUNDARY}
         command = whole_tile(opcode, (len(indices),), pointer=place, **fields)
         self._made += 1
-        return self._placed(command, {Slot.AUX: np.array(indices, np.uint32).view(np.uint8)})
+        return self._placed(command, {"aux": np.array(indices, np.uint32).view(np.uint8)})
 
     def copy(self, opcode: Opcode, size: int, place: int) -> Command:
         """A load or a store of the first ``size`` bytes of UB."""
@@ -139,10 +115,8 @@ class MemoryCommands:
             command, ub = random_command(
                 self._rng, opcodes, self._config, ub_bytes=_DRAWN_UB_BYTES, faults=faults
             )
-            pointer = (place or self.place()) + self._rng.randrange(
-                0, 8, command.head.dtype.itemsize
-            )
-            command = self._varied(replace(command, body=replace(command.body, pointer=pointer)))
+            offset = self._rng.randrange(0, 8, command.head.dtype.itemsize)
+            command = self._varied(changed(command, pointer=(place or self.place()) + offset))
             command = self._placed(command, {s: ub[at] for s, at in tensors_of(command).items()})
             if is_wanted(command):
                 return command
@@ -165,14 +139,14 @@ class MemoryCommands:
 
         return replace(command, head=head, axes=tuple(map(varied, command.axes)))
 
-    def _placed(self, command: Command, contents: dict[Slot, np.ndarray]) -> Command:
+    def _placed(self, command: Command, contents: dict[str, np.ndarray]) -> Command:
         """Move the tile and the index to this command's share of UB, with these ``contents``."""
         half = self._config.ub_bytes // BATCH // 2
         tile = self._made % BATCH * 2 * half + self._rng.choice([0, BLOCK_BYTES])
-        addresses = {slot: tile + half * (slot is Slot.AUX) for slot in tensors_of(command)}
-        for slot, data in contents.items():
-            self.ub[addresses[slot] : addresses[slot] + data.size] = data
-        return self._fitted(moved(command, addresses))
+        addresses = {field: tile + half * (field == "aux") for field in tensors_of(command)}
+        for field, data in contents.items():
+            self.ub[addresses[field] : addresses[field] + data.size] = data
+        return self._fitted(changed(command, **addresses))
 
     def _fitted(self, command: Command) -> Command:
         touched = self.touched(command)
@@ -180,10 +154,4 @@ class MemoryCommands:
             self.gm.pages[page] = bytearray(self._rng.randbytes(PAGE_BYTES))
         start = min(touched, default=0)
         end = max(touched) + command.head.dtype.itemsize if touched else 0
-        body = replace(command.body, allocation_start=start, allocation_end=end)
-        return replace(command, body=body)
-
-
-def _body(command: Command) -> MemoryBody:
-    assert isinstance(command.body, MemoryBody)
-    return command.body
+        return changed(command, allocation_start=start, allocation_end=end)

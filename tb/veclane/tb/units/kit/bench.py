@@ -5,7 +5,6 @@ import os
 import random
 import warnings
 from collections.abc import Callable, Coroutine, Iterator
-from dataclasses import asdict
 from typing import Any, Self, TypeVar
 
 import cocotb
@@ -20,14 +19,10 @@ from .layouts import Codec
 
 T = TypeVar("T")
 
-_CONFIG_SETTING = "VECLANE_UNIT_CONFIG"
+#: The environment variable that tells a `Bench` its configuration, as JSON.
+CONFIG_SETTING = "VECLANE_UNIT_CONFIG"
 _PERIOD_NS = 10
 _TIMEOUT_CYCLES = 10_000
-
-
-def settings(config: Config) -> dict[str, str]:
-    """The environment that tells a `Bench` its configuration."""
-    return {_CONFIG_SETTING: json.dumps(asdict(config))}
 
 
 class Port:
@@ -59,7 +54,7 @@ class Bench:
 
     def __init__(self, dut: Any, design: Callable[[Config], Component]) -> None:
         self.dut = dut
-        self.config = Config(**json.loads(os.environ[_CONFIG_SETTING]))
+        self.config = Config(**json.loads(os.environ[CONFIG_SETTING]))
         self.cycle = 0
         self.calm = False
         """While it is set, nothing pauses at random."""

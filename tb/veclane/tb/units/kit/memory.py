@@ -58,7 +58,9 @@ class MemoryBench(Bench):
         self.channels = {name: Channel(self, self.gm.channels[f"m_axi_{name}"]) for name in names}
         self.bus = {name: Monitor(self, f"m_axi_{name}") for name in names}
 
-        reads, writes = (["tile"], []) if "tile.word.valid" in self.ports else ([], ["tile"])
+        self.is_reader = "tile.word.valid" not in self.ports
+        self.unit = Unit.READER if self.is_reader else Unit.WRITER
+        reads, writes = ([], ["tile"]) if self.is_reader else (["tile"], [])
         self.ub = Buffer(self, reads=["index", *reads], writes=writes)
         self.ub.contents, self.gm.contents = self.commands.ub, self.commands.gm
 
