@@ -62,8 +62,9 @@ def only(choices: Choices, *labels: str) -> dict[str, str]:
     return {label: choices[label] for label in labels}
 
 
-def without(choices: Choices, *labels: str) -> dict[str, str]:
-    return {label: condition for label, condition in choices.items() if label not in labels}
+def concatenation(bits: Iterable[str]) -> str:
+    """The first of ``bits`` is bit 0."""
+    return f"{{{', '.join(reversed([*bits]))}}}"
 
 
 def any_of(conditions: Iterable[str]) -> str:

@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
@@ -22,18 +21,14 @@ _HOLES_NAMED = 3
 _TEMPLATE = Path(__file__).with_name("report.html.j2")
 
 
-@dataclass(frozen=True)
-class Ratio:
-    hit: int = 0
-    total: int = 0
+class Ratio(NamedTuple):
+    hit: int
+    total: int
 
     @staticmethod
     def of(hits: Iterable[int]) -> "Ratio":
         hits = list(hits)
         return Ratio(sum(map(bool, hits)), len(hits))
-
-    def __add__(self, other: "Ratio") -> "Ratio":
-        return Ratio(self.hit + other.hit, self.total + other.total)
 
     def reaches(self, percent: int) -> bool:
         return 100 * self.hit >= percent * self.total
@@ -112,12 +107,12 @@ class Scores:
                 point.hits[label] = coverage.hits[name, labels]
             else:
                 point.unsampled.append(label)
-        self.functional = sum((point.ratio for point in self.points.values()), Ratio())
+        self.functional = Ratio.of(coverage.hits.values())
         self.unsampled = len(all_bins()) - self.functional.total
         self.designs = sorted(map(DesignScore, coverage.designs.values()), key=lambda d: d.name)
 
     def of_rule(self, rule: Rule) -> Ratio:
-        return sum((self.points[name].ratio for name in rule.points), Ratio())
+        return Ratio.of(hits for name in rule.points for hits in self.points[name].hits.values())
 
     @cached_property
     def waived(self) -> dict[Waiver, list[tuple[DesignScore, LineScore]]]:

@@ -26,8 +26,6 @@ from .cases import (
     scalar,
 )
 
-REPEAT_FORMS = [form for form in Form if form is not Form.COUNT]
-
 
 def form_cases(config: Config) -> Iterator[Case]:
     yield from _encoding()
@@ -62,9 +60,8 @@ def _encoding() -> Iterator[Case]:
             if place.enum:
                 codes = range(place.ones + 1) if name != "opcode" else _near_opcodes(command)
                 for code in sorted(set(codes) - set(place.enum)):
-                    yield _case(
-                        "unknown code", Packet.of(changed(command, **{name: code}).encode())
-                    )
+                    packet = changed(command, **{name: code}).encode()
+                    yield _case("unknown code", Packet.of(packet))
 
     for rank in range(8):
         yield _case("rank", example(Opcode.LOAD, (1,) * rank), legal=1 <= rank <= 5)
@@ -95,13 +92,11 @@ def _operands() -> Iterator[Case]:
                 fields = {operand: SPARE + 128 + offset}
                 yield _case("tensor alignment", example(op, shape, **fields))
 
-    for op, operands in SCALARS.items():
-        for operand in operands:
-            for dtype in SIZED_TYPES:
-                for offset in {dtype.itemsize, dtype.itemsize // 2 or 3}:
-                    element = scalar(operand, Source.ELEMENT, SPARE + 128 + offset)
-                    command = example(op, dtype=dtype, **element)
-                    yield _case("element alignment", command, legal=offset % dtype.itemsize == 0)
+    for op, dtype in product(Opcode, SIZED_TYPES):
+        for operand, offset in product(SCALARS[op], (dtype.itemsize, dtype.itemsize // 2 or 3)):
+            element = scalar(operand, Source.ELEMENT, SPARE + 128 + offset)
+            command = example(op, dtype=dtype, **element)
+            yield _case("element alignment", command, legal=offset % dtype.itemsize == 0)
 
 
 def _unused_fields(op: Opcode) -> dict[str, Any]:
@@ -130,7 +125,7 @@ def _vector_arguments() -> Iterator[Case]:
         command = example(Opcode.SELECT, (count,), pitch=pitch)
         yield _case("pitch", command, legal=pitch >= count)
 
-    for form in REPEAT_FORMS:
+    for form in (form for form in Form if form is not Form.COUNT):
         for dtype in DType:
             command = example(Opcode.COMPARES, form=form, dtype=dtype, mask_low=5)
             yield _case("type of repeats", command, legal=dtype.itemsize in (2, 4))

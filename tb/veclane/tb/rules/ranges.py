@@ -77,11 +77,10 @@ def _scalars(end: int) -> Iterator[Case]:
             yield _case("element", example(op, **immediate), legal=True)
 
     for op in WRITERS:
+        fields = {"dtype": DType.UINT64, "aux_dtype": DType.UINT8, "aux": 0}
+        fields |= scalar("src0", Source.IMMEDIATE, 7)
         for rows in 2, 3:
-            fields = {"dtype": DType.UINT64, "aux_dtype": DType.UINT8, "aux": 0}
-            command = example(
-                op, (rows, end // 16), **fields, **scalar("src0", Source.IMMEDIATE, 7)
-            )
+            command = example(op, (rows, end // 16), **fields)
             yield _case("tile of a scalar", command, legal=rows == 2)
 
 

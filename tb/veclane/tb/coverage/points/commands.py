@@ -46,12 +46,9 @@ def points(config: Config) -> Iterator[CoverPoint | Past]:
     yield CoverPoint("op.type", "op, type", STARTED, DATA_OPS, TYPES)
     yield CoverPoint("op.empty", "op with no elements", f"{PASSED} && !{STARTED}", DATA_OPS)
 
-    previous = Past("opcode", "decoder.head.opcode", PASSED, Head.layout()["opcode"].width)
-    yield previous
-    yield CoverPoint(
-        "op.sequence", "op, the op after it", PASSED, codes(f"{previous}", Opcode), OPS
-    )
-
+    yield Past("opcode", "decoder.head.opcode", PASSED, Head.layout()["opcode"].width)
+    previous = codes("past.opcode", Opcode)
+    yield CoverPoint("op.sequence", "op, the op after it", PASSED, previous, OPS)
     yield CoverPoint("op.in_place", "op, the source that is dst", STARTED, OPS, _in_place)
     yield CoverPoint(
         "op.scalar",

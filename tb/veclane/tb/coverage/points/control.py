@@ -47,11 +47,8 @@ def _hazards(config: Config) -> Iterator[CoverPoint | Past]:
         found = {s.name.lower(): f"dispatcher.operand == {_FIRST_ANSWER + s}" for s in Slot}
         if following != Unit.VECTOR.name:
             # A conflict in GM shows at every probe, even that of a count, which a memory op lacks.
-            at_count, at_dst = (
-                f"{_scoreboard(Unit[running])}.conflicts",
-                f"past.conflicts_{running}",
-            )
-            found["GM"] = f"{found['dst']} && {at_count} == {at_dst}"
+            at_count = f"{_scoreboard(Unit[running])}.conflicts"
+            found["GM"] = f"{found['dst']} && {at_count} == past.conflicts_{running}"
             found["dst"] += f" && !{at_count}"
         return only(found, *_conflicts(Unit[running], Unit[following]))
 
@@ -75,12 +72,8 @@ def _hazards(config: Config) -> Iterator[CoverPoint | Past]:
         reads = fires("reader.control__job")
         yield (dst := Past("reader_dst", "decoder.head.dst", reads, width=32))
         same = f"{_scoreboard(Unit.READER)}.busy && {dst} == decoder.head.dst"
-        yield CoverPoint(
-            "hazard.reader_order",
-            "a reader's command",
-            reads,
-            {"has the dst of one in flight": same},
-        )
+        choices = {"has the dst of one in flight": same}
+        yield CoverPoint("hazard.reader_order", "a reader's command", reads, choices)
 
 
 def _read_ports(config: Config) -> list[str]:
@@ -89,18 +82,12 @@ def _read_ports(config: Config) -> list[str]:
 
 
 def _sharing(config: Config) -> Iterator[CoverPoint]:
-    groups = [group for count in (2, 3) for group in combinations(Unit, count)]
-    yield CoverPoint(
-        "units.concurrent",
-        "the units that have a command, as one starts",
-        STARTED,
-        {
-            " and ".join(
-                unit.name for unit in group
-            ): f"dispatcher.running == {sum(1 << u for u in group)}"
-            for group in groups
-        },
-    )
+    groups = {
+        " and ".join(u.name for u in group): f"dispatcher.running == {sum(1 << u for u in group)}"
+        for group in (*combinations(Unit, 2), Unit)
+    }
+    meaning = "the units that have a command, as one starts"
+    yield CoverPoint("units.concurrent", meaning, STARTED, groups)
     yield CoverPoint(
         "units.full",
         "a unit that holds all the commands that it can, with one more waiting",
@@ -149,16 +136,9 @@ def _back_pressure(config: Config) -> Iterator[CoverPoint]:
 
 def _registers() -> Iterator[CoverPoint]:
     for way, channel, access in ("read", "s_axil_ar", "r"), ("write", "s_axil_aw", "w"):
-        yield CoverPoint(
-            f"register.{way}",
-            "register",
-            handshake(channel),
-            {
-                name: f"veclane.{channel}addr == {register.offset}"
-                for name, register in REGISTERS.items()
-                if register.access == access
-            },
-        )
+        offsets = {name: r.offset for name, r in REGISTERS.items() if r.access == access}
+        registers = {name: f"veclane.{channel}addr == {at}" for name, at in offsets.items()}
+        yield CoverPoint(f"register.{way}", "register", handshake(channel), registers)
     flags = {str(flag.name): f"registers.status[{flag.bit_length() - 1}]" for flag in Status}
     yield CoverPoint("register.status", "the bit of STATUS that is set", "1", flags)
     counting = {name: f"|counters.{name}_increment" for name in COUNTERS}

@@ -7,7 +7,7 @@ from veclane.isa.faults import Fault
 from veclane.isa.ops import Slot, Unit
 from veclane.isa.record import RECORD_BYTES
 
-from ..point import CoverPoint, Past, any_of, codes, fires, handshake, several
+from ..point import CoverPoint, Past, any_of, codes, concatenation, fires, handshake, several
 from .commands import DATA_OPS, OPS, PASSED, TAKEN, VERDICT
 
 #: The rules of `veclane.hdl.frontend.checks`.
@@ -36,7 +36,7 @@ def points(config: Config) -> Iterator[CoverPoint | Past]:
 def _checks(config: Config) -> Iterator[CoverPoint]:
     malformed, too_large = (f"{TAKEN} && {VERDICT} == {f:d}" for f in _CAUSES["front end"])
     broken = {"framing": "decoder.misframed", **{c: f"decoder.breaks_{c}" for c in CHECKS}}
-    alone = f"!{several('{' + ', '.join(broken.values()) + '}')}"
+    alone = f"!{several(concatenation(broken.values()))}"
     yield CoverPoint(
         "check.malformed", "the only check that fails", f"{malformed} && {alone}", broken
     )
@@ -95,7 +95,7 @@ def _stopping() -> Iterator[CoverPoint | Past]:
         },
     )
 
-    firsts = f"{{{', '.join(f'supervisor.first{n}.valid' for n in range(len(_CAUSES)))}}}"
+    firsts = concatenation(f"supervisor.first{n}.valid" for n in range(len(_CAUSES)))
     yield (source := Past("source", "supervisor.source", width=len(_CAUSES)))
     yield (pending := Past("firsts", firsts, width=len(_CAUSES)))
     judged = f"|{source} && {firsts} != {pending}"

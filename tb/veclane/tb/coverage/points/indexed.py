@@ -9,7 +9,7 @@ from veclane.isa.ops import Opcode
 from veclane.isa.types import MAX_BOUNDARY, MAX_RANK, DType
 
 from ...rules.cases import INDEXED, READERS, WRITERS
-from ..point import Choices, CoverPoint, Past, any_of, codes, only, sizes
+from ..point import Choices, CoverPoint, Past, any_of, codes, concatenation, only, sizes
 from .commands import OPS, SIZE, STARTED, body, generators
 
 #: The codes of `veclane.hdl.jobs.Indexing`.
@@ -20,9 +20,8 @@ _INDEXED = only(OPS, *(op.name for op in INDEXED))
 _RANKS = {f"rank {n}": f"decoder.head.rank == {n}" for n in range(1, MAX_RANK + 1)}
 _DIALECTS = codes("decoder.head.dialect", Dialect)
 _PLACES = {"dim": "decoder.accumulator.indexed", "another axis": "!decoder.accumulator.indexed"}
-_SIZE, _STRIDE, _START, _END = (
-    f"decoder.axis.{name}" for name in ("size", "stride", "start", "end")
-)
+_SIZE, _STRIDE = "decoder.axis.size", "decoder.axis.stride"
+_START, _END = "decoder.axis.start", "decoder.axis.end"
 
 
 def points(config: Config) -> Iterator[CoverPoint | Past]:
@@ -71,9 +70,7 @@ def _on_some_axis(name: str, choices: Choices) -> Generator[Past, None, dict[str
     """For dim, and for the other axes, whether each choice held on one of the command's."""
     found = {}
     for number, (place, is_place) in enumerate(_PLACES.items()):
-        now = (
-            f"{{{', '.join(f'{is_place} && {each}' for each in reversed(list(choices.values())))}}}"
-        )
+        now = concatenation(f"{is_place} && {each}" for each in choices.values())
         value = f"decoder.accumulator.begin ? 0 : past.{name}{number} | {now}"
         when = "decoder.accumulator.begin || decoder.accumulator.fold"
         yield (past := Past(f"{name}{number}", value, when, len(choices)))

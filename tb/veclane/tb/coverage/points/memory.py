@@ -49,9 +49,8 @@ def _lookups(config: Config) -> Iterator[CoverPoint | Past]:
         if config.cache_lines:
             conflicts = f"{lookup}.missing & ~{lookup}.fresh & {lookup}.in_set"
             found["miss different lines of one set"] = f"|({conflicts})"
-            found["one replaces the line that another hits"] = (
-                f"|({lookup}.hitting & {lookup}.in_set)"
-            )
+            replaced = f"{lookup}.hitting & {lookup}.in_set"
+            found["one replaces the line that another hits"] = f"|({replaced})"
         return found
 
     if config.lanes > 1:
@@ -66,9 +65,8 @@ def _lookups(config: Config) -> Iterator[CoverPoint | Past]:
         access = f"{unit}.lookup.o__payload"
         brings = f"{accesses[unit]} && {access}.replace"
         yield Past(f"{unit}_line", f"{access}.line", brings, config.address_bits)
-        yield Past(
-            f"{unit}_ended", f"{access}.end", f"{brings} || {accesses[unit]} && {access}.end"
-        )
+        ends = f"{accesses[unit]} && {access}.end"
+        yield Past(f"{unit}_ended", f"{access}.end", f"{brings} || {ends}")
     yield CoverPoint(
         "cache.invalidation",
         "unit, what the end of a command leads to",
@@ -87,25 +85,17 @@ def _combiner(config: Config) -> Iterator[CoverPoint | Past]:
     request, arrives = "writer.lookup.i__payload", fires("writer.lookup.i")
     latest = f"{{{request}.live[0], {request}.address.0}}"
     yield (earlier := Past("written", latest, arrives, config.address_bits + 1))
-    start = body(MemoryBody, "allocation_start")
-    writes = f"{STARTED} && {UNITS['WRITER']}"
+    start, writes = body(MemoryBody, "allocation_start"), f"{STARTED} && {UNITS['WRITER']}"
     yield (table := Past("written_table", start, writes, config.address_bits))
-    yield (
-        overlap := Past(
-            "writer_was_busy", "dispatcher.writer_scoreboard.busy", fires("writer.control__job")
-        )
-    )
-    duplicates = {
-        "consecutive groups": f"{arrives} && {request}.live[0] && {earlier} == {latest}",
-    }
+    busy = "dispatcher.writer_scoreboard.busy"
+    yield (overlap := Past("writer_was_busy", busy, fires("writer.control__job")))
+    duplicates = {"consecutive groups": f"{arrives} && {request}.live[0] && {earlier} == {latest}"}
     if config.commands_in_flight > 1:
-        duplicates["commands in flight, to one allocation"] = (
-            f"{writes} && {overlap} && {table} == {start}"
-        )
+        same = f"{table} == {start}"
+        duplicates["commands in flight, to one allocation"] = f"{writes} && {overlap} && {same}"
     if config.lanes > 1:
-        duplicates["two lanes of a group"] = (
-            f"{arrives} && &{request}.live[1:0] && {request}.address.0 == {request}.address.1"
-        )
+        same = f"{request}.address.0 == {request}.address.1"
+        duplicates["two lanes of a group"] = f"{arrives} && &{request}.live[1:0] && {same}"
     yield CoverPoint("combiner.duplicates", "the writers of one place", "1", duplicates)
 
     strobe = "veclane.m_axi_wstrb"
@@ -122,23 +112,12 @@ def _combiner(config: Config) -> Iterator[CoverPoint | Past]:
     )
     if not config.cache_lines:
         return
-    events = {
-        "eviction": "writer.bank_scheduler.evicting",
-        "flush at the end": "writer.bank_scheduler.draining",
-    }
+    scheduler, step = "writer.bank_scheduler", fires("writer.hazard_bubble.i")
+    events = {"eviction": f"{scheduler}.evicting", "flush at the end": f"{scheduler}.draining"}
     if config.lanes > 1:
-        events["bank conflict"] = (
-            "writer.bank_scheduler.leaves_some && !writer.bank_scheduler.evicting"
-        )
-        events["lanes wait for an eviction"] = (
-            "writer.bank_scheduler.leaves_some && writer.bank_scheduler.evicting"
-        )
-    yield CoverPoint(
-        "combiner.scheduler",
-        "what the bank scheduler does",
-        fires("writer.hazard_bubble.i"),
-        events,
-    )
+        events["bank conflict"] = f"{scheduler}.leaves_some && !{scheduler}.evicting"
+        events["lanes wait for an eviction"] = f"{scheduler}.leaves_some && {scheduler}.evicting"
+    yield CoverPoint("combiner.scheduler", "what the bank scheduler does", step, events)
 
 
 def _bursts(config: Config) -> Iterator[CoverPoint]:
@@ -154,16 +133,12 @@ def _bursts(config: Config) -> Iterator[CoverPoint]:
         }
 
     yield CoverPoint("burst.length", "direction, length", "1", bursts, lengths)
-    yield CoverPoint(
-        "burst.address",
-        "direction, highest address bit",
-        "1",
-        bursts,
-        lambda way: {
-            str(bit): f"veclane.{_REQUESTS[way]}addr[{config.address_bits - 1}] == {bit}"
-            for bit in (0, 1)
-        },
-    )
+
+    def top_bits(way: str) -> dict[str, str]:
+        top = f"veclane.{_REQUESTS[way]}addr[{config.address_bits - 1}]"
+        return {bit: f"{top} == {bit}" for bit in "01"}
+
+    yield CoverPoint("burst.address", "direction, highest address bit", "1", bursts, top_bits)
 
     cutters = {user: f"{name}.bursts" for user, name in generators(config).items()}
 

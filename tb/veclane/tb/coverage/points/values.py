@@ -36,27 +36,20 @@ def points(config: Config) -> Iterator[CoverPoint]:
         codes(f"{_COMPARATOR}.mode", CmpMode),
     )
 
+    result, tile = "vector.dst__payload.data", "reader.tile__payload"
     words = {
-        "select": (f"{fires('vector.dst')} && vector.select_selected", "vector.dst__payload.data"),
-        "compress": (f"{fires('vector.dst')} && {RUNNING['COMPRESS']}", "vector.dst__payload.data"),
-        "reader": (
-            f"{fires('reader.tile')} && &reader.tile__payload.strobe",
-            "reader.tile__payload.data",
-        ),
+        "select": (f"{fires('vector.dst')} && vector.select_selected", result),
+        "compress": (f"{fires('vector.dst')} && {RUNNING['COMPRESS']}", result),
+        "reader": (f"{fires('reader.tile')} && &{tile}.strobe", f"{tile}.data"),
         "writer": ("veclane.m_axi_wvalid && &veclane.m_axi_wstrb[3:0]", "veclane.m_axi_wdata"),
     }
+    delicate = "quiet NaN", "signalling NaN", "-0", "subnormal"
     yield CoverPoint(
         "data.floats",
         "path, the float32 that its bits spell",
         "1",
         {path: when for path, (when, _) in words.items()},
-        lambda path: only(
-            _classes(words[path][1], DType.FLOAT32),
-            "quiet NaN",
-            "signalling NaN",
-            "-0",
-            "subnormal",
-        ),
+        lambda path: only(_classes(words[path][1], DType.FLOAT32), *delicate),
     )
 
 

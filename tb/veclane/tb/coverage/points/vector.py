@@ -8,7 +8,7 @@ from veclane.isa.config import Config
 from veclane.isa.ops import Opcode
 from veclane.isa.types import MASK_BITS, MAX_REPEATS, REPEAT_BLOCKS, REPEAT_BYTES, DType
 
-from ..point import CoverPoint, Past, codes, fires, sizes, without
+from ..point import CoverPoint, Past, codes, concatenation, fires, sizes
 from .commands import OPS, PASSED, SIZE, STARTED, TYPES, body, is_tensor
 
 #: The op that the vector unit is running.
@@ -22,7 +22,7 @@ _SIDES = {
 }
 _MODES = codes("decoder.head.mode", CmpMode)
 _FORMS = codes("decoder.head.form", Form)
-_REPEAT_FORMS = without(_FORMS, Form.COUNT.name)
+_REPEAT_FORMS = codes("decoder.head.form", (form for form in Form if form is not Form.COUNT))
 _REPEAT_SIZES = sizes(SIZE, (2, 4))
 _COMPARES = f"{STARTED} && {OPS['COMPARES']}"
 
@@ -114,7 +114,7 @@ def _masks() -> Iterator[CoverPoint | Past]:
         "MASK_COUNT": f"{OPS['COMPARES']} && {_FORMS['MASK_COUNT']}",
         "MASK_BITS": f"{OPS['COMPARES']} && {_FORMS['MASK_BITS']}",
     }
-    which = f"{{{', '.join(reversed(loaders.values()))}}}"
+    which = concatenation(loaders.values())
     yield (loader := Past("mask_loader", which, f"{PASSED} && |{which}", len(loaders)))
     yield CoverPoint(
         "mask.register",

@@ -74,6 +74,5 @@ def _in_every_place(config: Config, values: np.ndarray) -> np.ndarray:
 
 def _filling_ub(config: Config, kernel: Kernel) -> Program:
     program = lower(kernel)
-    return replace(
-        program, image=replace(program.image, ub=program.image.ub.ljust(config.ub_bytes, b"\xa5"))
-    )
+    ub = program.image.ub.ljust(config.ub_bytes, b"\xa5")
+    return replace(program, image=replace(program.image, ub=ub))

@@ -120,14 +120,10 @@ async def random_events_are_counted_and_cleared(dut: Any) -> None:
 async def each_counter_carries_into_each_bit_and_wraps(dut: Any) -> None:
     bench = await CountersBench(dut).start()
     busy = events(bench.config, stalls=0, traffic=1)
-    one_of_each_class = [
-        busy,
-        *(busy | {name: 1} for name in ("working", "bank_conflict", "hazard")),
-        *(
-            busy | {"reader": busy["reader"] | {name: 1}}
-            for name in ("stall_queue", "stall_memory")
-        ),
-    ]
+    one_of_each_class = [busy]
+    one_of_each_class += [busy | {name: 1} for name in ("working", "bank_conflict", "hazard")]
+    for name in "stall_queue", "stall_memory":
+        one_of_each_class.append(busy | {"reader": busy["reader"] | {name: 1}})
     await bench.check_all()
     for bit in range(1, REGISTER_BITS + 1):
         await bench.preload(ones := (1 << bit) - 1)

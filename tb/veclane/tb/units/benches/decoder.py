@@ -59,9 +59,7 @@ def check_command(decoded: Fields, command: Command, config: Config) -> None:
         span = operands.get(operand.name.lower())
         assert extent.used == bool(span), (operand, command)
         if span:
-            first, last = (
-                min(at, config.ub_bytes - 1) // BLOCK_BYTES for at in (span[0], span[-1])
-            )
+            first, last = (min(span[n], config.ub_bytes - 1) // BLOCK_BYTES for n in (0, -1))
             assert extent.first == first, (operand, command)
             may_be_more = has_repeats(command) and operand is not Slot.DST
             assert extent.last >= last if may_be_more else extent.last == last, (operand, command)
