@@ -15,10 +15,9 @@ from veclane.sim import Memory
 from veclane.sim.design import Design, hierarchy, verilog_file
 from veclane.sim.errors import SimulationError
 from veclane.sim.simulator import run_programs
-from veclane.tb.coverage import Coverage, Scores, programs, run_directed, watcher
+from veclane.tb.coverage import Coverage, Scores, run_directed, watcher
 from veclane.tb.coverage.points import all_bins, bins, faults, indexed
 from veclane.tb.regress.hardware import config_of
-from veclane.tb.rules import program_around
 from veclane.tb.rules.cases import Opcode, example
 from veclane.toolchain import tools
 
@@ -133,10 +132,8 @@ def test_a_signal_that_is_missing_or_ambiguous_is_refused(name, message):
         hierarchy(SMALL).find(name)
 
 
-def test_a_directed_program_that_goes_wrong_is_an_error(monkeypatch, tmp_path):
-    program = program_around(example(Opcode.SET_MASK), SMALL)
-    monkeypatch.setattr(programs, "programs", lambda _: [("a test", program, False)])
+def test_a_directed_program_that_goes_wrong_is_an_error(tmp_path):
     text, wrong = verilog_file(SMALL).read_text(), tmp_path / "veclane.v"
     wrong.write_text(text.replace("assign m_axi_wdata = ", "assign m_axi_wdata = ~"))
-    with pytest.raises(SimulationError, match="directed program for a test, GM byte"):
+    with pytest.raises(SimulationError, match="directed program for the check on length, GM byte"):
         run_directed(Design(wrong), backend="icarus", config=SMALL)
