@@ -104,7 +104,7 @@ def test_the_configuration_file_is_never_an_output(veclane):
 def test_a_presets_files_of_release_0_1_0_are_replaced_unless_edited(veclane, prefix):
     OUT.mkdir()
     for name, text in contents(RELEASED).items():
-        text = re.sub(rb"(?<!by )\bveclane", f"{prefix}veclane".encode(), text)
+        text = re.sub(rb"(?<!by )veclane", f"{prefix}veclane".encode(), text)
         text = text.replace(b"VECLANE", f"{prefix.upper()}VECLANE".encode())
         (OUT / f"{prefix}{name}").write_bytes(text)
     header = OUT / f"{prefix}veclane.h"

@@ -9,7 +9,7 @@ from amaranth import Module, Mux, Signal
 from amaranth.back import verilog
 from amaranth.lib import data, memory
 
-from veclane.synth import flow, outputs
+from veclane.synth import flow, gates, outputs
 from veclane.synth.flow import PACKING, SynthesisError, synthesize
 from veclane.synth.netlist import TOP_LEVEL
 from veclane.synth.report import LABELS
@@ -59,6 +59,45 @@ def test_area_by_block(tmp_path):
     assert report.total == {name: sum(block[name] for block in outermost) for name in LABELS}
     before_packing = re.search(r"Total LUT4s: +(\d+)", (work / "pack.log").read_text())
     assert blocks[PACKING] == area(report.total["luts"] - int(before_packing[1]))
+
+
+#: Once the rows that it uses are written, the two must agree in each cycle.
+GATE_BENCH = """
+module bench;
+  reg clk = 0, rst = 0, write = 1;
+  reg [15:0] a = 0, b = 1;
+  wire [31:0] expected, actual;
+  reg [31:0] seen = 0;
+  veclane_rtl rtl (.result(expected), .*);
+  veclane gates (.result(actual), .*);
+  initial begin
+    for (integer n = 0; n < 100; n = n + 1) begin
+      rst = n < 3;
+      #1 clk = 1;
+      #1 clk = 0;
+      if (n > 40 && actual !== expected) $fatal(1, "%h is not %h", actual, expected);
+      if (n > 40) seen = seen | actual;
+      // Reads stay clear of the row that is being written.
+      a = $random << 9 | n % 32;
+      b = $random << 9 | (n + 22) % 32;
+    end
+    $display("bits seen: %h", seen);
+  end
+endmodule
+"""
+
+
+@pytest.mark.slow
+def test_the_gate_level_netlist_behaves_as_its_rtl(tmp_path):
+    rtl = f"// the configuration\n{small_design()}"
+    synthesize(rtl, tmp_path)
+    gates.write_netlist(tmp_path)
+    assert (tmp_path / gates.NETLIST).read_text().startswith("// the configuration\n")
+    (tmp_path / "bench.v").write_text(GATE_BENCH + rtl.replace("veclane", "veclane_rtl"))
+    icarus = tools.find("icarus")
+    options = {"failure": "the bench failed", "cwd": tmp_path, "env": icarus.environment()}
+    process.call([icarus.path, "-g2012", "bench.v", gates.NETLIST], **options)
+    assert "bits seen: ffffffff" in process.call([icarus.path.with_name("vvp"), "a.out"], **options)
 
 
 @pytest.mark.slow

@@ -48,7 +48,8 @@ def output_folder(path: Path, name: str) -> OutputFolder:
     def is_released(file: Path) -> bool:
         with file.open("rb") as stream:
             text = stream.read(_MAX_RELEASED_BYTES).decode(errors="replace")
-        checksum = hashlib.sha256(renamed(text, name, TOP).encode()).hexdigest()
+        plain = text.replace(name, TOP).replace(name.upper(), TOP.upper())
+        checksum = hashlib.sha256(plain.encode()).hexdigest()
         return checksum[:16] in _RELEASED.read_text("ascii")
 
     return OutputFolder(path, f"{name}.sha256", is_released, remedy="add --force")
