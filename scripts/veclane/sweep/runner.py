@@ -5,6 +5,7 @@ from collections.abc import Generator, Iterator
 from contextlib import closing
 from dataclasses import asdict
 from itertools import product, zip_longest
+from math import prod
 from shlex import join
 
 from veclane.io.command_line import describe, options_for
@@ -44,12 +45,12 @@ class Sweep:
 
     @property
     def size(self) -> dict[str, int]:
-        study = self.study
-        configs, memories, workloads = map(
-            len, (study.combinations, study.memories, study.workloads)
-        )
-        counts = {"configurations": configs, "memories": memories, "workloads": workloads}
-        return counts | {"rows": configs * memories * workloads}
+        counts = {
+            "configurations": len(self.study.combinations),
+            "memories": len(self.study.memories),
+            "workloads": len(self.study.workloads),
+        }
+        return counts | {"rows": prod(counts.values())}
 
     @property
     def refusals(self) -> list[str]:
