@@ -88,6 +88,11 @@ class Transcript:
         if self._violations:
             raise BusViolation("\n".join(self._violations))
 
+    def for_user(self, log: str) -> str:
+        """A simulator's whole log, without the lines that are meant for this class."""
+        lines = (line for line in log.splitlines() if not _OWN.match(line))
+        return self._design.with_own_lines("\n".join(lines))
+
     def _note(self, text: str) -> None:
         match text.split():
             case ["progress", cycle, commands_left]:

@@ -43,7 +43,7 @@ def run(
         pickle.dump(job, file)
     status = _simulate(compiled, design, waves, folder, transcript, _JOB_MODULE, {})
     if not (folder / VALUE_FILE).exists():
-        output = process.tail((folder / _LOG).read_text(errors="replace"))
+        output = process.tail(transcript.for_user((folder / _LOG).read_text(errors="replace")))
         raise SimulationError(f"the simulator ended early, with status {status}:\n{output}")
     with (folder / VALUE_FILE).open("rb") as file:
         value = pickle.load(file)
@@ -68,7 +68,7 @@ def run_tests(
         compiled = compile_design(design, waves=bool(recording))
         transcript = Transcript(design, folder, print_output)
         status = _simulate(compiled, design, recording, folder, transcript, module, settings or {})
-        log = design.with_own_lines((folder / _LOG).read_text(errors="replace"))
+        log = transcript.for_user((folder / _LOG).read_text(errors="replace"))
         if status or not (folder / _RESULTS).exists():
             raise SimulationError(f"{module} did not finish, with status {status}:\n{log}")
         cases = ElementTree.parse(folder / _RESULTS).findall(".//testcase")

@@ -14,6 +14,8 @@ from ..scoreboard import Scoreboard
 from . import scenario
 
 _EVERY_OP = ("load", "store", "gather_out_to_ub", "scatter_ub_to_out", "index_put", "index_select")
+#: Far more than it takes for a read to pass a write, and a write a read.
+_MOST_ROUNDS = 20
 
 
 def _chain() -> Kernel:
@@ -34,10 +36,9 @@ async def _exercise(lane: Lane, board: Scoreboard, first_seed: int) -> None:
         await board.check_random(seed, commands=10)
 
 
-async def _serve(dut: Any, gm: type[Gm], first_seed: int) -> Lane:
+async def _serve(dut: Any, gm: type[Gm], first_seed: int) -> None:
     lane, board = await Scoreboard.start(dut, gm)
     await _exercise(lane, board, first_seed)
-    return lane
 
 
 @scenario
@@ -73,9 +74,14 @@ async def a_slave_has_one_transaction_in_flight(dut: Any) -> None:
 @scenario
 async def a_slave_reorders(dut: Any) -> None:
     """The lane has one ID, so all that can pass each other are a read and a write."""
-    lane = await _serve(dut, slaves.Reordering, 140)
-    for kind in "read before write", "write before read":
-        assert lane.gm.overtakes[kind], f"the slave never had the chance to answer a {kind}"
+    lane, board = await Scoreboard.start(dut, slaves.Reordering)
+    await _exercise(lane, board, 140)
+    both_ways = {"read before write", "write before read"}
+    for seed in range(_MOST_ROUNDS):
+        if both_ways <= lane.gm.overtakes.keys():
+            return
+        assert await board.check(bus_kernel(lane.config, ["load", "store"] * 3, seed=seed)) is None
+    raise AssertionError(f"the lane's reads and writes overlapped only as {lane.gm.overtakes}")
 
 
 @scenario
