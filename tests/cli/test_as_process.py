@@ -55,7 +55,7 @@ def test_a_closed_terminal_stops_a_regression_as_ctrl_c_does(tmp_path):
         os.close(its_end)
         shown = b""
         # Until one seed has ended, and the next is being simulated.
-        while b"commands" not in shown or not any(scratch.iterdir()):
+        while b"commands" not in shown or not any(scratch.glob("*/*")):
             shown = shown[-4096:] + os.read(terminal, 4096)
         os.close(terminal)
     assert process.returncode == 128 + signal.SIGHUP

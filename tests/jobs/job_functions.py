@@ -3,6 +3,7 @@
 import errno
 import os
 import signal
+import tempfile
 import time
 from pathlib import Path
 
@@ -22,6 +23,11 @@ def die_once(folder, job):
         marker.touch()
         os.kill(os.getpid(), signal.SIGKILL)
     return job
+
+
+def litter_and_die(*_):
+    tempfile.mkdtemp()
+    os.kill(os.getpid(), signal.SIGKILL)
 
 
 def linger(_, seconds):

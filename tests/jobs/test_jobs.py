@@ -6,6 +6,7 @@ import signal
 import socket
 import subprocess
 import sys
+import tempfile
 import time
 from contextlib import ExitStack
 from importlib import import_module
@@ -44,6 +45,14 @@ def test_a_full_disk_ends_all_jobs_and_is_blamed_on_none(functions):
 
 def test_a_job_whose_process_died_is_run_again(functions, tmp_path):
     assert dict(run_jobs(functions.die_once, tmp_path, [5, 6], processes=1)) == {5: 5, 6: 6}
+
+
+def test_a_worker_that_dies_leaves_no_temporary_folder(functions, tmp_path, monkeypatch):
+    monkeypatch.setenv("TMPDIR", str(tmp_path))
+    monkeypatch.setattr(tempfile, "tempdir", None)
+    [(_, error)] = run_jobs(functions.litter_and_die, None, [0])
+    assert "died" in error.message
+    assert not list(tmp_path.iterdir())
 
 
 def test_no_port_is_opened_without_a_scheduler(functions):

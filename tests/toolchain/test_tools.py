@@ -8,6 +8,7 @@ import subprocess
 import tarfile
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pytest
 
@@ -81,11 +82,11 @@ def test_with_installing_turned_off_the_error_says_what_to_do(
 
 def test_a_survey_installs_nothing(tmp_path):
     publish(tmp_path / "channel")
-    assert [(found.name, found.tool, found.problem) for found in tools.survey()] == [
-        ("icarus", None, "iverilog is not on PATH"),
-        ("verilator", None, "verilator is not on PATH"),
-        ("yosys", None, "yosys is not on PATH"),
-    ]
+    assert tools.survey() == {
+        "icarus": "iverilog is not on PATH",
+        "verilator": "verilator is not on PATH",
+        "yosys": "yosys is not on PATH",
+    }
     assert not (tmp_path / "cache").exists()
 
 
@@ -94,7 +95,7 @@ def test_many_callers_share_one_announced_install(tmp_path, capfd):
     with ThreadPoolExecutor() as pool:
         (tool,) = set(pool.map(tools.find, ["icarus"] * 4))
     assert (tool.version, tool.source) == ("12.0", "conda-forge")
-    assert tools.survey()[0].tool == tool
+    assert tools.survey()["icarus"] == tool
     out, err = capfd.readouterr()
     assert (out, err.count("\n")) == ("", 1)
     assert "installing it from conda-forge" in err
@@ -169,6 +170,13 @@ def test_a_tool_in_an_awkward_folder_gets_a_path_that_a_shell_can_take(tmp_path,
     tool.prefix.unlink()
 
 
-def test_an_unknown_tool_is_refused():
-    with pytest.raises(ValueError, match="unknown tool 'vcs': choose from icarus, verilator"):
-        tools.find("vcs")
+@pytest.mark.parametrize(
+    ("name", "receipt"),
+    [
+        ("icarus", "installed-29952de78385be22a4a49299"),
+        ("verilator", "installed-3c86644b455e735a8d9a4093"),
+        ("yosys", "installed-9593b06ffddf095053a1df16"),
+    ],
+)
+def test_the_receipts_of_release_0_1_0_are_still_known(name, receipt):
+    assert tools._receipt(name, Path("/cache/tools", name)).name == receipt

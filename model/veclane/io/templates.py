@@ -19,4 +19,5 @@ def render(
         keep_trailing_newline=True,
     )
     environment.filters.update(filters or {})
-    return environment.get_template(path.name).render(values)
+    environment.globals.update(values)  # So that an imported template sees them too.
+    return environment.get_template(path.name).render()

@@ -1,22 +1,42 @@
 """The list of commands, and the entry point."""
 
+import functools
+from collections.abc import Callable
 from typing import Annotated
 
 import typer
 
-from veclane.toolchain.signals import interrupt_on_signals
+from veclane.toolchain.reporting import reported, run_main
 
 from .bench import bench
 from .demo import demo
 from .doctor import doctor
-from .errors import reported
 from .generate import generate
-from .output import reopen_standard_output
+from .output import error_record, print_json
 from .regress import RegressCommand, regress
 from .run import run
 from .sweep import sweep
 from .synth import synth
 from .waves import waves
+
+
+def _guarded(command: Callable[..., None]) -> Callable[..., None]:
+    """With ``--json``, an exception that is a failed check also prints JSON.
+
+    A command that has more to say of a failure prints its own JSON, and then calls `fail`.
+    """
+
+    @functools.wraps(command)
+    def guarded(**arguments: object) -> None:
+        with reported(_print_error if arguments.get("as_json") else None):
+            command(**arguments)
+
+    return guarded
+
+
+def _print_error(error: Exception) -> None:
+    print_json({"error": error_record(error)})
+
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -26,7 +46,7 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 for command in (demo, run, bench, generate, regress, waves, synth, sweep, doctor):
-    app.command(cls=RegressCommand if command is regress else None)(reported(command))
+    app.command(cls=RegressCommand if command is regress else None)(_guarded(command))
 
 
 def _show_version(wanted: bool) -> None:
@@ -51,7 +71,6 @@ def _veclane(
 
 
 def main() -> None:
-    interrupt_on_signals()
-    reopen_standard_output()
     # Here too, because --help and --version run outside any command.
-    reported(app)(prog_name="veclane")
+    with reported():
+        run_main(functools.partial(app, prog_name="veclane"))

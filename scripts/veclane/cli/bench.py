@@ -5,7 +5,8 @@ from typing import Annotated, cast
 
 from typer import Argument, Option
 
-from .errors import CHECK_FAILED, fail
+from veclane.toolchain.reporting import CHECK_FAILED, fail
+
 from .options import (
     AsJson,
     ConfigFile,

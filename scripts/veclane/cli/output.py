@@ -1,36 +1,20 @@
 """Results go to standard output, and progress to standard error."""
 
-import io
 import json
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any
-
-from veclane.toolchain.signals import discard_output
-
-STANDARD_OUTPUT = "standard output"
-
-
-class _StandardOutput(io.FileIO):
-    def write(self, data: Any, /) -> int:
-        try:
-            return super().write(data)
-        except OSError as error:
-            discard_output(self.fileno())  # Or Python would try again as it exits.
-            raise OSError(error.errno, error.strerror, STANDARD_OUTPUT) from None
-
-
-def reopen_standard_output() -> None:
-    """So that a failed write says where it failed, and any file's name can be printed."""
-    if sys.stdout:
-        buffer = io.BufferedWriter(_StandardOutput(sys.stdout.fileno(), "w", closefd=False))
-        encoding = sys.stdout.encoding
-        sys.stdout = io.TextIOWrapper(buffer, encoding, "backslashreplace", line_buffering=True)
 
 
 def print_json(document: object) -> None:
     print(json.dumps(document, indent=2))
+
+
+def error_record(error: Exception) -> dict[str, object]:
+    """A failed check, as JSON has it under ``error``."""
+    place = {name: getattr(error, name, None) for name in ("command", "cycle")}
+    details = getattr(error, "details", {})
+    return {"type": type(error).__name__, "message": str(error), **place, **details}
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[str]], align: str) -> None:

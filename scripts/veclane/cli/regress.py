@@ -12,8 +12,8 @@ from typer import Exit, Option
 from typer.core import TyperCommand
 
 from veclane.io.atomic import atomic_write, require_apart
+from veclane.toolchain.reporting import CHECK_FAILED, fail
 
-from .errors import CHECK_FAILED, fail
 from .options import (
     AsJson,
     ConfigFile,

@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
-from .errors import CHECK_FAILED, error_record, fail
+from veclane.toolchain.reporting import CHECK_FAILED, fail
+
 from .options import (
     AsJson,
     ConfigFile,
@@ -19,7 +20,7 @@ from .options import (
     chosen_config,
     make_memory,
 )
-from .output import print_json, print_table
+from .output import error_record, print_json, print_table
 
 if TYPE_CHECKING:
     from veclane.kernel import Kernel

@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from .errors import CHECK_FAILED, fail
+from veclane.toolchain.reporting import CHECK_FAILED, fail
+
 from .options import AsJson, Jobs, Scheduler, make_folder
 from .output import bar, print_json, print_table
 

@@ -8,8 +8,8 @@ from typing import Annotated
 from typer import Option
 
 from veclane.synth.report import DEVICE, LABELS, Area, Report, Timing
+from veclane.toolchain.reporting import CHECK_FAILED, fail
 
-from .errors import CHECK_FAILED, fail
 from .options import AsJson, ConfigFile, Preset, Settings, make_folder
 from .output import print_json, print_table, progress
 

@@ -108,7 +108,7 @@ def _run(_: None, job: Job) -> Record:
 
 def find_toolchains(install: bool, names: tuple[str, ...]) -> dict[str, Toolchain]:
     """Unless it may ``install``, a tool that is missing has an empty toolchain."""
-    missing = [] if install else [found.name for found in tools.survey() if not found.tool]
+    missing = [] if install else [n for n, tool in tools.survey().items() if isinstance(tool, str)]
     return {name: {} if name in missing else find_toolchain(name) for name in names}
 
 

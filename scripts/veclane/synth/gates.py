@@ -8,7 +8,7 @@ from itertools import takewhile
 from pathlib import Path
 
 from veclane.hdl.symbols import TOP
-from veclane.toolchain import process, tools
+from veclane.toolchain import tools
 
 from .flow import RTL
 from .netlist import Json
@@ -47,9 +47,7 @@ def write_netlist(work: Path) -> None:
     design = {"modules": {TOP: {"ports": module["ports"], "cells": cells}}}
     (work / "cells.json").write_text(json.dumps(design), "utf-8")
     (work / _MODELS).write_text(models, "utf-8")
-    yosys = tools.find("yosys")
-    command = [yosys.path, "-q", "-p", _SCRIPT.strip().replace("\n", "; ")]
-    process.call(command, failure="could not write the netlist", cwd=work, env=yosys.environment())
+    tools.run_yosys(_SCRIPT, work, failure="could not write the netlist")
     rtl, gates = ((work / name).read_text("utf-8") for name in (RTL, "gates.v"))
     # The opening comment states the configuration.
     header = "".join(takewhile(lambda line: line.startswith("//"), rtl.splitlines(keepends=True)))

@@ -6,8 +6,10 @@ import sys
 from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import suppress
 from multiprocessing.connection import Pipe, wait
+from pathlib import Path
 from typing import Any
 
+from veclane.toolchain.disk import scratch
 from veclane.toolchain.process import python_path
 
 from .job import Job, JobError, Shared, Value
@@ -22,7 +24,7 @@ class _Worker:
     job: Any
     attempts: int
 
-    def __init__(self) -> None:
+    def __init__(self, folder: Path) -> None:
         self.connection, theirs = Pipe()
         program = f"from {__package__}.worker import serve; serve({theirs.fileno()})"
         with theirs:
@@ -32,7 +34,7 @@ class _Worker:
                 stdin=subprocess.PIPE,
                 pass_fds=[theirs.fileno()],
                 process_group=0,
-                env=os.environ | python_path(),
+                env=os.environ | python_path() | {"TMPDIR": str(folder)},
             )
 
     def stop(self) -> None:
@@ -51,7 +53,7 @@ def run_locally(
 
     def start(job: Job, attempts: int) -> None:
         if not idle:
-            workers.append(_Worker())
+            workers.append(_Worker(folder))
         worker = idle.pop() if idle else workers[-1]
         worker.job, worker.attempts, busy[worker.connection] = job, attempts, worker
         with suppress(ConnectionError):  # Its death shows when its reply is read.
@@ -73,15 +75,17 @@ def run_locally(
             idle.append(worker)
             yield worker.job, value
 
-    try:
-        for job in jobs:
-            while len(busy) >= processes:
+    # The workers' temporary files go in here, so one that is stopped or dies leaves none behind.
+    with scratch() as folder:
+        try:
+            for job in jobs:
+                while len(busy) >= processes:
+                    yield from finish_some()
+                start(job, 1)
+            while busy:
                 yield from finish_some()
-            start(job, 1)
-        while busy:
-            yield from finish_some()
-    finally:
-        for worker in workers:
-            worker.stop()
-        for worker in workers:
-            worker.process.wait()
+        finally:
+            for worker in workers:
+                worker.stop()
+            for worker in workers:
+                worker.process.wait()

@@ -17,7 +17,6 @@ import platformdirs
 from filelock import FileLock
 
 from .disk import checked_space
-from .disk import scratch as scratch
 
 CACHE_SETTING = "VECLANE_CACHE"
 

@@ -37,6 +37,11 @@ _NEEDS = {
     # The oldest that Amaranth 0.5 supports.
     "yosys": _Need("yosys", "-V", "0.40"),
 }
+#: A receipt is named by a digest of this text. Any change to it installs every user's tools again.
+_RECEIPT = (
+    "_Need(program={need.program!r}, version_flag={need.version_flag!r}, "
+    "minimum={need.minimum!r}, extra_packages={need.extra_packages!r})"
+)
 
 
 @dataclass(frozen=True)
@@ -66,34 +71,29 @@ class Tool:
         return settings
 
 
-@dataclass(frozen=True)
-class Availability:
-    """What `survey` knows of one tool."""
-
-    name: str
-    minimum: str
-    tool: Tool | None
-    problem: str | None
-    """Why there is no ``tool``."""
-
-
 def find(name: str) -> Tool:
     """The tool called ``icarus``, ``verilator`` or ``yosys``, installed first if need be."""
-    if name not in _NEEDS:
-        raise ValueError(f"unknown tool {name!r}: choose from {', '.join(_NEEDS)}")
     found = _on_path(name)
     return found if isinstance(found, Tool) else from_conda(name, because=found)
 
 
-def survey() -> list[Availability]:
-    """What `find` would use for each tool. Nothing is installed."""
-    entries = []
-    for name, need in _NEEDS.items():
-        found = _on_path(name)
-        found = found if isinstance(found, Tool) else _installed(name) or found
-        tool, problem = (found, None) if isinstance(found, Tool) else (None, found)
-        entries.append(Availability(name, need.minimum, tool, problem))
-    return entries
+def survey() -> dict[str, Tool | str]:
+    """What `find` would use for each tool, or why there is none. Nothing is installed."""
+    return {
+        name: found if isinstance(found := _on_path(name), Tool) else _installed(name) or found
+        for name in _NEEDS
+    }
+
+
+def run_yosys(script: str, folder: Path, *, failure: str) -> None:
+    """Run a script, of any number of lines, in ``folder``."""
+    yosys = find("yosys")
+    command = [yosys.path, "-q", "-p", script.strip().replace("\n", "; ")]
+    process.call(command, failure=failure, cwd=folder, env=yosys.environment())
+
+
+def advice(name: str) -> str:
+    return f"Put {_NEEDS[name].program} {_NEEDS[name].minimum} or later on PATH"
 
 
 def is_on(setting: str) -> bool:
@@ -109,11 +109,9 @@ def from_conda(name: str, *, because: str) -> Tool:
     """The cache's own copy of a tool, installed first if need be."""
     if isinstance(found := _installed(name), Tool):
         return found
-    advice = f"Put {_NEEDS[name].program} {_NEEDS[name].minimum} or later on PATH"
     if not may_install():
-        raise ToolError(
-            f"{found or because}. {advice}, or unset {NO_INSTALL_SETTING} to have it installed."
-        )
+        or_else = f"or unset {NO_INSTALL_SETTING} to have it installed"
+        raise ToolError(f"{found or because}. {advice(name)}, {or_else}.")
     with FileLock(cache.folder("tools") / f"{name}.lock"):
         if isinstance(found := _installed(name), Tool):
             return found
@@ -127,7 +125,7 @@ def from_conda(name: str, *, because: str) -> Tool:
         try:
             return _install(name, home)
         except ProcessError as error:
-            raise ToolError(f"{error}\n{advice}, or try again when online.") from None
+            raise ToolError(f"{error}\n{advice(name)}, or try again when online.") from None
 
 
 def _on_path(name: str) -> Tool | str:
@@ -156,7 +154,8 @@ def _installed(name: str) -> Tool | str | None:
 
 def _receipt(name: str, home: Path) -> Path:
     """Written last. It says what was installed, and for where: packages cannot be moved."""
-    return home / f"installed-{cache.digest(_NEEDS[name], str(home))}"
+    text = _RECEIPT.format(need=_NEEDS[name])
+    return home / f"installed-{cache.digest(text.encode(), str(home))}"
 
 
 def _probe_home(name: str, home: Path) -> Tool | str:

@@ -10,9 +10,9 @@ from veclane.io.atomic import require_apart
 from veclane.io.options import read_config
 from veclane.isa.config import PRESETS, Config
 from veclane.sim.design import Design
-from veclane.sim.errors import BuildError, SimulationError, ToolError
+from veclane.sim.errors import BuildError, SimulationError
 from veclane.sim.user_verilog import UserVerilog
-from veclane.toolchain.signals import interrupt_on_signals
+from veclane.toolchain.reporting import reported, run_main
 
 from ..junit import Case, write_junit
 from .runner import Scenario, find_scenarios, require_buffer, run_chosen
@@ -22,25 +22,13 @@ _SUITE = "veclane bench"
 _WORDS = {"passed": "passed", "failure": "FAILED", "skipped": "skipped"}
 
 
+@reported()
 def main(arguments: Sequence[str] | None = None) -> int:
     """Returns 0 if every test passed and 1 if not. A run that cannot start exits with 2."""
-    parser = _parser()
-    options = parser.parse_intermixed_args(arguments)
-    try:
-        if options.list:
-            print(*(each.test.name for each in find_scenarios((), options.module)), sep="\n")
-            return 0
-        return _run(options)
-    except OSError as error:
-        cause = f"{error.filename}: {error.strerror}" if error.filename else error
-        parser.exit(2, f"{parser.prog}: error: {cause}\n")
-    except (ToolError, ValueError) as error:
-        parser.exit(2, f"{parser.prog}: error: {error}\n")
-    except BuildError as error:
-        parser.exit(1, f"{parser.prog}: error: {error}\n")
-
-
-def _run(options: argparse.Namespace) -> int:
+    options = _parser().parse_intermixed_args(arguments)
+    if options.list:
+        print(*(each.test.name for each in find_scenarios((), options.module)), sep="\n")
+        return 0
     report = options.output / "junit.xml"
     _remove_old(report)
     chosen = find_scenarios(options.scenarios, options.module)
@@ -107,9 +95,4 @@ def _parser() -> argparse.ArgumentParser:
 
 
 if __name__ == "__main__":
-    try:
-        interrupt_on_signals()
-        sys.exit(main())
-    except KeyboardInterrupt as interrupt:
-        print("error: interrupted", file=sys.stderr)
-        sys.exit(128 + getattr(interrupt, "signal", 2))
+    run_main(main)

@@ -1,11 +1,11 @@
 """Put random bugs into the RTL, one at a time, and count those that the benches find."""
 
 import argparse
-import sys
 from collections.abc import Sequence
 
 from veclane.jobs import JobError, run_jobs
 from veclane.sim.design import hierarchy
+from veclane.toolchain.reporting import BAD_INPUT, CHECK_FAILED, fail, reported, run_main
 
 from ..regress.timing import SMALL
 from .campaign import Campaign, Outcome, run_mutant
@@ -16,6 +16,7 @@ from .score import explanation, report
 _CONTROLS = 5
 
 
+@reported()
 def main(arguments: Sequence[str] | None = None) -> int:
     """Returns 0 if the goal is met and each survivor is known to be equivalent."""
     parser = argparse.ArgumentParser(prog=f"python -m {__package__}", description=__doc__)
@@ -32,27 +33,24 @@ def main(arguments: Sequence[str] | None = None) -> int:
     verilog, mutants = draw_mutants(hierarchy(SMALL), options.mutants, options.seed)
     by_number = {mutant.number: mutant for mutant in mutants}
     outcomes: dict[Mutant, Outcome] = {}
-    campaign = Campaign(
-        verilog, options.seeds, frozenset(m.number for m in mutants if explanation(m))
-    )
+    explained = frozenset(mutant.number for mutant in mutants if explanation(mutant))
+    campaign = Campaign(verilog, options.seeds, explained)
     for number, outcome in run_jobs(run_mutant, campaign, [0, *by_number], processes=options.jobs):
         if isinstance(outcome, JobError):
-            parser.exit(2, f"mutant {number} could not be run: {outcome.message}\n")
+            fail(f"mutant {number} could not be run: {outcome.message}", BAD_INPUT)
         if mutant := by_number.get(number):
             outcomes[mutant] = outcome
-            print(f"{number:4} {mutant.block}: {mutant.change}: {outcome.value}", flush=True)
+            print(f"{number:4} {mutant.block}: {mutant.change}: {outcome.value}")
         elif outcome.is_killed:
-            parser.exit(
-                1, f"with no mutant, the lane is {outcome.value}, so a kill means nothing\n"
-            )
+            fail(f"with no mutant, the lane is {outcome.value}: no kill counts", CHECK_FAILED)
     # What a bench kills cannot be the same circuit, so this holds ABC's verdicts to the benches'.
     for mutant in [mutant for mutant in mutants if outcomes[mutant].is_killed][:_CONTROLS]:
         if is_same_circuit(verilog, mutant.number):
-            parser.exit(1, f"mutant {mutant.number} was killed, yet ABC finds no change in it\n")
+            fail(f"mutant {mutant.number} was killed, yet ABC finds no change in it", CHECK_FAILED)
     text, passed = report({mutant: outcomes[mutant] for mutant in mutants})
     print(f"\n{text}")
     return int(not passed)
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    run_main(main)

@@ -8,8 +8,8 @@ import re
 from pathlib import Path
 
 from veclane.hdl.symbols import TOP
-from veclane.sim.errors import SimulationError
-from veclane.toolchain import cache, process, tools
+from veclane.toolchain import cache, disk, process, tools
+from veclane.toolchain.errors import ProcessError
 
 from .mutants import SWITCH, SWITCH_BITS, with_free_switch
 
@@ -26,7 +26,7 @@ def is_same_circuit(mutated: Path, number: int) -> bool:
     """Whether no output and no register's next value changes, for any inputs and any state."""
     yosys = tools.find("yosys")
     script = f"{_switched(0)}; {_switched(number)}; cec 0.aig {number}.aig"
-    with cache.scratch() as folder:
+    with disk.scratch() as folder:
         (folder / _GATES).symlink_to(_gates(mutated))
         answer = process.call(
             [yosys.path.with_name("yosys-abc"), "-q", script],
@@ -36,7 +36,7 @@ def is_same_circuit(mutated: Path, number: int) -> bool:
         )
     # ABC exits with 0 even after an error.
     if not (verdict := re.search(r"Networks are (equivalent|NOT EQUIVALENT|undecided)", answer)):
-        raise SimulationError(f"ABC gave no verdict on mutant {number}:\n{process.tail(answer)}")
+        raise ProcessError(f"ABC gave no verdict on mutant {number}:\n{process.tail(answer)}")
     return verdict[1] == "equivalent"
 
 
@@ -50,11 +50,6 @@ def _gates(mutated: Path) -> Path:
 
     def build(entry: Path) -> None:
         (entry / f"{TOP}.v").write_text(text, encoding="utf-8")
-        process.call(
-            [yosys.path, "-q", "-p", _TO_GATES.strip().replace("\n", "; ")],
-            failure="Yosys could not map the mutants to gates",
-            cwd=entry,
-            env=yosys.environment(),
-        )
+        tools.run_yosys(_TO_GATES, entry, failure="Yosys could not map the mutants to gates")
 
     return cache.cached("mutant-gates", cache.digest(yosys, text, _TO_GATES), build) / _GATES

@@ -12,7 +12,7 @@ from typing import Any
 
 from veclane.hdl.hierarchy import Verilog
 from veclane.hdl.symbols import NO_PROBES, TOP
-from veclane.toolchain import cache, process, tools
+from veclane.toolchain import cache, disk, tools
 
 SWITCH, SWITCH_BITS = "mutant", 16
 # Flattening drops the logic that drives nothing. The RAM is the user's to replace, and stays whole.
@@ -57,19 +57,16 @@ def draw_mutants(verilog: Verilog, count: int, seed: int) -> tuple[Path, list[Mu
     """The design, which is flat and has no back door, and its mutants."""
     yosys, text = tools.find("yosys"), verilog.text
 
-    def call(script: str, folder: Path) -> None:
-        command = [yosys.path, "-q", "-p", (_READ + script).strip().replace("\n", "; ")]
-        process.call(command, failure="Yosys could not mutate", cwd=folder, env=yosys.environment())
-
     def build(entry: Path) -> None:
-        with cache.scratch() as folder:
+        with disk.scratch() as folder:
             (folder / f"{TOP}.v").write_text(text, encoding="utf-8")
-            call(_LIST.format(count=count + count // 4 + 5, seed=seed), folder)
+            draw = _LIST.format(count=count + count // 4 + 5, seed=seed)
+            tools.run_yosys(_READ + draw, folder, failure="Yosys could not draw the mutants")
             drawn = (folder / "drawn.ys").read_text().splitlines(keepends=True)
             top = json.loads((folder / "design.json").read_bytes())["modules"][TOP]
             kept = "".join(islice(_in_live_logic(drawn, top), count))
             (folder / "kept.ys").write_text(kept)
-            call(_WRITE, folder)
+            tools.run_yosys(_READ + _WRITE, folder, failure="Yosys could not build the mutants")
             mutated = (folder / "mutants.v").read_text(encoding="utf-8")
         mutated = mutated.replace(_FREE, _SWITCHED)
         ram = files("veclane.hdl").joinpath("lib/veclane_ram.v").read_text(encoding="utf-8")

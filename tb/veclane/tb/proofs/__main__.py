@@ -2,13 +2,12 @@
 
 import argparse
 import shutil
-import sys
 from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 
-from veclane.toolchain import cache
-from veclane.toolchain.errors import ProcessError, ToolError
+from veclane.toolchain.disk import scratch
+from veclane.toolchain.reporting import reported, run_main
 
 from .bugs import BUGS
 from .catalogue import PROOFS
@@ -19,19 +18,16 @@ _ROW = "{:18}{:24}{:18}{}"
 _KEPT = ("*.vcd", "trace.txt", "logfile.txt", "proof.sv")
 
 
+@reported()
 def main(arguments: Sequence[str] | None = None) -> int:
     options = _parse(arguments)
-    print(_ROW.format("proof", "depth", "covers reached", "result"), flush=True)
+    print(_ROW.format("proof", "depth", "covers reached", "result"))
     run = partial(_run, out=options.out, timeout=options.timeout)
     passed = []
-    try:
-        for name in dict.fromkeys(options.names or PROOFS):
-            passed.append(_report(PROOFS[name], run))
-            if options.controls:
-                passed.append(_report_controls(PROOFS[name], run))
-    except (OSError, ProcessError, ToolError) as error:
-        print(f"error: {error}", file=sys.stderr)
-        return 1
+    for name in dict.fromkeys(options.names or PROOFS):
+        passed.append(_report(PROOFS[name], run))
+        if options.controls:
+            passed += [_report_control(PROOFS[name], n, run) for n in range(len(BUGS[name]))]
     return 0 if all(passed) else 1
 
 
@@ -56,25 +52,23 @@ def _report(proof: Proof, run: Callable[..., Verdict]) -> bool:
     problems = [verdict.detail for verdict in (proved, covered) if not verdict.passed]
     result = f"FAIL: {'; '.join(problems)}" if problems else "pass"
     covers = covered.detail if covered.passed else "no"
-    print(_ROW.format(proof.name, f"unbounded, {proof.method}", covers, result), flush=True)
+    print(_ROW.format(proof.name, f"unbounded, {proof.method}", covers, result))
     return not problems
 
 
-def _report_controls(proof: Proof, run: Callable[..., Verdict]) -> bool:
-    found = []
-    for number, bug in enumerate(BUGS[proof.name]):
-        verdict = run(partial(proof.control, bug), f"{proof.name}.control{number}")
-        result = f"caught by {bug.breaks}" if verdict.passed else f"FAIL: {verdict.detail}"
-        print(f"  bug: {bug.what}: {result}", flush=True)
-        found.append(verdict.passed)
-    return all(found)
+def _report_control(proof: Proof, number: int, run: Callable[..., Verdict]) -> bool:
+    bug = BUGS[proof.name][number]
+    verdict = run(partial(proof.control, bug), f"{proof.name}.control{number}")
+    result = f"caught by {bug.breaks}" if verdict.passed else f"FAIL: {verdict.detail}"
+    print(f"  bug: {bug.what}: {result}")
+    return verdict.passed
 
 
 def _run(task: Callable[..., Verdict], name: str, *, out: Path, timeout: int) -> Verdict:
     """Run a task in a scratch folder. If it fails, its traces take the place of any older ones."""
     kept = out / name
     shutil.rmtree(kept, ignore_errors=True)
-    with cache.scratch() as folder:
+    with scratch() as folder:
         verdict = task(folder, timeout=timeout)
         if verdict.passed:
             return verdict
@@ -86,4 +80,4 @@ def _run(task: Callable[..., Verdict], name: str, *, out: Path, timeout: int) ->
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    run_main(main)

@@ -8,7 +8,7 @@ from typing import Any
 import z3
 
 from veclane.hdl.hierarchy import Verilog
-from veclane.toolchain import process, tools
+from veclane.toolchain import tools
 
 from . import wrapper
 from .proof import Proof
@@ -24,13 +24,7 @@ class Machine:
     ) -> None:
         wrapper.write_sources(proof, verilog, folder)
         script = [*wrapper.script(lemmas=lemmas), *_TO_SMT, "write_smt2 -stbv -wires model.smt2"]
-        yosys = tools.find("yosys")
-        process.call(
-            [yosys.path, "-q", "-p", "; ".join(script)],
-            failure=f"Yosys could not read {proof.name}",
-            cwd=folder,
-            env=yosys.environment(),
-        )
+        tools.run_yosys("; ".join(script), folder, failure=f"Yosys could not read {proof.name}")
         self.cycles = range(cycles)
         self._model = (folder / "model.smt2").read_text(encoding="utf-8")
         self._model += "".join(

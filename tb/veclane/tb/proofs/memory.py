@@ -49,11 +49,12 @@ line beside the forbidden byte, and a completed command; and for ``reader``, a b
 its page.
 """
 
+from collections.abc import Callable
 from functools import cache
 from types import SimpleNamespace
 from typing import Any
 
-from amaranth.lib.wiring import Out
+from amaranth.lib.wiring import Component, Out
 
 from veclane.hdl import axi, jobs
 from veclane.hdl.frontend.records import layout_of
@@ -149,31 +150,21 @@ def _driven_channels() -> dict[str, list[str]]:
     }
 
 
+def _unit(name: str, make: Callable[[Config], Component], *, search: int) -> SbyProof:
+    return SbyProof(
+        name=name,
+        design=lambda: convert(make(SMALL)),
+        properties=f"{name}.sv",
+        settings=_settings(SMALL),
+        induction=1,
+        search=search,
+    )
+
+
 PROOFS = [
-    SbyProof(
-        name="generator",
-        design=lambda: convert(AddressGenerator(SMALL, Unit.WRITER)),
-        properties="generator.sv",
-        settings=_settings(SMALL),
-        induction=1,
-        search=40,
-    ),
-    SbyProof(
-        name="writer",
-        design=lambda: convert(Writer(SMALL)),
-        properties="writer.sv",
-        settings=_settings(SMALL),
-        induction=1,
-        search=36,
-    ),
-    SbyProof(
-        name="reader",
-        design=lambda: convert(Reader(SMALL)),
-        properties="reader.sv",
-        settings=_settings(SMALL),
-        induction=1,
-        search=16,
-    ),
+    _unit("generator", lambda config: AddressGenerator(config, Unit.WRITER), search=40),
+    _unit("writer", Writer, search=36),
+    _unit("reader", Reader, search=16),
     SbyProof(
         name="front-end",
         design=_lane,

@@ -50,41 +50,30 @@ class _Stages(Stage):
 
 
 def _queue(
-    name: str,
-    make: Callable[[], Component],
-    *,
-    capacity: int,
-    room: int,
-    latency: int,
-    in_step: bool = False,
-    flags_empty: bool = False,
+    name: str, make: Callable[[], Component], *, capacity: int, latency: int, **settings: int
 ) -> SbyProof:
     """It holds at most ``capacity`` transfers, and refuses none while it has under ``room``."""
+    defaults = {"room": capacity, "in_step": False, "flags_empty": False}
     return SbyProof(
         name=name,
         design=lambda: convert(make()),
         properties="queue.sv",
-        settings={
-            "capacity": capacity,
-            "room": room,
-            "latency": latency,
-            "in_step": in_step,
-            "flags_empty": flags_empty,
-        },
+        settings={"capacity": capacity, "latency": latency, **defaults, **settings},
         search=2 * capacity + latency + 4,
     )
 
 
 def _slices(depth: int) -> SbyProof:
     make = partial(RegisterSlices, _BITS, depth=depth)
-    return _queue(f"slices-{depth}", make, capacity=depth, room=depth, latency=depth)
+    return _queue(f"slices-{depth}", make, capacity=depth, latency=depth)
 
 
 def _ram_queue(depth: int) -> SbyProof:
     """The RAM's read register holds one more."""
     make = partial(Fifo, _BITS, depth=depth)
-    limits = {"capacity": depth + 1, "room": depth, "latency": 2}
-    return _queue(f"queue-{depth}", make, **limits, in_step=False, flags_empty=True)
+    return _queue(
+        f"queue-{depth}", make, capacity=depth + 1, room=depth, latency=2, flags_empty=True
+    )
 
 
 def _pipeline(name: str, *, in_step: bool) -> SbyProof:
@@ -95,7 +84,7 @@ def _pipeline(name: str, *, in_step: bool) -> SbyProof:
 PROOFS = [
     _slices(1),
     _slices(4),
-    _queue("skid", partial(SkidBuffer, _BITS), capacity=2, room=2, latency=1),
+    _queue("skid", partial(SkidBuffer, _BITS), capacity=2, latency=1),
     _ram_queue(2),
     _ram_queue(8),
     _pipeline("pipeline", in_step=False),

@@ -9,8 +9,9 @@ from functools import partial
 from pathlib import Path
 
 from veclane.hdl.hierarchy import Verilog
-from veclane.sim.errors import ToolError
 from veclane.toolchain import process, tools
+from veclane.toolchain.errors import ToolError
+from veclane.toolchain.reporting import extra_advice
 
 from . import design, wrapper
 from .proof import TIMEOUT, Bug, Proof, Verdict
@@ -89,7 +90,7 @@ def _call_sby(folder: Path) -> str:
     yosys, scripts = tools.find("yosys"), Path(sysconfig.get_path("scripts"))
     for program in ("yowasp-sby", "yices-smt2"):
         if not (scripts / program).exists():
-            raise ToolError(f'{program} is not in {scripts}: install "veclane[prove]"')
+            raise ToolError(f"{program} is not in {scripts}: {extra_advice('prove')}")
     settings = yosys.environment()
     settings["PATH"] = os.pathsep.join([str(scripts), settings["PATH"]])
     settings |= {name: str(yosys.path.with_name(program)) for name, program in _PROGRAMS.items()}

@@ -3,13 +3,12 @@
 import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import Any
 
 from amaranth.lib import data
-from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from veclane.hdl.hierarchy import Verilog
 from veclane.hdl.symbols import TOP
+from veclane.io.templates import render
 
 from . import design
 from .chain import Chain
@@ -65,31 +64,21 @@ def each(pattern: str, numbers: Iterable[int]) -> list[str]:
     return [pattern % number for number in numbers]
 
 
+#: What every template can call.
+_HELPERS = {"Chain": Chain, "Struct": data.StructLayout, "fields": fields, "each": each}
+
+
 def _render(proof: Proof, verilog: Verilog) -> str:
-    environment = Environment(
-        loader=FileSystemLoader(_TEMPLATES),
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
     widths = design.widths(verilog)
 
     def depth_of(ram: str) -> int:
         return sum(path.startswith(f"{ram}.rows.") for path in widths)
 
-    variables: dict[str, Any] = {
-        "Chain": Chain,
-        "Struct": data.StructLayout,
-        "fields": fields,
-        "each": each,
-        "depth_of": depth_of,
-        **proof.settings,
-    }
-    environment.globals |= variables
-    body = environment.get_template(proof.properties).render()
+    body = render(_TEMPLATES / proof.properties, depth_of=depth_of, **_HELPERS, **proof.settings)
     body, probes = _connect_paths(body, widths)
-    text = environment.get_template("wrapper.sv").render(
-        wrapper=WRAPPER, top=TOP, ports=design.ports(verilog), probes=probes, body=body
+    ports = design.ports(verilog)
+    text = render(
+        _TEMPLATES / "wrapper.sv", wrapper=WRAPPER, top=TOP, ports=ports, probes=probes, body=body
     )
     lines = enumerate(text.splitlines(keepends=True), 1)
     return "".join(line.replace("`LEMMA(", f"`LEMMA(line_{n}, ") for n, line in lines)

@@ -8,8 +8,8 @@ from pathlib import Path
 from types import ModuleType
 
 from veclane.isa.config import PRESETS
-from veclane.sim.errors import SimulationError, ToolError
-from veclane.toolchain.signals import Interrupted, interrupt_on_signals
+from veclane.sim.errors import SimulationError
+from veclane.toolchain.reporting import reported, run_main
 
 from .runner import NAMES, SMALL, load, run, verilog_file
 
@@ -17,6 +17,7 @@ _CONFIGS = {"small": SMALL, **PRESETS}
 _PRESET_HELP = "default: small, with two lanes, four cache lines and four transactions in flight"
 
 
+@reported()
 def main(arguments: Sequence[str] | None = None) -> int:
     """Returns 0 if every bench passed and 1 if not. A run that cannot start exits with 2."""
     parser = _parser()
@@ -27,17 +28,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
         parser.error("--waves needs exactly one bench")
     try:
         re.compile(options.test)
-        benches = {name: load(name) for name in options.benches or NAMES}
     except re.error as error:
         parser.error(f"--test is not a regular expression: {error}")
-    except ValueError as error:
-        parser.error(str(error))
-    try:
-        passed = [_passes(name, bench, options) for name, bench in benches.items()]
-    except (OSError, ToolError, ValueError) as error:
-        parser.exit(2, f"{parser.prog}: error: {error}\n")
-    except Interrupted as stop:
-        parser.exit(128 + stop.signal, f"{parser.prog}: interrupted by {stop.signal.name}\n")
+    benches = {name: load(name) for name in options.benches or NAMES}
+    passed = [_passes(name, bench, options) for name, bench in benches.items()]
     return 0 if all(passed) else 1
 
 
@@ -68,5 +62,4 @@ def _parser() -> argparse.ArgumentParser:
 
 
 if __name__ == "__main__":
-    interrupt_on_signals()
-    sys.exit(main())
+    run_main(main)
