@@ -27,7 +27,7 @@ _WORDS = r"(?:\s*+(?:[^\W\d]|[<>*&-])[\w<>*&.-]*+(?:\[\d*\])*+(?!\()){0,12}?"
 ROW_START = re.compile(
     rf"""(?P<label> (?:{_LABEL})? {_WORDS} \s*+ ) "? (?! (?<=\w\ ) \( )
         (?= (?P<opener>{_OPENER}) (?:\s*+{_OPENER})*+ \s*+
-            (?: ['"]?[+-]?\d | (?i:nan|none|null)\b | $ | \] ) )
+            (?: ['"]?[+-]?\d | (?i:nan|none|null|inf(?:inity)?)\b | $ | \] ) )
     | (?P<bare> [^\W\d][\w\ ]{{0,200}} [:=] ) (?= (?:[\ ,]*+-?\d++){{2,}}+ [\s,;]*+ $ )""",
     re.VERBOSE,
 )

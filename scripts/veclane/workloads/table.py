@@ -13,6 +13,8 @@ from contextlib import suppress
 from dataclasses import dataclass
 from itertools import chain
 
+import numpy as np
+
 from veclane.io.names import choose, same_name
 
 from .columns import pick_number, picks_one
@@ -86,7 +88,7 @@ def _split_head(head: list[str], delimiter: str) -> Table | None:
     if (width := max(widths, key=lambda n: (widths[n], with_header[n], -n), default=1)) == 1:
         return None
     counts = [sum(_holds_numbers(c[n]) for c in full if len(c) == width) for n in range(width)]
-    steady = [n for n in range(width) if 2 * counts[n] >= max(counts)]
+    steady = np.flatnonzero(2 * np.array(counts) >= max(counts)).tolist()
     has_labels = 0 not in steady
 
     def is_data(cells: list[str]) -> bool:
