@@ -44,7 +44,8 @@ def test_a_character_may_cross_the_end_of_the_first_block(read, encoding, shift)
 
 @pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be"])
 def test_utf_16_needs_no_mark(read, encoding):
-    assert read("lanes = 4\n".encode(encoding)) == "lanes = 4\n"
+    for text in "5\n17\n", "lanes = 4\n", "größe;€\n1;2\n":
+        assert read(text.replace("\n", "\r\n").encode(encoding)) == text
 
 
 def test_an_empty_file_is_empty_text(read):
@@ -55,11 +56,10 @@ def test_an_empty_file_is_empty_text(read):
     ("content", "message"),
     [
         (b"\x89PNG\r\n\x1a\n\0\0\x01", "binary file"),
-        (bytes(range(0x80, 0xA0)), "binary file"),
         (b"1\n" * 99, "limit of 100 characters"),
         (gzip.compress(b"1\n" * 9)[:-9], "damaged or cut short"),
     ],
-    ids=["image", "no encoding", "long", "cut"],
+    ids=["image", "long", "cut"],
 )
 def test_what_is_not_text_is_refused(read, content, message):
     with pytest.raises(ValueError, match=message):

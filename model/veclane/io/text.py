@@ -9,12 +9,12 @@ import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import IO, TextIO, cast
+from typing import TextIO, cast
 
-from charset_normalizer import from_bytes
+import chardet
 
 _COMPRESSIONS = {b"\x1f\x8b": gzip.open, b"BZh": bz2.open, b"\xfd7zXZ": lzma.open}
-_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
+_ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
 _BUFFER_BYTES = 1 << 16
 #: What comes along when text is copied from a web page, a terminal or a fixed-width export.
 _LITTER = re.compile(r"```\w*$|\x1b\[[\d;]*m|[\0\x1a\u200b\ufeff]", re.MULTILINE)
@@ -23,7 +23,9 @@ _LITTER = re.compile(r"```\w*$|\x1b\[[\d;]*m|[\0\x1a\u200b\ufeff]", re.MULTILINE
 def read_text(path: Path, limit: int) -> str:
     """The whole of a file that has at most ``limit`` characters."""
     with open_bytes(path) as file, as_text(file) as text:
-        return read_all(text, limit)
+        if len(whole := text.read(limit + 1)) > limit:
+            raise ValueError(f"the file is longer than the limit of {limit:,} characters")
+    return tidy(whole)
 
 
 @contextmanager
@@ -44,27 +46,14 @@ def open_bytes(path: Path) -> Iterator[io.BufferedReader]:
 
 def as_text(file: io.BufferedReader) -> TextIO:
     """Decode UTF-8, UTF-16, UTF-32 or Windows-1252, with any line ending."""
-    start = file.peek()
-    if len(start) == _BUFFER_BYTES:  # Do not end in the middle of a character.
-        start = start[: max(range(0, len(start), 4), key=lambda at: (start[at] < 0x80, at))]
-    # No text is too messy, and bytes that are valid UTF-8 are not Windows-1252 by chance.
-    matches = from_bytes(start, cp_isolation=_ENCODINGS, threshold=100, preemptive_behaviour=False)
-    match = max(matches, key=lambda match: match.multi_byte_usage, default=None)
-    if match is None or re.search(r"[\x01-\x08]", str(match)):
-        raise ValueError("this is a binary file, not text")
-    return io.TextIOWrapper(file, match.encoding.replace("utf_8", "utf_8_sig"), errors="replace")
+    if not (encoding := chardet.detect(file.peek(), include_encodings=_ENCODINGS)["encoding"]):
+        raise ValueError("this is a binary file, or text full of control or colour codes")
+    return io.TextIOWrapper(file, encoding, errors="replace")
 
 
 def tidy(text: str) -> str:
     """Drop invisible characters and Markdown's code fences. Lines keep their numbers."""
     return _LITTER.sub("", text).replace("\N{NO-BREAK SPACE}", " ")
-
-
-def read_all(file: IO[str], limit: int) -> str:
-    text = file.read(limit + 1)
-    if len(text) > limit:
-        raise ValueError(f"the file is longer than the limit of {limit:,} characters")
-    return tidy(text)
 
 
 @contextmanager
