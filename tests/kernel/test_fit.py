@@ -78,17 +78,6 @@ def test_an_overflow_is_refused_with_the_values_that_cause_it():
         gather(start_offset=(2**63 - 1,))
 
 
-def test_a_scattered_scalar_needs_room_for_its_tile():
-    k, tiny = Kernel(), Config.preset("tiny")
-    table, index = gm(k, 8), ub(k, 4097, "i2")
-    k.scatter_ub_to_out(table, 1.0, index[:4096], 8, 0)
-    assert run(k, backend="model", config=tiny)[table][0] == 1
-    k.scatter_ub_to_out(table, 2.0, index, 8, 0)
-    assert run(k, backend="model")[table][0] == 2
-    with pytest.raises(ValueError, match=r"tile of 16388 bytes.*ub_bytes=16384"):
-        run(k, backend="model", config=tiny)
-
-
 powers = st.builds(
     lambda factor, exponent: factor << exponent, st.integers(-2, 2), st.integers(8, 14)
 )

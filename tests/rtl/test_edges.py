@@ -119,3 +119,9 @@ def test_indices_around_the_largest_boundary(check):
                 along(Opcode.GATHER, size, dst=DST + 64 * n, **fields),
             ]
     assert check(*commands, index=np.array(index, np.int64).tobytes()) is None
+
+
+def test_a_scattered_scalar_may_stand_for_more_than_the_buffer(check):
+    size, fields = CONFIG.ub_bytes // 8 + 1, {"dtype": DType.UINT64, "aux_dtype": DType.UINT8}
+    fields |= scalar("src0", Source.IMMEDIATE, 2**64 - 2)
+    assert check(along(Opcode.SCATTER, size, **fields), index=bytes(size - 1) + b"\1") is None

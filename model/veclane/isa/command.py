@@ -62,6 +62,7 @@ class Head(Record):
     dim: int = bits(0, 36, 3, "The indexed axis.")
     dialect: Dialect = bits(0, 40, 1, "Dialect of an indexed op.", default=Dialect.DOCUMENTED)
     check_index: int = bits(0, 41, 1, "An active index out of bounds is an INDEX_RANGE fault.")
+    keep_lines: int = bits(0, 42, 1, "A gather may use the lines that the last one cached.")
     dst: int = bits(1, 0, 32, "UB address of the result.")
     aux: int = bits(1, 32, 32, "UB address of the index, the select mask or the packed bits.")
     src0: int = bits(2, 0, 64, "First source; the value that a writer op stores.")

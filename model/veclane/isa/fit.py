@@ -4,8 +4,7 @@ import numpy as np
 
 from .command import Axis, Command, Dialect, Head, MemoryBody
 from .config import Config
-from .footprint import element_count
-from .ops import Role, Slot, Source, Unit
+from .ops import Role, Slot
 from .program import Program
 from .types import DType, Family
 
@@ -27,19 +26,6 @@ def require_fit(program: Program, config: Config) -> None:
         call = f"{origin.op} at {origin.file}:{origin.line}"
         if address_bits(command) > config.address_bits:
             raise ValueError(f"{describe_overflow(call, command)}, but {available}")
-        if (size := _scalar_tile_bytes(command)) > config.ub_bytes:
-            raise ValueError(
-                f"the scalar value of {call} stands for a tile of {size} bytes, but the "
-                f"configuration has ub_bytes={config.ub_bytes}: scatter the index in slices"
-            )
-
-
-def _scalar_tile_bytes(command: Command) -> int:
-    """The lane walks a scattered scalar as if it were a tile in the buffer."""
-    head = command.head
-    if head.opcode.unit is not Unit.WRITER or head.src0_kind is Source.TENSOR:
-        return 0
-    return element_count(command) * head.dtype.itemsize
 
 
 def address_bits(command: Command) -> int:

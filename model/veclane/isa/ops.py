@@ -123,6 +123,7 @@ _BITS = Operand("bits", Role.BITS)
 _ELEMENT_INDEX = Operand("index", Role.ELEMENT_INDEX)
 _SLICE_INDEX = Operand("index", Role.SLICE_INDEX)
 _INDEXING = ("dim", "boundary", "dialect", "check_index")
+_GATHERING = (*_INDEXING, "keep_lines")
 
 
 class Opcode(IntEnum):
@@ -171,7 +172,7 @@ class Opcode(IntEnum):
         dst=_DST,
         src1=_OTHER,
         aux=_ELEMENT_INDEX,
-        options=_INDEXING,
+        options=_GATHERING,
     )
     INDEX_SELECT = Op(
         0x22,
@@ -180,7 +181,7 @@ class Opcode(IntEnum):
         dst=_DST,
         src1=_OTHER,
         aux=_SLICE_INDEX,
-        options=_INDEXING,
+        options=_GATHERING,
     )
 
     STORE = Op(0x30, "store", Domain.TILE, src0=Operand("src", sources=EITHER))

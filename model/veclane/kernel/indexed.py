@@ -136,7 +136,8 @@ class _Access:
         filler = operands.scalar(self.recording, "other", 0 if other is None else other, dtype)
         dst = operands.destination(self.recording, dst, shape, dtype)
         operands.require_apart_or_same(dst, index=self.index, other=other)
-        self._emit(shape, dst=dst.address, src1_kind=filler.kind, src1=filler.word)
+        keep = self.recording.rules.keep_lines
+        self._emit(shape, dst=dst.address, src1_kind=filler.kind, src1=filler.word, keep_lines=keep)
         return dst
 
     def write(self, shape: Shape, value: object) -> None:

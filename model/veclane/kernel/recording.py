@@ -33,6 +33,8 @@ class Rules:
     dialect: Dialect
     check_index: bool = False
     """An index out of bounds is a fault."""
+    keep_lines: bool = False
+    """A gather may use the lines that the last one cached, and so miss another master's writes."""
     within_views: bool = False
     """No command reaches outside the view that it is given, so its range can be that view's."""
 

@@ -29,7 +29,9 @@ def read_tile(state: State, head: Head, body: MemoryBody, *axes: Axis) -> None:
 def write_tile(state: State, head: Head, body: MemoryBody, *axes: Axis) -> None:
     """STORE, SCATTER and INDEX_PUT. An inactive or out-of-bounds element writes nothing."""
     if size := prod(axis.size for axis in axes):
-        if head.src0_kind is not Source.TENSOR and size * head.dtype.itemsize > state.ub.bytes.size:
+        # A tile must fit the buffer, but a scalar with an index for each element has no tile.
+        has_tile = head.src0_kind is Source.TENSOR or not _indexes_each_element(head)
+        if size * (head.dtype.itemsize if has_tile else 1) > state.ub.bytes.size:
             raise CommandFault(Fault.UB_RANGE)
         values = state.ub.source(head.src0_kind, head.src0, size, head.dtype)
         moves, addresses = moved_elements(state, head, body, axes)

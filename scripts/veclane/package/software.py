@@ -26,7 +26,7 @@ from veclane.isa.types import BLOCK_BYTES, MAX_RANK
 _RECORDS = (Head, VectorBody, MemoryBody, Axis)
 #: Fields that came after the first release, in that order. They go at the end of their C struct,
 #: so that a positional initializer keeps its meaning.
-_ADDED_FIELDS = ("check_index",)
+_ADDED_FIELDS = ("check_index", "keep_lines")
 
 
 def facts(config: Config) -> dict[str, Any]:

@@ -123,8 +123,9 @@ class Footprint(wiring.Component):
             in_buffer = runs & used & (kind != Source.IMMEDIATE)
             overflows.append(span(operand, in_buffer, address, blocks, is_bound=traits.repeats))
 
-        # A scalar stands for a tile that would fit.
-        tile_overflows = traits.writes & data_blocks[len(self.ranges[0].last) :].any()
+        # A scalar stands for a tile that would fit, unless an index for each element limits it.
+        has_runs = traits.writes & (~traits.indexed | traits.slice_indexed)
+        tile_overflows = has_runs & data_blocks[len(self.ranges[0].last) :].any()
         is_huge = delayed(m, "is_huge", ~traits.repeats & (elements[-1] | aux_elements[-1]))
         overflows.append(runs & (is_huge | tile_overflows))
         m.d.comb += self.out_of_range.eq(delayed(m, "overflows", Cat(overflows)).any())

@@ -81,7 +81,7 @@ def _scalars(end: int) -> Iterator[Case]:
         fields |= scalar("src0", Source.IMMEDIATE, 7)
         for rows in 2, 3:
             command = example(op, (rows, end // 16), **fields)
-            yield _case("tile of a scalar", command, legal=rows == 2)
+            yield _case("tile of a scalar", command, legal=rows == 2 or op is Opcode.SCATTER)
 
 
 def _repeats(end: int) -> Iterator[Case]:
