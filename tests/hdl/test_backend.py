@@ -14,7 +14,7 @@ from amaranth.lib.wiring import In, Out
 
 from veclane.hdl.backend import convert
 from veclane.hdl.lib.streams import SkidBuffer
-from veclane.sim.errors import SimulationError
+from veclane.toolchain.errors import ProcessError
 
 BINARY = ["add", "sub", "mul", "and_", "or_", "xor", "eq", "ne", "lt", "le", "gt", "ge"]
 
@@ -193,7 +193,7 @@ def test_it_agrees_with_amaranth_on_random_designs(yosys, tmp_path, seed):
 
 def test_the_proof_notices_a_difference(yosys, tmp_path):
     verilog = convert(Sample(conditions), "gate").text.replace("<= 4'h7", "<= 4'h6")
-    with pytest.raises(SimulationError, match="proof did fail"):
+    with pytest.raises(ProcessError, match="proof did fail"):
         prove(yosys, tmp_path, conditions, verilog)
 
 

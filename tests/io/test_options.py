@@ -1,4 +1,5 @@
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 
@@ -14,6 +15,11 @@ def test_settings_go_over_the_file_and_the_file_over_the_preset(tmp_path):
     file.write_text('preset = "wide"\nlanes = 2\noutstanding = 9\n')
     assert read_config(None, file) == replace(Config.preset("wide"), lanes=2, outstanding=9)
     assert read_config("Tiny", file, ["lanes=4"]) == replace(TINY, lanes=4, outstanding=9)
+
+
+def test_the_file_in_the_manual_of_release_0_1_0():
+    file = Path(__file__).with_name("release-0.1.0.toml")
+    assert read_config(None, file) == replace(TINY, lanes=2, ub_bytes=65536)
 
 
 def test_only_the_final_combination_has_to_be_legal():

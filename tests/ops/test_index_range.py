@@ -107,9 +107,7 @@ def test_indices_that_the_call_overwrites_and_a_single_integer():
     assert "index 3, at position [2] " in message(k)
     k = Kernel()
     ops.take(k, k.gm(TABLE), -4, axis=1)
-    assert (
-        "index -4, at position [] of indices, is out of range for an axis of length 3" in message(k)
-    )
+    assert ": index -4 is out of range for an axis of length 3" in message(k)
 
 
 def test_no_index_is_in_range_of_an_empty_axis():

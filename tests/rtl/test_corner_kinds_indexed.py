@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from veclane.kernel import recording_of
+from veclane.kernel.kernel import recording_of
 from veclane.tb.stimulus import DATA_TYPES, INDEX_TYPES, special_values
 
 from .lanes import READERS, SIZES, WRITERS, put, rows, take
@@ -122,11 +122,11 @@ def test_other_replaces_old_data_bit_for_bit(lane):
     def case(k, op, dtype, width):
         specials = special_values(dtype)
         table = k.gm(rows(specials[:1], dtype, width))
-        zero, negative_zero, last = specials[[0, 1, -1]]
-        others = [(None, zero), (0, zero), (negative_zero,) * 2, (k.ub(specials)[-1], last)]
-        for other, value in others:
+        # Zero, its negative and a NaN. They are named by place, as a bool scalar loses its byte.
+        for other, at in (None, 0), (0, 0), (specials[1], 1), (k.ub(specials)[-1], -1):
             old = k.ub(rows(np.ones(2), dtype, width))
-            yield take(k, op, table, [1, -1], 1, other=other, dst=old), np.full(old.shape, value)
+            taken = take(k, op, table, [1, -1], 1, other=other, dst=old)
+            yield taken, specials[np.full(old.shape, at)]
 
     lane.check(case, READERS, DATA_TYPES, WIDTHS)
 
@@ -138,10 +138,10 @@ def test_data_moves_as_bits(lane):
         put(k, ops[1], table, index, values, values.size)
         yield take(k, ops[0], table, index, values.size), values
         yield table, values[::-1]
-        for scalar, value in (values[1], values[1]), (k.ub(values)[-1], values[-1]):
+        for scalar, at in (values[1], 1), (k.ub(values)[-1], -1):
             filled = k.gm(np.ones(1, dtype))
             k.scatter_ub_to_out(filled, scalar, k.ub(np.zeros(1, np.int8)), 1, 0)
-            yield filled, [value]
+            yield filled, values[[at]]
 
     lane.check(case, OPS, DATA_TYPES)
 

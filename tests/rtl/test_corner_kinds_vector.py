@@ -48,6 +48,8 @@ def test_scalars_keep_their_bits_and_the_side_not_chosen_never_leaks(lane):
         # Zero, its negative or the least integer, and the values that end the list: NaNs, if any.
         for n in {0, 1, max(0, specials.size - 5), specials.size - 1}:
             scalar, spread = data[n] if as_element else specials[n], specials[[n] * specials.size]
+            if dtype == np.bool_ and not as_element:
+                spread = spread.view(np.uint8) != 0  # NumPy's scalar True has lost its byte.
             yield k.select(data, scalar, mask), np.where(flags, spread, specials)
             yield k.select(scalar, data, mask), np.where(flags, specials, spread)
             yield k.select_bits(data, scalar, bits), np.where(flags, specials, spread)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from veclane.isa.sparse import PAGE_BYTES
-from veclane.kernel import recording_of
+from veclane.kernel.kernel import recording_of
 
 from .lanes import packed
 

@@ -56,7 +56,7 @@ def test_breaking_a_rule_stops_the_lane_at_that_command(make_lane, rule):
             check_broken(lane, case)
 
 
-@pytest.mark.parametrize("preset", ["default", "wide"])
+@pytest.mark.parametrize("preset", ["default", pytest.param("wide", marks=pytest.mark.slow)])
 def test_larger_lanes_keep_the_same_rules(make_lane, preset):
     lane = make_lane(preset, "verilator")
     broken = [case for case in all_cases(lane.config) if case.fault]

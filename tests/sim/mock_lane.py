@@ -68,7 +68,7 @@ def command(actions, address=0x1000, *, beats=1, read_delay=0, allocation=range(
     body = MemoryBody(
         pointer=address, allocation_start=allocation.start, allocation_end=allocation.stop
     )
-    head = Head(opcode=opcode, rank=1, src0=actions, src1=read_delay)
+    head = Head(opcode=opcode, rank=1, src0=int(actions), src1=read_delay)
     return Command(head, body, (Axis(size=beats),))
 
 

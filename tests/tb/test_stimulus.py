@@ -181,3 +181,9 @@ def test_the_first_outside_index_is_the_least_that_faults(table_bytes, stride):
         return fault and fault.cause
 
     assert (fault_at(0), fault_at(1)) == (Fault.GM_RANGE, None)
+
+
+def test_a_kernel_that_outgrows_its_address_bits_has_no_fault_on_a_larger_lane():
+    program = lower(random_kernel(111, ub_bytes=16384, address_bits=24, commands=50))
+    assert program.gm_end > 1 << 24
+    assert execute(program, Config.preset("tiny"))[1] is None

@@ -175,7 +175,7 @@ def test_a_dump_of_release_0_1_decodes_as_it_did_then(decoded, waves, tmp_path):
     dump = Path(shutil.copy(Path(__file__).with_name("release_0_1.fst"), tmp_path))
     then = json.loads(Path(__file__).with_name("release_0_1.json").read_text())
     for command in then["commands"]:
-        command["fields"]["check_index"] = 0
+        command["fields"] |= {"check_index": 0, "keep_lines": 0}
     then["faults"][0]["position"] = None
     assert decoded(dump) == then
     waves(dump, "--view", 254)

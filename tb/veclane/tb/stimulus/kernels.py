@@ -4,6 +4,7 @@ from collections.abc import Callable, Collection
 
 from veclane.isa.config import Config
 from veclane.isa.faults import Fault
+from veclane.isa.fit import MAX_ADDRESS_BITS
 from veclane.isa.ops import Opcode
 from veclane.kernel import Kernel, lift, lower
 
@@ -83,6 +84,7 @@ def random_kernel(
         draw(operands)
 
     program = lower(operands.kernel)
-    config = Config(ub_bytes=1 << (ub_bytes - 1).bit_length(), address_bits=address_bits)
+    # Its tables may outgrow `address_bits`, and it must still be sound on a lane that it fits.
+    config = Config(ub_bytes=1 << (ub_bytes - 1).bit_length(), address_bits=MAX_ADDRESS_BITS)
     fill_sparse_tables(program, config, rng)
     return lift(with_index_checks(program, config, rng, bad_indices), operands.kernel)

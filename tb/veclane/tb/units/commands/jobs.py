@@ -96,7 +96,12 @@ def memory_job_of(command: Command, config: Config, *, scalars: bool = True) -> 
         "allocation_start": body.allocation_start,
         "allocation_end": body.allocation_end // item * item,
     }
-    job = {"base": base % modulus, "axes": axes, "rules": rules, "tile": _tile(command, scalars)}
+    job = {
+        "base": base % modulus,
+        "axes": axes,
+        "rules": rules,
+        "tile": _tile(command, config, scalars),
+    }
     job["contiguous"] = is_contiguous(command, config)
     return job if dim is None else job | {"index": head.aux}
 
@@ -117,9 +122,10 @@ def _axis(size: int, length: int, stride: int | None) -> Job:
     return extent | {"stride": stride or 0, "indexed": stride is None}
 
 
-def _tile(command: Command, scalars: bool) -> Job:
+def _tile(command: Command, config: Config, scalars: bool) -> Job:
     head, item = command.head, command.head.dtype.itemsize
-    tile: Job = {"extent": (element_count(command) - 1) * item}
+    # Only the tile of a scattered scalar can exceed the buffer.
+    tile: Job = {"extent": (element_count(command) - 1) * item % config.ub_bytes}
     if head.opcode.unit is Unit.READER:
         tile, scalar = tile | {"address": head.dst}, head.src1
     elif head.src0_kind is Source.TENSOR:
