@@ -5,7 +5,6 @@ from pathlib import Path
 
 import pytest
 
-from veclane.isa.command import Head
 from veclane.isa.config import PRESETS, Config
 from veclane.isa.faults import Fault
 from veclane.isa.ops import Opcode
@@ -24,13 +23,11 @@ EXTREMES = [
 def test_the_vectors_have_each_op_each_fault_and_each_address_bit(config):
     made = vectors.facts(config)["vectors"]
     sound = [vector for vector in made if not vector.fault]
-    assert {op for vector in sound for op, _ in vector.commands} == {op.name for op in Opcode}
+    heads = [command.head for vector in sound for command in vector.case.commands]
+    assert {head.opcode for head in heads} == set(Opcode)
     assert [vector.fault.cause for vector in made if vector.fault] == list(Fault)[1:]
     idle = [v.case.name for v in sound if all(old == new for _, old, new in v.rows)]
     assert idle == [op.op.method for op in Opcode if not op.operands]
-    heads = [
-        Head.decode(records[0].to_bytes(32, "little")) for v in sound for _, records in v.commands
-    ]
     assert {head.dtype for head in heads if head.opcode is Opcode.COMPARES} == set(DType)
     assert DType.BOOL in {head.aux_dtype for head in heads if head.opcode is Opcode.SELECT}
     addresses = [address for vector in sound for address, _, _ in vector.rows]

@@ -26,6 +26,7 @@ _MAX_RELEASED_BYTES = 1 << 24
 _FILTERS = {
     "doc": software.member_doc,
     "hex": lambda value, digits=1: f"{value:0{digits}x}",
+    "literal": lambda data: f"{8 * len(data)}'h{bytes(data)[::-1].hex()}",
     "named": lambda ports, pattern: [port for port in ports if re.search(pattern, port["name"])],
 }
 

@@ -6,21 +6,12 @@ from dataclasses import asdict
 from enum import Enum
 from typing import Any
 
+from veclane.isa import registers
 from veclane.isa.command import Axis, Head, MemoryBody, VectorBody, body_of
 from veclane.isa.config import Config
 from veclane.isa.faults import FAULT_MEANINGS, Fault
 from veclane.isa.ops import Opcode
 from veclane.isa.record import RECORD_BYTES, BitField, Record
-from veclane.isa.registers import (
-    FEATURES,
-    IDENTITY,
-    REGISTER_BITS,
-    REGISTERS,
-    Control,
-    Features,
-    Status,
-    config_register,
-)
 from veclane.isa.types import BLOCK_BYTES, MAX_RANK
 
 _RECORDS = (Head, VectorBody, MemoryBody, Axis)
@@ -31,12 +22,13 @@ _ADDED_FIELDS = ("check_index", "keep_lines")
 
 def facts(config: Config) -> dict[str, Any]:
     codes = [place.enum for record in _RECORDS for place in record.layout().values() if place.enum]
-    settings = {config_register(field): value for field, value in asdict(config).items()}
+    settings = {registers.config_register(name): value for name, value in asdict(config).items()}
+    flags = registers.Status, registers.Control, registers.Features
     return {
-        "registers": REGISTERS,
-        "register_bits": REGISTER_BITS,
-        "constants": {"ID": IDENTITY, "FEATURES": int(FEATURES), **settings},
-        "flags": {bits.__name__.upper(): bits for bits in (Status, Control, Features)},
+        "registers": registers.REGISTERS,
+        "register_bits": registers.REGISTER_BITS,
+        "constants": {"ID": registers.IDENTITY, "FEATURES": int(registers.FEATURES), **settings},
+        "flags": {bits.__name__.upper(): bits for bits in flags},
         "faults": Fault,
         "codes": dict.fromkeys((*codes, Fault)),
         "records": {record: _struct_fields(record) for record in _RECORDS},
