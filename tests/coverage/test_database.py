@@ -11,6 +11,7 @@ import pytest
 from veclane.isa.config import PRESETS
 from veclane.tb.coverage import Coverage, database, scores
 from veclane.tb.coverage.__main__ import main
+from veclane.tb.coverage.migrate import renamed
 from veclane.tb.coverage.points import all_bins, bins
 from veclane.tb.coverage.scores import Ratio, Scores
 from veclane.tb.coverage.waivers import Waiver
@@ -195,7 +196,7 @@ def resealed(change):
     def edit(text):
         document = json.loads(text)
         change(document["contents"])
-        return json.dumps(document | {"checksum": database._checksum(document["contents"])})
+        return json.dumps(document | {"checksum": database._FORMAT._seal(document["contents"])})
 
     return edit
 
@@ -203,10 +204,10 @@ def resealed(change):
 @pytest.mark.parametrize(
     ("edit", "message"),
     [
-        (lambda text: text[:-100], "is damaged: it is cut short"),
-        (lambda text: text.replace('"count": 2', '"count": 3'), "is damaged: its checksum"),
-        (lambda text: text.replace('"version": 2', '"version": 3'), "of version 3, .* upgrade"),
-        (lambda text: text.replace('"version": 2', '"version": 0'), "its version is wrong"),
+        (lambda text: text[:-100], "is damaged or cut short"),
+        (lambda text: text.replace('"count": 2', '"count": 3'), "its checksum does not match"),
+        (lambda text: text.replace('"version": 2', '"version": 3'), "version 3 .* upgrade"),
+        (lambda text: text.replace('"version": 2', '"version": 0'), "version 0 is newer or wrong"),
         (lambda text: "", "is not a coverage file"),
         (lambda text: "[1]", "is not a coverage file"),
         (resealed(lambda contents: contents.pop("runs")), "is damaged"),
@@ -219,14 +220,14 @@ def test_a_file_that_cannot_be_trusted_is_refused(run, tmp_path, edit, message):
     path = tmp_path / "kept.json"
     merged(sampled(), run("0")).save(path)
     path.write_text(edit(path.read_text()))
-    with pytest.raises(ValueError, match=f"kept.json .*{message}"):
+    with pytest.raises(ValueError, match=f"kept.json: .*{message}"):
         Coverage.open(path)
 
 
 def test_a_huge_file_is_refused_unread(tmp_path):
     with open(path := tmp_path / "dump.vcd", "wb") as huge:
         huge.truncate(1 << 40)
-    with pytest.raises(ValueError, match=r"dump\.vcd is not a coverage file.* larger than 256 MiB"):
+    with pytest.raises(ValueError, match=r"dump\.vcd: this is not a coverage.* than 256 MiB"):
         Coverage.open(path)
 
 
@@ -269,6 +270,10 @@ def test_a_file_of_version_1_opens_whole():
     assert design.endswith(
         "lines 97.3% (2,008 of 2,063), 95.8% raw; toggles 90.8% (83,924 of 92,400)"
     )
+
+
+def test_no_bin_has_a_name_that_an_older_file_used_for_another():
+    assert [each for each in all_bins() if renamed(*each) != each] == []
 
 
 def test_a_file_of_version_1_merges_and_is_saved_as_a_new_one(run, tmp_path):

@@ -9,7 +9,7 @@ import json
 import re
 import zlib
 from base64 import b64decode, b64encode
-from collections import Counter
+from collections import Counter, defaultdict
 from dataclasses import asdict, dataclass, replace
 from typing import Any, NamedTuple, Self
 
@@ -59,20 +59,13 @@ class CodeCounts:
 
     @classmethod
     def of(cls, log: str, config: Config, verilog: bytes) -> Self:
-        data = np.frombuffer(text := log.encode(), np.uint8)
-        ends = np.flatnonzero(data == ord("\n"))
-        key = (hashlib.sha256(verilog).hexdigest(), len(ends))
-        if key not in _INDEXES:
-            _INDEXES[key] = _index(log, verilog.decode(), key[0])
-        index = _INDEXES[key]
-
-        line_ends = ends[index.line_rows].tolist()
-        counts = [int(text[text.rfind(b" ", 0, end) : end]) for end in line_ends]
-        hits = np.zeros(index.line_numbers.max() + 1, np.int64)
-        np.add.at(hits, index.line_numbers, counts)
-        ends = ends[index.toggle_rows]
-        is_zero = (data[ends - 1] == ord("0")) & (data[ends - 2] == ord(" "))
-        return cls(config, index.names, hits, np.packbits(~is_zero))
+        rows, digest = log.split("\n"), hashlib.sha256(verilog).hexdigest()
+        if (key := (digest, len(rows))) not in _INDEXES:
+            _INDEXES[key] = _index(rows, verilog.decode(), digest)
+        names, line_rows, toggle_rows = _INDEXES[key]
+        hits = [sum(int(rows[n].rpartition(" ")[2]) for n in each) for each in line_rows]
+        toggled = np.packbits([not rows[n].endswith(" 0") for n in toggle_rows])
+        return cls(config, names, np.array(hits, np.int64), toggled)
 
     def __add__(self, other: Self) -> Self:
         return replace(self, hits=self.hits + other.hits, toggled=self.toggled | other.toggled)
@@ -111,15 +104,8 @@ class CodeCounts:
         return json.loads(zlib.decompress(self.names))[name]
 
 
-class _Index(NamedTuple):
-    """Which rows of a log count, and for what."""
-
-    names: bytes
-    line_rows: NDArray[np.intp]
-    line_numbers: NDArray[np.intp]
-    toggle_rows: NDArray[np.intp]
-
-
+#: The `CodeCounts.names` of a log, the rows of each `Line`, and the row of each toggle point.
+_Index = tuple[bytes, list[list[int]], list[int]]
 _INDEXES: dict[tuple[str, int], _Index] = {}
 
 
@@ -127,7 +113,7 @@ def _place(line: Line) -> tuple[int, int, bool, str]:
     return line.number, line.column, line.kind.endswith("else"), line.kind
 
 
-def _index(log: str, verilog: str, digest: str) -> _Index:
+def _index(rows: list[str], verilog: str, digest: str) -> _Index:
     """A RAM's lines are counted once for all its shapes. Probes and watchers are not counted."""
     source = ["", *verilog.split("\n")]
     is_probe, inside = [], False
@@ -135,9 +121,9 @@ def _index(log: str, verilog: str, digest: str) -> _Index:
         inside = f"`ifndef {NO_PROBES}" in text or (inside and "`endif" not in text)
         is_probe.append(inside)
 
-    lines: dict[int, Line] = {}
+    lines: dict[Line, list[int]] = defaultdict(list)
     toggles: dict[int, tuple[str, str]] = {}
-    for row, text in enumerate(log.split("\n")):
+    for row, text in enumerate(rows):
         point = dict(_FIELD.findall(text.rpartition("'")[0]))
         if point.get("f") != f"{TOP}.v" or is_probe[number := int(point["l"])]:
             continue
@@ -151,18 +137,12 @@ def _index(log: str, verilog: str, digest: str) -> _Index:
         elif not _INITIAL.match(source[number]):
             # Verilator tells an else from its if by adding one to the column.
             column = int(point["n"]) - point["o"].endswith("else")
-            lines[row] = Line(module, number, column, point["o"], source[number])
+            lines[Line(module, number, column, point["o"], source[number])].append(row)
     if not lines:
         raise ValueError(f"Verilator's coverage log has no line of {TOP}.v")
 
-    distinct = sorted(set(lines.values()), key=_place)
-    numbers = {line: n for n, line in enumerate(distinct)}
-    toggle_rows = sorted(toggles, key=toggles.__getitem__)
+    ordered = sorted(lines, key=_place)
     wires = [Wire(*name, points) for name, points in sorted(Counter(toggles.values()).items())]
-    names = json.dumps({"verilog": digest, "lines": distinct, "wires": wires})
-    return _Index(
-        zlib.compress(names.encode(), 9),
-        np.array(list(lines), np.intp),
-        np.array([numbers[line] for line in lines.values()], np.intp),
-        np.array(toggle_rows, np.intp),
-    )
+    table = json.dumps({"verilog": digest, "lines": ordered, "wires": wires})
+    names = zlib.compress(table.encode(), 9)
+    return names, [lines[line] for line in ordered], sorted(toggles, key=toggles.__getitem__)

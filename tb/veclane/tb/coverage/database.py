@@ -1,25 +1,24 @@
 """What any number of simulations have covered, and the JSON file in which that is kept."""
 
-import json
 import zlib
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
-from typing import Any, Self
+from typing import Self
 
 from veclane.io.atomic import atomic_write
+from veclane.io.sealed import SealedFormat
+from veclane.io.text import errors_in
 from veclane.isa.config import Config
 
 from . import code, sampler
 from .code import CodeCounts
-from .migrate import MIGRATIONS
+from .migrate import renamed
 from .points import Bin, all_bins, bins
 
-_FORMAT = "veclane coverage"
-_VERSION = len(MIGRATIONS) + 1
-#: The lines and toggles of one design take less than 1 MiB.
-_MAX_BYTES = 256 << 20
+_FORMAT = SealedFormat("veclane coverage", 2, "contents", zlib.crc32, "a coverage file of veclane")
+_DAMAGE = (AttributeError, LookupError, OverflowError, TypeError, ValueError, zlib.error)
 #: Between the labels of a bin.
 SEPARATOR = " / "
 
@@ -67,59 +66,27 @@ class Coverage:
             "points": points,
             "designs": [counts.to_json() for counts in self.designs.values()],
         }
-        header = {"format": _FORMAT, "version": _VERSION, "checksum": _checksum(contents)}
         with atomic_write(path) as file:
-            file.write(f"{json.dumps(header | {'contents': contents})}\n".encode())
+            file.write(_FORMAT.encode(contents))
 
     @classmethod
     def open(cls, path: str | Path) -> Self:
         """Raises `ValueError` for a file that is damaged, newer, or of another test plan."""
-        version, contents = _read(Path(path))
         coverage = cls()
-        try:
-            for run in contents["runs"]:
-                coverage.runs[Config(**run["config"])] += int(run["count"])
-            for point, counts in contents["points"].items():
-                for labels, hits in counts.items():
-                    each = point, tuple(labels.split(SEPARATOR))
-                    for migrate in MIGRATIONS[version - 1 :]:
-                        each = migrate(each)
-                    coverage.hits[each] = int(hits)
-            for design in contents["designs"]:
-                coverage._add_design(CodeCounts.from_json(design))
-        except (AttributeError, LookupError, OverflowError, TypeError, ValueError, zlib.error) as e:
-            raise ValueError(f"{path} is damaged: {e!r}") from None
-        if unknown := coverage.hits.keys() - all_bins():
-            point, labels = min(unknown)
-            name = f"{point}: {SEPARATOR.join(labels)}"
-            raise ValueError(f"{path} is of another test plan, with the bin {name}: run it again")
+        with errors_in(path):
+            contents = _FORMAT.read(Path(path))
+            try:
+                for run in contents["runs"]:
+                    coverage.runs[Config(**run["config"])] += int(run["count"])
+                for point, counts in contents["points"].items():
+                    for labels, hits in counts.items():
+                        coverage.hits[renamed(point, labels.split(SEPARATOR))] = int(hits)
+                for design in contents["designs"]:
+                    coverage._add_design(CodeCounts.from_json(design))
+            except _DAMAGE as error:
+                raise ValueError(f"the file is damaged: {error!r}") from None
+            if unknown := coverage.hits.keys() - all_bins():
+                point, labels = min(unknown)
+                name = f"{point}: {SEPARATOR.join(labels)}"
+                raise ValueError(f"it is of another test plan, with the bin {name}: run it again")
         return coverage
-
-
-def _read(path: Path) -> tuple[int, Any]:
-    """The version and the contents of a file whose header is sound."""
-    foreign = f"{path} is not a coverage file of veclane"
-    with path.open("rb") as file:
-        # A pipe or a device has no size to look at.
-        if path.stat().st_size > _MAX_BYTES or len(data := file.read(_MAX_BYTES + 1)) > _MAX_BYTES:
-            raise ValueError(f"{foreign}: it is larger than {_MAX_BYTES >> 20} MiB")
-    if f'"{_FORMAT}"'.encode() not in data:
-        raise ValueError(foreign)
-    try:
-        document = json.loads(data)
-    except (ValueError, RecursionError):
-        raise ValueError(f"{path} is damaged: it is cut short, or not JSON") from None
-    if not isinstance(document, dict) or document.get("format") != _FORMAT:
-        raise ValueError(foreign)
-    version, contents = document.get("version"), document.get("contents")
-    if not isinstance(version, int) or version < 1:
-        raise ValueError(f"{path} is damaged: its version is wrong")
-    if version > _VERSION:
-        raise ValueError(f"{path} is of version {version}, which needs a newer veclane: upgrade")
-    if document.get("checksum") != _checksum(contents):
-        raise ValueError(f"{path} is damaged: its checksum is wrong")
-    return version, contents
-
-
-def _checksum(contents: object) -> int:
-    return zlib.crc32(json.dumps(contents, sort_keys=True).encode())

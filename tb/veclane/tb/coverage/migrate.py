@@ -1,23 +1,21 @@
-"""Bringing the contents of an older coverage file up to date.
+"""The names that bins have in older coverage files. None of them may be used again.
 
 A bin that a file lacks counts as not sampled, so adding a bin needs no migration. Renaming one
 does. Line and toggle counts belong to their own Verilog text, and keep that text's names.
 """
 
-from collections.abc import Callable
-
 from .points import Bin
 
 _USERS = ("shared", "reader", "writer")
 _READ_PORTS = ("vector_src0", "vector_src1", "vector_aux", "writer_tile")
-_VERSION_1_POINTS = {
+_POINTS = {
     "buffer.conflict": "buffer.bank_conflict",
     "cache.expiry": "cache.invalidation",
     "combiner.rounds": "combiner.scheduler",
     "fault.several": "fault.multiple",
     "units.together": "units.concurrent",
 }
-_VERSION_1_LABELS = {
+_LABELS = {
     "miss in a set that is taken": "miss with eviction",
     "the epoch comes round": "the epoch wraps",
     "a line goes out for another": "eviction",
@@ -35,10 +33,6 @@ _VERSION_1_LABELS = {
 }
 
 
-def _from_version_1(old: Bin) -> Bin:
-    point, labels = old
-    return _VERSION_1_POINTS.get(point, point), tuple(_VERSION_1_LABELS.get(s, s) for s in labels)
-
-
-#: Each takes the name of a bin in one version, from 1 on, to that in the next.
-MIGRATIONS: list[Callable[[Bin], Bin]] = [_from_version_1]
+def renamed(point: str, labels: list[str]) -> Bin:
+    """The bin as it is called today."""
+    return _POINTS.get(point, point), tuple(_LABELS.get(label, label) for label in labels)

@@ -10,8 +10,9 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from veclane.io.atomic import atomic_write
+from veclane.toolchain.reporting import reported, run_main
 
-from .plan import Rule, sections
+from .plan import sections
 from .points import all_bins, meanings
 from .waivers import WAIVERS
 
@@ -24,38 +25,31 @@ _NEW_PAGE = "# Test plan\n" + "".join(
 )
 
 
-def write_plan(path: Path) -> None:
+@reported()
+def main(arguments: Sequence[str] | None = None) -> None:
+    parser = argparse.ArgumentParser(prog=f"python -m {__package__}.page", description=__doc__)
+    parser.add_argument("file", type=Path, metavar="FILE")
+    path = parser.parse_args(arguments).file
     page = (path.read_text(encoding="utf-8") if path.exists() else "") or _NEW_PAGE
     if not _GENERATED.search(page):
         raise ValueError(f"{path} exists, and has no <!-- generated: rules --> marker to write at")
-    tables = {"rules": _rules, "points": _points, "waivers": _waivers}
-    page = _GENERATED.sub(lambda found: f"{found[1]}\n{tables[found[2]]()}\n\n{found[3]}", page)
+    page = _GENERATED.sub(lambda found: f"{found[1]}\n{_tables()[found[2]]}\n\n{found[3]}", page)
     with atomic_write(path) as file:
         file.write(page.encode())
 
 
-def _rules() -> str:
-    header = "Rule", "Says", "Cover points and tests"
-    return "\n\n".join(
-        f"### {heading}\n\n{_table(header, map(_rule, rules))}"
-        for heading, rules in sections().items()
-    )
-
-
-def _rule(rule: Rule) -> Sequence[str]:
-    return rule.name, rule.says, ", ".join(f"`{name}`" for name in (*rule.points, *rule.tests))
-
-
-def _points() -> str:
-    counts = Counter(point for point, _ in all_bins())
-    rows = [(f"`{name}`", meaning, counts[name]) for name, meaning in meanings().items()]
-    return _table(
-        ("Cover point", "Has a bin for each", "Bins"), [*rows, ("All", "", f"{counts.total():,}")]
-    )
-
-
-def _waivers() -> str:
-    return _table(("Waiver", "Reason"), [(waiver.name, waiver.reason) for waiver in WAIVERS])
+def _tables() -> dict[str, str]:
+    parts, counts = [], Counter(point for point, _ in all_bins())
+    for heading, rules in sections().items():
+        rows = [(r.name, r.says, ", ".join(f"`{n}`" for n in (*r.points, *r.tests))) for r in rules]
+        parts += [f"### {heading}", _table(("Rule", "Says", "Cover points and tests"), rows)]
+    points = [(f"`{name}`", meaning, counts[name]) for name, meaning in meanings().items()]
+    total = ("All", "", f"{counts.total():,}")
+    return {
+        "rules": "\n\n".join(parts),
+        "points": _table(("Cover point", "Has a bin for each", "Bins"), [*points, total]),
+        "waivers": _table(("Waiver", "Reason"), [(w.name, w.reason) for w in WAIVERS]),
+    }
 
 
 def _table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
@@ -63,14 +57,5 @@ def _table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
     return "\n".join([first, "|" + "---|" * len(header), *rest])
 
 
-def main(arguments: Sequence[str] | None = None) -> None:
-    parser = argparse.ArgumentParser(prog=f"python -m {__package__}.page", description=__doc__)
-    parser.add_argument("file", type=Path, metavar="FILE")
-    try:
-        write_plan(parser.parse_args(arguments).file)
-    except (OSError, ValueError) as error:
-        parser.exit(2, f"{parser.prog}: error: {error}\n")
-
-
 if __name__ == "__main__":
-    main()
+    run_main(main)

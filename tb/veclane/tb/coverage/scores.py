@@ -1,8 +1,6 @@
 """From counts to figures and reports: what is covered, what is waived, and what falls short."""
 
-from collections import defaultdict
 from collections.abc import Iterable
-from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
@@ -42,14 +40,14 @@ class Ratio(NamedTuple):
         return f"{self.percent} ({self.hit:,} of {self.total:,})"
 
 
-class PointScore:
+class PointScore(NamedTuple):
     """Its bins go by their labels."""
 
-    def __init__(self, name: str) -> None:
-        self.name, self.meaning = name, meanings()[name]
-        self.hits: dict[str, int] = {}
-        self.unsampled: list[str] = []
-        """The bins that no run sampled: those of another configuration, or of a later release."""
+    name: str
+    meaning: str
+    hits: dict[str, int]
+    unsampled: list[str]
+    """The bins that no run sampled: those of another configuration, or of a later release."""
 
     @property
     def ratio(self) -> Ratio:
@@ -82,25 +80,28 @@ class DesignScore:
             for line, hits in counts.lines()
         ]
         self.wires = counts.wires()
-        self.whole = _block(self.lines, self.wires)
+        self.holes = [line for line, hits, waiver in self.lines if not hits and not waiver]
+        self.whole = self._block(None)
 
     def blocks(self) -> dict[str, Block]:
         """The top module, each module in it with all below that, and the RAM."""
-        lines, wires = defaultdict(list), defaultdict(list)
-        for score in self.lines:
-            lines[_block_of(score.line.module)].append(score)
-        for wire, hit in self.wires:
-            wires[_block_of(wire.module)].append((wire, hit))
-        return {name: _block(lines[name], wires[name]) for name in sorted({*lines, *wires})}
+        names = {_block_of(entry[0]) for entry in (*self.lines, *self.wires)}
+        return {name: self._block(name) for name in sorted(names)}
 
-    def holes(self) -> list[Line]:
-        return [line for line, hits, waiver in self.lines if not hits and not waiver]
+    def _block(self, name: str | None) -> Block:
+        lines = [score for score in self.lines if name in (None, _block_of(score.line))]
+        wires = [(wire, hit) for wire, hit in self.wires if name in (None, _block_of(wire))]
+        return Block(
+            Ratio.of(score.hits for score in lines),
+            Ratio.of(score.hits for score in lines if not score.waiver),
+            Ratio(sum(hit for _, hit in wires), sum(wire.points for wire, _ in wires)),
+        )
 
 
 class Scores:
     def __init__(self, coverage: Coverage) -> None:
         self.runs = {describe(config): n for config, n in coverage.runs.most_common()}
-        self.points = {name: PointScore(name) for name in meanings()}
+        self.points = {name: PointScore(name, text, {}, []) for name, text in meanings().items()}
         for name, labels in all_bins():
             point, label = self.points[name], SEPARATOR.join(labels)
             if (name, labels) in coverage.hits:
@@ -110,15 +111,12 @@ class Scores:
         self.functional = Ratio.of(coverage.hits.values())
         self.unsampled = len(all_bins()) - self.functional.total
         self.designs = sorted(map(DesignScore, coverage.designs.values()), key=lambda d: d.name)
+        lines = [(design, score) for design in self.designs for score in design.lines]
+        self.waived = {w: [each for each in lines if each[1].waiver is w] for w in WAIVERS}
+        """The lines that each waiver matches, each with its design."""
 
     def of_rule(self, rule: Rule) -> Ratio:
         return Ratio.of(hits for name in rule.points for hits in self.points[name].hits.values())
-
-    @cached_property
-    def waived(self) -> dict[Waiver, list[tuple[DesignScore, LineScore]]]:
-        """The lines that each waiver matches."""
-        lines = [(design, score) for design in self.designs for score in design.lines]
-        return {w: [each for each in lines if each[1].waiver is w] for w in WAIVERS}
 
     def write_html(self, path: Path) -> None:
         """One page, which loads nothing else."""
@@ -157,13 +155,5 @@ class Scores:
         return found if self.designs else [*found, "no lines were counted"]
 
 
-def _block_of(module: str) -> str:
-    return module.split(".")[1] if "." in module else module
-
-
-def _block(lines: list[LineScore], wires: list[tuple[Wire, int]]) -> Block:
-    return Block(
-        Ratio.of(score.hits for score in lines),
-        Ratio.of(score.hits for score in lines if not score.waiver),
-        Ratio(sum(hit for _, hit in wires), sum(wire.points for wire, _ in wires)),
-    )
+def _block_of(part: Line | Wire) -> str:
+    return part.module.split(".")[:2][-1]
