@@ -17,9 +17,11 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import NullLocator, StrMethodFormatter
 
-from veclane.io.atomic import atomic_write
+from veclane.io.atomic import atomic_write, require_apart
 from veclane.io.command_line import describe
+from veclane.io.text import errors_in
 from veclane.isa.config import Config
+from veclane.toolchain.reporting import reported, run_main
 from veclane.workloads.workload import OPS
 
 Report = dict[str, Any]
@@ -32,9 +34,8 @@ _BLUE, _GREY = "#1f5fa8", "#8a8a8a"
 def draw(lane: Report, baseline: Report) -> Figure:
     ops = [op for op in OPS if _points(lane, op)]
     figure = Figure(figsize=(5.5 * len(ops), 4.6), layout="constrained")
-    for op, axes in zip(
-        ops, figure.subplots(1, len(ops), sharey=True, squeeze=False)[0], strict=True
-    ):
+    figure.subplots(1, len(ops), sharey=True)
+    for op, axes in zip(ops, figure.axes, strict=True):
         _panel(axes, op, lane, baseline)
     figure.axes[0].set_ylabel("elements a cycle")
     handles, labels = figure.axes[0].get_legend_handles_labels()
@@ -80,6 +81,15 @@ def _points(report: Report, op: str) -> dict[str, tuple[float, float]]:
     }
 
 
+def _read(path: Path) -> Report:
+    with errors_in(path):
+        report = json.loads(path.read_bytes())
+        if not (isinstance(report, dict) and report.get("geometric_mean")):
+            raise ValueError("this is not the JSON of veclane bench on a gather or a scatter")
+    return report
+
+
+@reported()
 def main() -> None:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
@@ -88,10 +98,11 @@ def main() -> None:
     parser.add_argument("baseline", type=Path, help="the same, --set lanes=1 --set cache_lines=0")
     parser.add_argument("-o", "--output", type=Path, required=True, metavar="FILE.svg")
     arguments = parser.parse_args()
-    reports = [json.loads(path.read_bytes()) for path in (arguments.lane, arguments.baseline)]
+    require_apart([arguments.output], inputs := [arguments.lane, arguments.baseline])
+    reports = list(map(_read, inputs))
     with rc_context(_STYLE), atomic_write(arguments.output) as file:
         draw(*reports).savefig(file, format="svg", metadata={"Date": None, "Creator": None})
 
 
 if __name__ == "__main__":
-    main()
+    run_main(main)

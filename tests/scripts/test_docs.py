@@ -62,15 +62,38 @@ def test_links_lead_to_files_and_headings(page):
     assert [link for link in links if not exists(*link)] == []
 
 
-def test_the_roofline_plot_has_each_workload_as_text(tmp_path, monkeypatch):
-    name = "<b>$x_1$.npy"
+@pytest.fixture
+def roofline(tmp_path, monkeypatch):
     for file, lanes in (("lane", 8), ("baseline", 1)):
-        row = {"workload": name, "suite": "gather", "elements": 80, "bus_words": 10}
+        row = {"workload": "<b>$x_1$.npy", "suite": "gather", "elements": 80, "bus_words": 10}
         rows = [row | {"elements_per_cycle": 0.9 * lanes}]
         report = {"config": asdict(Config(lanes=lanes)), "results": rows}
-        (tmp_path / file).write_text(json.dumps(report))
+        (tmp_path / file).write_text(json.dumps(report | {"geometric_mean": {"gather": {}}}))
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(sys, "argv", ["roofline.py", "lane", "baseline", "-o", "plot.svg"])
-    runpy.run_path(str(ROOT / "scripts/roofline.py"), run_name="__main__")
+
+    def call(*arguments):
+        monkeypatch.setattr(sys, "argv", ["roofline.py", *arguments])
+        runpy.run_path(str(ROOT / "scripts/roofline.py"))["main"]()
+
+    return call
+
+
+def test_the_roofline_plot_has_each_workload_as_text(roofline):
+    roofline("lane", "baseline", "-o", "plot.svg")
     texts = set(ElementTree.parse("plot.svg").getroot().itertext())
-    assert {name, "default", "default with lanes=1"} <= texts
+    assert {"<b>$x_1$.npy", "default", "default with lanes=1"} <= texts
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("lane absent -o plot.svg", "absent: No such file"),
+        ("rates baseline -o plot.svg", "rates: this is not the JSON of veclane bench on a gather"),
+        ("lane baseline -o baseline", "baseline is an input"),
+    ],
+)
+def test_the_roofline_plot_refuses_bad_files(roofline, capsys, arguments, message):
+    Path("rates").write_text('{"results": [], "geometric_mean": {}}')
+    with pytest.raises(SystemExit, match="2"):
+        roofline(*arguments.split())
+    assert message in capsys.readouterr().err
