@@ -7,9 +7,10 @@ import numpy as np
 import pytest
 
 from veclane.perf.case import Case
-from veclane.perf.measure import Measurement, Totals, add_up, run_trial, suite_mean
-from veclane.perf.plan import Plan
+from veclane.perf.measure import Totals, add_up, run_trial
+from veclane.perf.plan import plan_bench
 from veclane.perf.rates import RATES
+from veclane.perf.report import Report, suite_mean
 from veclane.perf.streams import stream_trial, stream_trials
 from veclane.sim import Config, Memory, Mismatch
 from veclane.workloads.method import Method
@@ -19,9 +20,7 @@ MATRIX = "%%MatrixMarket matrix coordinate pattern general\n2 2 1\n1 2\n"
 
 
 def plan(*sources, config=Config(), op=None, **method):  # noqa: B008
-    made = Plan(config, Method(**method), op)
-    made.add(map(str, sources))
-    return made
+    return plan_bench(map(str, sources), config, Method(**method), op, None)
 
 
 def rows(made):
@@ -96,7 +95,8 @@ def test_a_small_buffer_runs_all_of_a_stream_in_pieces_and_says_so():
     tiny = Config.preset("tiny")
     made = plan("random", config=tiny, op="gather", length=5000)
     assert [trial.work for trial in made.cases[0].trials(tiny)] == [2048, 2048, 904]
-    assert "in pieces of 2,048 indices" in made.notes[0]
+    [note] = Report(made, "icarus", tiny, Memory(), dict.fromkeys(made.cases)).notes()
+    assert "in pieces of 2,048 indices" in note
 
 
 @pytest.mark.parametrize("op", ["gather", "scatter"])
@@ -146,9 +146,9 @@ def test_totals_count_each_trial_by_its_weight():
 
 def test_the_mean_is_geometric_and_leaves_out_patterns_beside_files():
     def row(work, built_in):
-        case = Case(name="", suite="gather", trials=lambda _: [], built_in=built_in)
+        case = Case("", lambda _: [], "", built_in=built_in)
         figures = {"limit_cycles": 5, "bus_words": 0, "simulated_work": 0, "simulated_cycles": 0}
-        return Measurement(case, Totals(work=work, counters={"cycles": 10}, **figures))
+        return {case: Totals(work=work, counters={"cycles": 10}, **figures)}
 
-    assert suite_mean([row(20, False), row(80, False), row(1, True)]) == pytest.approx((2, 4, 8))
-    assert suite_mean([row(10, True), row(90, True)]) == pytest.approx((2, 3, 6))
+    assert suite_mean(row(20, False) | row(80, False) | row(1, True)) == pytest.approx((2, 4, 8))
+    assert suite_mean(row(10, True) | row(90, True)) == pytest.approx((2, 3, 6))

@@ -14,7 +14,7 @@ import scipy.sparse
 from typer.testing import CliRunner
 
 from veclane.cli.app import app
-from veclane.perf import demo, rates
+from veclane.perf import plan, rates
 
 SPMV = str(Path(__file__).parents[2] / "examples/spmv.py")
 TINY = ("--preset", "tiny")
@@ -33,7 +33,7 @@ def veclane(tmp_path, monkeypatch):
 
 
 def test_demo(veclane, monkeypatch):
-    monkeypatch.setattr(demo, "_COUNT", 128)
+    monkeypatch.setattr(rates, "_DEMO_COUNT", 128)
     printed = veclane("demo", *TINY).stdout
     for op in ("compares", "select", "gather_out_to_ub", "index_put"):
         assert re.search(rf"^{op} .* [\d,]+ +\d+\.\d ", printed, re.MULTILINE)
@@ -85,7 +85,8 @@ def test_bench_prints_suites_and_rates(veclane):
 def test_a_missed_target_is_a_failure(veclane, monkeypatch):
     arguments = ("bench", "load", "--backend", "verilator")
     assert "30.4 met" in veclane(*arguments).stdout
-    monkeypatch.setitem(rates.RATES, "load", replace(rates.RATES["load"], target=32))
+    cases = {"load": replace(rates.RATES["load"], target=32)}
+    monkeypatch.setattr(plan, "rate_cases", lambda _: cases)
     result = veclane(*arguments, status=1)
     assert "32 MISSED" in result.stdout
     assert "below their targets: load" in result.stderr

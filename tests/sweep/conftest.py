@@ -6,7 +6,7 @@ from typer.testing import CliRunner
 
 from veclane.cli.app import app
 from veclane.jobs.job import attempt
-from veclane.sweep import runner, store
+from veclane.sweep import jobs, runner
 from veclane.sweep.results import Design, Results, Row
 
 
@@ -14,7 +14,7 @@ from veclane.sweep.results import Design, Results, Row
 def records(tmp_path, monkeypatch):
     """Each test works in a folder of its own, with no results cached. The builds are shared."""
     (folder := tmp_path / "records").mkdir()
-    monkeypatch.setattr(store, "_folder", lambda: folder)
+    monkeypatch.setattr(jobs, "_folder", lambda: folder)
     monkeypatch.chdir(tmp_path)
     return folder
 
@@ -24,8 +24,8 @@ def batches(monkeypatch):
     """Has jobs run in this process, which is quicker and can be patched, and lists them."""
     seen = []
 
-    def run_jobs(function, shared, jobs, **_):
-        for job in jobs:
+    def run_jobs(function, shared, batches, **_):
+        for job in batches:
             seen.append(job)
             yield job, attempt(function, shared, job)
 

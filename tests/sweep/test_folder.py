@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from veclane.sweep import jobs, report, runner
+from veclane.sweep import report, runner
 from veclane.sweep.results import Results
 
 RELEASED = Path(__file__).with_name("release-0.1.0")
@@ -21,12 +21,12 @@ def failures(batches, monkeypatch):
     """Jobs give made-up figures, but one whose latency is a key here raises its value."""
     raised = {}
 
-    def run(job):
-        if job.memory.latency in raised:
-            raise raised[job.memory.latency]
+    def measure(case, backend, config, memory):
+        if memory.latency in raised:
+            raise raised[memory.latency]
         return {"elements": 8, "limit_cycles": 8, "counters": {"cycles": 9}}
 
-    monkeypatch.setattr(jobs.Simulation, "run", run)
+    monkeypatch.setattr(runner, "measure", measure)
     return raised
 
 

@@ -141,7 +141,6 @@ def test_a_failure_of_the_machine_is_tried_again_next_time(sweep, batches, monke
     save_gather("k.vlk", [1], 2)
     text = ONE.replace('"indices.npy"', '["indices.npy", "k.vlk"]')
     monkeypatch.setattr(work, "run_trial", fail)
-    monkeypatch.setattr(work, "run", fail)
     for _ in range(2):
         for row in sweep(text, status=1).rows:
             assert row["status"] == "failed" and str(error) in row["reason"]
@@ -200,8 +199,8 @@ def test_a_closed_terminal_reports_what_finished_and_the_sweep_goes_on(sweep, ba
     Path("sweep.toml").write_text(text := f"{ONE}memory.latency = {[*range(20, 28)]}")
     (scratch := Path("scratch").absolute()).mkdir()
     start = (
-        "import pathlib; from veclane.sweep import store; from veclane.cli.app import main; "
-        "store._folder = lambda: pathlib.Path('records'); main()"
+        "import pathlib; from veclane.sweep import jobs; from veclane.cli.app import main; "
+        "jobs._folder = lambda: pathlib.Path('records'); main()"
     )
     command = [sys.executable, "-c", start, "sweep", "sweep.toml", "-o", "out", "--jobs=1"]
     quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
@@ -258,7 +257,7 @@ def test_a_design_is_synthesized_once_for_all_of_its_rows(sweep, batches, small_
         assert (row["flip_flops"], row["rams"], row["fmax_mhz"]) == ("10", "0", "")
         assert int(row["luts"]) >= 10
     sweep(text.replace("[1, 2]", "3"))
-    assert sum(isinstance(job, jobs.Synthesis) for batch in batches for job in batch) == 1
+    assert sum(job.label == "synthesis" for batch in batches for job in batch) == 1
 
 
 @pytest.mark.parametrize(

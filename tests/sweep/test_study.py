@@ -10,9 +10,8 @@ import pytest
 from veclane.isa.fit import require_fit
 from veclane.kernel import Kernel, lower, read_kernel
 from veclane.sim import Config, Memory
-from veclane.sweep import sources
 from veclane.sweep.study import read_study
-from veclane.sweep.work import kernel_work, stream_work
+from veclane.sweep.work import kernel_case
 
 ROOT = Path(__file__).parents[2]
 RANDOM = 'workloads = "random"\n'
@@ -21,19 +20,6 @@ RANDOM = 'workloads = "random"\n'
 def read(text, encoding="utf-8", name="sweep.toml"):
     Path(name).write_text(text, encoding)
     return read_study(Path(name))
-
-
-@pytest.fixture
-def samples(monkeypatch):
-    """The indices of each stream that is read."""
-    seen = []
-
-    def spy(name, op, sample, method):
-        seen.append(sample)
-        return stream_work(name, op, sample, method)
-
-    monkeypatch.setattr(sources, "stream_work", spy)
-    return seen
 
 
 def test_a_grid_has_every_combination_even_those_that_cannot_be_built():
@@ -64,7 +50,7 @@ def test_a_file_may_be_typed_loosely(encoding):
     assert [work.name for work in study.workloads] == ["random"]
 
 
-def test_workloads_are_relative_to_the_file(samples):
+def test_workloads_are_relative_to_the_file():
     Path("study/my/traces").mkdir(parents=True)
     Path("study/my/traces/list.txt").write_text("5\n6\n7\n")
     Path("study/my/traces/puts.json").write_text(
@@ -82,26 +68,25 @@ def test_workloads_are_relative_to_the_file(samples):
         ("my/traces/puts.json", "scatter"),
         ("my/clicks.csv [item]", "gather"),
         ("my/clicks.csv [item]", "scatter"),
-        ("my/saved.bin", ""),
-        ("load", ""),
+        ("my/saved.bin", None),
+        ("load", None),
     ]
-    assert [samples[n].windows[0].indices.tolist() for n in (0, 2)] == [[5, 6], [40, 50]]
-    assert works[4].digest == kernel_work("", k).digest
+    assert [works[n].sample.windows[0].indices.tolist() for n in (0, 2)] == [[5, 6], [40, 50]]
+    assert works[4].digest == kernel_case("", k).digest
 
 
 def test_the_op_of_a_whole_sweep_is_for_its_indices_alone():
     works = read('op = "scatter"\nworkloads = ["random", "load"]').workloads
-    assert [work.op for work in works] == ["scatter", ""]
+    assert [work.op for work in works] == ["scatter", None]
 
 
-def test_without_a_length_the_whole_file_counts_and_an_estimate_says_so(samples):
+def test_without_a_length_the_whole_file_counts_and_an_estimate_says_so():
     scattered = np.random.default_rng(0).integers(1 << 24, size=200_000)
     np.save("trace.npy", np.concatenate([np.arange(16_384), scattered]))
     study = read('workloads = "trace.npy"')
-    assert samples[0].total == 216_384
+    assert study.workloads[0].sample.total == 216_384
     assert "trace.npy (gather): an estimate for all 216,384" in study.notes[0]
-    read('workloads = "trace.npy"\nlength = 16384')
-    assert samples[1].total == 16_384
+    assert read('workloads = "trace.npy"\nlength = 16384').workloads[0].sample.total == 16_384
 
 
 def test_a_streams_digest_follows_its_type_and_its_row():
@@ -114,7 +99,7 @@ def test_a_kernels_digest_follows_its_commands_and_both_memories():
         k = Kernel()
         k.gather_out_to_ub(k.gm(np.float32([table, 5])), k.ub(np.array([index])), boundary, 0)
         k.gm(np.zeros(zeros))
-        return kernel_work("", k).digest
+        return kernel_case("", k).digest
 
     assert len({digest(), digest(), digest(table=2), digest(index=1), digest(boundary=2)}) == 4
     assert digest(zeros=1 << 16) != digest()
@@ -140,7 +125,7 @@ def test_a_file_counts_once_and_hides_no_built_in_workload():
         (f'{RANDOM}synth = "routed"', "did you mean 'route'?"),
         (f'{RANDOM}base = "tinny"', "did you mean 'tiny'?"),
         (f'{RANDOM}base = "tinny"\nconfig.preset = "wide"', "unknown base 'tinny'"),
-        ('workloads = { source = "idle.py", op = "scatter" }', "op is only for indices"),
+        ('workloads = { source = "busy.py", op = "scatter" }', "op is only for indices"),
         ('workloads = { source = "take", op = "scatter" }', "op is only for indices"),
         ('workloads = { source = "random", column = "a" }', "column is only for index files"),
         (f"{RANDOM}lanes = [2]", "lanes belongs under [config], not above the first table"),
@@ -175,6 +160,7 @@ def test_a_file_counts_once_and_hides_no_built_in_workload():
 )
 def test_bad_input_is_named_before_anything_is_written(sweep, text, message):
     Path("idle.py").write_text("from veclane.kernel import Kernel\nkernel = Kernel()")
+    Path("busy.py").write_text(Path("idle.py").read_text() + "\nkernel.load(kernel.gm([1]))")
     assert message in sweep(text, status=2).stderr
     assert not Path("out").exists()
 

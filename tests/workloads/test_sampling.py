@@ -6,7 +6,6 @@ import pytest
 from veclane.isa.config import Config
 from veclane.workloads.files import read_workload
 from veclane.workloads.method import Method
-from veclane.workloads.sampling import split
 from veclane.workloads.workload import from_stream
 
 WINDOW = Method().window
@@ -42,8 +41,9 @@ def test_a_few_windows_predict_the_whole_trace(name):
     sample = sample_of(indices)
     assert (sample.extent, sample.total) == ("windows", len(indices))
     assert len(sample.windows) <= 12
+    windows = np.split(indices, range(WINDOW, len(indices), WINDOW))
     for miss in 1, 64:
-        whole = sum(cycles(window, miss) for window in split([indices], WINDOW))
+        whole = sum(cycles(window, miss) for window in windows)
         estimate = sum(cycles(window.indices, miss) * window.weight for window in sample.windows)
         assert estimate == pytest.approx(whole, rel=0.05)
 

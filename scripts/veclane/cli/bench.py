@@ -64,7 +64,7 @@ def bench(
     from veclane.io.options import read_config
     from veclane.io.text import errors_in
     from veclane.perf.measure import measure
-    from veclane.perf.plan import Plan
+    from veclane.perf.plan import plan_bench
     from veclane.perf.report import Report
     from veclane.workloads.method import Method
     from veclane.workloads.workload import OPS, Op
@@ -72,17 +72,15 @@ def bench(
     backend = choose_simulator(backend)
     config, memory = read_config(preset, config_file, settings), make_memory(latency, stall, seed)
     only = cast(Op, choose("op", op, OPS)) if op is not None else None
-    plan = Plan(config, Method(length, dtype, row, whole), only, column)
-    plan.add(sources or ["patterns"])
-
-    rows = []
+    method = Method(length, dtype, row, whole)
+    plan, rows = plan_bench(sources or ["patterns"], config, method, only, column), {}
     for number, case in enumerate(plan.cases, 1):
         size = f", {case.sample.summary}" if case.sample else ""
         print(f"[{number}/{len(plan.cases)}] {case.suite}: {case.name}{size}", file=sys.stderr)
         with errors_in(case.name):
-            rows.append(measure(case, backend, config, memory))
+            rows[case] = measure(case, backend, config, memory)
 
-    report = Report(plan, backend, memory, rows)
+    report = Report(plan, backend, config, memory, rows)
     if as_json:
         print_json(report.document())
     else:
@@ -91,7 +89,7 @@ def bench(
             print()
             print_table(*table)
         print("\nEvery result equals the golden model's and NumPy's.")
-        for note in plan.notes:
+        for note in report.notes():
             print(f"Note: {note}.")
     if missed := report.missed():
         fail(f"these rates are below their targets: {', '.join(missed)}", CHECK_FAILED)

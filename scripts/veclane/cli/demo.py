@@ -17,8 +17,8 @@ def demo(
     """Run the four ops on the RTL, check them and print their cycles."""
     from veclane.io.command_line import describe
     from veclane.io.options import read_config
-    from veclane.perf.demo import demo_cases
     from veclane.perf.measure import measure
+    from veclane.perf.rates import demo_cases
     from veclane.sim import Memory
 
     backend = choose_simulator(backend)
@@ -27,7 +27,7 @@ def demo(
     for case, work in demo_cases(config):
         first = " (the first run builds the design)" * (not rows)
         print(f"Simulating {case.name}{first} ...", file=sys.stderr)
-        rows.append((case, work, measure(case, backend, config, memory).totals))
+        rows.append((case, work, measure(case, backend, config, memory)))
 
     if as_json:
         results = [

@@ -111,10 +111,10 @@ def _run(plan: "Sweep", processes: int | None) -> None:
 
 
 def _describe_jobs(plan: "Sweep") -> str:
-    from veclane.sweep.jobs import Simulation
+    from veclane.sweep.jobs import SYNTHESIZER
 
     pending = plan.pending
-    simulated = [job.config for job in pending if isinstance(job, Simulation)]
+    simulated = [job.config for job in pending if job.tool != SYNTHESIZER]
     return (
         f"{_count(len(pending), 'job')} to run: {len(simulated):,} to simulate, on "
         f"{_count(len(set(simulated)), 'configuration')}, and {len(pending) - len(simulated):,} to "

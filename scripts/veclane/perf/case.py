@@ -9,8 +9,9 @@ import numpy as np
 from veclane.isa.config import Config
 from veclane.kernel import GmTensor, Kernel, UbTensor
 from veclane.workloads.sampling import Sample
+from veclane.workloads.workload import OPS, Op
 
-Unit = Literal["elements", "bytes"]
+SUITES = (*OPS, "rates")
 
 
 @dataclass(frozen=True)
@@ -18,9 +19,9 @@ class Trial:
     """One run, from an empty cache."""
 
     kernel: Kernel
-    output: GmTensor | UbTensor
-    expected: np.ndarray
-    """What NumPy gives for ``output``."""
+    output: GmTensor | UbTensor | None
+    expected: np.ndarray | None
+    """What NumPy gives for ``output``. A user's kernel has only the golden model to check it."""
     work: int
     """In the unit of its case."""
     datapath_cycles: int = 0
@@ -38,24 +39,32 @@ class Trial:
         return max(self.datapath_cycles, self.bus_words) + (latency if self.bus_words else 0)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Case:
-    """One row of the report."""
+    """A workload, as one op. It carries its data, so that any machine can run it."""
 
     name: str
-    suite: Literal["gather", "scatter", "rates"]
     trials: Callable[[Config], Iterable[Trial]]
     """The figure is their total work over their total cycles, or that of the slowest variant."""
-    unit: Unit = "elements"
+    digest: str
+    """Stands for all that the trials depend on, besides the hardware and veclane's sources."""
+    op: Op | None = None
+    sample: Sample | None = None
+    """The indices that it runs as ``op``, unless it has commands of its own."""
+    built_in: bool = True
+    unit: Literal["elements", "bytes"] = "elements"
     target: float | None = None
     """The least rate that the default hardware has to reach."""
     latency: int | None = None
     """The memory latency that the case is about, if it is about one."""
     preset: str | None = None
     """Likewise, the hardware."""
-    sample: Sample | None = None
-    """The indices that it runs, unless it is a rate."""
-    built_in: bool = True
+    origins: str = ""
+    """A digest of the place and the text of each call in a user's kernel."""
+
+    @property
+    def suite(self) -> str:
+        return self.op or "rates"
 
 
 def ceil_div(amount: int, size: int) -> int:

@@ -5,10 +5,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from veclane import ops
 from veclane.isa.config import Config
 from veclane.isa.types import DType
-from veclane.kernel import GmTensor, Kernel, UbTensor
+from veclane.kernel import Kernel, UbTensor
+from veclane.workloads.method import Method
 from veclane.workloads.patterns import PATTERNS, TABLE_ELEMENTS, generator
 from veclane.workloads.workload import Op
 
@@ -79,36 +79,25 @@ def gather_3d(config: Config, count: int) -> Iterator[Trial]:
     yield Trial(k, picked, table.ravel()[places], count, cycles, words)
 
 
-def index_put(config: Config, count: int) -> Iterator[Trial]:
-    k, (table, rows) = _kernel(config), _table_and_rows(2 * count)
-    values, target = -table[: len(rows)], k.gm(table)
-    k.index_put(target, k.ub(rows), k.ub(values), dim=0, index_boundary=len(table))
-    table[rows] = values
-    yield _transfer(k, target, table, values.nbytes, config)
-
-
-def index_select(config: Config, count: int) -> Iterator[Trial]:
-    k, (table, rows) = _kernel(config), _table_and_rows(2 * count)
-    picked = k.index_select(k.gm(table), k.ub(rows), dim=0, index_boundary=len(table))
-    yield _transfer(k, picked, table[rows], picked.nbytes, config)
-
-
-def take(config: Config, count: int) -> Iterator[Trial]:
-    k, (table, rows) = _kernel(config), _table_and_rows(8 * count)
-    taken = ops.take(k, k.gm(table), k.gm(rows))
-    yield _transfer(k, taken, table[rows], taken.nbytes, config)
+def rows(op: Op, config: Config, count: int, *, whole: bool = False) -> Iterator[Trial]:
+    """Different rows of 256 bytes, with ``2 * count`` elements, or ``8 * count`` in a whole job."""
+    indices = generator().permutation(TABLE_ELEMENTS // ROW_ELEMENTS)
+    indices = indices[: (8 if whole else 2) * count // ROW_ELEMENTS]
+    trial = stream_trial(op, indices, config, Method(row=ROW_ELEMENTS, whole=whole))
+    size = trial.work * ITEM_BYTES
+    yield replace(trial, work=size, bus_words=ceil_div(size, config.bus_bytes))
 
 
 def load(config: Config, count: int) -> Iterator[Trial]:
     k, data = _kernel(config), distinct(2 * count)
-    yield _transfer(k, k.load(k.gm(data)), data, data.nbytes, config)
+    words = ceil_div(data.nbytes, config.bus_bytes)
+    yield Trial(k, k.load(k.gm(data)), data, data.nbytes, bus_words=words)
 
 
 def store(config: Config, count: int) -> Iterator[Trial]:
     k, data = _kernel(config), distinct(2 * count)
-    target = k.gm(-data)
-    k.store(target, k.ub(data))
-    yield _transfer(k, target, data, data.nbytes, config)
+    k.store(target := k.gm(-data), k.ub(data))
+    yield Trial(k, target, data, data.nbytes, bus_words=ceil_div(data.nbytes, config.bus_bytes))
 
 
 def _kernel(config: Config) -> Kernel:
@@ -127,19 +116,7 @@ def _packed(bits: np.ndarray) -> np.ndarray:
     return np.packbits(bits, bitorder="little")
 
 
-def _table_and_rows(elements: int) -> tuple[np.ndarray, np.ndarray]:
-    """Rows of 256 bytes, and the numbers of as many different ones as hold ``elements``."""
-    table = distinct(TABLE_ELEMENTS).reshape(-1, ROW_ELEMENTS)
-    return table, generator().permutation(len(table))[: elements // ROW_ELEMENTS].astype(np.int32)
-
-
 def _vector(
     k: Kernel, output: UbTensor, expected: np.ndarray, size: int, config: Config, variant: str
 ) -> Trial:
     return Trial(k, output, expected, size, ceil_div(size, config.width), variant=variant)
-
-
-def _transfer(
-    k: Kernel, output: GmTensor | UbTensor, expected: np.ndarray, size: int, config: Config
-) -> Trial:
-    return Trial(k, output, expected, size, bus_words=ceil_div(size, config.bus_bytes))

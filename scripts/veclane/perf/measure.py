@@ -1,21 +1,19 @@
 """Running cases, and the figures that come of them."""
 
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from itertools import groupby
-from statistics import geometric_mean
 
 import numpy as np
 
 from veclane.isa.config import Config
 from veclane.isa.registers import CYCLE_CLASSES
+from veclane.kernel import GmTensor, UbTensor
 from veclane.sim import Memory, Mismatch, Result, run
 
 from .case import Case, Trial
 
-_STALL = "stall_"
-_OF_TRIAL = ("work", "limit_cycles", "bus_words")
 #: A table is mostly empty and may be larger than the host's memory, so it is read in such parts.
 _READ_BYTES = 64 << 20
 
@@ -27,10 +25,11 @@ class Totals:
     work: int
     limit_cycles: int
     bus_words: int
-    counters: dict[str, int]
     simulated_work: int
     """This and `simulated_cycles` count each trial once."""
     simulated_cycles: int
+    counters: dict[str, int]
+    variant: str = ""
 
     @property
     def cycles(self) -> int:
@@ -44,29 +43,9 @@ class Totals:
     def limit(self) -> float:
         return self.work / self.limit_cycles
 
-    @property
-    def bus_use(self) -> float:
-        """The share of cycles with a beat on the busier of the two data channels."""
-        return max(self.counters["read_beats"], self.counters["write_beats"]) / self.cycles
 
-    @property
-    def main_stall(self) -> tuple[str, float]:
-        """What took most of the cycles that did no work, and its share of all cycles."""
-        stalls = (name for name in CYCLE_CLASSES if name.startswith(_STALL))
-        worst = max(stalls, key=lambda name: self.counters[name])
-        return worst.removeprefix(_STALL), self.counters[worst] / self.cycles
-
-
-@dataclass(frozen=True)
-class Measurement:
-    case: Case
-    totals: Totals
-    variant: str = ""
-    """The slowest, which is the one that `totals` is of."""
-
-
-def measure(case: Case, backend: str, config: Config, memory: Memory) -> Measurement:
-    """Raises `Mismatch` unless every result equals both the golden model's and NumPy's."""
+def measure(case: Case, backend: str, config: Config, memory: Memory) -> Totals:
+    """Of the slowest variant. Raises `Mismatch` unless each result is the model's and NumPy's."""
     if case.preset:
         config = Config.preset(case.preset)
     if case.latency:
@@ -74,50 +53,41 @@ def measure(case: Case, backend: str, config: Config, memory: Memory) -> Measure
     variants = []
     for variant, trials in groupby(case.trials(config), lambda trial: trial.variant):
         runs = ((trial, run_trial(trial, backend, config, memory).counters) for trial in trials)
-        variants.append(Measurement(case, add_up(runs, memory.latency), variant))
-    return min(variants, key=lambda variant: variant.totals.rate)
+        variants.append(replace(add_up(runs, memory.latency), variant=variant))
+    return min(variants, key=lambda totals: totals.rate)
 
 
 def add_up(runs: Iterable[tuple[Trial, Mapping[str, int]]], latency: int) -> Totals:
     """The totals of trials, each given with the counters of its run."""
-    sums, weighted = Counter[str](), defaultdict[str, float](float)
+    sums, weighted = defaultdict(float), defaultdict(float)
     for trial, counters in runs:
-        own = zip(_OF_TRIAL, (trial.work, trial.limit(latency), trial.bus_words), strict=True)
-        for name, count in (*own, *counters.items()):
+        sums["work"] += trial.weight * trial.work
+        sums["limit_cycles"] += trial.weight * trial.limit(latency)
+        sums["bus_words"] += trial.weight * trial.bus_words
+        sums["simulated_work"] += trial.work
+        sums["simulated_cycles"] += counters["cycles"]
+        for name, count in counters.items():
             weighted[name] += trial.weight * count
-        sums.update(simulated_work=trial.work, simulated_cycles=counters["cycles"])
     counters = {name: round(count) for name, count in weighted.items()}
     # Rounding must not keep the classes from adding up to the cycles.
-    classes = [weighted.get(name, 0) for name in CYCLE_CLASSES]
+    classes = [weighted[name] for name in CYCLE_CLASSES]
     counters["working"] += round(sum(classes)) - sum(map(round, classes))
-    sums.update({name: counters.pop(name) for name in _OF_TRIAL})
-    return Totals(counters=counters, **sums)
+    return Totals(counters=counters, variant="", **{name: round(n) for name, n in sums.items()})
 
 
 def run_trial(trial: Trial, backend: str, config: Config, memory: Memory) -> Result:
     result = run(trial.kernel, backend=backend, config=config, memory=memory)
-    if not np.array_equal(_read_output(trial, result), trial.expected):
-        raise Mismatch(f"{trial.output!r} differs from NumPy's result", result)
+    if (output := trial.output) is None or trial.expected is None:
+        return result
+    actual = result[output] if trial.rows is None else _read_rows(result, output, trial.rows)
+    if not np.array_equal(actual, trial.expected):
+        raise Mismatch(f"{output!r} differs from NumPy's result", result)
     return result
 
 
-def _read_output(trial: Trial, result: Result) -> np.ndarray:
-    output, rows = trial.output, trial.rows
-    if rows is None:
-        return result[output]
-    step = max(_READ_BYTES * output.shape[0] // output.nbytes, 1)
-    parts = [trial.expected[:0]]
+def _read_rows(result: Result, table: GmTensor | UbTensor, rows: np.ndarray) -> np.ndarray:
+    step, parts = max(_READ_BYTES * table.shape[0] // table.nbytes, 1), [result[table[:0]]]
     for start in (np.unique(rows // step) * step).tolist():
         first, last = np.searchsorted(rows, [start, start + step])
-        parts.append(result[output[start : start + step]][rows[first:last] - start])
+        parts.append(result[table[start : start + step]][rows[first:last] - start])
     return np.concatenate(parts)
-
-
-def suite_mean(suite: Sequence[Measurement]) -> tuple[int, float, float]:
-    """How many rows count, and the geometric means of their rates and of their limits.
-
-    Built-in patterns count only when no file is there.
-    """
-    rows = [row for row in suite if not row.case.built_in] or suite
-    rates, limits = [row.totals.rate for row in rows], [row.totals.limit for row in rows]
-    return len(rows), geometric_mean(rates), geometric_mean(limits)

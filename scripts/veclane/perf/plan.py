@@ -1,91 +1,78 @@
 """From the names and paths that a user gives to the cases to run."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import partial
 from pathlib import Path
 
 from veclane.io.names import choose
 from veclane.isa.config import Config
 from veclane.workloads.files import SUFFIXES, find_files, read_workload
-from veclane.workloads.method import PATTERN_LENGTH, Method
+from veclane.workloads.method import Method
 from veclane.workloads.patterns import PATTERNS, pattern
 from veclane.workloads.workload import Op, Workload
 
-from .case import Case
-from .rates import RATES, rate_case, rate_count
-from .streams import stream_trials
-
-_SUITES = ("gather", "scatter", "rates")
+from .case import SUITES, Case
+from .rates import RATES, rate_cases
+from .streams import stream_case
 
 
 @dataclass
 class Plan:
-    """Every file is read as it is added, so that a bad one is reported before any simulation."""
+    """Every file is read as it is added, so that a bad one is reported before any simulation.
 
-    config: Config
+    Where no ``ops`` are given, indices run as their usual ones, or with ``one_op`` as the first.
+    """
+
     method: Method
-    op: Op | None = None
-    column: str | None = None
+    built_in: Mapping[str, list[str]]
+    """The patterns or the rates that each name stands for."""
+    one_op: bool = False
     cases: list[Case] = field(default_factory=list, init=False)
     notes: list[str] = field(default_factory=list, init=False)
 
-    def add(self, sources: Iterable[str]) -> None:
-        """Each source is a file, a folder or else the name of something built in."""
-        for source in sources:
-            if not source:
-                raise ValueError("the name of a workload is empty")
-            if (path := Path(source)).is_dir():
-                for file in index_files(path, self.notes.append):
-                    self._add_file(file, file.relative_to(path).as_posix())
-            elif is_path(source):
-                taken = any(case.name == path.name for case in self.cases)
-                self._add_file(path, source if taken else path.name)
+    def add_file(self, path: Path, name: str, ops: Sequence[Op], column: str | None) -> None:
+        self._add(name, read_workload(path, self.method, column), ops, built_in=False)
+
+    def add_built_in(self, name: str, ops: Sequence[Op]) -> None:
+        for member in self.built_in[choose("file or built-in workload", name, self.built_in)]:
+            if member in PATTERNS:
+                self._add(member, pattern(member, self.method), ops, built_in=True)
             else:
-                self._add_built_in(source)
+                self.cases.append(rate_cases(self.method.length)[member])
+
+    def index_files(self, folder: Path, skip: Callable[[Path], bool] | None = None) -> list[Path]:
+        """Those under a folder, except those to ``skip``."""
+        files, others = find_files(folder, skip)
+        if not files:
+            raise ValueError(f"{folder} holds no file that ends in {', '.join(SUFFIXES)}")
+        if others:
+            names = ", ".join(path.name for path in others[:5]) + ", ..." * (len(others) > 5)
+            self.note(f"{folder}: files of unknown type are left out ({names})")
+        return files
+
+    def note(self, *notes: str) -> None:
+        self.notes = list(dict.fromkeys([*self.notes, *notes]))
+
+    def require_cases(self) -> None:
         if not self.cases:
             raise ValueError(f"there is nothing to run: {'; '.join(self.notes)}")
-        self.cases.sort(key=lambda case: (_SUITES.index(case.suite), case.built_in))
-        self.notes = list(dict.fromkeys(self.notes))
 
-    def _add_file(self, path: Path, name: str) -> None:
-        self._add_workload(name, read_workload(path, self.method, self.column), built_in=False)
-
-    def _add_built_in(self, name: str) -> None:
-        # A case that is about another preset says nothing of the user's own hardware.
-        rates = [name for name in RATES if self.config == Config() or not RATES[name].preset]
-        groups = {"patterns": list(PATTERNS), "rates": rates}
-        name = choose("file or built-in workload", name, [*groups, *PATTERNS, *RATES])
-        for member in groups.get(name, [name]):
-            if member in PATTERNS:
-                self._add_workload(member, pattern(member, self.method), built_in=True)
-            else:
-                self._add_rate(member)
-
-    def _add_rate(self, name: str) -> None:
-        length = self.method.length
-        self.cases.append(rate_case(name, length))
-        if (shrink := PATTERN_LENGTH // rate_count(self.config, length)) > 1:
-            self.notes.append(f"the rates run at 1/{shrink} of their size, to fit UB and --length")
-        if self.method != Method(length):
-            self.notes.append("--dtype, --row and --whole do not change the rates")
-
-    def _add_workload(self, name: str, workload: Workload, *, built_in: bool) -> None:
-        self.notes += [f"{name}: {note}" for note in workload.notes]
-        most = self.method.capacity(self.config)
-        for op in (self.op,) if self.op else workload.usual_ops:
+    def _add(self, name: str, workload: Workload, ops: Sequence[Op], *, built_in: bool) -> None:
+        self.note(*(f"{name}: {note}" for note in workload.notes))
+        usual: list[Op] = [op for op in workload.usual_ops if op in workload.samples]
+        for op in ops or usual[: 1 if self.one_op else None]:
             if not (sample := workload.samples.get(op)):
-                self.notes += [f"{name} has no {op} entry"] * bool(self.op)
+                self.note(f"{name} has no {op} entry")
                 continue
-            trials = partial(stream_trials, op, sample, self.method)
-            self.cases.append(Case(name, op, trials, sample=sample, built_in=built_in))
+            self.cases.append(stream_case(name, op, sample, self.method, built_in=built_in))
             if sample.is_estimate:
-                self.notes.append(f"{name} as a {op} is {sample.summary}")
-            if not self.method.whole and any(len(w.indices) > most for w in sample.windows):
-                self.notes.append(
-                    f"streams run in pieces of {most:,} indices, each from an empty cache, "
-                    f"to fit ub_bytes={self.config.ub_bytes}"
-                )
+                self.note(f"{name} ({op}): {sample.summary}")
+
+
+def built_in_names(rates: Iterable[str]) -> dict[str, list[str]]:
+    """For a `Plan` that offers the patterns and these rates."""
+    groups = {"patterns": list(PATTERNS), "rates": list(rates)}
+    return groups | {name: [name] for members in groups.values() for name in members}
 
 
 def is_path(source: str, folder: Path = Path()) -> bool:
@@ -94,14 +81,25 @@ def is_path(source: str, folder: Path = Path()) -> bool:
     return (folder / path).exists() or bool(path.suffix) or len(path.parts) > 1
 
 
-def index_files(
-    folder: Path, note: Callable[[str], None], skip: Callable[[Path], bool] = lambda _: False
-) -> list[Path]:
-    """The index files under a folder, except those to ``skip``."""
-    files, others = ([path for path in paths if not skip(path)] for paths in find_files(folder))
-    if not files:
-        raise ValueError(f"{folder} holds no file that ends in {', '.join(SUFFIXES)}")
-    if others:
-        names = ", ".join(path.name for path in others[:5]) + ", ..." * (len(others) > 5)
-        note(f"{folder}: files of unknown type are left out ({names})")
-    return files
+def plan_bench(
+    sources: Iterable[str], config: Config, method: Method, op: Op | None, column: str | None
+) -> Plan:
+    """Each source is a file, a folder or else the name of something built in."""
+    # A case that is about another preset says nothing of the user's own hardware.
+    rates = [name for name in RATES if config == Config() or not RATES[name].preset]
+    plan = Plan(method, built_in_names(RATES) | {"rates": rates})
+    ops: list[Op] = [op] if op else []
+    for source in sources:
+        if not source:
+            raise ValueError("the name of a workload is empty")
+        if (path := Path(source)).is_dir():
+            for file in plan.index_files(path):
+                plan.add_file(file, file.relative_to(path).as_posix(), ops, column)
+        elif is_path(source):
+            taken = any(case.name == path.name for case in plan.cases)
+            plan.add_file(path, source if taken else path.name, ops, column)
+        else:
+            plan.add_built_in(source, ops)
+    plan.require_cases()
+    plan.cases.sort(key=lambda case: (SUITES.index(case.suite), case.built_in))
+    return plan

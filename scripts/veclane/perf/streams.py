@@ -2,21 +2,30 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
 from veclane import ops
 from veclane.isa.config import Config
 from veclane.kernel import GmTensor, Kernel, UbTensor, sparse_table
+from veclane.toolchain.cache import digest
 from veclane.workloads.method import Method
 from veclane.workloads.sampling import Sample, Stream
 from veclane.workloads.workload import Op, index_type
 
-from .case import Trial, ceil_div
+from .case import Case, Trial, ceil_div
 
 _PLAIN = Method()
 #: By the size of a type, how far it counts exactly both up and down.
 _EXACT_COUNT = {1: 127, 2: 251, 4: 1 << 24, 8: 1 << 24}
+
+
+def stream_case(name: str, op: Op, sample: Sample, method: Method, *, built_in: bool) -> Case:
+    windows = [digest(window.indices.tobytes(), window.weight) for window in sample.windows]
+    # The length has already done its work on the windows.
+    content = digest(op, replace(method, length=None), windows)
+    return Case(name, partial(stream_trials, op, sample, method), content, op, sample, built_in)
 
 
 def stream_trials(op: Op, sample: Sample, method: Method, config: Config) -> Iterator[Trial]:

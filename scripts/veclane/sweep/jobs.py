@@ -1,22 +1,23 @@
-"""What a worker does, and what its results depend on."""
+"""What a worker does, what its result depends on, and how that is kept in the user's cache."""
 
 import io
+import json
+from collections.abc import Callable
 from contextlib import nullcontext, redirect_stderr
 from dataclasses import dataclass
-from functools import cached_property
 from importlib.metadata import version
+from pathlib import Path
 
+from veclane.io.atomic import atomic_write
 from veclane.isa.config import Config
 from veclane.jobs.job import JobError, attempt
-from veclane.sim import LaneFault, Memory, Mismatch
 from veclane.sim.design import verilog_file
 from veclane.synth import flow
 from veclane.toolchain import cache, disk, tools
 from veclane.toolchain.sources import source_digest
 
-from .results import FAILED, REFUSED, UNROUTED
-from .store import Record
-from .work import Work
+from .results import UNROUTED
+from .work import Record
 
 SYNTHESIZER = "yosys"
 #: Every package that a job runs, whole, so that no file that decides a result can be forgotten.
@@ -31,65 +32,48 @@ Toolchain = dict[str, str]
 
 
 @dataclass(frozen=True)
-class Simulation:
+class Job:
+    """One simulation or one synthesis."""
+
+    label: str
     tool: str
     toolchain: Toolchain
     config: Config
-    memory: Memory
-    work: Work
+    run: Callable[[], Record]
+    key: str
+    """A digest of all that its figures depend on."""
+    origins: str = ""
+    """A reason may quote a kernel's source, so it lasts only as long as this digest does."""
 
-    @cached_property
-    def key(self) -> str:
-        return cache.digest(self.toolchain, self.config, self.memory, self.work.digest)
-
-    @property
-    def reason_key(self) -> str:
-        """For a result that is a reason. It may quote the source, so it lasts only as that does."""
-        return cache.digest(self.key, self.work.origins)
-
-    @property
-    def label(self) -> str:
-        return self.work.name
-
-    def run(self) -> Record:
+    def load(self) -> Record | None:
+        """A record that is damaged or out of date is as good as none, and its job runs again."""
         try:
-            return self.work.measure(self.tool, self.config, self.memory)
-        # These would happen again, so they are results. Any other error may be the machine's.
-        except (Mismatch, LaneFault) as error:
-            return {"status": FAILED, "reason": f"{type(error).__name__}: {error}"}
-        except ValueError as error:
-            return {"status": REFUSED, "reason": str(error)}
+            checksum, record = json.loads((_folder() / f"{self.key}.json").read_bytes())
+            return record if checksum == self._checksum(record) else None
+        except (FileNotFoundError, ValueError, TypeError):
+            return None
+
+    def save(self, record: Record) -> None:
+        with atomic_write(_folder() / f"{self.key}.json") as file:
+            file.write(json.dumps([self._checksum(record), record]).encode())
+
+    def _checksum(self, record: Record) -> str:
+        return cache.digest(json.dumps(record), self.origins if "reason" in record else "")
 
 
-@dataclass(frozen=True)
-class Synthesis:
-    toolchain: Toolchain
-    config: Config
-    route: bool
-    tool = SYNTHESIZER
-    label = "synthesis"
-
-    @cached_property
-    def key(self) -> str:
-        return cache.digest(self.toolchain, self.config, self.route)
-
-    @property
-    def reason_key(self) -> str:
-        return self.key
-
-    def run(self) -> Record:
-        """The fields of a `Design` that ``veclane synth`` finds."""
-        verilog = verilog_file(self.config).read_text(encoding="utf-8")
-        with disk.scratch() as work:
-            report = flow.synthesize(verilog, work, route=self.route)
-        blocks = {name: area for name, area in report.blocks.items() if "." not in name}
-        record = {"area": report.total, "blocks": blocks, "fits": report.fits}
-        if report.timing:
-            return record | {"fmax_mhz": report.timing.fmax_mhz}
-        return record | {"status": UNROUTED, "reason": report.obstacle} if self.route else record
+def _folder() -> Path:
+    return cache.folder("sweeps")
 
 
-Job = Simulation | Synthesis
+def synthesize(config: Config, route: bool) -> Record:
+    """The fields of a `Design` that ``veclane synth`` finds."""
+    with disk.scratch() as work:
+        report = flow.synthesize(verilog_file(config).read_text("utf-8"), work, route=route)
+    blocks = {name: area for name, area in report.blocks.items() if "." not in name}
+    record = {"area": report.total, "blocks": blocks, "fits": report.fits}
+    if report.timing:
+        return record | {"fmax_mhz": report.timing.fmax_mhz}
+    return record | {"status": UNROUTED, "reason": report.obstacle} if route else record
 
 
 def run_batch(quiet: bool, batch: tuple[Job, ...]) -> list[Record | JobError]:

@@ -3,18 +3,15 @@
 Only plain values are stored, and no `Config`, so a file opens whatever becomes of the hardware.
 """
 
-import json
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from veclane.io.text import errors_in, read_text
+from veclane.io.sealed import SealedFormat
+from veclane.io.text import errors_in
+from veclane.toolchain.cache import digest
 
-from .store import checksum
-
-FORMAT = "veclane-sweep"
-VERSION = 1
-_MAX_CHARACTERS = 1 << 27
+_FORMAT = SealedFormat("veclane-sweep", 1, "results", digest, "the results.json of a sweep")
 
 OK = "ok"
 #: The combination cannot be built, or the workload does not fit it.
@@ -71,7 +68,7 @@ class Row:
         return self.elements / self.limit_cycles
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True)
 class Results:
     title: str
     synth: str
@@ -99,34 +96,15 @@ class Results:
 
     def encode(self) -> bytes:
         lists = {"designs": list(map(vars, self.designs)), "rows": list(map(vars, self.rows))}
-        content = vars(self) | lists
-        head = {"format": FORMAT, "version": VERSION, "checksum": checksum(content)}
-        return json.dumps(head | {"results": content}).encode() + b"\n"
+        return _FORMAT.encode(vars(self) | lists)
 
     @staticmethod
     def open(path: Path) -> "Results":
         with errors_in(path):
-            content = _checked_content(read_text(path, _MAX_CHARACTERS))
+            content = _FORMAT.read(path)
             try:
                 designs = [Design(**design) for design in content.pop("designs")]
                 rows = [Row(**row) for row in content.pop("rows")]
                 return Results(**content, designs=designs, rows=rows)
             except (AttributeError, LookupError, TypeError):
                 raise ValueError("the results are not laid out as their version says") from None
-
-
-def _checked_content(text: str) -> Any:
-    try:
-        document = json.loads(text)
-    except json.JSONDecodeError as error:
-        raise ValueError(f"this is not JSON, or it is cut short ({error})") from None
-    if not isinstance(document, dict) or document.get("format") != FORMAT:
-        raise ValueError("this is not the results.json of a sweep. A sweep itself is a TOML file")
-    if (version := document.get("version")) != VERSION:
-        raise ValueError(
-            f"it has format version {version!r:.20}, and this veclane reads version {VERSION}: "
-            "upgrade veclane"
-        )
-    if document.get("checksum") != checksum(document.get("results")):
-        raise ValueError("the file is damaged or was edited: its checksum does not match")
-    return document.get("results")

@@ -13,13 +13,13 @@ from veclane.io.names import choose, same_name
 from veclane.io.options import read_integer
 from veclane.io.text import errors_in, read_text
 from veclane.isa.config import PRESETS, Config
+from veclane.perf.case import Case
 from veclane.sim import Memory
 from veclane.sim.simulator import SIMULATORS
 from veclane.workloads.method import Method
 from veclane.workloads.workload import OPS, Op
 
-from .sources import Source, WorkloadReader
-from .work import Work
+from .sources import Source, read_sources
 
 MAX_COMBINATIONS = 1_000
 MAX_ROWS = 20_000
@@ -39,7 +39,7 @@ _KEYS = {
 Table = dict[str, Any]
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True)
 class Study:
     """Every combination runs every workload with every memory."""
 
@@ -47,7 +47,7 @@ class Study:
     combinations: list[dict[str, int]]
     """Each has every field of `Config`, but need not be one that can be built."""
     memories: list[Memory]
-    workloads: list[Work]
+    workloads: list[Case]
     synth: str
     backend: str
     notes: list[str]
@@ -59,11 +59,10 @@ def read_study(path: Path) -> Study:
     """Every workload is read here, so that a bad one is reported before any job starts."""
     with errors_in(path):
         top = _keys(tomllib.loads(read_text(path, _MAX_CHARACTERS)), _TOP)
-        base = [
-            _name("base", each, PRESETS) for each in _values("base", top.get("base", "default"))
-        ]
+        base = _names("base", top.get("base", "default"), PRESETS)
         combinations = _combinations(top, "config", {"preset": base}, _config)
-        memories = _combinations(top, "memory", {}, lambda table: asdict(Memory(**table)))
+        timings = _combinations(top, "memory", {}, lambda table: asdict(Memory(**table)))
+        memories = [Memory(**timing) for timing in timings]
         synth = _name("synth", top.get("synth", "area"), _SYNTH)
         backend = _name("backend", top.get("backend", "verilator"), SIMULATORS)
         sizes: Table = {key: read_integer(key, top[key]) for key in ("length", "row") if key in top}
@@ -71,27 +70,13 @@ def read_study(path: Path) -> Study:
         if "workloads" not in top:
             raise ValueError('there are no workloads: add a line such as workloads = ["random"]')
         sources = [_source(entry, top) for entry in _values("workloads", top["workloads"])]
-
-        workloads: list[Work] = []
-        reader = WorkloadReader(path.parent, method)
-        if "dtype" in top or "row" in top:
-            reader.notes.append(f"each index names a row of {method.row:,} {method.dtype}")
-        for work in reader.read(sources):
-            workloads.append(work)
-            if len(combinations) * len(memories) * len(workloads) > MAX_ROWS:
-                raise ValueError(f"a sweep has at most {MAX_ROWS:,} rows: split this one")
-        if not workloads:
-            raise ValueError(f"there is nothing to run: {'; '.join(reader.notes)}")
-    return Study(
-        title=path.name,
-        combinations=combinations,
-        memories=[Memory(**memory) for memory in memories],
-        workloads=workloads,
-        synth=synth,
-        backend=backend,
-        notes=list(dict.fromkeys(reader.notes)),
-        inputs=[path, *reader.files],
-    )
+        plan, files = read_sources(sources, path.parent, method)
+        if len(combinations) * len(memories) * len(plan.cases) > MAX_ROWS:
+            raise ValueError(f"a sweep has at most {MAX_ROWS:,} rows: split this one")
+    if "dtype" in top or "row" in top:
+        plan.note(f"each index names a row of {method.row:,} {method.dtype}")
+    inputs = [path, *files]
+    return Study(path.name, combinations, memories, plan.cases, synth, backend, plan.notes, inputs)
 
 
 def _keys(table: Table, place: str) -> Table:
@@ -152,15 +137,18 @@ def _source(entry: object, top: Table) -> Source:
             f'a workload is a name in quotes, or {{ source = "NAME" }}, not {entry!r:.60}'
         )
     typed = table.get("op", top.get("op"))
-    ops = () if typed is None else tuple(_name("op", op, OPS) for op in _values("op", typed))
-    column = None if column is None else str(column)
-    return Source(source, cast(tuple[Op, ...], ops), column, has_own_ops="op" in table)
+    ops = [] if typed is None else cast(list[Op], _names("op", typed, OPS))
+    return Source(source, ops, "op" in table, None if column is None else str(column))
 
 
 def _values(key: str, value: object) -> list[Any]:
     if value == []:
         raise ValueError(f"{key} is an empty list")
     return value if isinstance(value, list) else [value]
+
+
+def _names(key: str, value: object, names: Collection[str]) -> list[str]:
+    return [_name(key, each, names) for each in _values(key, value)]
 
 
 def _name(key: str, value: object, names: Collection[str]) -> str:

@@ -6,11 +6,8 @@ from .report import Step, Timing
 
 def read_timing(report: Json, netlist: Netlist) -> Timing:
     """The slowest clocked path, with a step for each signal on it that has a name."""
-    clocked = [
-        path["path"]
-        for path in report["critical_paths"]
-        if "<async>" not in (path["from"], path["to"])
-    ]
+    paths = report["critical_paths"]
+    clocked = [path["path"] for path in paths if "<async>" not in (path["from"], path["to"])]
     if not clocked:
         raise ValueError("the design has no path from one register to another, so no frequency")
     hops = max(clocked, key=lambda path: sum(hop["delay"] for hop in path))

@@ -1,6 +1,7 @@
 """Finding index files, and telling their formats apart."""
 
 import re
+from collections.abc import Callable
 from itertools import islice
 from pathlib import Path
 
@@ -30,18 +31,19 @@ _NOT_DATA = re.compile(f"{_HIDDEN}|{_PAPERS}", re.IGNORECASE)
 _JSON_OBJECTS = re.compile(r'(\[\s*)?\{\s*"')
 
 
-def find_files(folder: Path) -> tuple[list[Path], list[Path]]:
+def find_files(
+    folder: Path, skip: Callable[[Path], bool] | None = None
+) -> tuple[list[Path], list[Path]]:
     """The index files under a folder, and the files of unknown type.
 
-    READMEs, licences and hidden files are in neither list.
+    READMEs, licences, hidden files and those to ``skip`` are in neither list.
     """
-    paths = [
-        path
-        for path in sorted(folder.rglob("*"), key=lambda path: str(path).casefold())
-        if path.is_file() and not any(map(_NOT_DATA.fullmatch, path.relative_to(folder).parts))
-    ]
-    known = [path for path in paths if _suffix(path) in SUFFIXES]
-    return known, [path for path in paths if _suffix(path) not in SUFFIXES]
+    known, others = [], []
+    for path in sorted(folder.rglob("*"), key=lambda path: str(path).casefold()):
+        is_data = not any(map(_NOT_DATA.fullmatch, path.relative_to(folder).parts))
+        if is_data and path.is_file() and not (skip and skip(path)):
+            (known if _suffix(path) in SUFFIXES else others).append(path)
+    return known, others
 
 
 def read_workload(path: Path, method: Method, column: str | None = None) -> Workload:

@@ -6,14 +6,12 @@ them. Every window is looked at, so neither a short slow phase nor a period can 
 samples. The signatures only group the windows: every figure comes from the RTL.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
-
-from veclane.toolchain.disk import scratch
 
 from .method import Method
 
@@ -68,46 +66,25 @@ class Sample:
         return f"an estimate for all {self.total:,} indices, from {sum(sizes):,} in {windows}"
 
 
-def split(chunks: Iterable[Stream], size: int) -> Iterator[Stream]:
-    """The same indices, ``size`` at a time."""
-    held: list[Stream] = []
-    count = 0
-    for chunk in chunks:
-        held.append(chunk)
-        if (count := count + len(chunk)) >= size:
-            joined, end = np.concatenate(held), count - count % size
-            yield from (joined[at : at + size].copy() for at in range(0, end, size))
-            held, count = [joined[end:]], count - end
-    if count:
-        yield np.concatenate(held)
+def choose_windows(windows: Callable[[], Iterable[Window]], method: Method) -> Sample:
+    """A few of ``windows()``, weighted to stand for them all. The same ones on every run.
 
-
-def choose_windows(windows: Iterable[Window], method: Method) -> Sample:
-    """A few of ``windows``, weighted to stand for them all. The same ones on every run.
-
-    With a length, each window is the start of a stream, and all of them are kept.
+    They are gone through twice, so that a long trace needs little memory. With a length, each
+    window is the start of a stream, and all of them are kept.
     """
     if method.length:
-        starts = list(windows)
+        starts = list(windows())
         is_cut = any(len(window.indices) == method.length for window in starts)
         return Sample(starts, "first" if is_cut else "all")
-    offsets, sizes, signatures = [], [], []
-    # The windows wait on disk, so that a long trace needs little memory and is read only once.
-    with scratch() as folder, (folder / "windows").open("w+b") as spool:
-        for window in windows:
-            offsets.append(spool.tell())
-            spool.write(window.indices.tobytes())
-            sizes.append(len(window.indices) * window.weight)
-            signatures.append(_signature(window.indices, method.row_bytes))
-        offsets.append(spool.tell())
-        shares = dict(enumerate(sizes))
-        if sum(sizes) > _SHORT_TRACE * method.window:
-            shares = _representatives(np.array(signatures), np.array(sizes))
-        chosen = []
-        for number, share in sorted(shares.items()):
-            size = offsets[number + 1] - spool.seek(offsets[number])
-            indices = np.frombuffer(spool.read(size), np.int64)
-            chosen.append(Window(indices, share / len(indices)))
+    sizes, signatures = [], []
+    for window in windows():
+        sizes.append(len(window.indices) * window.weight)
+        signatures.append(_signature(window.indices, method.row_bytes))
+    shares = dict(enumerate(sizes))
+    if sum(sizes) > _SHORT_TRACE * method.window:
+        shares = _representatives(np.array(signatures), np.array(sizes))
+    kept = ((window.indices, shares[n]) for n, window in enumerate(windows()) if n in shares)
+    chosen = [Window(indices, share / len(indices)) for indices, share in kept]
     return Sample(chosen, "all" if all(window.weight == 1 for window in chosen) else "windows")
 
 

@@ -5,10 +5,9 @@ understood, and entries of other kernels than gather and scatter are left out wi
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from decimal import Decimal
-from itertools import chain
 
 import numpy as np
 
@@ -31,9 +30,12 @@ _FORMS = {
     "LAPLACIAN": "LAPLACIAN:dimensions:order:size",
 }
 
+_Entry = Callable[[], Iterator[Window]]
+"""Makes the windows of one entry."""
+
 
 def read_spatter(items: list[object], method: Method, notes: list[str]) -> Workload:
-    entries: dict[Op, list[Iterator[Window]]] = {}
+    entries: dict[Op, list[_Entry]] = {}
     for number, item in enumerate(items, 1):
         with errors_in(f"Spatter entry {number}"):
             keys = item if isinstance(item, dict) else {}
@@ -44,11 +46,14 @@ def read_spatter(items: list[object], method: Method, notes: list[str]) -> Workl
                 notes.append(f"entry {number} is left out: {kernel} is not one gather or scatter")
     if not entries:
         raise ValueError("it has no gather or scatter entry")
-    samples: dict[Op, Sample] = {op: choose_windows(chain(*entries[op]), method) for op in entries}
-    return Workload(samples, notes=tuple(notes))
+
+    def sample(op: Op) -> Sample:
+        return choose_windows(lambda: (w for entry in entries[op] for w in entry()), method)
+
+    return Workload({op: sample(op) for op in entries}, notes=tuple(notes))
 
 
-def _windows(keys: dict[str, object], method: Method) -> Iterator[Window]:
+def _windows(keys: dict[str, object], method: Method) -> _Entry:
     """The start of an entry's stream. Without a length, it is weighted to stand for the rest."""
     if "pattern" not in keys:
         raise ValueError("it has no 'pattern'")
@@ -62,8 +67,13 @@ def _windows(keys: dict[str, object], method: Method) -> Iterator[Window]:
     require_index(int(pattern[:used].max()) + delta * ((used - 1) // len(pattern)))
 
     size, weight = method.length or method.window, 1 if method.length else total / used
-    places = (np.arange(start, min(start + size, used)) for start in range(0, used, size))
-    return (Window(pattern[n % len(pattern)] + n // len(pattern) * delta, weight) for n in places)
+
+    def windows() -> Iterator[Window]:
+        for start in range(0, used, size):
+            repeat, place = np.divmod(np.arange(start, min(start + size, used)), len(pattern))
+            yield Window(pattern[place] + repeat * delta, weight)
+
+    return windows
 
 
 def _pattern(pattern: object, delta: int) -> tuple[Stream, int]:

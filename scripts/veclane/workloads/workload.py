@@ -2,15 +2,15 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from itertools import islice
 from typing import Literal
 
 import numpy as np
 
 from veclane.isa.types import MAX_BOUNDARY
+from veclane.toolchain.disk import scratch
 
 from .method import Method
-from .sampling import Sample, Stream, Window, choose_windows, split
+from .sampling import Sample, Stream, Window, choose_windows
 
 Op = Literal["gather", "scatter"]
 OPS: tuple[Op, ...] = ("gather", "scatter")
@@ -37,21 +37,26 @@ def from_stream(
     usual_ops: tuple[Op, ...] = ("gather",),
 ) -> Workload:
     """The workload of one stream. No more of it is read than ``method`` needs."""
-    padding = 0
+    count = padding = least = most = 0
 
     def windows() -> Iterator[Window]:
-        nonlocal padding
-        least = most = 0
-        for indices in split(chunks, method.length or method.window):
-            least, most = min(least, indices.min()), max(most, indices.max())
+        spool.seek(0)
+        while len(indices := np.fromfile(spool, np.int64, method.length or method.window)):
+            yield Window(indices)
+
+    with scratch() as folder, (folder / "indices").open("w+b") as spool:
+        for chunk in chunks:
+            indices = chunk[: method.length - count] if method.length else chunk
+            least, most = indices.min(initial=least), indices.max(initial=most)
             if least < 0 and most > np.iinfo(np.int32).max:
                 raise ValueError(f"no 32-bit type holds both index {least} and index {most}")
             padding += np.count_nonzero(indices < 0)
-            yield Window(indices)
-
-    sample = choose_windows(islice(windows(), 1 if method.length else None), method)
-    if not sample.windows:
-        raise ValueError("there are no indices in it")
+            spool.write(indices.tobytes())
+            if (count := count + len(indices)) == method.length:
+                break
+        if not count:
+            raise ValueError("there are no indices in it")
+        sample = choose_windows(windows, method)
     if padding:
         notes.append(f"{padding:,} negative indices run as padding, which is out of bounds")
     return Workload(dict.fromkeys(OPS, sample), usual_ops, tuple(notes))
