@@ -3,7 +3,7 @@
 Only plain values are stored, and no `Config`, so a file opens whatever becomes of the hardware.
 """
 
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -95,8 +95,7 @@ class Results:
         return ", ".join(f"{k}={v}" for k, v in self.memories[number].items() if k in shown)
 
     def encode(self) -> bytes:
-        lists = {"designs": list(map(vars, self.designs)), "rows": list(map(vars, self.rows))}
-        return _FORMAT.encode(vars(self) | lists)
+        return _FORMAT.encode(asdict(self))
 
     @staticmethod
     def open(path: Path) -> "Results":

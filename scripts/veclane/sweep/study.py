@@ -6,6 +6,7 @@ from contextlib import suppress
 from dataclasses import asdict, dataclass, fields
 from itertools import product
 from math import prod
+from os.path import normpath
 from pathlib import Path
 from typing import Any, cast
 
@@ -13,18 +14,24 @@ from veclane.io.names import choose, same_name
 from veclane.io.options import read_integer
 from veclane.io.text import errors_in, read_text
 from veclane.isa.config import PRESETS, Config
+from veclane.kernel import is_kernel_file, read_kernel
 from veclane.perf.case import Case
+from veclane.perf.plan import Plan, built_in_names, is_path
+from veclane.perf.rates import RATES
 from veclane.sim import Memory
 from veclane.sim.simulator import SIMULATORS
 from veclane.workloads.method import Method
 from veclane.workloads.workload import OPS, Op
 
-from .sources import Source, read_sources
+from .folder import is_output
+from .work import kernel_case
 
 MAX_COMBINATIONS = 1_000
 MAX_ROWS = 20_000
 _MAX_CHARACTERS = 1 << 20
 _SYNTH = ("none", "area", "route")
+#: A sweep chooses the memory and the hardware, so it has no use for a rate that is about either.
+_BUILT_IN = built_in_names(r.name for r in RATES.values() if not (r.latency or r.preset))
 
 _TOP = "above the first table"
 _SETTINGS = ["base", "workloads", "op", "length", "dtype", "row", "synth", "backend"]
@@ -69,14 +76,16 @@ def read_study(path: Path) -> Study:
         method = Method(dtype=str(top.get("dtype", Method.dtype)), **sizes)
         if "workloads" not in top:
             raise ValueError('there are no workloads: add a line such as workloads = ["random"]')
-        sources = [_source(entry, top) for entry in _values("workloads", top["workloads"])]
-        plan, files = read_sources(sources, path.parent, method)
-        if len(combinations) * len(memories) * len(plan.cases) > MAX_ROWS:
+        plan, inputs = Plan(method, _BUILT_IN, one_op=True), [path]
+        for entry in _values("workloads", top["workloads"]):
+            inputs += _add_workload(plan, entry, top, path.parent)
+        plan.require_cases()
+        cases = _distinct(plan.cases, path.parent)
+        if len(combinations) * len(memories) * len(cases) > MAX_ROWS:
             raise ValueError(f"a sweep has at most {MAX_ROWS:,} rows: split this one")
     if "dtype" in top or "row" in top:
         plan.note(f"each index names a row of {method.row:,} {method.dtype}")
-    inputs = [path, *files]
-    return Study(path.name, combinations, memories, plan.cases, synth, backend, plan.notes, inputs)
+    return Study(path.name, combinations, memories, cases, synth, backend, plan.notes, inputs)
 
 
 def _keys(table: Table, place: str) -> Table:
@@ -129,16 +138,50 @@ def _field_value(key: str, value: object) -> object:
     raise ValueError(f"stall must be a chance, such as 0.1, not {value!r}")
 
 
-def _source(entry: object, top: Table) -> Source:
+def _add_workload(plan: Plan, entry: object, top: Table, folder: Path) -> list[Path]:
+    """Returns the files that were read. Paths are relative to ``folder``."""
     table = _keys(entry, "in a workload's table") if isinstance(entry, dict) else {"source": entry}
-    source, column = table.get("source"), table.get("column")
-    if not isinstance(source, str) or not source.strip():
+    name, column = table.get("source"), str(table["column"]) if "column" in table else None
+    if not isinstance(name, str) or not name.strip():
         raise ValueError(
             f'a workload is a name in quotes, or {{ source = "NAME" }}, not {entry!r:.60}'
         )
     typed = table.get("op", top.get("op"))
     ops = [] if typed is None else cast(list[Op], _names("op", typed, OPS))
-    return Source(source, ops, "op" in table, None if column is None else str(column))
+
+    path, files = folder / (Path.home() / name[2:] if name.startswith("~/") else name), []
+    if name in _BUILT_IN and path.exists():
+        kind = "folder" if path.is_dir() else "file"
+        plan.note(f"{name} is the built-in workload: for the {kind}, write ./{name}")
+    if name in _BUILT_IN or not is_path(name, folder):
+        plan.add_built_in(name, ops)
+    elif path.is_dir() or not _is_kernel(path):
+        files = plan.index_files(path, skip=is_output) if path.is_dir() else [path]
+        for file in files:
+            shown = name if file == path else Path(name, file.relative_to(path)).as_posix()
+            plan.add_file(file, f"{shown} [{column}]" if column else shown, ops, column)
+        return files
+    else:
+        plan.cases.append(kernel_case(name, read_kernel(path)[0]))
+        files.append(path)
+    if column is not None:
+        raise ValueError(f"column is only for index files, and {name} is not one")
+    if "op" in table and not plan.cases[-1].op:
+        raise ValueError(f"op is only for indices, and {name} has its own commands")
+    return files
+
+
+def _is_kernel(path: Path) -> bool:
+    return path.suffix.lower() in (".py", ".vlk") or (path.is_file() and is_kernel_file(path))
+
+
+def _distinct(cases: list[Case], folder: Path) -> list[Case]:
+    """A file counts once, however its path is spelled. ``./random`` is not ``random``."""
+    found = {}
+    for case in cases:
+        identity = case.name if case.built_in else folder / normpath(case.name)
+        found.setdefault((identity, case.op), case)
+    return list(found.values())
 
 
 def _values(key: str, value: object) -> list[Any]:

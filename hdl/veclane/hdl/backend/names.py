@@ -35,11 +35,6 @@ def identifier(name: str) -> str:
     return name if plain else f"\\{name} "
 
 
-def plain_name(name: str) -> str:
-    """Without the number with which Amaranth tells it from others."""
-    return re.sub(r"\$\d+$", "", name)
-
-
 class Namespace:
     """The names of one module. The first to ask for a name gets it, and the next a number too."""
 
@@ -47,7 +42,7 @@ class Namespace:
         self._asked: Counter[str] = Counter()
 
     def claim(self, wish: str) -> str:
-        name = plain_name(wish)
+        name = re.sub(r"\$\d+$", "", wish)  # Amaranth numbers them too.
         self._asked[name] += 1
         return name if self._asked[name] == 1 else f"{name}${self._asked[name]}"
 

@@ -2,16 +2,17 @@
 
 import argparse
 from collections.abc import Sequence
+from functools import partial
 
 from veclane.jobs import JobError, run_jobs
 from veclane.sim.design import hierarchy
 from veclane.toolchain.reporting import BAD_INPUT, CHECK_FAILED, fail, reported, run_main
 
 from ..regress.timing import SMALL
-from .campaign import Campaign, Outcome, run_mutant
+from .campaign import Outcome, run_mutant
 from .circuits import is_same_circuit
 from .mutants import Mutant, draw_mutants
-from .score import explanation, report
+from .score import report
 
 _CONTROLS = 5
 
@@ -31,16 +32,15 @@ def main(arguments: Sequence[str] | None = None) -> int:
         parser.error("--seed, --seeds and --jobs must be at least 1")
 
     verilog, mutants = draw_mutants(hierarchy(SMALL), options.mutants, options.seed)
-    by_number = {mutant.number: mutant for mutant in mutants}
     outcomes: dict[Mutant, Outcome] = {}
-    explained = frozenset(mutant.number for mutant in mutants if explanation(mutant))
-    campaign = Campaign(verilog, options.seeds, explained)
-    for number, outcome in run_jobs(run_mutant, campaign, [0, *by_number], processes=options.jobs):
+    run = partial(run_mutant, verilog)
+    for mutant, outcome in run_jobs(run, options.seeds, [None, *mutants], processes=options.jobs):
         if isinstance(outcome, JobError):
-            fail(f"mutant {number} could not be run: {outcome.message}", BAD_INPUT)
-        if mutant := by_number.get(number):
+            what = f"mutant {mutant.number}" if mutant else "the lane"
+            fail(f"{what} could not be run: {outcome.message}", BAD_INPUT)
+        if mutant:
             outcomes[mutant] = outcome
-            print(f"{number:4} {mutant.block}: {mutant.change}: {outcome.value}")
+            print(f"{mutant.number:4} {mutant.block}: {mutant.change}: {outcome.value}")
         elif outcome.is_killed:
             fail(f"with no mutant, the lane is {outcome.value}: no kill counts", CHECK_FAILED)
     # What a bench kills cannot be the same circuit, so this holds ABC's verdicts to the benches'.

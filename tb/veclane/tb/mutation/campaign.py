@@ -2,7 +2,6 @@
 
 import re
 import signal
-from dataclasses import dataclass
 from enum import Enum
 from functools import cache as memoize
 from pathlib import Path
@@ -17,7 +16,7 @@ from ..regress.random_test import RandomTest, draw_test
 from ..regress.runner import Expectation, expectations, run_test
 from ..regress.timing import SMALL, recorded
 from .circuits import is_same_circuit
-from .mutants import plusarg
+from .mutants import SWITCH, Mutant, explanation
 
 #: Most mutants die within these, which is quicker than comparing their circuits.
 _FIRST_SEEDS = 20
@@ -45,20 +44,13 @@ class Outcome(Enum):
         return self not in (Outcome.ALIVE, Outcome.UNCHANGED)
 
 
-@dataclass(frozen=True)
-class Campaign:
-    verilog: Path
-    seeds: int
-    explained: frozenset[int] = frozenset()
-    """Known survivors, which are spared the slow benches."""
-
-
-def run_mutant(campaign: Campaign, number: int) -> Outcome:
-    """Number 0 switches no mutant on, and meets every bench."""
-    design = Design(campaign.verilog, backdoor=False, plusargs=(plusarg(number),))
+def run_mutant(verilog: Path, seeds: int, mutant: Mutant | None) -> Outcome:
+    """The lane with no mutant meets every bench. A known survivor is spared the slow ones."""
+    number = mutant.number if mutant else 0
+    design = Design(verilog, backdoor=False, plusargs=(f"+{SWITCH}={number}",))
     counted = {}
-    for seed in range(campaign.seeds):
-        if number and seed == _FIRST_SEEDS and is_same_circuit(campaign.verilog, number):
+    for seed in range(seeds):
+        if number and seed == _FIRST_SEEDS and is_same_circuit(verilog, number):
             return Outcome.UNCHANGED
         test, expected = _prepared(seed)
         verdict = run_test(test, design, "verilator", expected=expected)
@@ -67,7 +59,7 @@ def run_mutant(campaign: Campaign, number: int) -> Outcome:
         counted[seed] = dict(verdict.counters)
     if any(counted.get(seed, known) != known for seed, known in recorded().items()):
         return Outcome.TIMING
-    if number in campaign.explained:
+    if mutant and explanation(mutant):
         return Outcome.ALIVE
     try:
         run_directed(design, backend="verilator", config=SMALL)
@@ -75,7 +67,7 @@ def run_mutant(campaign: Campaign, number: int) -> Outcome:
         return _killed(Outcome.DIRECTED, str(error))
     try:
         run_scenarios(
-            campaign.verilog,
+            verilog,
             SMALL,
             _SCENARIOS,
             backdoor=False,

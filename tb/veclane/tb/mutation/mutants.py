@@ -2,6 +2,7 @@
 
 import json
 import re
+import tomllib
 from bisect import bisect_right
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -43,9 +44,14 @@ class Mutant:
     """The line of Verilog that the cell came from."""
 
 
-def plusarg(number: int) -> str:
-    """Switches that mutant on."""
-    return f"+{SWITCH}={number}"
+def explanation(mutant: Mutant) -> str | None:
+    """Why the lane behaves the same at its ports, if that is known."""
+    known = tomllib.loads(Path(__file__).with_name("survivors.toml").read_text(encoding="utf-8"))
+    for survivor in known["survivor"]:
+        is_same = (survivor["block"], survivor["change"]) == (mutant.block, mutant.change)
+        if is_same and survivor["line"] in mutant.source:
+            return " ".join(survivor["why"].split())
+    return None
 
 
 def with_free_switch(mutated: str) -> str:

@@ -1,25 +1,13 @@
 """What the mutants' outcomes add up to."""
 
-import tomllib
 from collections import Counter
 from collections.abc import Mapping
-from pathlib import Path
 
 from .campaign import Outcome
-from .mutants import Mutant
+from .mutants import Mutant, explanation
 
 GOAL_PERCENT = 95
 LEAST_MUTANTS = 200
-
-
-def explanation(mutant: Mutant) -> str | None:
-    """Why the lane behaves the same at its ports, if that is known."""
-    known = tomllib.loads(Path(__file__).with_name("survivors.toml").read_text(encoding="utf-8"))
-    for survivor in known["survivor"]:
-        is_same = (survivor["block"], survivor["change"]) == (mutant.block, mutant.change)
-        if is_same and survivor["line"] in mutant.source:
-            return " ".join(survivor["why"].split())
-    return None
 
 
 def report(outcomes: Mapping[Mutant, Outcome]) -> tuple[str, bool]:
