@@ -1,5 +1,6 @@
 """The command as a process: its signals, its terminal and its standard output."""
 
+import glob
 import os
 import pty
 import signal
@@ -54,8 +55,9 @@ def test_a_closed_terminal_stops_a_regression_as_ctrl_c_does(tmp_path):
     ) as process:
         os.close(its_end)
         shown = b""
-        # Until one seed has ended, and the next is being simulated.
-        while b"commands" not in shown or not any(scratch.glob("*/*")):
+        # Until one seed has ended, and the next is being simulated. Unlike Path.glob,
+        # glob.glob bears with a folder that is removed while it looks.
+        while b"commands" not in shown or not glob.glob("*/*", root_dir=scratch):
             shown = shown[-4096:] + os.read(terminal, 4096)
         os.close(terminal)
     assert process.returncode == 128 + signal.SIGHUP

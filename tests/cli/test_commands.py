@@ -15,6 +15,7 @@ from veclane.kernel import Kernel
 from veclane.sim import Config, Memory, run, runner
 from veclane.sim.check import predict
 from veclane.sim.errors import SimulationError
+from veclane.sim.simulator import Simulator
 
 TINY = ("--preset", "tiny")
 KERNEL = """\
@@ -169,7 +170,7 @@ def test_a_hang_gives_json_and_status_1(veclane, monkeypatch, command):
     def hang(*_, **__):
         raise SimulationError("the lane hung")
 
-    monkeypatch.setattr(runner, "run_design", hang)
+    monkeypatch.setattr(Simulator, "run", hang)
     error = json.loads(veclane(*command.split(), "--json", status=1).stdout)["error"]
     assert (error["type"], "the lane hung" in error["message"]) == ("SimulationError", True)
 

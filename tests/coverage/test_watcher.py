@@ -12,9 +12,10 @@ from veclane.isa.config import PRESETS, Config
 from veclane.isa.faults import Fault
 from veclane.kernel import Kernel, lower
 from veclane.sim import Memory
+from veclane.sim.backends.job import executing
 from veclane.sim.design import Design, hierarchy, verilog_file
 from veclane.sim.errors import SimulationError
-from veclane.sim.simulator import run_programs
+from veclane.sim.simulator import simulate
 from veclane.tb.coverage import Coverage, Scores, run_directed, watcher
 from veclane.tb.coverage.points import all_bins, bins, faults, indexed
 from veclane.tb.regress.hardware import config_of
@@ -46,7 +47,7 @@ def hits():
 
     lane = design(SMALL)
     options = {"backend": "icarus", "config": SMALL, "memory": Memory(latency=20)}
-    (sound, faulted), logs = run_programs(lane, [program, malformed], **options)
+    (sound, faulted), logs = simulate(executing([program, malformed]), lane, **options)
     assert (sound.fault, faulted.fault.cause) == (None, Fault.MALFORMED)
     points = Scores(Coverage.of(logs, SMALL, lane.verilog)).points
     return {

@@ -7,7 +7,7 @@ import pytest
 
 from veclane.sim import Config, Memory, Mismatch
 from veclane.sim.design import verilog_file
-from veclane.sim.runner import run_design
+from veclane.sim.runner import run
 from veclane.sim.user_verilog import UserVerilog
 
 TINY = Config.preset("tiny")
@@ -59,5 +59,5 @@ def failure(kernel, verilog, error=Mismatch, **options):
         Path("lane.v").write_text(verilog)
     options = {"backend": "icarus", "config": TINY, "memory": MEMORY, **options}
     with pytest.raises(error) as caught:
-        run_design(kernel, verilog and UserVerilog.read([Path("lane.v")]), **options)
+        run(kernel, verilog=verilog and UserVerilog.read([Path("lane.v")]), **options)
     return caught.value

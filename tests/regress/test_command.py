@@ -238,7 +238,7 @@ def test_a_run_that_stops_early_reports_what_finished_and_is_not_green(
 def test_a_huge_file_that_is_not_coverage_is_refused_unread():
     with open("dump.vcd", "wb") as file:
         file.truncate(1 << 40)
-    assert "dump.vcd is not a coverage file" in regress("--merge=dump.vcd", status=2).stderr
+    assert "dump.vcd: this is not a coverage" in regress("--merge=dump.vcd", status=2).stderr
 
 
 def test_any_text_stays_text_in_the_xml(tmp_path):

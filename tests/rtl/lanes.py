@@ -7,8 +7,10 @@ import numpy as np
 
 from veclane.kernel import Kernel
 from veclane.kernel.kernel import recording_of
+from veclane.model import execute
 from veclane.sim import Config, Memory, run
-from veclane.sim.runner import run_program
+from veclane.sim.result import Outcome
+from veclane.sim.simulator import Simulator
 
 READERS = ["gather_out_to_ub", "index_select"]
 WRITERS = ["scatter_ub_to_out", "index_put"]
@@ -31,8 +33,9 @@ class Lane:
         return run(kernel, backend=self.backend, config=self.config, memory=Memory(**memory))
 
     def run_program(self, program, **memory):
-        options = {"backend": self.backend, "config": self.config, "memory": Memory(**memory)}
-        return run_program(program, **options)
+        if self.backend == "model":
+            return Outcome(*execute(program, self.config))
+        return Simulator(self.backend, self.config, Memory(**memory)).run(program)
 
     def check(self, case, *axes, strict=False, dialect="documented"):
         """Run ``case(kernel, *arguments)`` for each combination of arguments from ``axes``.

@@ -11,8 +11,9 @@ from veclane.isa.program import Image, Origin, Program
 from veclane.isa.registers import FEATURES, IDENTITY, REGISTERS, config_register
 from veclane.isa.sparse import SparseMemory
 from veclane.sim import Config, Memory
+from veclane.sim.backends.job import executing
 from veclane.sim.design import Design
-from veclane.sim.simulator import run_programs
+from veclane.sim.simulator import simulate
 from veclane.toolchain import cache
 
 #: The buses and the RAMs that mock_lane.v has.
@@ -83,5 +84,7 @@ def program(*commands, gm=None):
 
 def play(backend, *commands, gm=None, config=CONFIG, waves=None, design=None, **memory):
     options = {"backend": backend, "config": config, "memory": Memory(**memory), "waves": waves}
-    [outcome], _ = run_programs(design or Design(verilog()), [program(*commands, gm=gm)], **options)
+    [outcome], _ = simulate(
+        executing([program(*commands, gm=gm)]), design or Design(verilog()), **options
+    )
     return outcome

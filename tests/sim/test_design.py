@@ -13,7 +13,7 @@ def hdl(tmp_path, monkeypatch):
     (package / "__init__.py").touch()
     monkeypatch.setenv("VECLANE_CACHE", str(tmp_path / "cache"))
     monkeypatch.setattr(sources, "files", lambda _: package)
-    monkeypatch.setattr(design, "_GENERATE", "import sys; open(sys.argv[2], 'w').close()")
+    monkeypatch.setattr(design, "_GENERATE", "import sys; open(sys.argv[1], 'w').close()")
     return package
 
 

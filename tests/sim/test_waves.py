@@ -1,12 +1,11 @@
 """What each simulator dumps, with a mock for the lane."""
 
 import re
-from functools import partial
 
 import pytest
 
 from veclane.sim import Memory
-from veclane.sim.backends.job import execute_each
+from veclane.sim.backends.job import executing
 from veclane.sim.clock import edge_time
 from veclane.sim.design import Design
 from veclane.sim.errors import BusViolation, SimulationError
@@ -24,7 +23,7 @@ from .mock_lane import Action, command, play
 both = pytest.mark.parametrize("backend", ["icarus", "verilator"])
 
 
-IDLE = partial(execute_each, [], False)
+IDLE = executing([])
 
 
 def start(backend, waves, window=None):
@@ -73,7 +72,7 @@ def test_the_waves_of_a_killed_simulator_are_kept(backend, tmp_path, monkeypatch
     endless = mock_lane.program(command(Action.READ))
     options = {"config": mock_lane.CONFIG, "memory": Memory(latency=1 << 31), "progress": kill_late}
     with pytest.raises(SimulationError, match="ended early, with status -9"):
-        test, design = partial(execute_each, [endless], False), Design(mock_lane.verilog())
+        test, design = executing([endless]), Design(mock_lane.verilog())
         simulate(test, design, backend=backend, waves=tmp_path / "w.fst", **options)
     listing = decode(Lane(Dump(tmp_path / "w.fst")))
     assert "was cut short" in listing.warnings[0]

@@ -7,8 +7,9 @@ from typer.testing import CliRunner
 from veclane.cli.app import app
 from veclane.kernel import Kernel, lower
 from veclane.sim import Config, Memory
+from veclane.sim.backends.job import executing
 from veclane.sim.design import Design, verilog_file
-from veclane.sim.simulator import run_programs
+from veclane.sim.simulator import simulate
 
 
 @pytest.fixture(scope="session")
@@ -32,7 +33,9 @@ def record(tmp_path_factory):
         memory = Memory(**{"latency": 20, **memory})
         options = {"config": config, "memory": memory, "waves": path, "window": window}
         design = Design(verilog_file(config))
-        return path, *run_programs(design, programs, backend=backend, pushed=pushed, **options)[0]
+        return path, *simulate(
+            executing(programs, pushed=pushed), design, backend=backend, **options
+        )[0]
 
     return call
 

@@ -1,9 +1,12 @@
 """Results go to standard output, and progress to standard error."""
 
+import itertools
 import json
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+
+from veclane.io.progress import on_terminal, progress_bar
 
 
 def print_json(document: object) -> None:
@@ -32,29 +35,17 @@ def bar(things: str, total: int) -> Iterator[Callable[[str], None]]:
 
     A terminal shows a bar. A log gets a line for each tenth.
     """
-    if not sys.stderr.isatty():
-        counts = iter(range(1, total + 1))
+    counts = itertools.count(1)
 
-        def log(detail: str) -> None:
-            done = next(counts)
-            if 10 * done // total > 10 * (done - 1) // total:
-                print(f"{done:,} of {total:,} {things}: {detail}", file=sys.stderr, flush=True)
+    def advance(detail: str) -> None:
+        done = next(counts)
+        update(done, text := f"{done:,} of {total:,} {things}: {detail}")
+        if not on_terminal() and 10 * done // total > 10 * (done - 1) // total:
+            print(text, file=sys.stderr, flush=True)
 
-        yield log
-        return
-
-    from rich.console import Console
-    from rich.progress import BarColumn, Progress, TextColumn, TimeRemainingColumn
-
-    text = f"{{task.completed:,}} of {total:,} {things}{{task.description}}"
-    columns = (BarColumn(), TimeRemainingColumn(), TextColumn(text, markup=False))
-    # Soft wrapping keeps a line that is printed meanwhile in one piece, to be copied.
-    console = Console(stderr=True, soft_wrap=True)
-    with Progress(
-        *columns, console=console, transient=True, redirect_stdout=sys.stdout.isatty()
-    ) as display:
-        task = display.add_task("", total=total)
-        yield lambda detail: display.update(task, advance=1, description=f": {detail}")
+    with progress_bar(total) as update:
+        update(0, f"0 of {total:,} {things}")
+        yield advance
 
 
 @contextmanager
@@ -63,22 +54,13 @@ def progress() -> Iterator[Callable[[str, str], None]]:
 
     A terminal shows both beside the elapsed time. A log gets a line for each stage.
     """
-    if not sys.stderr.isatty():
-        seen: set[str] = set()
+    seen: set[str] = set()
 
-        def log(stage: str, detail: str) -> None:
-            if stage not in seen:
-                seen.add(stage)
-                print(f"{stage} ...", file=sys.stderr, flush=True)
+    def show(stage: str, detail: str) -> None:
+        update(0, f"{stage}: {detail}")
+        if not on_terminal() and stage not in seen:
+            seen.add(stage)
+            print(f"{stage} ...", file=sys.stderr, flush=True)
 
-        yield log
-        return
-
-    from rich.console import Console
-    from rich.progress import Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
-
-    text = TextColumn("{task.description}", markup=False)
-    columns = (SpinnerColumn(), TimeElapsedColumn(), text)
-    with Progress(*columns, console=Console(stderr=True), transient=True) as display:
-        task = display.add_task("")
-        yield lambda stage, detail: display.update(task, description=f"{stage}: {detail}")
+    with progress_bar(None) as update:
+        yield show

@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
-from typer import Exit, Option
+from typer import Option
 from typer.core import TyperCommand
 
 from veclane.io.atomic import atomic_write, require_apart
@@ -42,18 +42,15 @@ _LAST_SEED = (1 << 63) - 1
 
 
 class RegressCommand(TyperCommand):
-    """Removes the last run's verdict even if the command line does not parse."""
+    """Removes the last run's verdict first, even if the command line will not parse."""
 
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
-        try:
-            return super().parse_args(ctx, list(args))
-        except Exception as error:
-            if not (isinstance(error, Exit) or ctx.resilient_parsing):
-                leniently = {"resilient_parsing": True, "ignore_unknown_options": True}
-                given = self.make_context(ctx.info_name, args, None, **leniently).params
-                if not given.get("replay"):
-                    ResultFolder(Path(given.get("output") or _DEFAULT_FOLDER)).remove_verdict()
-            raise
+        if not ctx.resilient_parsing and not {*args} & {*ctx.help_option_names}:
+            leniently = {"resilient_parsing": True, "ignore_unknown_options": True}
+            given = self.make_context(ctx.info_name, list(args), None, **leniently).params
+            if not given.get("replay"):
+                ResultFolder(Path(given.get("output") or _DEFAULT_FOLDER)).remove_verdict()
+        return super().parse_args(ctx, args)
 
 
 def regress(
@@ -99,10 +96,6 @@ def regress(
     Those of an earlier run are removed first. --directed adds about 2,000 programs as one test
     case, and --lines makes a seed take about ten times as long.
     """
-    folder = ResultFolder(output)
-    if not replay:
-        folder.remove_verdict()
-
     from veclane.jobs import run_jobs
     from veclane.sim.user_verilog import UserVerilog
     from veclane.tb.coverage import Coverage
@@ -122,6 +115,7 @@ def regress(
     if replay:
         return _replay(setup, seed, replay, waves, inputs, as_json)
 
+    folder = ResultFolder(output)
     numbers = [DIRECTED] * directed + [*range(seed, seed + seeds)]
     summary = Summary(len(numbers), partial(_save_kernel, setup, folder))
     for path in merge or ():

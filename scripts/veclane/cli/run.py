@@ -68,9 +68,9 @@ def run(
     from veclane.io.names import choose
     from veclane.io.reads import files_read
     from veclane.kernel import read_kernel
-    from veclane.sim import Config, LaneFault, Mismatch
+    from veclane.sim import Config, LaneFault, Mismatch, run
     from veclane.sim.errors import SimulationError
-    from veclane.sim.runner import BACKENDS, run_design
+    from veclane.sim.runner import BACKENDS
     from veclane.sim.user_verilog import UserVerilog
     from veclane.waves.ranges import parse_range
     from veclane.waves.views import view_files
@@ -90,9 +90,8 @@ def run(
     setup = {"backend": backend, "config": asdict(config), "memory": asdict(memory)}
     checked = check and backend != "model"
     try:
-        result = run_design(
+        result = run(
             kernel,
-            own,
             backend=backend,
             config=config,
             memory=memory,
@@ -100,6 +99,7 @@ def run(
             check=check,
             window=cycles,
             trace=trace,
+            verilog=own,
         )
     except (Mismatch, LaneFault, SimulationError) as error:
         if not as_json:

@@ -1,12 +1,10 @@
 """The Verilog to simulate, generated once for each configuration and state of the sources."""
 
-import json
 import os
 import pickle
 import sys
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from dataclasses import asdict, dataclass, replace
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from importlib.metadata import version
 from pathlib import Path
@@ -27,12 +25,12 @@ _TABLE = "hierarchy.pickle"
 
 # A fresh process sees the very sources that the key was made from, and spares this one Amaranth.
 _GENERATE = """
-import json, pathlib, pickle, sys
+import pathlib, pickle, sys
 from veclane.hdl.generate import verilog
 from veclane.isa.config import Config
-lane = verilog(Config(**json.loads(sys.argv[1])))
-pathlib.Path(sys.argv[2]).write_bytes(lane.text.encode())
-pathlib.Path(sys.argv[3]).write_bytes(pickle.dumps(lane))
+lane = verilog({config!r})
+pathlib.Path(sys.argv[1]).write_bytes(lane.text.encode())
+pathlib.Path(sys.argv[2]).write_bytes(pickle.dumps(lane))
 """
 
 
@@ -93,29 +91,14 @@ class Design:
     def with_own_lines(self, message: str) -> str:
         return self.user.with_own_lines(message) if self.user else message
 
-    @contextmanager
-    def own_lines_in_errors(self) -> Iterator[None]:
-        try:
-            yield
-        except BuildError as error:
-            raise BuildError(self.with_own_lines(str(error))) from None
-
 
 def verilog_file(config: Config) -> Path:
     """The cached Verilog of a configuration."""
-    name, sources = FILE_NAME, source_digest(*_SOURCE_PACKAGES)
+    script, sources = _GENERATE.format(config=config), source_digest(*_SOURCE_PACKAGES)
 
     def generate(folder: Path) -> None:
         process.call(
-            [
-                sys.executable,
-                "-P",
-                "-c",
-                _GENERATE,
-                json.dumps(asdict(config)),
-                folder / name,
-                folder / _TABLE,
-            ],
+            [sys.executable, "-P", "-c", script, folder / FILE_NAME, folder / _TABLE],
             failure="could not generate the Verilog",
             error=BuildError,
             env={**os.environ, **process.python_path()},
@@ -124,7 +107,7 @@ def verilog_file(config: Config) -> Path:
             raise BuildError("the design's sources changed while it was built: run again")
 
     key = cache.digest(sources, config, version("amaranth"), version("veclane"))
-    return cache.cached("verilog", key, generate) / name
+    return cache.cached("verilog", key, generate) / FILE_NAME
 
 
 def hierarchy(config: Config) -> Verilog:

@@ -82,26 +82,19 @@ class Result:
         return _layout(cast(Kernel, tensor.owner))[: len(self._layout)] == self._layout
 
 
+@dataclass(eq=False)
 class _FailedResult(Exception):
-    def __init__(
-        self,
-        message: str,
-        result: Result,
-        command: int | None = None,
-        cycle: int | None = None,
-        details: dict[str, object] | None = None,
-    ) -> None:
-        super().__init__(message, result)
-        self.result = result
-        self.command = command
-        """The number of the first command that went wrong, if that can be told."""
-        self.cycle = cycle
-        """When it did, counted from the end of reset, as in waves."""
-        self.details = details or {}
-        """What went wrong, as values for JSON."""
+    message: str
+    result: Result
+    command: int | None = None
+    """The number of the first command that went wrong, if that can be told."""
+    cycle: int | None = None
+    """When it did, counted from the end of reset, as in waves."""
+    details: dict[str, object] = field(default_factory=dict)
+    """What went wrong, as values for JSON."""
 
     def __str__(self) -> str:
-        return self.args[0]
+        return self.message
 
 
 class Mismatch(_FailedResult):

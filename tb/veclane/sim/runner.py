@@ -1,4 +1,4 @@
-"""Running a kernel, or a program of hand-made commands, on one of the back ends."""
+"""Running a kernel on one of the back ends."""
 
 import os
 from dataclasses import replace
@@ -8,7 +8,6 @@ from pathlib import Path
 from veclane.io.command_line import describe
 from veclane.isa.config import PRESETS, Config
 from veclane.isa.fit import require_fit
-from veclane.isa.program import Program
 from veclane.kernel import Kernel, lower
 from veclane.model import execute
 
@@ -46,43 +45,28 @@ def run(
     check: bool = True,
     window: tuple[int, int] | None = None,
     trace: FilePath | None = None,
+    verilog: UserVerilog | None = None,
 ) -> Result:
     """Run a kernel on ``"icarus"``, ``"verilator"`` or the golden ``"model"``.
 
     ``waves`` is the path of an FST file to write, or of a VCD file if it ends in ``.vcd``, and
     ``window`` is the first and the last cycle in it. ``trace`` is the path of a Perfetto trace.
+    ``verilog`` is a lane of ``config``, to simulate in place of the generated one.
 
     Raises `LaneFault` if a command faults. With ``check``, raises `Mismatch` if GM or UB ends
     up other than in the golden model; without, the model is not run.
     """
-    return run_design(
-        kernel,
-        None,
-        backend=backend,
-        config=config,
-        memory=memory,
-        waves=waves,
-        check=check,
-        window=window,
-        trace=trace,
-    )
-
-
-def run_design(
-    kernel: Kernel,
-    verilog: UserVerilog | FilePath | None,
-    *,
-    backend: str,
-    config: Config,
-    memory: Memory,
-    waves: FilePath | None = None,
-    check: bool = True,
-    window: tuple[int, int] | None = None,
-    trace: FilePath | None = None,
-) -> Result:
-    """`run`, on the given Verilog of ``config`` instead of the generated one."""
     _require_type("kernel", kernel, Kernel)
-    simulator = _simulator(backend, config, memory, verilog)
+    if backend not in BACKENDS:
+        raise ValueError(f"unknown backend {backend!r}: choose from {', '.join(BACKENDS)}")
+    if isinstance(config, str) and config in PRESETS:
+        raise TypeError(f"config must be a Config: pass Config.preset({config!r})")
+    _require_type("config", config, Config)
+    _require_type("memory", memory, Memory)
+    if verilog is not None:
+        _require_type("verilog", verilog, UserVerilog)
+        if backend == "model":
+            raise ValueError("the model back end runs no Verilog: choose icarus or verilator")
     waves, trace = _output("waves", waves, backend), _output("trace", trace, backend)
     require_window(window, waves)
     program, garbage = lower(kernel), memory.garbage(config)
@@ -91,15 +75,18 @@ def run_design(
     if backend == "model":
         return _run_on_model(kernel, FailedRun(program, config, garbage))
 
-    own, missing_probe = simulator.verilog, simulator.missing_probe
-    require_outputs(waves, trace, own.files if own else ())
+    simulator = Simulator(backend, config, memory, verilog)
+    missing_probe = simulator.missing_probe
+    require_outputs(waves, trace, verilog.files if verilog else ())
     if trace and missing_probe:
         raise ValueError(f"there can be no trace, because {missing_probe}, as in a flat netlist")
     rerun = partial(simulator.record_writes, program)
     failed = FailedRun(program, config, garbage, rerun, missing_probe, check)
 
     def message(diagnosis: Diagnosis) -> str:
-        options = run_options(backend, config, memory, own.paths if own else (), check=check)
+        options = run_options(
+            backend, config, memory, verilog.paths if verilog else (), check=check
+        )
         return f"{diagnosis}\n{replay_hint(diagnosis, kernel, options, waves, window)}"
 
     try:
@@ -131,45 +118,6 @@ def _run_on_model(kernel: Kernel, run: FailedRun) -> Result:
     if outcome.fault:
         raise LaneFault.of(outcome.fault, str(diagnose_fault(run, outcome)), result, None)
     return result
-
-
-def run_program(
-    program: Program,
-    *,
-    backend: str,
-    config: Config,
-    memory: Memory,
-    waves: FilePath | None = None,
-    verilog: UserVerilog | FilePath | None = None,
-    window: tuple[int, int] | None = None,
-) -> Outcome:
-    """Run commands as they are. A fault is reported, not raised, and nothing is compared."""
-    simulator, waves = (
-        _simulator(backend, config, memory, verilog),
-        _output("waves", waves, backend),
-    )
-    if len(program.image.ub) > config.ub_bytes:
-        raise ValueError(
-            f"the program needs {len(program.image.ub)} bytes of UB, but ub_bytes={config.ub_bytes}"
-        )
-    if backend == "model":
-        return Outcome(*execute(program, config))
-    return simulator.run(program, waves=waves, window=window)
-
-
-def _simulator(
-    backend: str, config: Config, memory: Memory, verilog: UserVerilog | FilePath | None
-) -> Simulator:
-    if backend not in BACKENDS:
-        raise ValueError(f"unknown backend {backend!r}: choose from {', '.join(BACKENDS)}")
-    if isinstance(config, str) and config in PRESETS:
-        raise TypeError(f"config must be a Config: pass Config.preset({config!r})")
-    _require_type("config", config, Config)
-    _require_type("memory", memory, Memory)
-    if verilog is not None and backend == "model":
-        raise ValueError("the model back end runs no Verilog: choose icarus or verilator")
-    own = UserVerilog.read([verilog]) if isinstance(verilog, str | os.PathLike) else verilog
-    return Simulator(backend, config, memory, own)
 
 
 def _output(name: str, path: FilePath | None, backend: str) -> Path | None:

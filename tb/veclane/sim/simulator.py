@@ -1,22 +1,22 @@
 """Running programs on a design, under either simulator."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import cached_property
 from pathlib import Path
 
+from veclane.io.progress import progress_bar
 from veclane.isa.config import Config
 from veclane.isa.program import Program
 from veclane.toolchain.disk import scratch
 
 from . import recorder
 from .backends import icarus, verilator
-from .backends.job import Job, Test, Value, execute_each
-from .backends.transcript import Transcript
+from .backends.job import Job, Test, Value, executing
+from .backends.transcript import Transcript, print_output
 from .design import Design
 from .errors import BuildError
 from .memory import Memory
-from .progress import print_output, progress_bar
 from .recorder.timeline import read_timeline
 from .result import Outcome
 from .user_verilog import UserVerilog
@@ -26,6 +26,8 @@ SIMULATORS = {"icarus": icarus, "verilator": verilator}
 
 #: The periods into which an ordinary run is cut: enough for a picture in a notebook.
 FEW_SAMPLES = 256
+#: A run that lasts this long gets a progress bar.
+_BAR_SECONDS = 2.0
 
 
 def simulate(
@@ -34,7 +36,7 @@ def simulate(
     *,
     backend: str,
     config: Config,
-    memory: Memory,
+    memory: Memory = Memory(),  # noqa: B008 (frozen)
     name: str = "run",
     waves: Path | None = None,
     window: Window | None = None,
@@ -52,29 +54,6 @@ def simulate(
         transcript = Transcript(design, folder, show, progress)
         value = SIMULATORS[backend].run(job, design, recording, folder, transcript)
         return value, {log.stem: log.read_text(errors="replace") for log in folder.glob("*.log")}
-
-
-def run_programs(
-    design: Design,
-    programs: Iterable[Program],
-    *,
-    backend: str,
-    config: Config,
-    memory: Memory = Memory(),  # noqa: B008 (frozen)
-    pushed: bool = False,
-    waves: Path | None = None,
-    window: Window | None = None,
-) -> tuple[list[Outcome], dict[str, str]]:
-    """Run programs in one simulation, and compare nothing. Also returns the watchers' logs."""
-    test = _executing(programs, pushed=pushed)
-    return simulate(
-        test, design, backend=backend, config=config, memory=memory, waves=waves, window=window
-    )
-
-
-def _executing(programs: Iterable[Program], *, pushed: bool) -> Test[list[Outcome]]:
-    bare = [replace(program, origins=(), tensors=()) for program in programs]
-    return partial(execute_each, bare, pushed)
 
 
 @dataclass(frozen=True)
@@ -136,9 +115,15 @@ class Simulator:
         window: Window | None = None,
     ) -> Outcome:
         design = replace(self._design(recorded=not self.missing_probe), plusargs=plusargs)
-        with progress_bar(label, len(program.commands)) as progress:
+        total = len(program.commands)
+
+        def progress(cycle: int, left: int) -> None:
+            sent = total - left
+            update(sent, f"{label}: {sent:,} of {total:,} commands sent, {cycle:,} cycles")
+
+        with progress_bar(total, delay=_BAR_SECONDS) as update:
             [outcome], _ = simulate(
-                _executing([program], pushed=False),
+                executing([program]),
                 design,
                 backend=self.backend,
                 config=self.config,

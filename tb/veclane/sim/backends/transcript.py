@@ -3,6 +3,7 @@
 import errno
 import math
 import re
+import sys
 from collections import deque
 from collections.abc import Callable
 from pathlib import Path
@@ -31,8 +32,9 @@ _NOTICE = re.compile(r"(FST|VCD) (info|warning): |.*\$finish called at |- .*: Ve
 _LAST_LINES = 30
 
 
-def _ignore(*_: object) -> None:
-    pass
+def print_output(line: str) -> None:
+    """Standard output is left to the results."""
+    print(line, file=sys.stderr)
 
 
 class Transcript:
@@ -45,8 +47,8 @@ class Transcript:
         self,
         design: Design,
         folder: Path,
-        show: Callable[[str], object] = _ignore,
-        progress: Callable[[int, int], object] = _ignore,
+        show: Callable[[str], object] = print_output,
+        progress: Callable[[int, int], object] = lambda *_: None,
     ) -> None:
         self._design, self._folder, self._show, self._progress = design, folder, show, progress
         self.last_lines: deque[str] = deque(maxlen=_LAST_LINES)

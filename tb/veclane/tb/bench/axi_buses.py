@@ -17,8 +17,12 @@ from veclane.sim.buses import REGISTER_TIMEOUT, WATCHED, Activity
 
 from .backdoor import BufferBackdoor
 from .ports import Output
-from .ram import Gm, Ram
+from .ram import Ram
+from .slaves import Slave
 from .traffic import Traffic
+
+#: What serves ``m_axi``. Each has GM's ``contents``, and its five ``channels`` by name.
+Gm = Ram | Slave
 
 _REGISTER_BYTES = REGISTER_BITS // 8
 #: How many times longer the random pauses and the slowest slave may make a run.

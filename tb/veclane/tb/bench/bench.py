@@ -7,13 +7,12 @@ from veclane.kernel import Kernel, lower
 from veclane.sim.check import Expectation, predict, with_guards
 from veclane.sim.driver import Driver
 from veclane.sim.errors import SimulationError
-from veclane.sim.memory import Memory
 from veclane.sim.result import LaneFault, Mismatch, Outcome, Result
 
+from .axi_buses import Gm
 from .lane import Lane
-from .ram import Gm, Ram
+from .ram import Ram
 from .scoreboard import Scoreboard
-from .settings import Settings
 
 AnyLane = TypeVar("AnyLane", bound=Driver)
 
@@ -29,22 +28,15 @@ class Bench(Generic[AnyLane]):
 
     def __init__(self, lane: AnyLane) -> None:
         self.lane, self.config = lane, lane.config
-        self.scoreboard = Scoreboard(lane)
 
     @staticmethod
-    async def start(
-        dut: Any,
-        memory: type[Gm] | Memory = Ram,
-        *,
-        seed: int | None = 0,
-        settings: Settings | None = None,
-    ) -> "Bench[Lane]":
+    async def start(dut: Any, memory: type[Gm] = Ram, *, seed: int | None = 0) -> "Bench[Lane]":
         """Start the clock, reset the lane, and read its configuration from its registers.
 
         ``memory`` is the class that serves ``m_axi``. Every channel pauses at random by ``seed``,
-        or never if that is None. ``run`` and ``regress`` pass a `Memory`, for their own harness.
+        or never if that is None.
         """
-        return Bench(await Lane.start(dut, memory, seed=seed, settings=settings))
+        return Bench(await Lane.start(dut, memory, seed=seed))
 
     async def run(self, kernel: Kernel, *, pushed: bool = False) -> Result:
         """Run a kernel from its own memories. With ``pushed``, commands go through the registers.
@@ -60,7 +52,7 @@ class Bench(Generic[AnyLane]):
         outcome = await self.lane.execute(expected.program, pushed=pushed, closely=True)
         await self.lane.clear_fault()
         result = Result(kernel, outcome)
-        if difference := self.scoreboard.difference(expected, outcome):
+        if difference := Scoreboard.difference(expected, outcome):
             raise Mismatch(difference.message, result, details=difference.details)
         if outcome.fault:
             from veclane.sim.diagnose import FailedRun, diagnose_fault  # Slow, and seldom needed.
@@ -77,6 +69,6 @@ class Bench(Generic[AnyLane]):
         Raises `SimulationError`, whose message starts with ``context``, on any difference.
         """
         outcome = await self.lane.execute(expected.program, pushed=pushed, closely=True)
-        if difference := self.scoreboard.difference(expected, outcome):
+        if difference := Scoreboard.difference(expected, outcome):
             raise SimulationError(context + difference.message)
         return outcome

@@ -8,7 +8,6 @@ from veclane.isa.program import Program
 from veclane.sim.check import predict
 from veclane.sim.design import Design
 from veclane.sim.driver import Driver
-from veclane.sim.memory import Memory
 from veclane.sim.simulator import simulate
 
 from .bench import Bench
@@ -22,8 +21,8 @@ def check_programs(
     design: Design, programs: Programs, *, backend: str, config: Config
 ) -> dict[str, str]:
     """Returns the watchers' logs. Raises `SimulationError` at the first program that goes wrong."""
-    test, memory = partial(_check, programs), Memory()
-    return simulate(test, design, backend=backend, config=config, memory=memory, name="directed")[1]
+    test = partial(_check, programs)
+    return simulate(test, design, backend=backend, config=config, name="directed")[1]
 
 
 async def _check(programs: Programs, lane: Driver) -> None:

@@ -1,31 +1,15 @@
 """GM behind cocotbext-axi's slave, with responses that can be made to fail."""
 
 import warnings
-from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, Literal, Protocol
+from typing import Any, Literal
 
 import numpy as np
 from cocotbext.axi import AxiBus, AxiResp, AxiSlave
 
 from veclane.isa.sparse import SparseMemory
 
-from .traffic import Channel
-
 warnings.filterwarnings("ignore", category=DeprecationWarning, module=r"cocotbext\.axi")
-
-
-class Gm(Protocol):
-    """What the bench needs of anything that serves ``m_axi``."""
-
-    contents: SparseMemory
-
-    @property
-    def channels(self) -> Mapping[str, Channel]:
-        """By name, from ``"m_axi_ar"`` to ``"m_axi_b"``."""
-        ...
-
-    def __init__(self, dut: Any) -> None: ...
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@
 from typing import Any, Self
 
 from veclane.isa.ops import Unit
-from veclane.isa.program import FaultRecord, Image, Program
+from veclane.isa.program import FaultRecord, Program
 from veclane.isa.registers import CYCLE_CLASSES
 from veclane.kernel import Kernel, lower
 from veclane.sim.check import Difference, Expectation, predict, with_guards
@@ -11,8 +11,9 @@ from veclane.sim.driver import RESET_MASK, Driver
 from veclane.sim.result import Outcome
 from veclane.sim.watchdog import most_cycles
 
+from .axi_buses import Gm
 from .lane import Lane
-from .ram import Gm, Ram
+from .ram import Ram
 
 
 class Scoreboard:
@@ -64,16 +65,12 @@ class Scoreboard:
         await self._lane.fill(program := self._program(work))
         return program
 
-    async def image(self) -> Image:
-        """Both memories of an idle lane."""
-        return await self._lane.image()
-
     async def compare(
         self, work: Kernel | Program, fault: FaultRecord | None, injected: FaultRecord | None = None
     ) -> None:
         """Hold what a run left to the model. An ``injected`` fault is one that it cannot know."""
         expected = predict(self._program(work), self._lane.config, self._lane.garbage, injected)
-        if difference := expected.difference(Outcome(await self.image(), fault)):
+        if difference := expected.difference(Outcome(await self._lane.image(), fault)):
             raise AssertionError(difference.message)
 
     def _program(self, work: Kernel | Program) -> Program:

@@ -8,6 +8,7 @@ import random
 from collections import Counter, deque
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from types import SimpleNamespace
 from typing import Any
 
 import cocotb
@@ -19,11 +20,6 @@ from veclane.isa.sparse import SparseMemory
 from .ports import Input, Output
 
 _REQUESTS = ("ar", "aw", "w")
-
-
-@dataclass
-class _Channel:
-    pause: bool = False
 
 
 @dataclass(eq=False)
@@ -44,7 +40,7 @@ class Slave:
 
     def __init__(self, dut: Any) -> None:
         self.contents = SparseMemory()
-        self.channels = {f"m_axi_{n}": _Channel() for n in (*_REQUESTS, "r", "b")}
+        self.channels = {f"m_axi_{n}": SimpleNamespace(pause=False) for n in (*_REQUESTS, "r", "b")}
         self.reads: list[Burst] = []
         self.writes: list[Burst] = []
         self.early: deque[tuple[int, int, int]] = deque()

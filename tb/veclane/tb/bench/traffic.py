@@ -3,7 +3,7 @@
 import random
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping
-from typing import Any, Protocol
+from typing import Any
 
 import cocotb
 from cocotb.triggers import ClockCycles, RisingEdge
@@ -16,19 +16,13 @@ from .ports import Output
 _REGISTER_READS = ("s_axil_ar", "s_axil_r")
 
 
-class Channel(Protocol):
-    """The bench's end of a channel. While it pauses, it starts no transfer."""
-
-    @property
-    def pause(self) -> bool: ...
-    @pause.setter
-    def pause(self, value: bool, /) -> None: ...
-
-
 class Traffic:
-    """Counts that are also in an `Activity` mean the same here."""
+    """Counts that are also in an `Activity` mean the same here.
 
-    def __init__(self, dut: Any, channels: Mapping[str, Channel], seed: int | None) -> None:
+    ``channels`` has the bench's end of each, which starts no transfer while its ``pause`` is set.
+    """
+
+    def __init__(self, dut: Any, channels: Mapping[str, Any], seed: int | None) -> None:
         self._clock, self._channels = dut.clk, channels
         self._valid = {name: Output(dut, f"{name}valid").bits for name in CHANNELS}
         self._ready = {name: Output(dut, f"{name}ready").bits for name in CHANNELS}

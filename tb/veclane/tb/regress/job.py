@@ -8,10 +8,11 @@ from pathlib import Path
 from veclane.isa.config import Config
 from veclane.isa.fit import require_fit
 from veclane.kernel import Kernel, lower
+from veclane.sim.backends.job import executing
+from veclane.sim.backends.transcript import print_output
 from veclane.sim.design import Design
 from veclane.sim.errors import BuildError, SimulationError, WrongRelease
-from veclane.sim.progress import print_output
-from veclane.sim.simulator import SIMULATORS, run_programs
+from veclane.sim.simulator import SIMULATORS, simulate
 from veclane.sim.user_verilog import UserVerilog
 from veclane.toolchain.disk import scratch
 
@@ -100,7 +101,7 @@ def adapt(setup: Setup, _: object = None) -> Setup:
             raise
         return adapt(replace(setup, coverage=False))
     try:
-        run_programs(design, [], backend=setup.backend, config=setup.config)
+        simulate(executing([]), design, backend=setup.backend, config=setup.config)
     except WrongRelease:
         raise
     except SimulationError:

@@ -13,13 +13,15 @@ from collections.abc import Mapping
 from pathlib import Path
 from xml.etree import ElementTree
 
+from cocotb_tools import config as cocotb_config
+from find_libpython import find_libpython
+
 from veclane.hdl.symbols import TOP
 from veclane.toolchain import process, tools
 from veclane.toolchain.disk import scratch
 
 from ...design import Design
 from ...errors import SimulationError, ToolError
-from ...progress import print_output
 from ...waves import Recording, waves_kept
 from ..job import JOB_FILE, VALUE_FILE, Job, Value
 from ..transcript import Transcript
@@ -41,9 +43,9 @@ def run(
     compiled = build(design, job.config, waves)
     with (folder / JOB_FILE).open("wb") as file:
         pickle.dump(job, file)
-    status = _simulate(compiled, design, waves, folder, transcript, _JOB_MODULE, {})
+    status, log = _simulate(compiled, design, waves, folder, transcript, _JOB_MODULE)
     if not (folder / VALUE_FILE).exists():
-        output = process.tail(transcript.for_user((folder / _LOG).read_text(errors="replace")))
+        output = process.tail(log)
         raise SimulationError(f"the simulator ended early, with status {status}:\n{output}")
     with (folder / VALUE_FILE).open("rb") as file:
         value = pickle.load(file)
@@ -66,9 +68,8 @@ def run_tests(
     design = verilog if isinstance(verilog, Design) else Design(verilog)
     with scratch() as folder, waves_kept(waves, folder) as recording:
         compiled = compile_design(design, waves=bool(recording))
-        transcript = Transcript(design, folder, print_output)
-        status = _simulate(compiled, design, recording, folder, transcript, module, settings or {})
-        log = transcript.for_user((folder / _LOG).read_text(errors="replace"))
+        transcript = Transcript(design, folder)
+        status, log = _simulate(compiled, design, recording, folder, transcript, module, settings)
         if status or not (folder / _RESULTS).exists():
             raise SimulationError(f"{module} did not finish, with status {status}:\n{log}")
         cases = ElementTree.parse(folder / _RESULTS).findall(".//testcase")
@@ -87,13 +88,11 @@ def _simulate(
     folder: Path,
     transcript: Transcript,
     module: str,
-    settings: Mapping[str, str],
-) -> int:
-    """Returns the simulator's exit status. Its ``-l`` tells the Verilog's output from cocotb's."""
-    from cocotb_tools import config as cocotb_config
-
+    settings: Mapping[str, str] | None = None,
+) -> tuple[int, str]:
+    """Returns vvp's exit status and its log. ``-l`` tells the Verilog's output from cocotb's."""
     tool = tools.find("icarus")
-    environment = {**_environment(tool), "COCOTB_TEST_MODULES": module, **settings}
+    environment = {**_environment(tool), "COCOTB_TEST_MODULES": module, **(settings or {})}
     design.write_data_files(folder)
     reader, writer = os.pipe()
     vvp = [tool.path.with_name("vvp"), "-n", "-l", f"/dev/fd/{writer}"]
@@ -122,13 +121,10 @@ def _simulate(
                 printed.read()
         status = child.wait()
     transcript.require_no_error()
-    return status
+    return status, transcript.for_user((folder / _LOG).read_text(errors="replace"))
 
 
 def _environment(tool: tools.Tool) -> dict[str, str]:
-    from cocotb_tools import config as cocotb_config
-    from find_libpython import find_libpython
-
     inherited = tool.environment()
     libpython = inherited.get("LIBPYTHON_LOC") or find_libpython()
     if libpython is None:

@@ -1,17 +1,15 @@
 """Compiling a design with Icarus."""
 
-import shutil
 from pathlib import Path
 
 from veclane.hdl.symbols import TOP
 from veclane.isa.config import Config
-from veclane.toolchain import cache, process, tools
-from veclane.toolchain.disk import scratch
+from veclane.toolchain import tools
 
 from ... import harness
 from ...design import Design
-from ...errors import BuildError
 from ...waves import Recording
+from ..compile import compiled
 
 _OPTIONS = ("-g2012", "-s", TOP, "-s", "veclane_waves")
 _DUMPER = Path(__file__).parents[2] / "waves.v"
@@ -37,20 +35,5 @@ def compile_design(design: Design, *, waves: bool) -> Path:
     options = (*_OPTIONS, *roots, *design.macros(waves=waves))
     # The dumper comes first, so that its timescale holds for the design.
     sources = {_DUMPER.name: _DUMPER.read_bytes(), **design.sources()}
-
-    def compile_into(entry: Path) -> None:
-        with scratch() as folder:
-            for name, text in sources.items():
-                (folder / name).write_bytes(text)
-            process.call(
-                [tool.path, *options, "-o", _COMPILED, *sources],
-                failure=f"Icarus could not compile {design}",
-                error=BuildError,
-                cwd=folder,
-                env={**tool.environment(), "TMPDIR": str(folder)},
-            )
-            shutil.move(folder / _COMPILED, entry)
-
-    with design.own_lines_in_errors():
-        key = cache.digest(tool, options, *sources.values())
-        return cache.cached("icarus", key, compile_into) / _COMPILED
+    command = [tool.path, *options, "-o", _COMPILED, *sources]
+    return compiled(tool, design, sources, [command], _COMPILED)

@@ -1,21 +1,20 @@
 """Compiling a design with Verilator, together with the harness and ``main.cpp``."""
 
 import re
-import shutil
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable
 from pathlib import Path
 
 from veclane.hdl.symbols import TOP
 from veclane.isa.config import Config
 from veclane.isa.sparse import PAGE_BYTES
-from veclane.toolchain import cache, process, tools
-from veclane.toolchain.disk import scratch
+from veclane.toolchain import process, tools
 
 from ... import harness
 from ...clock import PERIOD_NS, RESET_CYCLES
 from ...design import Design
 from ...errors import BuildError
 from ...waves import FLUSH_CYCLES, OUTLINE_FILE, Recording
+from ..compile import compiled
 
 QUICK_BUILD_SETTING = "VECLANE_QUICK_BUILD"
 
@@ -27,6 +26,7 @@ _COVERAGE_FILE = "coverage.log"
 
 _HERE = Path(__file__).parent
 _PROGRAM = "simulation"
+_BINDS = "watchers.sv"
 
 _LANGUAGE_OPTIONS = (
     *("--top-module", TOP, "--timescale-override", "1ns/1ns", "--no-timing", "--assert"),
@@ -60,7 +60,8 @@ def build(design: Design, config: Config, waves: Recording | None) -> Path:
 
     def compile_with(tool: tools.Tool) -> Path:
         make = ["make", "-s", "-f", f"V{TOP}.mk", *_optimization(design)]
-        return _cached(tool, design, sources, (*options, *_library_options(tool)), make) / _PROGRAM
+        verilate = _verilate(tool, sources, *options, *_library_options(tool))
+        return compiled(tool, design, sources, [verilate, make], _PROGRAM)
 
     tool = tools.find("verilator")
     try:
@@ -75,44 +76,19 @@ def build(design: Design, config: Config, waves: Recording | None) -> Path:
 
 def elaborate(design: Design, config: Config) -> None:
     """Raise `BuildError` if the design or its watchers name anything that is not there."""
-    options = ("--lint-only", *design.macros(waves=False))
-    _cached(tools.find("verilator"), design, _verilog(design.monitored(config)), options, None)
+    tool, sources = tools.find("verilator"), _verilog(design.monitored(config))
+    lint = _verilate(tool, sources, "--lint-only", *design.macros(waves=False))
+    compiled(tool, design, sources, [lint], _BINDS)  # Lint makes no file, so any will do.
 
 
 def _verilog(design: Design) -> dict[str, bytes]:
     binds = (f"bind {TOP} {watcher.module} {watcher.module}_0 ();\n" for watcher in design.watchers)
-    return {**design.sources(), "watchers.sv": "".join(binds).encode()}
+    return {**design.sources(), _BINDS: "".join(binds).encode()}
 
 
-def _cached(
-    tool: tools.Tool,
-    design: Design,
-    sources: Mapping[str, bytes],
-    options: Sequence[str],
-    make: Sequence[str] | None,
-) -> Path:
-    inputs = [name for name in sources if not name.endswith(".h")]
-    verilate = [tool.path, *_LANGUAGE_OPTIONS, *options, *inputs]
-
-    def compile_into(entry: Path) -> None:
-        # In a scratch folder, because make cannot work under a path with a space in it.
-        with scratch() as folder:
-            for name, text in sources.items():
-                (folder / name).write_bytes(text)
-            for step in (verilate, [*make, f"-j{process.cores()}"]) if make else (verilate,):
-                process.call(
-                    step,
-                    failure=f"Verilator could not compile {design}",
-                    error=BuildError,
-                    cwd=folder,
-                    env={**_build_environment(tool), "TMPDIR": str(folder)},
-                )
-            if make:
-                shutil.move(folder / _PROGRAM, entry)
-
-    with design.own_lines_in_errors():
-        key = cache.digest(tool, verilate, make, *sources.values())
-        return cache.cached("verilator", key, compile_into)
+def _verilate(tool: tools.Tool, sources: Iterable[str], *options: str) -> process.Arguments:
+    inputs = (name for name in sources if not name.endswith(".h"))
+    return [tool.path, *_LANGUAGE_OPTIONS, *options, *inputs]
 
 
 def _optimization(design: Design) -> tuple[str, str]:
@@ -142,10 +118,3 @@ def _library_options(tool: tools.Tool) -> list[str]:
         return []
     lib = tool.prefix / "lib"
     return ["-CFLAGS", f"-I{tool.prefix / 'include'}", "-LDFLAGS", f"-L{lib} -Wl,-rpath,{lib}"]
-
-
-def _build_environment(tool: tools.Tool) -> dict[str, str]:
-    """Without the flags of an enclosing make or build, which are no part of the cache's key."""
-    foreign = ("MAKEFLAGS", "MFLAGS", "CXXFLAGS", "CPPFLAGS", "LDFLAGS", "OPT")
-    settings = {key: value for key, value in tool.environment().items() if key not in foreign}
-    return {**settings, "LC_ALL": "C"}

@@ -10,10 +10,7 @@ from veclane.isa.config import Config, ram_bytes, ram_count
 from veclane.toolchain import process, tools
 
 from ...design import Design
-from ...driver import Driver
 from ...errors import SimulationError
-from ...harness import Harness
-from ...registers import identify
 from ...waves import Recording
 from ..job import Job, Value
 from ..transcript import Transcript
@@ -39,7 +36,7 @@ def run(
     ) as child:
         link = _PipeLink(child, folder, transcript)
         try:
-            value = _complete(_drive(job, link))
+            value = _complete(job.run(link))
         except SimulationError:
             link.finish()
             raise
@@ -47,12 +44,6 @@ def run(
         if child.returncode:
             raise link.ended_early()
     return value
-
-
-async def _drive(job: Job[Value], link: "_PipeLink") -> Value:
-    buses = Harness(link, job.memory)
-    config = await identify(buses, job.config)
-    return await job.test(Driver(buses, config, job.memory.garbage(config), backdoor=job.backdoor))
 
 
 def _complete(coroutine: Coroutine[Any, Any, Value]) -> Value:

@@ -14,12 +14,7 @@ Their short forms, and in brackets what ``--full`` takes instead:
 After a fault or a reset, the lane must run a kernel correctly.
 """
 
-from collections.abc import Callable, Coroutine
-from typing import Any
-
 import cocotb
 
-
-def scenario(body: Callable[[Any], Coroutine[Any, Any, None]]) -> object:
-    """A cocotb test. It usually begins with `Scoreboard.start`, which ends it if it hangs."""
-    return cocotb.test()(body)
+#: A scenario is a cocotb test. It usually begins with `Scoreboard.start`, which ends it in a hang.
+scenario = cocotb.test

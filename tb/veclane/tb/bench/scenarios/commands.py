@@ -89,7 +89,7 @@ async def commands_with_random_bits_stay_in_their_allocation(dut: Any) -> None:
     lane, board = await Scoreboard.start(dut)
     rng = random.Random(0)
     await board.fill(program_around(example(Opcode.LOAD), lane.config))
-    image, causes = await board.image(), set()
+    image, causes = await lane.image(), set()
     for op in rng.choices(list(Opcode), k=150 if lane.full else 30):
         data = bytearray(example(op, (2, 4)).encode())
         if op in READERS + WRITERS and rng.random() < 0.5:
@@ -102,7 +102,7 @@ async def commands_with_random_bits_stay_in_their_allocation(dut: Any) -> None:
         _, expected = execute(program, lane.config)
         fault = await lane.run(program.commands)
         assert (fault and fault.cause) == (expected and expected.cause), f"{data.hex()}: {fault}"
-        image = await board.image()
+        image = await lane.image()
         causes.add(fault and fault.cause)
     assert causes >= {None, Fault.MALFORMED, Fault.GM_RANGE}, f"the stimulus gave only {causes}"
     await board.check_random(41)

@@ -9,7 +9,7 @@ from veclane.kernel import Kernel, read_tensor
 from .. import slaves
 from ..kernels import bus_kernel
 from ..lane import Lane
-from ..ram import Gm, Ram
+from ..ram import Ram
 from ..scoreboard import Scoreboard
 from . import scenario
 
@@ -36,7 +36,7 @@ async def _exercise(lane: Lane, board: Scoreboard, first_seed: int) -> None:
         await board.check_random(seed, commands=10)
 
 
-async def _serve(dut: Any, gm: type[Gm], first_seed: int) -> None:
+async def _serve(dut: Any, gm: type[slaves.Slave], first_seed: int) -> None:
     lane, board = await Scoreboard.start(dut, gm)
     await _exercise(lane, board, first_seed)
 
@@ -98,4 +98,4 @@ async def another_masters_write_is_seen(dut: Any) -> None:
         contents = np.arange(64, dtype=np.uint32) + 100 * round_
         lane.gm.contents.write(table.address, contents.view(np.uint8))
         assert await lane.run(program.commands) is None
-        assert np.array_equal(read_tensor(picked, await board.image()), contents[index])
+        assert np.array_equal(read_tensor(picked, await lane.image()), contents[index])

@@ -3,7 +3,7 @@ import sys
 
 import pytest
 
-from veclane.sim import progress
+from veclane.io import progress
 
 
 @pytest.mark.parametrize(
@@ -13,9 +13,8 @@ def test_only_a_long_run_on_a_terminal_gets_a_bar(terminal, delay, shown, monkey
     screen = io.StringIO()
     screen.isatty = lambda: terminal
     monkeypatch.setattr(sys, "stderr", screen)
-    monkeypatch.setattr(progress, "_DELAY_SECONDS", delay)
     monkeypatch.setattr("os.environ", {"TERM": "xterm", "COLUMNS": "120"})
-    with progress.progress_bar("icarus", 1000) as show:
-        show(123456, 993)
-    assert ("7 of 1,000 commands sent, 123,456 cycles" in screen.getvalue()) == shown
+    with progress.progress_bar(1000, delay=delay) as show:
+        show(7, "[bold]7 sent")
+    assert ("[bold]7 sent" in screen.getvalue()) == shown
     assert bool(screen.getvalue()) == shown
