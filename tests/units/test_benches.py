@@ -1,5 +1,7 @@
 """`run` raises unless a bench's tests ran and passed."""
 
+from dataclasses import replace
+
 import pytest
 from amaranth import Fragment
 
@@ -24,6 +26,10 @@ def test_bench(name):
 )
 def test_vector_bench(config, tests):
     run(load("vector"), config, tests=tests)
+
+
+def test_dispatcher_bench_with_a_command_register():
+    run(load("dispatcher"), replace(SMALL, commands_in_flight=4))
 
 
 def test_each_submodule_of_the_lane_has_a_bench():

@@ -128,7 +128,7 @@ def test_both_viewers_name_codes(recorded):
     }
     for signal, expected in {
         "supervisor.cause": {"Bits = 3", "3 GM_RANGE"},
-        "dispatcher.dispatching_state": {"Bits = 3", "3 ISSUE"},
+        "dispatcher.dispatching_state": {"Bits = 3", "4 ISSUE"},
         "dispatcher.reader_scoreboard.oldest": {"Bits = 32", "1 1 GATHER", "2 -"},
     }.items():
         mapping = dump.parent / ".surfer/mappings" / formats[f"veclane.{signal}"]

@@ -8,13 +8,22 @@ from amaranth.lib.wiring import In, Out
 from veclane.isa.command import CmpMode, Form, VectorBody
 from veclane.isa.config import Config
 from veclane.isa.faults import Fault
-from veclane.isa.ops import Opcode
+from veclane.isa.ops import Opcode, Unit
 from veclane.isa.types import MASK_BITS, MAX_BOUNDARY, MAX_RANK, DType
 
 from . import buffer
 
-#: Commands that the vector unit holds: one running, and one ready to follow it.
-VECTOR_JOBS = 2
+
+def pipelines_commands(config: Config) -> bool:
+    """Whether the lane spends area on running short commands back to back."""
+    return config.commands_in_flight > 2
+
+
+def jobs_in_flight(config: Config, unit: Unit) -> int:
+    """The most commands that a unit is given before the first of them is done."""
+    if unit is Unit.VECTOR:
+        return 2 if pipelines_commands(config) else 1
+    return config.commands_in_flight
 
 
 def count_bits(config: Config) -> int:

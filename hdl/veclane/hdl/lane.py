@@ -79,10 +79,7 @@ class Lane(wiring.Component):
         wiring.connect(m, dispatcher.reader, self._reader.control)
         wiring.connect(m, dispatcher.writer, self._writer.control)
         wiring.connect(m, self._vector.aux, dispatcher.vector_aux)
-        m.d.comb += [
-            dispatcher.source_known.eq(self._decoder.source_known),
-            self._intake.hold.eq(self._reader.clearing | self._writer.clearing),
-        ]
+        m.d.comb += self._intake.hold.eq(self._reader.clearing | self._writer.clearing)
 
     def _add_buffer(self, m: Module) -> UnifiedBuffer:
         readers = {

@@ -11,9 +11,7 @@ from .events import REGISTER_NAMES, RESPONSES
 #: The state registers, each with its states in the order of their codes.
 STATES = {
     "decoder.reading_state": ("HEAD", "BODY", "MEASURE", "OFFER", "AXIS", "FOLD"),
-    "dispatcher.dispatching_state": (
-        *("IDLE", "SKIP", "PROBE", "ISSUE", "WAIT", "FETCH", "RELEASE"),
-    ),
+    "dispatcher.dispatching_state": ("IDLE", "SKIP", "PROBE", "WAIT", "ISSUE", "RELEASE"),
     "dispatcher.scalars.fetching_state": ("IDLE", "NEXT", "ASK", "RECEIVE"),
     "vector.compress.fsm_state": ("PACK", "FILL", "COUNT", "FLUSH"),
     "supervisor.supervising_state": ("RUN", "DRAIN", "FAULTED", "PICK", "COMPARE", "KEEP"),

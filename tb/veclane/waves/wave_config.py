@@ -103,7 +103,7 @@ def _markers(interval: ResetInterval) -> Iterator[Marker]:
     """Where each command starts, or is refused."""
     jobs = [f"dispatcher.{unit.name.lower()}__job__" for unit in Unit]
     skipped = "dispatcher.completions.0.valid"
-    number, opcode = "dispatcher.number", "decoder.head.opcode"
+    number, opcode = "dispatcher.number", "dispatcher.vector__job__payload.opcode"
     needed = (skipped, number, opcode, *(job + end for job in jobs for end in ("valid", "ready")))
     if not all(map(interval.lane.find, needed)):
         return

@@ -23,8 +23,8 @@ from .records import PACKET_RECORD, RECORD_BITS, has_reserved_bit, layout_of
 
 
 def source_layout() -> data.StructLayout:
-    """A source operand's word, and whether it is the address of a scalar to fetch."""
-    return data.StructLayout({"word": 64, "fetch": 1})
+    """A source operand's word. A scalar's is its bits, or the address to ``fetch`` it from."""
+    return data.StructLayout({"word": 64, "is_scalar": 1, "fetch": 1})
 
 
 def decoded_layout(config: Config) -> data.StructLayout:
@@ -46,18 +46,15 @@ def decoded_layout(config: Config) -> data.StructLayout:
 class Decoder(Stage):
     """Read one command's records, check it, and hold the result until it is taken.
 
-    While ``halted``, it drops its command and every record. Each bit of ``source_known`` is high
-    for one cycle, as that source's word in ``o`` becomes steady: at least three before ``o.valid``.
+    While ``halted``, it drops its command and every record.
     """
 
     halted: Signal
     busy: Signal
-    source_known: Signal
 
     def __init__(self, config: Config) -> None:
         self._config = config
-        others = {"halted": In(1), "busy": Out(1), "source_known": Out(2)}
-        super().__init__(PACKET_RECORD, decoded_layout(config), **others)
+        super().__init__(PACKET_RECORD, decoded_layout(config), halted=In(1), busy=Out(1))
         self._head: Any = Signal(layout_of(Head), name="head", reset_less=True)
         self._traits: Any = Signal(TRAITS, name="traits", reset_less=True)
         self._body = Signal(RECORD_BITS, name="body", reset_less=True)
@@ -114,7 +111,6 @@ class Decoder(Stage):
             m.d.sync += wait.eq(Footprint.LATENCY - 1)
             m.next = "MEASURE"
 
-        m.d.sync += self.source_known.eq(self.source_known << 1)
         with m.FSM(name="reading") as fsm:
             with m.State("HEAD"):
                 m.d.comb += self.i.ready.eq(1)
@@ -122,7 +118,6 @@ class Decoder(Stage):
                     new_head: Any = layout_of(Head)(record.bits)
                     traits = traits_of(m, new_head.opcode, new_head.form)
                     m.d.sync += [head.eq(record.bits), self._traits.eq(traits)]
-                    m.d.sync += self.source_known.eq(1)
                     take(has_reserved_bit(Head, record.bits), 0, "BODY")
                     with m.If(record.last):
                         settle()
@@ -179,6 +174,7 @@ class Decoder(Stage):
             is_element = head[f"src{n}_kind"] == Source.ELEMENT
             m.d.comb += [
                 out.sources[n].word.eq(head[f"src{n}"]),
+                out.sources[n].is_scalar.eq(head[f"src{n}_kind"] != Source.TENSOR),
                 out.sources[n].fetch.eq(is_element & footprint.ranges[operand].used),
             ]
 

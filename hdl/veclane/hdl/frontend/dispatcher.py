@@ -12,8 +12,9 @@ from veclane.isa.ops import Slot, Unit
 from veclane.isa.registers import REGISTER_BITS
 
 from .. import buffer
-from ..jobs import memory_job, unit_port, vector_job
+from ..jobs import memory_job, pipelines_commands, unit_port, vector_job
 from ..lib.logic import choose, delayed
+from ..lib.pipeline import Pipeline
 from ..lib.streams import Stream, fires
 from .decoder import decoded_layout
 from .scalars import ScalarFetcher
@@ -24,14 +25,19 @@ COMPLETION = data.StructLayout({"valid": 1, "fault": Fault, "number": REGISTER_B
 #: `Dispatcher.completions` has an entry for each `Unit`, and this one for commands that reach none.
 FRONT_END = 0
 COMPLETIONS = data.ArrayLayout(COMPLETION, len(Unit) + 1)
+#: The order in which operands are checked. The sources come first, as `_sequence` needs.
+PROBE_ORDER = (Slot.SRC0, Slot.SRC1, *(slot for slot in Slot if not slot.has_kind))
 
 
 class Dispatcher(wiring.Component):
     """Number the commands, hand each to its unit, and report each completion.
 
-    It starts nothing while ``halted``, and ``resume`` numbers from 0 again. It borrows the vector
+    It starts nothing while ``halted``, and ``resume`` numbers from 0 again. It shares the vector
     unit's ``aux`` port to read scalars. Bit ``unit`` of ``running`` is high while that unit has a
     command.
+
+    A command that meets no hazard takes 10 cycles, or 11 with a scalar in the buffer. If the lane
+    `pipelines_commands`, it waits in a register here while the decoder reads the next.
     """
 
     i: Stream
@@ -40,7 +46,6 @@ class Dispatcher(wiring.Component):
     writer: Any
     vector_aux: Any
     aux: Any
-    source_known: Signal
     halted: Signal
     resume: Signal
     completions: Any
@@ -58,7 +63,6 @@ class Dispatcher(wiring.Component):
                 "writer": Out(unit_port(memory_job(config))),
                 "vector_aux": In(buffer.read_port(config, config.width)),
                 "aux": Out(buffer.read_port(config, config.width)),
-                "source_known": In(2),  # as in `Decoder`
                 "halted": In(1),
                 "resume": In(1),
                 "completions": Out(COMPLETIONS),
@@ -68,15 +72,22 @@ class Dispatcher(wiring.Component):
             }
         )
         self._ports = {Unit.VECTOR: self.vector, Unit.READER: self.reader, Unit.WRITER: self.writer}
+        self._command: Stream = stream.Signature(decoded_layout(config)).create(path=("command",))
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
-        command = self.i.p
+        command = self._command.p
+        if pipelines_commands(self._config):
+            with Pipeline(m, self.i, self._command) as pipe:
+                pipe.stage("held")
+                pipe.output()
+        else:
+            wiring.connect(m, wiring.flipped(self.i), wiring.flipped(self._command))
 
         number = Signal(REGISTER_BITS)
         with m.If(self.resume):
             m.d.sync += number.eq(0)
-        with m.Elif(fires(self.i)):
+        with m.Elif(fires(self._command)):
             m.d.sync += number.eq(number + 1)
         m.d.comb += self.completions[FRONT_END].number.eq(number)
         m.d.comb += self.completions[FRONT_END].fault.eq(command.fault)
@@ -94,75 +105,80 @@ class Dispatcher(wiring.Component):
     def _sequence(
         self, m: Module, scoreboards: dict[Unit, Scoreboard], probe: Any, scalars: ScalarFetcher
     ) -> Any:
-        """Take a command through its waits. Returns whether they are over."""
-        command = self.i.p
+        """Take a command through its waits. Returns whether they are over.
+
+        Scalars are read while the operands are checked, and again if that found a conflict. The
+        sources are checked against every command that had not finished when the first read began.
+        """
+        offer, command = self._command, self._command.p
         fetches = Cat(source.fetch for source in command.sources).any()
         is_blocked = Cat(scoreboard.hazard for scoreboard in scoreboards.values()).any()
-        is_blocked |= fetches & self.running[Unit.VECTOR]
         has_no_job = (command.fault != Fault.NONE) | (
             command.is_empty & (command.unit != Unit.VECTOR)
         )
 
-        operand = Signal(range(len(Slot) + Scoreboard.LATENCY))
-        m.d.sync += probe.active.eq(0)
+        operand = Signal(range(len(Slot) + Scoreboard.LATENCY + 1))
+        is_stale = Signal()
+        with m.If(Cat(scoreboard.found for scoreboard in scoreboards.values()).any()):
+            m.d.sync += is_stale.eq(fetches)
+        m.d.sync += [operand.eq(0), probe.active.eq(0)]
+
+        def probe_next() -> None:
+            spans = [command.ranges[slot].as_value() for slot in PROBE_ORDER]
+            written = [n for n, slot in enumerate(PROBE_ORDER) if slot.is_written]
+            m.d.sync += [
+                operand.eq(operand + 1),
+                probe.active.eq(operand < len(Slot)),
+                probe.span.eq(choose(operand, spans)),
+                probe.writes.eq(operand.matches(*written)),
+            ]
+            m.next = "PROBE"
+            with m.If((operand == len(Slot) + Scoreboard.LATENCY - 1) | ~self.running.any()):
+                m.next = "WAIT"
 
         with m.FSM(name="dispatching") as fsm:
-            with m.State("IDLE"), m.If(self.i.valid & ~self.halted):
-                m.d.sync += operand.eq(0)
-                with m.If(has_no_job):
+            with m.State("IDLE"), m.If(offer.valid):
+                with m.If(has_no_job | self.halted):
                     m.next = "SKIP"
-                with m.Elif(self.running.any() | fetches):
-                    m.next = "PROBE"
                 with m.Else():
-                    m.next = "ISSUE"
+                    m.d.comb += scalars.start.eq(1)
+                    probe_next()
             with m.State("SKIP"):
-                m.d.comb += self.completions[FRONT_END].valid.eq(~self.halted)
-                m.d.comb += self.i.ready.eq(1)
+                m.d.comb += [self.completions[FRONT_END].valid.eq(~self.halted), offer.ready.eq(1)]
                 m.next = "IDLE"
             with m.State("PROBE"):
-                m.d.sync += [
-                    operand.eq(operand + 1),
-                    probe.active.eq(operand < len(Slot)),
-                    probe.span.eq(choose(operand, [span.as_value() for span in command.ranges])),
-                    probe.writes.eq(
-                        operand.matches(*(int(slot) for slot in Slot if slot.is_written))
-                    ),
-                ]
-                with m.If(operand == len(Slot) + Scoreboard.LATENCY - 1):
+                probe_next()
+            with m.State("WAIT"), m.If(~is_blocked & ~scalars.busy):
+                m.next = "ISSUE"
+                with m.If(is_stale):
+                    m.d.comb += scalars.start.eq(1)
+                    m.d.sync += is_stale.eq(0)
                     m.next = "WAIT"
-            with m.State("WAIT"), m.If(~is_blocked):
-                m.d.comb += scalars.start.eq(fetches & ~self.halted)
-                m.next = "ISSUE"
-                with m.If(fetches):
-                    m.next = "FETCH"
-            with m.State("FETCH"), m.If(~scalars.busy):
-                m.next = "ISSUE"
             with m.State("ISSUE"):
                 started = Cat(fires(port.job) for port in self._ports.values()).any()
-                with m.If(started):
+                with m.If(started | self.halted):
                     m.next = "RELEASE"
-                with m.Elif(self.halted):
-                    m.next = "IDLE"
             with m.State("RELEASE"):
-                m.d.comb += self.i.ready.eq(1)
+                m.d.comb += offer.ready.eq(1)
                 m.next = "IDLE"
 
         m.d.comb += [
             self.hazard.eq(fsm.ongoing("WAIT") & is_blocked),
-            self.busy.eq(~fsm.ongoing("IDLE") | self.running.any()),
+            self.busy.eq(offer.valid | ~fsm.ongoing("IDLE") | self.running.any()),
         ]
         return fsm.ongoing("ISSUE")
 
     def _add_scoreboards(self, m: Module, number: Signal, probe: Any) -> dict[Unit, Scoreboard]:
-        command, rules = self.i.p, self.i.p.memory.rules
+        command, rules = self._command.p, self._command.p.memory.rules
         candidate = Signal(entry_layout(self._config))
+        start, end = rules.allocation_start, rules.allocation_end
+        ends_inside = delayed(m, "ends_inside_page", end[:PAGE_BITS].any())
         m.d.comb += [
             candidate.unit.eq(command.unit),
             candidate.ranges.eq(command.ranges),
-            candidate.pages.first.eq(rules.allocation_start[PAGE_BITS:]),
+            candidate.pages.first.eq(Cat(1, start[PAGE_BITS:])),
+            candidate.pages.last.eq(Cat(ends_inside, end[PAGE_BITS:])),
         ]
-        last_page = (rules.allocation_end - 1)[PAGE_BITS:]
-        m.d.comb += candidate.pages.last.eq(delayed(m, "last_page", last_page))
 
         scoreboards = {}
         for unit, port in self._ports.items():
@@ -182,13 +198,12 @@ class Dispatcher(wiring.Component):
         return scoreboards
 
     def _add_scalars(self, m: Module) -> ScalarFetcher:
-        command = self.i.p
+        command = self._command.p
         m.submodules.scalars = fetcher = ScalarFetcher(self._config)
         wiring.connect(m, wiring.flipped(self.vector_aux), fetcher.client)
         wiring.connect(m, fetcher.port, wiring.flipped(self.aux))
         m.d.comb += [
             fetcher.sources.eq(command.sources),
-            fetcher.load.eq(self.source_known),
             fetcher.size.eq(command.size),
             self.vector.job.p.eq(command.vector),
             self.vector.job.p.scalar0.eq(fetcher.scalars[0]),

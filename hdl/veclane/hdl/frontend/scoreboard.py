@@ -10,7 +10,7 @@ from veclane.isa.config import Config
 from veclane.isa.ops import Opcode, Slot, Source, Unit
 from veclane.isa.registers import REGISTER_BITS
 
-from ..jobs import VECTOR_JOBS
+from ..jobs import jobs_in_flight
 from ..lib.logic import below, delayed
 from ..lib.streams import RegisterSlices
 from .footprint import range_layout
@@ -26,7 +26,11 @@ def _held(unit: Unit) -> list[Slot]:
 
 
 def entry_layout(config: Config) -> data.StructLayout:
-    page = config.address_bits - PAGE_BITS
+    """``pages`` counts half pages: from the middle of the first page to at least that of the last.
+
+    So an allocation that ends with a page needs no subtraction.
+    """
+    page = config.address_bits - PAGE_BITS + 1
     return data.StructLayout(
         {
             "unit": Unit,
@@ -45,7 +49,8 @@ class Scoreboard(wiring.Component):
 
     The ``candidate`` is the next command for any unit. Each of its ranges is put in ``probe`` for
     a cycle, and from `LATENCY` cycles later ``hazard`` is high until all the commands here that
-    conflict with it have retired. ``add`` takes the candidate in, as command ``number``.
+    conflict with it have retired. ``found`` is high a cycle before that, even if they are just
+    retiring. ``add`` takes the candidate in, as command ``number``.
     """
 
     LATENCY = 2
@@ -53,6 +58,7 @@ class Scoreboard(wiring.Component):
     candidate: Any
     number: Signal
     probe: Any
+    found: Signal
     hazard: Signal
     add: Signal
     retire: Signal
@@ -62,12 +68,13 @@ class Scoreboard(wiring.Component):
 
     def __init__(self, config: Config, unit: Unit) -> None:
         self._unit = unit
-        self._slots = VECTOR_JOBS if unit is Unit.VECTOR else config.commands_in_flight
+        self._slots = jobs_in_flight(config, unit)
         super().__init__(
             {
                 "candidate": In(entry_layout(config)),
                 "number": In(REGISTER_BITS),
                 "probe": In(probe_layout(config)),
+                "found": Out(1),
                 "hazard": Out(1),
                 "add": In(1),
                 "retire": In(1),
@@ -84,7 +91,7 @@ class Scoreboard(wiring.Component):
         occupied, blocking = Signal(len(slots)), Signal(len(slots))
         head, tail = Signal(slots), Signal(slots)
 
-        conflicts = delayed(m, "conflicts", Cat(self._conflicts(entry) for entry in entries))
+        conflicts = delayed(m, "conflicts", occupied & Cat(map(self._conflicts, entries)))
         for n, entry in enumerate(entries):
             m.d.sync += blocking[n].eq(occupied[n] & (blocking[n] | conflicts[n]))
             with m.If(self.retire & (head == n)):
@@ -103,6 +110,7 @@ class Scoreboard(wiring.Component):
             numbers.i.valid.eq(self.add),
             numbers.i.p.eq(self.number),
             numbers.o.ready.eq(self.retire),
+            self.found.eq(conflicts.any()),
             self.hazard.eq(blocking.any()),
             self.oldest.eq(numbers.o.p),
             self.busy.eq(occupied.any()),

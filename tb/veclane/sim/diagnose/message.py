@@ -89,7 +89,7 @@ class Diagnosis:
         if not (span := timeline.spans.get(fault.command)) or span.end is None:
             return
         if span.unit is None:
-            self._add_cycle(span.end, "dispatcher.i__payload.fault", "refused it")
+            self._add_cycle(span.end, "dispatcher.completions.0.fault", "refused it")
             return
         unit = span.unit.name.lower()
         for generator in (f"{unit}_generator", "shared_generator"):
@@ -131,7 +131,8 @@ class Diagnosis:
             self.add("", f"look in the buffer: {TOP}.{UB_PORTS[unit]} had requested another write")
 
     def _add_end_cycle(self, span: Span, what: str) -> None:
-        signal = f"{span.unit.name.lower()}.control__done" if span.unit else "dispatcher.i__ready"
+        skipped = "dispatcher.completions.0.valid"
+        signal = f"{span.unit.name.lower()}.control__done" if span.unit else skipped
         self._add_cycle(span.end or span.start, signal, f"ended the command, {what}")
 
     def _add_cycle(self, cycle: int, signal: str, what: str) -> None:

@@ -39,7 +39,6 @@ def watcher(config: Config, verilog: Path | None = None) -> Watcher:
         units={name: unit.value for name, unit in units.items()},
         generators=sorted({f"{_generator(config, u)}_generator" for u in ("reader", "writer")}),
         limits={name: _limits(config, name, signal) for name in units},
-        any_conflict=_any(signal(f"dispatcher.{name}_scoreboard.hazard") for name in units),
         cycle_classes=CYCLE_CLASSES,
         sampled=SAMPLED,
         ub_ports={unit.name.lower(): port for unit, port in UB_PORTS.items()},

@@ -31,9 +31,7 @@
 {% for limit in limits[unit] %}
       {{ unit }}_{{ limit }} = 0;
 {% endfor %}
-      // Only a scalar in UB makes a command wait with no conflict, and then for the vector unit.
-      if ({{ signal(board ~ ".hazard") }}{% if unit == "vector" %} || !{{ any_conflict }}{% endif %})
-        if ({{ signal("counters.hazard") }}) blocker = {{ signal(board ~ ".oldest") }};
+      if ({{ signal(board ~ ".hazard") }} && {{ signal("counters.hazard") }}) blocker = {{ signal(board ~ ".oldest") }};
     end
 {% endfor %}
 

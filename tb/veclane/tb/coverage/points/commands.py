@@ -12,11 +12,11 @@ from veclane.isa.types import DType
 from ...rules.cases import SCALARS
 from ..point import CoverPoint, Past, codes, fires, only, sizes
 
-#: The dispatcher is done with the command that the decoder holds.
+#: The dispatcher takes the command that the decoder holds.
 TAKEN = f"({fires('dispatcher.i')} && !supervisor.halted)"
 VERDICT = "decoder.o__payload.fault"
 PASSED = f"({TAKEN} && {VERDICT} == {Fault.NONE:d})"
-#: That command has started, and has elements.
+#: That command is sound, and has elements.
 STARTED = f"({PASSED} && !decoder.o__payload.is_empty)"
 
 OPS = codes("decoder.head.opcode", Opcode)

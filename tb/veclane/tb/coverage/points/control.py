@@ -3,16 +3,20 @@
 from collections.abc import Iterator
 from itertools import combinations
 
+from veclane.hdl.frontend.dispatcher import PROBE_ORDER
+from veclane.hdl.jobs import jobs_in_flight
 from veclane.isa.config import Config
 from veclane.isa.ops import Slot, Unit
 from veclane.isa.registers import COUNTERS, REGISTERS, Status
 
 from ...rules.cases import UNIT_SLOTS
-from ..point import CoverPoint, Past, fires, handshake, only
-from .commands import STARTED, TAKEN, UNITS, generators
+from ..point import CoverPoint, Past, any_of, codes, fires, handshake, only
+from .commands import generators
 
-#: The dispatcher's ``operand`` when a scoreboard's ``hazard`` answers for the first `Slot`.
+#: The dispatcher's ``operand`` when a scoreboard's ``hazard`` answers for the first operand.
 _FIRST_ANSWER = 3
+#: The unit of the command that the dispatcher is working on.
+_NEXT_UNIT = codes("dispatcher.command__payload.unit", Unit)
 
 
 def points(config: Config) -> Iterator[CoverPoint | Past]:
@@ -38,18 +42,19 @@ def _conflicts(running: Unit, following: Unit) -> list[str]:
 
 
 def _hazards(config: Config) -> Iterator[CoverPoint | Past]:
-    slots = max(2, config.commands_in_flight)
     for unit in Unit:
+        slots = jobs_in_flight(config, unit)
         yield Past(f"hazard_{unit.name}", f"{_scoreboard(unit)}.hazard")
         yield Past(f"conflicts_{unit.name}", f"{_scoreboard(unit)}.conflicts", width=slots)
 
     def conflicts(running: str, following: str) -> dict[str, str]:
-        found = {s.name.lower(): f"dispatcher.operand == {_FIRST_ANSWER + s}" for s in Slot}
+        answers = enumerate(PROBE_ORDER, _FIRST_ANSWER)
+        found = {slot.name.lower(): f"dispatcher.operand == {n}" for n, slot in answers}
         if following != Unit.VECTOR.name:
-            # A conflict in GM shows at every probe, even that of a count, which a memory op lacks.
-            at_count = f"{_scoreboard(Unit[running])}.conflicts"
-            found["GM"] = f"{found['dst']} && {at_count} == past.conflicts_{running}"
-            found["dst"] += f" && !{at_count}"
+            # A conflict in GM shows at every probe, and no memory op has both sources.
+            at_src1 = f"{_scoreboard(Unit[running])}.conflicts"
+            found["GM"] = f"{found['src0']} && {at_src1} == past.conflicts_{running}"
+            found["src0"] += f" && !{at_src1}"
         return only(found, *_conflicts(Unit[running], Unit[following]))
 
     yield CoverPoint(
@@ -57,21 +62,26 @@ def _hazards(config: Config) -> Iterator[CoverPoint | Past]:
         "unit of the running command, unit of the next, the first conflict of the next",
         "1",
         {unit.name: f"{_scoreboard(unit)}.hazard && !past.hazard_{unit.name}" for unit in Unit},
-        UNITS,
+        _NEXT_UNIT,
         conflicts,
     )
-    clear = " && ".join(f"!{_scoreboard(unit)}.hazard" for unit in Unit)
     yield CoverPoint(
         "hazard.scalar_port",
         "unit of a command whose scalar waits for the vector unit's port",
-        f"registers.status.hazard && {clear}",
-        UNITS,
+        f"dispatcher.scalars.busy && {fires('vector.aux__word')}",
+        _NEXT_UNIT,
+    )
+    yield CoverPoint(
+        "hazard.scalar_reread",
+        "unit of a command whose scalar is read again after a conflict",
+        "dispatcher.is_stale && dispatcher.scalars.start",
+        _NEXT_UNIT,
     )
 
     if config.commands_in_flight > 1:
-        reads = fires("reader.control__job")
-        yield (dst := Past("reader_dst", "decoder.head.dst", reads, width=32))
-        same = f"{_scoreboard(Unit.READER)}.busy && {dst} == decoder.head.dst"
+        reads, address = fires("reader.control__job"), "reader.control__job__payload.tile.address"
+        yield (dst := Past("reader_dst", address, reads, width=32))
+        same = f"{_scoreboard(Unit.READER)}.busy && {dst} == {address}"
         choices = {"has the dst of one in flight": same}
         yield CoverPoint("hazard.reader_order", "a reader's command", reads, choices)
 
@@ -87,12 +97,13 @@ def _sharing(config: Config) -> Iterator[CoverPoint]:
         for group in (*combinations(Unit, 2), Unit)
     }
     meaning = "the units that have a command, as one starts"
-    yield CoverPoint("units.concurrent", meaning, STARTED, groups)
+    starts = any_of(f"{_scoreboard(unit)}.add" for unit in Unit)
+    yield CoverPoint("units.concurrent", meaning, starts, groups)
     yield CoverPoint(
         "units.full",
         "a unit that holds all the commands that it can, with one more waiting",
-        f"dispatcher.i__valid && !{TAKEN}",
-        {unit.name: f"{UNITS[unit.name]} && {_scoreboard(unit)}.full" for unit in Unit},
+        "dispatcher.command__valid && !dispatcher.command__ready",
+        {unit.name: f"{_NEXT_UNIT[unit.name]} && {_scoreboard(unit)}.full" for unit in Unit},
     )
     ports = ["vector_dst", *_read_ports(config)]
     yield CoverPoint(

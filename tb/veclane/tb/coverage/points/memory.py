@@ -2,12 +2,11 @@
 
 from collections.abc import Iterator
 
-from veclane.isa.command import MemoryBody
 from veclane.isa.config import Config
 from veclane.isa.sparse import PAGE_BYTES
 
 from ..point import CoverPoint, Past, fires, handshake, several, sizes
-from .commands import STARTED, UNITS, body, generators
+from .commands import generators
 
 _UNITS = ("reader", "writer")
 _REQUESTS = {"read": "m_axi_ar", "write": "m_axi_aw"}
@@ -85,14 +84,14 @@ def _combiner(config: Config) -> Iterator[CoverPoint | Past]:
     request, arrives = "writer.lookup.i__payload", fires("writer.lookup.i")
     latest = f"{{{request}.live[0], {request}.address.0}}"
     yield (earlier := Past("written", latest, arrives, config.address_bits + 1))
-    start, writes = body(MemoryBody, "allocation_start"), f"{STARTED} && {UNITS['WRITER']}"
+    writes = fires("writer.control__job")
+    start = "writer.control__job__payload.rules.allocation_start"
     yield (table := Past("written_table", start, writes, config.address_bits))
     busy = "dispatcher.writer_scoreboard.busy"
-    yield (overlap := Past("writer_was_busy", busy, fires("writer.control__job")))
     duplicates = {"consecutive groups": f"{arrives} && {request}.live[0] && {earlier} == {latest}"}
     if config.commands_in_flight > 1:
         same = f"{table} == {start}"
-        duplicates["commands in flight, to one allocation"] = f"{writes} && {overlap} && {same}"
+        duplicates["commands in flight, to one allocation"] = f"{writes} && {busy} && {same}"
     if config.lanes > 1:
         same = f"{request}.address.0 == {request}.address.1"
         duplicates["two lanes of a group"] = f"{arrives} && &{request}.live[1:0] && {same}"

@@ -19,7 +19,7 @@
   // The lemmas are about the states in which the blocks can wait. The induction is deep enough to
   // see the decoder's pipelines settle.
   localparam HEAD = 0, MEASURE = 2, OFFER = 3, AXIS = 4, FOLD = 5;
-  localparam IDLE = 0, SKIP = 1, RELEASE = 6;
+  localparam IDLE = 0, SKIP = 1, RELEASE = 5;
   localparam RUN = 0, DRAIN = 1;
   wire [2:0] reading = dut.decoder.reading_state, dispatching = dut.dispatcher.dispatching_state;
   wire [2:0] supervising = dut.supervisor.supervising_state;

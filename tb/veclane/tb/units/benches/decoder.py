@@ -53,7 +53,8 @@ def check_command(decoded: Fields, command: Command, config: Config) -> None:
     assert decoded.size == jobs.size_code(head.dtype), command
     for source, name in zip(decoded.sources, ("src0", "src1"), strict=True):
         fetch = name in operands and getattr(head, f"{name}_kind") is isa.Source.ELEMENT
-        source.check({"word": getattr(head, name), "fetch": fetch}, command)
+        is_scalar = getattr(head, f"{name}_kind") is not isa.Source.TENSOR
+        source.check({"word": getattr(head, name), "is_scalar": is_scalar, "fetch": fetch}, command)
 
     for operand, extent in zip(Slot, decoded.ranges, strict=True):
         span = operands.get(operand.name.lower())
@@ -139,15 +140,3 @@ async def a_halt_in_any_cycle_leaves_nothing_behind(dut: Any) -> None:
         await bench.tick(cycles)
         await bench.halt()
         await bench.check([memory.draw(Unit.READER).encode()])
-
-
-@cocotb.test()
-async def each_source_is_announced_three_cycles_early(dut: Any) -> None:
-    bench = await DecoderBench(dut).start()
-    bench.calm, command = True, example(Opcode.SELECT_BITS)
-    bench.send(command.encode())
-    for n, word in enumerate((command.head.src0, command.head.src1)):
-        await bench.until(lambda: bench["source_known"])
-        assert (bench["source_known"], bench["o.payload"].sources[n].word) == (1 << n, word)
-    await bench.tick(2)
-    assert (bench["source_known"], bench["o.valid"], bench["busy"]) == (0, 0, 1)
