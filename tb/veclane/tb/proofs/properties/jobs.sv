@@ -26,6 +26,6 @@
 {% for n in range(1, axes.length) %}
       && aligned({{ name }}_axis_{{ n }}_stride, {{ name }}_rules_size)
 {% endfor %}
-      && {{ fits_buffer(name ~ "_axis_0_last", name ~ "_rules_size") }}
+      && (!{{ name }}_contiguous || {{ fits_buffer(name ~ "_axis_0_last", name ~ "_rules_size") }})
       && !({{ name }}_contiguous && {{ name }}_rules_indexing == {{ Indexing.EACH_ELEMENT.value }});
 {% endmacro %}
