@@ -10,7 +10,7 @@ from .compare import RepeatParams
 from .file import is_kernel_file
 from .kernel import Kernel
 from .loader import read_kernel
-from .lowering import lift, lower, read_tensor
+from .lowering import lift, lower, read_tensor, replace_commands
 from .sparse import skip_gm, sparse_table
 from .tensor import GmTensor, UbTensor
 
@@ -25,6 +25,7 @@ __all__ = [
     "lower",
     "read_kernel",
     "read_tensor",
+    "replace_commands",
     "skip_gm",
     "sparse_table",
 ]

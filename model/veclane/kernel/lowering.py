@@ -4,7 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from veclane.isa.program import Image, Program, TensorInfo
+from veclane.isa.command import Command
+from veclane.isa.program import Image, Origin, Program, TensorInfo
 from veclane.isa.sparse import SparseMemory
 
 from .contents import read_array
@@ -36,6 +37,12 @@ def lift(program: Program, like: Kernel) -> Kernel:
     recording.ub, recording.gm = SparseMemory(), program.image.gm.copy()
     recording.ub.write(0, np.frombuffer(program.image.ub, np.uint8))
     return kernel
+
+
+def replace_commands(kernel: Kernel, commands: list[Command], origins: list[Origin]) -> None:
+    """Give a kernel the commands that a front end has encoded for its tensors."""
+    recording = recording_of(kernel)
+    recording.commands, recording.origins = list(commands), list(origins)
 
 
 def read_tensor(tensor: GmTensor | UbTensor, image: Image) -> np.ndarray:

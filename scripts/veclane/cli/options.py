@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Option
 
 from veclane.io.names import choose
+from veclane.waves.ranges import parse_range
 
 if TYPE_CHECKING:
     from veclane.sim import Config, Memory
@@ -30,6 +31,20 @@ AsJson = Annotated[bool, Option("--json", help="Print JSON.")]
 Simulator = Annotated[
     str, Option("--backend", metavar="NAME", help="icarus (default), or verilator for long runs.")
 ]
+Backend = Annotated[
+    str, Option("--backend", metavar="NAME", help="icarus (default), verilator or model.")
+]
+Waves = Annotated[
+    Path | None, Option("--waves", metavar="FILE", help="Write FST, or VCD if named .vcd.")
+]
+Window = Annotated[
+    str | None,
+    Option("--window", metavar="FIRST:LAST", help="Keep only these cycles in the waves."),
+]
+Trace = Annotated[
+    Path | None, Option("--trace", metavar="FILE", help="Write a timeline for Perfetto.")
+]
+Check = Annotated[bool, Option(help="Compare with the golden model (default).")]
 Latency = Annotated[int | None, Option("--latency", metavar="CYCLES", help="Memory latency (64).")]
 Stall = Annotated[
     float | None,
@@ -67,6 +82,37 @@ def make_memory(latency: int | None, stall: float | None, seed: int | None) -> "
 
     given: dict[str, Any] = {"latency": latency, "stall": stall, "seed": seed}
     return Memory(**{name: value for name, value in given.items() if value is not None})
+
+
+def run_setup(
+    backend: str,
+    chosen: "Config | None",
+    memory: "Memory",
+    waves: Path | None,
+    window: str | None,
+    trace: Path | None,
+    verilog: list[Path] | None,
+    inputs: list[Path | None],
+) -> dict[str, Any]:
+    """The arguments of `run` for these options. No output may be one of the ``inputs``."""
+    from veclane.io.atomic import require_apart
+    from veclane.sim import Config
+    from veclane.sim.runner import BACKENDS
+    from veclane.sim.user_verilog import UserVerilog
+
+    backend = choose("back end", backend, BACKENDS)
+    cycles = None if window is None else parse_range(window, what="--window")
+    own = UserVerilog.read(verilog) if verilog else None
+    config = own.config(chosen) if own else chosen or Config()
+    require_apart(run_outputs(waves, trace), [*filter(None, inputs), *(own.files if own else ())])
+    setup = {"backend": backend, "config": config, "memory": memory, "verilog": own}
+    return setup | {"waves": waves, "window": cycles, "trace": trace}
+
+
+def run_outputs(waves: Path | None, trace: Path | None) -> list[Path]:
+    from veclane.waves.views import view_files
+
+    return [*filter(None, (waves, trace)), *(view_files(waves) if waves and waves.name else ())]
 
 
 def make_folder(output: Path) -> None:

@@ -5,8 +5,12 @@ import json
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from typing import TYPE_CHECKING
 
 from veclane.io.progress import on_terminal, progress_bar
+
+if TYPE_CHECKING:
+    from veclane.sim.profile.entries import Profile
 
 
 def print_json(document: object) -> None:
@@ -27,6 +31,16 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[str]], align: str
     for line in lines:
         cells = zip(line, align, widths, strict=True)
         print("  ".join(f"{cell:{side}{width}}" for cell, side, width in cells).rstrip())
+
+
+def print_profile(profile: "Profile | None", cycles: int) -> None:
+    from veclane.sim.profile.table import tabulate
+
+    if not profile:
+        print("There is no profile: this Verilog lacks the lane's inner signals.")
+    elif (table := tabulate(profile, cycles)).rows:
+        print_table(table.header, table.rows, table.align)
+        print(*(f"  {note}" for note in table.notes), sep="\n")
 
 
 @contextmanager

@@ -4,23 +4,30 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
-from typer import Argument, Option
+from typer import Argument
 
 from veclane.toolchain.reporting import CHECK_FAILED, fail
 
 from .options import (
     AsJson,
+    Backend,
+    Check,
     ConfigFile,
     Latency,
     Preset,
     Seed,
     Settings,
     Stall,
+    Trace,
     Verilog,
+    Waves,
+    Window,
     chosen_config,
     make_memory,
+    run_outputs,
+    run_setup,
 )
-from .output import error_record, print_json, print_table
+from .output import error_record, print_json, print_profile, print_table
 
 if TYPE_CHECKING:
     from veclane.kernel import Kernel
@@ -35,19 +42,11 @@ def run(
         Path,
         Argument(metavar="FILE", help="A saved kernel, or a Python file that defines 'kernel'."),
     ],
-    backend: Annotated[
-        str, Option(metavar="NAME", help="icarus (default), verilator or model.")
-    ] = "icarus",
-    waves: Annotated[
-        Path | None, Option(metavar="FILE", help="Write FST, or VCD if named .vcd.")
-    ] = None,
-    window: Annotated[
-        str | None, Option(metavar="FIRST:LAST", help="Keep only these cycles in the waves.")
-    ] = None,
-    trace: Annotated[
-        Path | None, Option(metavar="FILE", help="Write a timeline for Perfetto.")
-    ] = None,
-    check: Annotated[bool, Option(help="Compare with the golden model (default).")] = True,
+    backend: Backend = "icarus",
+    waves: Waves = None,
+    window: Window = None,
+    trace: Trace = None,
+    check: Check = True,
     verilog: Verilog = None,
     preset: Preset = None,
     config_file: ConfigFile = None,
@@ -65,42 +64,23 @@ def run(
     """
     from veclane.io.atomic import require_apart
     from veclane.io.command_line import describe
-    from veclane.io.names import choose
     from veclane.io.reads import files_read
     from veclane.kernel import read_kernel
-    from veclane.sim import Config, LaneFault, Mismatch, run
+    from veclane.sim import LaneFault, Mismatch, run
     from veclane.sim.errors import SimulationError
-    from veclane.sim.runner import BACKENDS
-    from veclane.sim.user_verilog import UserVerilog
-    from veclane.waves.ranges import parse_range
-    from veclane.waves.views import view_files
+    from veclane.sim.result import profile_of
 
-    backend = choose("back end", backend, BACKENDS)
     chosen, memory = chosen_config(preset, config_file, settings), make_memory(latency, stall, seed)
-    cycles = None if window is None else parse_range(window, what="--window")
-    own = UserVerilog.read(verilog) if verilog else None
-    config = own.config(chosen) if own else chosen or Config()
-
-    outputs = [*filter(None, (waves, trace)), *(view_files(waves) if waves and waves.name else ())]
-    require_apart(outputs, [*filter(None, (file, config_file)), *(own.files if own else ())])
+    given = run_setup(backend, chosen, memory, waves, window, trace, verilog, [file, config_file])
+    backend, config = given["backend"], given["config"]
     with files_read() as data_files:
         kernel, variables = read_kernel(file)
-    require_apart(outputs, data_files)
+    require_apart(run_outputs(waves, trace), data_files)
 
     setup = {"backend": backend, "config": asdict(config), "memory": asdict(memory)}
     checked = check and backend != "model"
     try:
-        result = run(
-            kernel,
-            backend=backend,
-            config=config,
-            memory=memory,
-            waves=waves,
-            check=check,
-            window=cycles,
-            trace=trace,
-            verilog=own,
-        )
+        result = run(kernel, **given, check=check)
     except (Mismatch, LaneFault, SimulationError) as error:
         if not as_json:
             raise
@@ -116,7 +96,8 @@ def run(
         return
     print()
     print_table(["Counter", ""], [[n, f"{value:,}"] for n, value in result.counters.items()], "<>")
-    _print_profile(result)
+    print()
+    print_profile(profile_of(result), result.cycles)
     verdict = (
         "The results equal the golden model's." if checked else "The results were not checked."
     )
@@ -134,18 +115,6 @@ def _figures(result: "Result | None", checked: bool) -> dict[str, object]:
     lines = profile.line_records() if (profile := profile_of(result)) else []
     figures = {"cycles": result.cycles, "counters": result.counters, "profile": result.profile}
     return {"checked": checked, **figures, "lines": lines}
-
-
-def _print_profile(result: "Result") -> None:
-    from veclane.sim.profile.table import tabulate
-    from veclane.sim.result import profile_of
-
-    if not (profile := profile_of(result)):
-        print("\nThere is no profile: this Verilog lacks the lane's inner signals.")
-    elif (table := tabulate(profile, result.cycles or 0)).rows:
-        print()
-        print_table(table.header, table.rows, table.align)
-        print(*(f"  {note}" for note in table.notes), sep="\n")
 
 
 def _print_tensors(kernel: "Kernel", variables: dict[str, Any], result: "Result") -> None:

@@ -57,18 +57,7 @@ def run(
     up other than in the golden model; without, the model is not run.
     """
     _require_type("kernel", kernel, Kernel)
-    if backend not in BACKENDS:
-        raise ValueError(f"unknown backend {backend!r}: choose from {', '.join(BACKENDS)}")
-    if isinstance(config, str) and config in PRESETS:
-        raise TypeError(f"config must be a Config: pass Config.preset({config!r})")
-    _require_type("config", config, Config)
-    _require_type("memory", memory, Memory)
-    if verilog is not None:
-        _require_type("verilog", verilog, UserVerilog)
-        if backend == "model":
-            raise ValueError("the model back end runs no Verilog: choose icarus or verilator")
-    waves, trace = _output("waves", waves, backend), _output("trace", trace, backend)
-    require_window(window, waves)
+    waves, trace = require_setup(backend, config, memory, waves, window, trace, verilog)
     program, garbage = lower(kernel), memory.garbage(config)
     require_fit(program, config)
     program = with_guards(program, garbage)
@@ -110,6 +99,31 @@ def run(
         found = diagnose_fault(failed, outcome)
         raise LaneFault.of(outcome.fault, message(found), result, found.cycle)
     return result
+
+
+def require_setup(
+    backend: str,
+    config: Config,
+    memory: Memory,
+    waves: FilePath | None,
+    window: tuple[int, int] | None,
+    trace: FilePath | None,
+    verilog: UserVerilog | None,
+) -> tuple[Path | None, Path | None]:
+    """Check these arguments of `run`, and return the paths of the waves and the trace."""
+    if backend not in BACKENDS:
+        raise ValueError(f"unknown backend {backend!r}: choose from {', '.join(BACKENDS)}")
+    if isinstance(config, str) and config in PRESETS:
+        raise TypeError(f"config must be a Config: pass Config.preset({config!r})")
+    _require_type("config", config, Config)
+    _require_type("memory", memory, Memory)
+    if verilog is not None:
+        _require_type("verilog", verilog, UserVerilog)
+        if backend == "model":
+            raise ValueError("the model back end runs no Verilog: choose icarus or verilator")
+    waves, trace = _output("waves", waves, backend), _output("trace", trace, backend)
+    require_window(window, waves)
+    return waves, trace
 
 
 def _run_on_model(kernel: Kernel, run: FailedRun) -> Result:

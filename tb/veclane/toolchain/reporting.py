@@ -52,7 +52,7 @@ def reported(on_failed_check: Callable[[Exception], None] | None = None) -> Iter
             sys.exit(128 + signal.SIGPIPE)  # The reader, such as `head`, has what it wants.
         if os.environ.get("VECLANE_TRACEBACK"):
             raise
-        message, status = _explain(error)
+        message, status = explain(error)
         if status == CHECK_FAILED and on_failed_check:
             on_failed_check(error)
         fail(message, status)
@@ -70,7 +70,8 @@ def extra_advice(extra: str) -> str:
     return f"install the '{extra}' extra, with pip install '.[{extra}]' in a clone of veclane"
 
 
-def _explain(error: Exception) -> tuple[str, int]:
+def explain(error: Exception) -> tuple[str, int]:
+    """The message and the exit status."""
     match error:
         case ModuleNotFoundError(name=str(name)) if name in _EXTRAS:
             return f"this command needs {name}: {extra_advice(_EXTRAS[name])}", BAD_INPUT

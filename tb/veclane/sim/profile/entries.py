@@ -20,9 +20,9 @@ class Call(NamedTuple):
 
     @property
     def op(self) -> str:
-        """A whole-array op records commands of several kinds."""
-        is_whole = self.origin.op.startswith("ops.")
-        return printable(self.origin.op) + f" ({self.opcode.name.lower()})" * is_whole
+        """With the kind of command, where the call's name does not give it."""
+        is_named = self.origin.op in (self.opcode.op.method, "reset_mask")
+        return printable(self.origin.op) + f" ({self.opcode.name.lower()})" * (not is_named)
 
     @property
     def place(self) -> str:
