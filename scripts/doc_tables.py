@@ -15,6 +15,7 @@ import typer
 from veclane.cli.app import app
 from veclane.io.atomic import atomic_write
 from veclane.isa import command, registers
+from veclane.isa.arithmetic import Operation, Reduce
 from veclane.isa.config import PRESETS, Config
 from veclane.isa.faults import Fault
 from veclane.isa.ops import SCALAR, TENSOR, Domain, Opcode, Operand, Slot, Source
@@ -93,7 +94,7 @@ def _codes() -> str:
     ]
     lists = (
         f"- {enum.__name__}: " + ", ".join(f"{member.name}={member.value}" for member in enum)
-        for enum in (DType, command.CmpMode, command.Dialect)
+        for enum in (DType, command.CmpMode, command.Dialect, Operation, Reduce)
     )
     return "\n\n".join([*tables, "\n".join(lists)])
 

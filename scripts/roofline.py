@@ -49,7 +49,7 @@ def _panel(axes: Axes, op: str, lane: Report, baseline: Report) -> None:
     axes.plot([0.5, lanes, right], [0.5, lanes, lanes], "k", lw=1, label="roof: bus, then lanes")
     for report, marker, colour in ((lane, "o", _BLUE), (baseline, "x", _GREY)):
         spots = np.reshape(list(_points(report, op).values()), (-1, 2))
-        label = describe(Config(**report["config"]))
+        label = describe(Config.stored(report["config"]))
         axes.plot(*spots.T, marker, color=colour, label=label)
 
     # Names crowd under the roof, so they stand in a row above it, each with a line to its point.

@@ -13,6 +13,12 @@ def test_the_presets_keep_their_promises():
     assert Config.preset("default") == Config(lanes=8)
 
 
+def test_only_tiny_and_the_lanes_of_release_0_1_lack_arithmetic():
+    assert [name for name, config in PRESETS.items() if not config.arithmetic] == ["tiny"]
+    assert Config.stored({"lanes": 2}) == Config(lanes=2, arithmetic=False)
+    assert Config.stored({"arithmetic": True}).arithmetic is True
+
+
 def test_numpy_integers_become_plain_ones():
     assert type(Config(lanes=np.int64(4)).lanes) is int
 
@@ -23,6 +29,8 @@ def test_numpy_integers_become_plain_ones():
         ({"lanes": 3}, "lanes must be a power of two"),
         ({"lanes": 2.0}, "lanes must be an integer"),
         ({"lanes": True}, "lanes must be an integer"),
+        ({"arithmetic": "no"}, "arithmetic must be True or False"),
+        ({"arithmetic": 2}, "arithmetic must be True or False"),
         ({"outstanding": 0}, "outstanding must be from 1"),
         ({"cache_lines": 3}, "cache_lines, unless 0, must be a power of two"),
         ({"lanes": 16, "bus_bytes": 8}, "lanes=16 must be at most bus_bytes=8"),

@@ -141,7 +141,7 @@ def test_systemrdl_has_the_register_map_of_each_build(folder, builds, capsys):
         registers = {r.inst_name: r for r in compiler.elaborate(name).top.registers()}
         assert list(registers) == list(REGISTERS)
         constants = {config_register(field): value for field, value in asdict(config).items()}
-        constants |= {"ID": IDENTITY, "FEATURES": 0b11}
+        constants |= {"ID": IDENTITY, "FEATURES": 0b01111 | config.arithmetic << 4}
         for title, expected in REGISTERS.items():
             register, fields = registers[title], registers[title].fields()
             assert (register.absolute_address, register.size) == (expected.offset, 4)

@@ -8,7 +8,7 @@ from pathlib import Path
 from veclane.isa.command import Axis, Command, Head, MemoryBody
 from veclane.isa.ops import Opcode
 from veclane.isa.program import Image, Origin, Program
-from veclane.isa.registers import FEATURES, IDENTITY, REGISTERS, config_register
+from veclane.isa.registers import IDENTITY, REGISTERS, config_register, features
 from veclane.isa.sparse import SparseMemory
 from veclane.sim import Config, Memory
 from veclane.sim.backends.job import executing
@@ -46,9 +46,9 @@ class Action(IntFlag):
 
 
 def text(**registers):
-    values = {config_register(name): value for name, value in asdict(CONFIG).items()}
+    values = {config_register(name): int(value) for name, value in asdict(CONFIG).items()}
     values |= {"ID": IDENTITY, "STATUS": "busy", "COUNT_CYCLES": "cycles"}
-    values |= {"FEATURES": int(FEATURES), **registers}
+    values |= {"FEATURES": int(features(CONFIG)), **registers}
     cases = (f"{REGISTERS[name].offset}: s_axil_rdata <= {v};" for name, v in values.items())
     actions = (f"localparam {action.name} = {n};" for n, action in enumerate(Action))
     mock = Path(__file__).with_suffix(".v").read_text()

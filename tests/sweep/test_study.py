@@ -148,7 +148,7 @@ def test_a_file_counts_once_and_hides_no_built_in_workload():
         ('workloads = ["idle.py"]', "the kernel works on no elements"),
         ("workloads = [", "sweep.toml: "),
         (
-            f"{RANDOM}[config]\n" + "".join(f"{f} = {[*range(99)]}\n" for f in asdict(Config())),
+            f"{RANDOM}[config]\n" + "".join(f"{f} = {[*range(99)]}\n" for f in ("width", "lanes")),
             "combinations, and the limit is 1,000",
         ),
         (

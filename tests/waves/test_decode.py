@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 from veclane import ops
+from veclane.isa.arithmetic import Reduce
 from veclane.isa.command import Command, Dialect, Head, MemoryBody, VectorBody
 from veclane.isa.faults import Fault
 from veclane.isa.ops import Opcode, Unit
@@ -90,7 +91,7 @@ def test_the_listing_reads_well(recorded, waves):
     assert "5    write 0x1008, 1 beat, 4 of 8 bytes (0xf0)\n" in text
     assert "reads: 4, latency 20 to 20, median 20\n" in text and "STATUS" not in text
     assert text.endswith(f"COUNT_CYCLES: {outcome.cycles}\n")
-    assert "read FEATURES = 0x3\n" in waves(dump, "--only", "registers").stdout
+    assert "read FEATURES = 0xf\n" in waves(dump, "--only", "registers").stdout
 
 
 @pytest.mark.parametrize("name", ["window.fst", "window.vcd"])
@@ -158,6 +159,7 @@ def test_an_index_fault_has_a_position_and_no_address(record, waves, decoded):
 @pytest.mark.parametrize("opcode", Opcode, ids=lambda opcode: opcode.name)
 def test_a_command_is_listed_with_the_operands_and_options_of_its_row(opcode):
     head = Head(opcode=opcode, dst=1, src0=3, src1=4, aux=5, dialect=Dialect.DEVICE, check_index=1)
+    head = replace(head, keep_lines=1, reduce=Reduce.ADD)
     body = VectorBody(pitch=2) if opcode.unit is Unit.VECTOR else MemoryBody()
     text = row(Packet(2, "stream", Command(head, body), cycle=1))[-1]
     listed = dict(word.split("=") for word in text.split() if "=" in word and "gm=" not in word)
@@ -176,6 +178,7 @@ def test_a_dump_of_release_0_1_decodes_as_it_did_then(decoded, waves, tmp_path):
     then = json.loads(Path(__file__).with_name("release_0_1.json").read_text())
     for command in then["commands"]:
         command["fields"] |= {"check_index": 0, "keep_lines": 0}
+        command["fields"] |= {"operation": "ADD", "reduce": "NONE"}
     then["faults"][0]["position"] = None
     assert decoded(dump) == then
     waves(dump, "--view", 254)

@@ -19,7 +19,7 @@ from .symbols import RAM, TOP
 
 def verilog(config: Config) -> Verilog:
     """The same text for the same configuration and release, on any machine."""
-    settings = "".join(f"//   {name} = {value}\n" for name, value in asdict(config).items())
+    settings = "".join(f"//   {name} = {value:d}\n" for name, value in asdict(config).items())
     header = (
         "// SPDX-License-Identifier: Apache-2.0\n"
         f"// The veclane vector lane, release {version('veclane')}, for this configuration:\n"

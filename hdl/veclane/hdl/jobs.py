@@ -5,6 +5,7 @@ from enum import IntEnum
 from amaranth.lib import data, stream, wiring
 from amaranth.lib.wiring import In, Out
 
+from veclane.isa.arithmetic import Operation, Reduce
 from veclane.isa.command import CmpMode, Form, VectorBody
 from veclane.isa.config import Config
 from veclane.isa.faults import Fault
@@ -44,6 +45,8 @@ def vector_job(config: Config) -> data.StructLayout:
             "opcode": Opcode,
             "dtype": DType,
             "aux_size": 2,
+            "result_dtype": DType,  # of a cast
+            "operation": Operation,
             "mode": CmpMode,
             "form": Form,
             "dst": address,
@@ -136,6 +139,8 @@ def tile_layout(config: Config) -> data.StructLayout:
             "extent": buffer.address_bits(config),  # the offset of the last element
             "is_scalar": 1,  # the writer stores `scalar` and reads no tile
             "scalar": 64,  # or the reader's `other`; repeated to fill the word
+            "reduce": Reduce,  # NONE unless the op uses it
+            "dtype": DType,  # means nothing without `reduce`
         }
     )
 

@@ -11,7 +11,6 @@ from veclane.isa.config import Config
 from veclane.isa.faults import Fault
 from veclane.isa.registers import (
     COUNTERS,
-    FEATURES,
     IDENTITY,
     REGISTER_BITS,
     REGISTERS,
@@ -19,6 +18,7 @@ from veclane.isa.registers import (
     Status,
     config_register,
     counter_register,
+    features,
 )
 
 from . import axi
@@ -77,7 +77,7 @@ class Registers(wiring.Component):
         return {
             "ID": Const(IDENTITY),
             "STATUS": self.status,
-            "FEATURES": Const(int(FEATURES)),
+            "FEATURES": Const(int(features(self._config))),
             "FAULT_CAUSE": self.cause,
             "FAULT_COMMAND": self.command,
             "FAULT_ADDRESS_LOW": self.address[:REGISTER_BITS],

@@ -32,6 +32,8 @@ _TRAITS: dict[str, Trait] = {
     "takes_mask": _has(Slot.AUX, Role.MASK),
     "takes_bits": _has(Slot.AUX, Role.BITS),
     "gives_bits": _has(Slot.DST, Role.BITS),
+    "converts": _has(Slot.DST, Role.CONVERTED),
+    "may_reduce": lambda opcode: "reduce" in opcode.op.options,
     **{f"uses_{slot.name.lower()}": _has(slot) for slot in Slot},
     **{
         f"{slot.field}_no_{source.name.lower()}": _refuses(slot, source)

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from dataclasses import fields, replace
 from pathlib import Path
 
-from veclane.isa.config import PRESETS, Config
+from veclane.isa.config import FLAGS, PRESETS, Config
 
 from .names import choose
 from .text import errors_in, read_text
@@ -14,6 +14,7 @@ from .text import errors_in, read_text
 _FIELDS = [field.name for field in fields(Config)]
 _MOST_CHARACTERS = 1 << 20
 _UNITS = {"": 1, "k": 1 << 10, "m": 1 << 20}
+_TRUTHS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 _AMOUNT = re.compile(r"(?:(0x[0-9a-f]+)|([+-]?\d+(?:_\d+)*)) *(?:([km])(?:i?b)?)?")
 
 
@@ -30,7 +31,7 @@ def read_config(
             if not equals:
                 raise ValueError("write it as FIELD=VALUE, such as lanes=4")
             field = choose("field", name, _FIELDS)
-            changes[field] = read_integer(field, value)
+            changes[field] = read_field(field, value)
     return replace(PRESETS[base or "default"], **changes)
 
 
@@ -51,8 +52,17 @@ def _read_file(path: Path) -> tuple[str | None, dict[str, int]]:
             if field == "preset":
                 preset = choose("preset", str(value), PRESETS)
             else:
-                changes[field] = read_integer(field, value)
+                changes[field] = read_field(field, value)
     return preset, changes
+
+
+def read_field(field: str, value: object) -> int:
+    """An integer, or for one of `FLAGS` a bool."""
+    if field not in FLAGS:
+        return read_integer(field, value)
+    if (word := str(value).strip().lower()) not in _TRUTHS:
+        raise ValueError(f"{field} must be true or false, not {value!r}")
+    return _TRUTHS[word]
 
 
 def read_integer(field: str, value: object) -> int:

@@ -11,6 +11,7 @@ records is four words long, whatever the `Config`.
 from dataclasses import dataclass
 from enum import IntEnum
 
+from .arithmetic import Operation, Reduce
 from .ops import Opcode, Source, Unit
 from .record import RECORD_BYTES, Record, bits
 from .types import DType
@@ -53,20 +54,40 @@ class Head(Record):
 
     opcode: Opcode = bits(0, 0, 8, "The op.", default=Opcode.COMPARES)
     dtype: DType = bits(0, 8, 4, "Type of the data.", default=DType.UINT8)
-    aux_dtype: DType = bits(0, 12, 4, "Type of the index or select mask.", default=DType.UINT8)
+    aux_dtype: DType = bits(
+        0, 12, 4, "Type of the index, the select mask or a cast's result.", default=DType.UINT8
+    )
     src0_kind: Source = bits(0, 16, 2, "What `src0` holds.", default=Source.TENSOR)
     src1_kind: Source = bits(0, 18, 2, "What `src1` holds.", default=Source.TENSOR)
     mode: CmpMode = bits(0, 20, 3, "The relation of `compares`.", default=CmpMode.LT)
     form: Form = bits(0, 24, 2, "The form of `compares`.", default=Form.COUNT)
+    operation: Operation = bits(0, 28, 3, "What `elementwise` computes.", default=Operation.ADD)
     rank: int = bits(0, 32, 3, "Number of axis records that follow; 0 for a vector op.")
     dim: int = bits(0, 36, 3, "The indexed axis.")
     dialect: Dialect = bits(0, 40, 1, "Dialect of an indexed op.", default=Dialect.DOCUMENTED)
     check_index: int = bits(0, 41, 1, "An active index out of bounds is an INDEX_RANGE fault.")
     keep_lines: int = bits(0, 42, 1, "A gather may use the lines that the last one cached.")
+    reduce: Reduce = bits(0, 44, 2, "How a scatter combines values with GM.", default=Reduce.NONE)
     dst: int = bits(1, 0, 32, "UB address of the result.")
     aux: int = bits(1, 32, 32, "UB address of the index, the select mask or the packed bits.")
     src0: int = bits(2, 0, 64, "First source; the value that a writer op stores.")
     src1: int = bits(3, 0, 64, "Second source; `other` of a reader op; `fill` of `compress`.")
+
+    @property
+    def reduction(self) -> Reduce:
+        """``reduce``, if the op uses that field."""
+        return self.reduce if "reduce" in self.opcode.op.options else Reduce.NONE
+
+    @property
+    def needs_arithmetic(self) -> bool:
+        return self.opcode.op.arithmetic or self.reduction is not Reduce.NONE
+
+    @property
+    def supported_types(self) -> tuple[DType, ...]:
+        """What ``dtype`` may be, with the other fields as they are."""
+        if "operation" in self.opcode.op.options:
+            return self.operation.types
+        return self.reduction.types if self.reduction else self.opcode.op.types
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -2,6 +2,9 @@
 
 from dataclasses import dataclass, fields
 from numbers import Integral
+from typing import Any
+
+import numpy as np
 
 from .types import BLOCK_BYTES
 
@@ -19,6 +22,8 @@ _POWERS_OF_TWO = {
 }
 _RANGES = {"outstanding": (1, 4096), "address_bits": (24, 63)}
 _CACHE_LINES = (2, 4096)
+#: The fields that release 0.1 did not have, with the values that describe its hardware.
+_BEFORE_ADDED = {"arithmetic": False}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -45,13 +50,19 @@ class Config:
     """Commands that the reader, and the writer, overlap to hide the memory latency."""
     address_generators: int = 2
     """With 2, reads and writes stream together. With 1, they take turns."""
+    arithmetic: bool = True
+    """Whether the lane has `reduce`, `elementwise` and `cast`."""
 
     def __post_init__(self) -> None:
         for field in fields(self):
             value = getattr(self, field.name)
-            if isinstance(value, bool) or not isinstance(value, Integral):
+            if field.name in FLAGS:
+                # A register, or a Verilog header, gives it as a number.
+                if not isinstance(value, Integral | np.bool_) or value not in (0, 1):
+                    raise TypeError(f"{field.name} must be True or False, not {value!r}")
+            elif isinstance(value, bool) or not isinstance(value, Integral):
                 raise TypeError(f"{field.name} must be an integer, not {value!r}")
-            object.__setattr__(self, field.name, int(value))
+            object.__setattr__(self, field.name, (bool if field.name in FLAGS else int)(value))
         for name, limits in _POWERS_OF_TWO.items():
             _require_power_of_two(name, getattr(self, name), *limits)
         for name, (least, most) in _RANGES.items():
@@ -76,6 +87,15 @@ class Config:
         if name not in PRESETS:
             raise ValueError(f"unknown preset {name!r}: choose from {', '.join(PRESETS)}")
         return PRESETS[name]
+
+    @staticmethod
+    def stored(values: dict[str, Any]) -> "Config":
+        """From a file of results. A field that it lacks is as in the release that wrote it."""
+        return Config(**_BEFORE_ADDED | values)
+
+
+#: The fields that are True or False.
+FLAGS = [field.name for field in fields(Config) if field.type is bool]
 
 
 def _require_power_of_two(name: str, value: int, least: int, most: int) -> None:
@@ -114,6 +134,7 @@ PRESETS = {
         cache_lines=0,
         commands_in_flight=2,
         address_generators=1,
+        arithmetic=False,
     ),
     "default": Config(),
     "wide": Config(width=256, bus_bytes=128, lanes=16),

@@ -1,4 +1,4 @@
-"""Whether a configuration has enough buffer and address bits for a program."""
+"""Whether a configuration has the buffer, the address bits and the ops that a program needs."""
 
 import numpy as np
 
@@ -24,6 +24,12 @@ def require_fit(program: Program, config: Config) -> None:
         raise ValueError(f"the kernel's GM tensors need {bits} address bits, but {available}")
     for command, origin in zip(program.commands, program.origins, strict=True):
         call = f"{origin.op} at {origin.file}:{origin.line}"
+        if command.head.needs_arithmetic and not config.arithmetic:
+            if reduction := command.head.reduction:
+                call += f", with reduce={reduction.name.lower()!r},"
+            raise ValueError(
+                f"{call} needs a lane with arithmetic, but the configuration has arithmetic=False"
+            )
         if address_bits(command) > config.address_bits:
             raise ValueError(f"{describe_overflow(call, command)}, but {available}")
 

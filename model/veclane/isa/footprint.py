@@ -83,7 +83,7 @@ def _tensor(command: Command, role: Role) -> tuple[tuple[int, ...], DType]:
         case Role.MASK:
             assert isinstance(body, VectorBody)
             return (body.rows, body.pitch), head.aux_dtype
-        case Role.ELEMENT_INDEX:
+        case Role.ELEMENT_INDEX | Role.CONVERTED:
             return shape, head.aux_dtype
         case Role.SLICE_INDEX:
             return shape[head.dim : head.dim + 1], head.aux_dtype

@@ -9,6 +9,9 @@ from enum import Enum, IntEnum, auto
 from functools import cached_property
 from typing import Any, Self
 
+from .arithmetic import ALL_TYPES, CAST_TYPES, INTEGERS
+from .types import DType
+
 
 class Unit(IntEnum):
     """A part of the lane that runs commands in order, beside the other two."""
@@ -58,6 +61,8 @@ class Role(Enum):
 
     DATA = auto()
     """A ``dtype`` for each element of the op."""
+    CONVERTED = auto()
+    """An ``aux_dtype`` for each element, as a result."""
     BITS = auto()
     """One packed bit for each element."""
     MASK = auto()
@@ -114,6 +119,10 @@ class Op:
     """``src0`` and ``src1`` may not both be scalars."""
     options: tuple[str, ...] = ()
     """The fields of the command that it uses besides those of its domain and its operands."""
+    types: tuple[DType, ...] = ALL_TYPES
+    """What ``dtype`` and a converted result may be. ``operation`` or ``reduce`` narrows them."""
+    arithmetic: bool = False
+    """Only a lane with `Config.arithmetic` has it."""
 
 
 _DST = Operand("dst")
@@ -124,6 +133,7 @@ _ELEMENT_INDEX = Operand("index", Role.ELEMENT_INDEX)
 _SLICE_INDEX = Operand("index", Role.SLICE_INDEX)
 _INDEXING = ("dim", "boundary", "dialect", "check_index")
 _GATHERING = (*_INDEXING, "keep_lines")
+_SCATTERING = (*_INDEXING, "reduce")
 
 
 class Opcode(IntEnum):
@@ -163,6 +173,35 @@ class Opcode(IntEnum):
         aux=_BITS,
     )
     SET_MASK = Op(0x14, "set_vector_mask", Domain.NONE, options=("mask_low", "mask_high"))
+    ELEMENTWISE = Op(
+        0x15,
+        "elementwise",
+        Domain.COUNT,
+        dst=_DST,
+        src0=_SRC0,
+        src1=_SRC1,
+        needs_tensor=True,
+        options=("operation",),
+        arithmetic=True,
+    )
+    CAST = Op(
+        0x16,
+        "cast",
+        Domain.COUNT,
+        dst=Operand("dst", Role.CONVERTED),
+        src0=Operand("src"),
+        types=CAST_TYPES,
+        arithmetic=True,
+    )
+    IOTA = Op(
+        0x17,
+        "iota",
+        Domain.COUNT,
+        dst=_DST,
+        src0=Operand("start", sources=SCALAR),
+        src1=Operand("step", sources=SCALAR),
+        types=INTEGERS,
+    )
 
     LOAD = Op(0x20, "load", Domain.TILE, dst=_DST, src1=_OTHER)
     GATHER = Op(
@@ -186,9 +225,11 @@ class Opcode(IntEnum):
 
     STORE = Op(0x30, "store", Domain.TILE, src0=Operand("src", sources=EITHER))
     SCATTER = Op(
-        0x31, "scatter_ub_to_out", Domain.TILE, src0=_VALUE, aux=_ELEMENT_INDEX, options=_INDEXING
+        0x31, "scatter_ub_to_out", Domain.TILE, src0=_VALUE, aux=_ELEMENT_INDEX, options=_SCATTERING
     )
-    INDEX_PUT = Op(0x32, "index_put", Domain.TILE, src0=_VALUE, aux=_SLICE_INDEX, options=_INDEXING)
+    INDEX_PUT = Op(
+        0x32, "index_put", Domain.TILE, src0=_VALUE, aux=_SLICE_INDEX, options=_SCATTERING
+    )
 
     def __new__(cls, op: Any) -> Self:
         member = int.__new__(cls, op.code)
@@ -211,3 +252,8 @@ class Opcode(IntEnum):
     @property
     def is_indexed(self) -> bool:
         return self.role(Slot.AUX) in (Role.ELEMENT_INDEX, Role.SLICE_INDEX)
+
+
+# These have no datapath yet, so every loop over the table passes them over.
+for _unbuilt in "ELEMENTWISE", "CAST", "IOTA":
+    Opcode._member_names_.remove(_unbuilt)

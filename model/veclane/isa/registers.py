@@ -47,10 +47,17 @@ class Features(IntFlag):
     """The lane has ``check_index`` and the INDEX_RANGE fault."""
     BOOL = 1 << 1
     """The lane has the type BOOL."""
+    KEEP_LINES = 1 << 2
+    """The lane has ``keep_lines``."""
+    IOTA = 1 << 3
+    """The lane has the op IOTA."""
+    ARITHMETIC = 1 << 4
+    """The lane has ``reduce``, and the ops ELEMENTWISE and CAST."""
 
 
-#: What FEATURES holds.
-FEATURES = Features.CHECK_INDEX | Features.BOOL
+def features(config: Config) -> Features:
+    """What FEATURES holds."""
+    return ~Features(0) if config.arithmetic else ~Features.ARITHMETIC
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,7 @@ from numpy.typing import ArrayLike
 
 from veclane.isa.sparse import PAGE_BYTES, Bytes, SparseMemory
 
+from .dlpack import from_dlpack
 from .tensor import GmTensor
 
 #: The most memory that a broadcast array, which takes next to none itself, may expand to.
@@ -22,7 +23,7 @@ def as_array(given: ArrayLike) -> np.ndarray:
         raise ValueError(
             "the array has masked elements, but a tensor has no mask: pass array.filled(value)"
         )
-    array = np.asarray(given)
+    array = np.asarray(from_dlpack(given))
     distinct = _distinct(array)
     if array.nbytes > max(distinct.nbytes, MAX_BROADCAST_BYTES) and not array.dtype.hasobject:
         nonzero = int(np.count_nonzero(distinct.view(f"V{array.itemsize}")))

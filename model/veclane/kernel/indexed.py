@@ -8,6 +8,7 @@ from veclane.isa.ops import Opcode, Unit
 from veclane.isa.types import MAX_BOUNDARY, MAX_RANK, DType
 
 from . import operands
+from .arithmetic import reduction_for
 from .dma import memory_body
 from .integers import Shape, integer, integers
 from .recording import Recording
@@ -25,6 +26,8 @@ class Arguments:
     stride: object = None
     end_offset: object = None
     start_offset: object = None
+    reduce: object = None
+    """Only of the two that write."""
 
 
 def gather(recording: Recording, arguments: Arguments, other: object, dst: object) -> UbTensor:
@@ -89,6 +92,7 @@ class _Access:
         operands.vendor_types(
             recording, self.name, self.tensor, DType.FLOAT16, DType.BFLOAT16, DType.FLOAT32
         )
+        self.reduce = reduction_for(given.reduce, self.tensor.dtype)
         operands.require_integers("index", self.index)
         rank = self.tensor.ndim
         if not 1 <= rank <= MAX_RANK:
@@ -142,7 +146,7 @@ class _Access:
 
     def write(self, shape: Shape, value: object) -> None:
         stored = operands.source(self.recording, "value", value, self.tensor.dtype, shape)
-        self._emit(shape, src0_kind=stored.kind, src0=stored.word)
+        self._emit(shape, src0_kind=stored.kind, src0=stored.word, reduce=self.reduce)
 
     def _emit(self, shape: Shape, **data: Any) -> None:
         head = Head(

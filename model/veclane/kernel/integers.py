@@ -6,6 +6,8 @@ from typing import Any, TypeGuard
 
 import numpy as np
 
+from .dlpack import from_dlpack, unwrapped
+
 Shape = tuple[int, ...]
 Integer = int | np.integer
 Integers = Sequence[Integer] | np.ndarray
@@ -19,7 +21,7 @@ def is_integer(value: object) -> TypeGuard[Integer]:
 
 def integer(name: str, value: object, least: int = INT64_MIN, most: int = INT64_MAX) -> int:
     """``value`` as a Python integer from ``least`` to ``most``."""
-    if not is_integer(value):
+    if not is_integer(value := unwrapped(value)):
         raise TypeError(f"{name} must be an integer, not {value!r}")
     if int(value) < least and most == INT64_MAX:
         raise ValueError(f"{name} must be at least {least}, not {value}")
@@ -30,6 +32,7 @@ def integer(name: str, value: object, least: int = INT64_MIN, most: int = INT64_
 
 def integers(name: str, values: Any, least: int = INT64_MIN, most: int = INT64_MAX) -> Shape:
     """A tuple, list or 1-D array of integers, as a tuple of Python integers."""
+    values = from_dlpack(values)
     is_vector = isinstance(values, np.ndarray) and values.ndim == 1
     if not is_vector and not isinstance(values, tuple | list | range):
         raise TypeError(f"{name} must be a tuple of integers, not {values!r}")

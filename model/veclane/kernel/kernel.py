@@ -1,13 +1,14 @@
-"""The `Kernel`: each method checks its arguments and records at most one command."""
+"""The `Kernel`: each method checks its arguments and records its commands."""
 
 import os
+from dataclasses import replace
 from typing import Self
 
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, DTypeLike
 
 from veclane.isa.command import CmpMode
 
-from . import compare, dma, file, indexed, selection
+from . import arithmetic, broadcast, compare, dma, file, indexed, selection
 from .compare import RepeatParams
 from .contents import as_array, write_array
 from .indexed import Arguments
@@ -133,6 +134,43 @@ class Kernel:
         with self._recording.call("compress") as recording:
             return selection.compress(recording, src, bits, fill, dst, count_dst)
 
+    def elementwise(
+        self,
+        op: str,
+        src0: UbTensor | Scalar,
+        src1: UbTensor | Scalar,
+        *,
+        dst: UbTensor | None = None,
+    ) -> UbTensor:
+        """``src0 OP src1``, where ``op`` is add, sub, mul, min, max, and, or or xor."""
+        with self._recording.call("elementwise") as recording:
+            return arithmetic.elementwise(recording, op, src0, src1, dst)
+
+    def cast(self, src: UbTensor, dtype: DTypeLike, *, dst: UbTensor | None = None) -> UbTensor:
+        """Convert ``src``. A float rounds to nearest even, or to an integer truncates."""
+        with self._recording.call("cast") as recording:
+            return arithmetic.cast(recording, src, dtype, dst)
+
+    def iota(
+        self,
+        count: Integer,
+        dtype: DTypeLike,
+        *,
+        start: Scalar = 0,
+        step: Scalar = 1,
+        dst: UbTensor | None = None,
+    ) -> UbTensor:
+        """``start + i * step`` for each ``i`` below ``count``, in an integer type."""
+        with self._recording.call("iota") as recording:
+            return arithmetic.iota(recording, count, dtype, start, step, dst)
+
+    def broadcast(
+        self, src: UbTensor | Scalar, shape: Integer | Integers, *, dst: UbTensor | None = None
+    ) -> UbTensor:
+        """Repeat ``src`` to fill ``shape``, as NumPy does. A scalar needs ``dst`` for its type."""
+        with self._recording.call("broadcast") as recording:
+            return broadcast.broadcast(recording, src, shape, dst)
+
     def gather_out_to_ub(
         self,
         src: GmTensor,
@@ -164,14 +202,17 @@ class Kernel:
         dst_stride: Integers | None = None,
         end_offset: Integers | None = None,
         start_offset: Integers | None = None,
+        *,
+        reduce: str | None = None,
     ) -> None:
         """Write an element of ``ptr`` for each index, which gives its coordinate on ``dim``.
 
-        An element that is inactive or out of bounds is not written. The last write wins.
+        An element that is inactive or out of bounds is not written. The last write wins,
+        unless ``reduce`` is add, min or max, which combines each value with what ``ptr`` holds.
         """
         arguments = Arguments(ptr, index, index_boundary, dim, dst_stride, end_offset, start_offset)
-        with self._recording.call("scatter_ub_to_out") as recording:
-            indexed.scatter(recording, arguments, value)
+        with self._recording.call("scatter_ub_to_out", self._rules(reduce)) as recording:
+            indexed.scatter(recording, replace(arguments, reduce=reduce), value)
 
     def index_put(
         self,
@@ -183,11 +224,13 @@ class Kernel:
         end_offset: Integers | None = None,
         start_offset: Integers | None = None,
         dst_stride: Integers | None = None,
+        *,
+        reduce: str | None = None,
     ) -> None:
         """Write slice ``i`` of ``value``, along ``dim``, to slice ``index[i]`` of ``ptr``."""
         arguments = Arguments(ptr, index, index_boundary, dim, dst_stride, end_offset, start_offset)
-        with self._recording.call("index_put") as recording:
-            indexed.index_put(recording, arguments, value)
+        with self._recording.call("index_put", self._rules(reduce)) as recording:
+            indexed.index_put(recording, replace(arguments, reduce=reduce), value)
 
     def index_select(
         self,
@@ -217,6 +260,11 @@ class Kernel:
         kernel = cls()
         kernel._recording = file.read(kernel, path)
         return kernel
+
+    def _rules(self, reduce: str | None) -> Rules:
+        """A scatter that reduces is no op of the vendor's, so ``strict`` does not restrict it."""
+        rules = self._recording.rules
+        return rules if reduce is None else replace(rules, strict=False)
 
 
 def recording_of(kernel: Kernel) -> Recording:

@@ -9,6 +9,7 @@ from veclane.isa.command import Head
 from veclane.isa.ops import Opcode, Source
 from veclane.isa.types import DType
 
+from .dlpack import from_dlpack
 from .integers import Shape
 from .recording import Recording
 from .scalars import scalar_bits
@@ -52,7 +53,9 @@ def ub_tensor(recording: Recording, name: str, value: object) -> UbTensor:
 
 def _tensor(recording: Recording, name: str, value: object, kind: type[T], wanted: str) -> T:
     if not isinstance(value, kind):
-        given = "a NumPy array" if isinstance(value, np.ndarray) else repr(value)
+        given = repr(value)
+        if hasattr(value, "__dlpack__"):
+            given = "a NumPy array" if isinstance(value, np.ndarray) else "another library's array"
         raise TypeError(f"{name} must be {wanted}, not {given}")
     _require_own(recording, name, value)
     return value
@@ -80,7 +83,7 @@ def require_integers(name: str, tensor: Tensor) -> None:
 
 def is_tensor(value: object) -> bool:
     """Whether a tensor was meant, even if ``value`` is not one that the op can take."""
-    if isinstance(value, np.ndarray):
+    if isinstance(value := from_dlpack(value), np.ndarray):
         return value.ndim > 0
     return isinstance(value, Tensor | list | tuple)
 
@@ -94,11 +97,17 @@ def tensors_among(recording: Recording, **sources: object) -> dict[str, UbTensor
     }
 
 
-def tensor_and_scalar(recording: Recording, src0: object, src1: object) -> dict[str, UbTensor]:
-    """The tensors of an op that takes a tensor and a scalar, or as an extension two tensors."""
+def some_tensors(recording: Recording, src0: object, src1: object) -> dict[str, UbTensor]:
+    """The tensors of an op that does not take two scalars."""
     tensors = tensors_among(recording, src0=src0, src1=src1)
     if not tensors:
         raise TypeError(f"src0={src0!r} and src1={src1!r} are both scalars: one must be a tensor")
+    return tensors
+
+
+def tensor_and_scalar(recording: Recording, src0: object, src1: object) -> dict[str, UbTensor]:
+    """The tensors of an op that takes a tensor and a scalar, or as an extension two tensors."""
+    tensors = some_tensors(recording, src0, src1)
     fact = f"src0={src0!r} and src1={src1!r} are both tensors"
     vendor_rule(recording, len(tensors) == 1, fact, "one must be a scalar", TypeError)
     return tensors

@@ -8,6 +8,8 @@ import numpy as np
 
 from veclane.isa.types import DType
 
+from .dlpack import unwrapped
+
 
 def scalar_bits(name: str, value: object, dtype: np.dtype) -> int:
     """The bits of ``value`` as a ``dtype``. Floats round to nearest even; integers must fit."""
@@ -21,7 +23,7 @@ def scalar_bits(name: str, value: object, dtype: np.dtype) -> int:
 
 def require_number(name: str, value: object) -> Any:
     """An exact `Fraction` for an integer or a ratio, and a NumPy scalar for a float."""
-    number = value[()] if isinstance(value, np.ndarray) and value.ndim == 0 else value
+    number = unwrapped(value)
     if isinstance(number, np.generic):
         if number.dtype.kind in "biu":
             return Fraction(int(number.item()))

@@ -138,6 +138,11 @@ class GmTensor(Tensor):
         return self.size == 0 or all(size == 1 or stride == dense for size, stride, dense in axes)
 
     @property
+    def T(self) -> "GmTensor":
+        """A view with the axes reversed."""
+        return replace(self, shape=self.shape[::-1], strides=self.strides[::-1])
+
+    @property
     def extent(self) -> range:
         """The bytes from its lowest element to its highest."""
         if not self.size:

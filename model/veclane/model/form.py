@@ -1,6 +1,7 @@
 """The rules that a well-formed command keeps."""
 
 from collections.abc import Iterator
+from itertools import chain
 
 from veclane.isa.command import Command, Form, Head, MemoryBody, VectorBody
 from veclane.isa.config import Config
@@ -22,7 +23,7 @@ def accept(packet: bytes, config: Config) -> Command:
         rules = _vector_rules(command, command.body)
     else:
         rules = _memory_rules(command.head, command.body, config)
-    if not (all(rules) and all(_operand_rules(command))):
+    if not all(chain(rules, _operand_rules(command), _arithmetic_rules(command.head, config))):
         raise CommandFault(Fault.MALFORMED)
     return command
 
@@ -39,6 +40,13 @@ def _operand_rules(command: Command) -> Iterator[bool]:
         yield access.word % alignments[access.source] == 0
     if head.opcode.op.needs_tensor:
         yield Source.TENSOR in (head.src0_kind, head.src1_kind)
+
+
+def _arithmetic_rules(head: Head, config: Config) -> Iterator[bool]:
+    yield config.arithmetic or not head.needs_arithmetic
+    yield head.dtype in head.supported_types
+    if head.opcode.role(Slot.DST) is Role.CONVERTED:
+        yield head.aux_dtype in head.supported_types
 
 
 def _vector_rules(command: Command, body: VectorBody) -> Iterator[bool]:

@@ -10,6 +10,7 @@ from veclane.isa.faults import Fault
 from veclane.isa.ops import Role, Slot, Source
 from veclane.isa.types import Family
 
+from .arithmetic import accumulate
 from .state import Addresses, Buffer, CommandFault, State, raw
 
 Axes = tuple[Axis, ...]
@@ -35,7 +36,12 @@ def write_tile(state: State, head: Head, body: MemoryBody, *axes: Axis) -> None:
             raise CommandFault(Fault.UB_RANGE)
         values = state.ub.source(head.src0_kind, head.src0, size, head.dtype)
         moves, addresses = moved_elements(state, head, body, axes)
-        state.gm.write(addresses, values[moves])
+        values = values[moves]
+        if head.reduction:
+            distinct, which = np.unique(addresses, return_inverse=True)
+            old = state.gm.fetch(distinct, values.dtype)
+            values = accumulate(head.reduce.operation, head.dtype, old, which, values)[which]
+        state.gm.write(addresses, values)
 
 
 def moved_elements(

@@ -83,6 +83,12 @@ class GlobalMemory:
 
     def read(self, addresses: Addresses, dtype: np.dtype) -> np.ndarray:
         """The element at each address, which is a multiple of its size."""
+        values = self.fetch(addresses, dtype)
+        self.elements_moved += addresses.size
+        return values
+
+    def fetch(self, addresses: Addresses, dtype: np.dtype) -> np.ndarray:
+        """As `read`, for elements that do not go to UB."""
         self._access(addresses, Fault.BUS_READ)
         frames, offsets = self._locate(addresses)
         return self._frames.view(dtype)[frames, offsets // dtype.itemsize]
@@ -90,6 +96,7 @@ class GlobalMemory:
     def write(self, addresses: Addresses, values: np.ndarray) -> None:
         """Store each value at its address. Of several at one address, the last wins."""
         self._access(addresses, Fault.BUS_WRITE)
+        self.elements_moved += addresses.size
         # NumPy leaves open which duplicate an assignment keeps, so it is given none.
         addresses, last = np.unique(addresses[::-1], return_index=True)
         values = values[::-1][last]
@@ -107,7 +114,6 @@ class GlobalMemory:
         broken = self._broken
         if broken and ((addresses >= broken.start) & (addresses < broken.stop)).any():
             raise CommandFault(error)
-        self.elements_moved += addresses.size
 
     def _locate(self, addresses: Addresses) -> tuple[NDArray[np.intp], Addresses]:
         pages, which = np.unique(addresses // PAGE_BYTES, return_inverse=True)

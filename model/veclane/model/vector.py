@@ -8,8 +8,9 @@ from numpy.typing import NDArray
 
 from veclane.isa.command import CmpMode, Form, Head, VectorBody
 from veclane.isa.record import WORD_BITS
-from veclane.isa.types import BLOCK_BYTES, REPEAT_BYTES, DType
+from veclane.isa.types import BLOCK_BYTES, REPEAT_BYTES
 
+from .arithmetic import convert, operate, values_of
 from .state import Buffer, State, raw
 
 _RELATIONS = {
@@ -92,6 +93,27 @@ def compress(state: State, head: Head, body: VectorBody) -> None:
     count_dst[0] = kept
 
 
+def elementwise(state: State, head: Head, body: VectorBody) -> None:
+    if body.count:
+        dst = state.ub.tensor(head.dst, body.count, raw(head.dtype))
+        dst[:] = operate(head.operation, head.dtype, *_sources(state.ub, head, body.count))
+
+
+def cast(state: State, head: Head, body: VectorBody) -> None:
+    if body.count:
+        dst = state.ub.tensor(head.dst, body.count, raw(head.aux_dtype))
+        src = state.ub.tensor(head.src0, body.count, raw(head.dtype))
+        dst[:] = convert(src, head.dtype, head.aux_dtype)
+
+
+def iota(state: State, head: Head, body: VectorBody) -> None:
+    """``dst[i] = start + i * step``, which wraps."""
+    if body.count:
+        dst = state.ub.tensor(head.dst, body.count, raw(head.dtype))
+        start, step = _sources(state.ub, head, body.count)
+        dst[:] = start + np.arange(body.count).astype(dst.dtype) * step
+
+
 def _mask_words(body: VectorBody) -> int:
     return body.mask_high << WORD_BITS | body.mask_low
 
@@ -106,8 +128,4 @@ def _sources(ub: Buffer, head: Head, count: int) -> tuple[np.ndarray, np.ndarray
 def _relate(head: Head, src0: np.ndarray, src1: np.ndarray) -> NDArray[np.bool_]:
     # A signalling NaN compares like any other, but raises the invalid flag.
     with np.errstate(invalid="ignore"):
-        return _RELATIONS[head.mode](_values(src0, head.dtype), _values(src1, head.dtype))
-
-
-def _values(bits: np.ndarray, dtype: DType) -> np.ndarray:
-    return bits != 0 if dtype is DType.BOOL else bits.view(dtype.numpy)
+        return _RELATIONS[head.mode](values_of(src0, head.dtype), values_of(src1, head.dtype))

@@ -17,7 +17,7 @@ from veclane.isa.program import BusError, Image, Program
 from veclane.isa.sparse import PAGE_BYTES, SparseMemory
 from veclane.isa.types import BLOCK_BYTES, REPEAT_BLOCKS, DType
 from veclane.model import execute
-from veclane.tb.rules.cases import SCALARS, changed, example, tile
+from veclane.tb.rules.cases import SCALARS, changed, example, opcodes_of, tile
 
 _SLVERR, _DECERR = 2, 3
 #: The length of the indexed axis of every table.
@@ -104,7 +104,7 @@ def cases(config: Config) -> Iterator[Case]:
     powers = range(BLOCK_BYTES.bit_length() - 1, config.ub_bytes.bit_length() - 1)
     starts = [0, *(1 << power for power in powers), config.ub_bytes - BLOCK_BYTES]
     yield case("each address bit of the buffer").load(*starts).store(*starts)
-    for op in Opcode:
+    for op in opcodes_of(config):
         yield _in_two_types(case(op.op.method), op, config)
 
     compares = case("compares in each type")

@@ -17,17 +17,23 @@ from veclane.isa.types import BLOCK_BYTES, MAX_RANK
 _RECORDS = (Head, VectorBody, MemoryBody, Axis)
 #: Fields that came after the first release, in that order. They go at the end of their C struct,
 #: so that a positional initializer keeps its meaning.
-_ADDED_FIELDS = ("check_index", "keep_lines")
+_ADDED_FIELDS = ("check_index", "keep_lines", "operation", "reduce")
 
 
 def facts(config: Config) -> dict[str, Any]:
     codes = [place.enum for record in _RECORDS for place in record.layout().values() if place.enum]
-    settings = {registers.config_register(name): value for name, value in asdict(config).items()}
+    settings = {
+        registers.config_register(name): int(value) for name, value in asdict(config).items()
+    }
     flags = registers.Status, registers.Control, registers.Features
     return {
         "registers": registers.REGISTERS,
         "register_bits": registers.REGISTER_BITS,
-        "constants": {"ID": registers.IDENTITY, "FEATURES": int(registers.FEATURES), **settings},
+        "constants": {
+            "ID": registers.IDENTITY,
+            "FEATURES": int(registers.features(config)),
+            **settings,
+        },
         "flags": {bits.__name__.upper(): bits for bits in flags},
         "faults": Fault,
         "codes": dict.fromkeys((*codes, Fault)),

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any, cast
 
 from veclane.io.names import choose, same_name
-from veclane.io.options import read_integer
+from veclane.io.options import read_field, read_integer
 from veclane.io.text import errors_in, read_text
 from veclane.isa.config import PRESETS, Config
 from veclane.kernel import is_kernel_file, read_kernel
@@ -132,7 +132,7 @@ def _field_value(key: str, value: object) -> object:
     if key == "preset":
         return _name(key, value, PRESETS)
     if key != "stall":
-        return read_integer(key, value)
+        return read_field(key, value)
     with suppress(ValueError):
         return float(str(value))
     raise ValueError(f"stall must be a chance, such as 0.1, not {value!r}")

@@ -3,7 +3,7 @@
 from dataclasses import asdict, fields
 
 from veclane.isa.config import Config
-from veclane.isa.registers import FEATURES, IDENTITY, REGISTERS, config_register
+from veclane.isa.registers import IDENTITY, REGISTERS, Features, config_register
 
 from .buses import Buses
 from .errors import SimulationError, WrongRelease
@@ -28,7 +28,7 @@ async def read_register(buses: Buses, register: Register) -> int:
 async def identify(buses: Buses, expected: Config | None) -> Config:
     """The lane's configuration. Raises unless it is of this release, and the ``expected`` one."""
     features, response = await _answer(buses, "FEATURES")
-    if response or features != FEATURES:
+    if response or features | Features.ARITHMETIC != ~Features(0):
         if (identity := await read_register(buses, "ID")) != IDENTITY:
             raise SimulationError(f"the design is no lane: its ID register holds {identity:#x}")
         raise WrongRelease.of("0.1.0" if response else None)

@@ -1,5 +1,6 @@
 """The signals that a viewer shows at first, in the order in which a command passes them."""
 
+from veclane.isa.arithmetic import Operation, Reduce
 from veclane.isa.command import CmpMode
 from veclane.isa.faults import Fault
 from veclane.isa.ops import Opcode, Slot, Unit
@@ -24,6 +25,8 @@ TABLES: dict[str, tuple[str, dict[int, str]]] = {
     "opcode": ("opcode", {code.value: code.name for code in Opcode}),
     "dtype": ("dtype", {code.value: code.name for code in DType}),
     "mode": ("mode", {code.value: code.name for code in CmpMode}),
+    "operation": ("operation", {code.value: code.name for code in Operation}),
+    "reduce": ("reduce", {code.value: code.name for code in Reduce}),
     "fault": ("fault|cause", {code.value: code.name for code in Fault}),
     "response": ("resp", dict(enumerate(RESPONSES))),
     "register": ("s_axil_a[rw]addr", REGISTER_NAMES),
@@ -97,6 +100,8 @@ GROUPS = {
         ("opcode", "decoder.head.opcode"),
         ("dtype", "decoder.head.dtype"),
         ("check_index", "decoder.head.check_index"),
+        ("operation", "decoder.head.operation"),
+        ("reduce", "decoder.head.reduce"),
     ],
     "Dispatcher": [
         ("state", "dispatcher.dispatching_state"),

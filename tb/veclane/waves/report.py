@@ -6,10 +6,11 @@ from enum import IntEnum
 from statistics import median_low
 from typing import Any
 
+from veclane.isa.arithmetic import Reduce
 from veclane.isa.command import Command, MemoryBody
 from veclane.isa.faults import FAULT_MEANINGS
 from veclane.isa.footprint import accesses, has_repeats, shape_of
-from veclane.isa.ops import Source
+from veclane.isa.ops import Role, Slot, Source
 from veclane.isa.record import WORD_BITS
 
 from .decode import Listing
@@ -105,7 +106,8 @@ def _command(command: Command) -> str:
     words, shape = [opcode.name], shape_of(command)
     if opcode.operands:
         size = f"repeats={shape[0]}" if has_repeats(command) else str(list(shape))
-        words += [head.dtype.name.lower(), size]
+        converts = opcode.role(Slot.DST) is Role.CONVERTED
+        words += [f"{head.dtype.name}{f' to {head.aux_dtype.name}' * converts}".lower(), size]
     if isinstance(body, MemoryBody):
         words.append(f"gm={body.pointer:#x}")
     for slot, access in accesses(command).items():
@@ -113,7 +115,7 @@ def _command(command: Command) -> str:
     for name in opcode.op.options:
         record = head if name in head.layout() else body
         value, width = getattr(record, name), record.layout()[name].width
-        if value or width > 1:
+        if value is not Reduce.NONE and (value or width > 1):
             text = f"{value:#x}" if width == WORD_BITS else getattr(value, "name", value)
             words.append(f"{name}={text}")
     return " ".join(words)

@@ -6,6 +6,7 @@ from amaranth import Cat, Module, Mux, Signal
 from amaranth.lib import data
 from amaranth.lib.wiring import In, Out
 
+from veclane.isa.arithmetic import Reduce
 from veclane.isa.command import Axis, Dialect, Head, MemoryBody, VectorBody
 from veclane.isa.config import Config
 from veclane.isa.faults import Fault
@@ -180,12 +181,13 @@ class Decoder(Stage):
 
     def _describe_vector_job(self, m: Module, footprint: Footprint) -> None:
         job, head, body = self.o.p.vector, self._head, self._vector
-        for name in ("opcode", "dtype", "mode", "form", "dst", "aux", "src0", "src1"):
+        for name in ("opcode", "dtype", "operation", "mode", "form", "dst", "aux", "src0", "src1"):
             m.d.comb += job[name].eq(head[name])
         for name in ("count", "rows", "pitch", "block_stride", "repeat_stride"):
             m.d.comb += job[name].eq(body[name])
         m.d.comb += [
             job.aux_size.eq(head.aux_dtype[:2]),
+            job.result_dtype.eq(head.aux_dtype),
             job.src0_is_scalar.eq(head.src0_kind != Source.TENSOR),
             job.src1_is_scalar.eq(head.src1_kind != Source.TENSOR),
             job.elements.eq(footprint.elements),
@@ -223,3 +225,8 @@ class Decoder(Stage):
             job.tile.extent.eq(footprint.extent),
             job.tile.is_scalar.eq(head.src0_kind != Source.TENSOR),
         ]
+        if self._config.arithmetic:
+            m.d.comb += [
+                job.tile.reduce.eq(Mux(traits.may_reduce, head.reduce, Reduce.NONE)),
+                job.tile.dtype.eq(head.dtype),
+            ]

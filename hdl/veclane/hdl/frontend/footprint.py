@@ -108,6 +108,8 @@ class Footprint(wiring.Component):
 
         runs, span = ~self.is_empty, partial(self._measure, m)
         dst_blocks = Mux(traits.gives_bits, bit_blocks, data_blocks)
+        if config.arithmetic:
+            dst_blocks = Mux(traits.converts, aux_blocks, dst_blocks)
         aux_blocks = Mux(traits.takes_bits, bit_blocks, aux_blocks)
         overflows = [
             span(Slot.DST, runs & traits.uses_dst, head.dst, dst_blocks),

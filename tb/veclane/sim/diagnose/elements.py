@@ -18,6 +18,9 @@ from veclane.isa.types import BLOCK_BYTES
 from ..check import coordinates, show_value, tensor_at
 from .reference import ModelStep
 
+#: A reduction may have thousands of values for one element.
+_SHOWN_VALUES = 8
+
 
 class Element(NamedTuple):
     name: str
@@ -45,8 +48,11 @@ def describe_inputs(program: Program, step: ModelStep, address: int, wrong_bits:
     """What the model computes a byte of a command's results from, one line for each input."""
     size, result = step.command.head.dtype.itemsize, _result_at(step, address)
     if result is None:
+        writers = np.flatnonzero(step.gm_addresses == address - address % size).tolist()
+        if step.command.head.reduction:
+            return _reduced(program, step, writers)
         # Of several elements that are written to one address of GM, the last counts.
-        position = int(step.positions[step.gm_addresses == address - address % size][-1])
+        position = int(step.positions[writers[-1]])
     elif result.operand.role is Role.COUNT:
         return []
     elif result.operand.role is Role.BITS:
@@ -77,6 +83,29 @@ def _gathered(program: Program, step: ModelStep, position: int) -> list[str]:
     return [*index, f"it is inactive or out of bounds, and {other}"]
 
 
+def _reduced(program: Program, step: ModelStep, writers: list[int]) -> list[str]:
+    """``writers`` are the places in ``step.positions`` of the values for one element of GM."""
+    head, shown = step.command.head, step.positions[writers[:_SHOWN_VALUES]].tolist()
+    old = step.old_values.reshape(-1, head.dtype.itemsize)[writers[0]].tobytes()
+    place = _name(program, "gm", int(step.gm_addresses[writers[0]]))
+    lines = [
+        f"{place} held {show_value(old, head.dtype.numpy)}",
+        f"reduce={head.reduce.name.lower()!r} combines that with {len(writers)} of the values",
+        *(line for position in shown for line in _elementwise(program, step, position)),
+    ]
+    rest = len(writers) - len(shown)
+    return [*lines, f"and {rest} more"] if rest else lines
+
+
+def _operated(program: Program, step: ModelStep, position: int) -> list[str]:
+    operation = step.command.head.operation.name.lower()
+    return [f"it is {operation}(src0, src1)", *_elementwise(program, step, position)]
+
+
+def _counted(program: Program, step: ModelStep, position: int) -> list[str]:
+    return [f"it is start + {position} * step", *_elementwise(program, step, position)]
+
+
 def _compared(program: Program, step: ModelStep, position: int) -> list[str]:
     command, bit = step.command, f"bit {position % 8}"
     if has_repeats(command) and not step.mask >> position % shape_of(command)[1] & 1:
@@ -94,6 +123,8 @@ def _compressed(program: Program, step: ModelStep, position: int) -> list[str]:
 _SPECIAL_INPUTS: dict[Opcode, Callable[[Program, ModelStep, int], list[str]]] = {
     Opcode.COMPARES: _compared,
     Opcode.COMPRESS: _compressed,
+    Opcode.ELEMENTWISE: _operated,
+    Opcode.IOTA: _counted,
 }
 
 

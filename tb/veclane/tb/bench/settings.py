@@ -22,7 +22,7 @@ class Settings:
     def plusargs(self) -> list[str]:
         flags = [_NO_BACKDOOR] * (not self.backdoor) + [_FULL] * self.full
         if self.config:
-            flags.append(f"{_CONFIG}={','.join(map(str, astuple(self.config)))}")
+            flags.append(f"{_CONFIG}={','.join(map('{:d}'.format, astuple(self.config)))}")
         return [f"+{flag}" for flag in flags]
 
     @classmethod

@@ -94,7 +94,7 @@ class CodeCounts:
     def from_json(cls, saved: dict[str, Any]) -> Self:
         names, hits = b64decode(saved["names"]), np.array(saved["hits"], np.int64)
         toggled = np.frombuffer(zlib.decompress(b64decode(saved["toggled"])), np.uint8)
-        counts = cls(Config(**saved["config"]), names, hits, toggled)
+        counts = cls(Config.stored(saved["config"]), names, hits, toggled)
         toggles = sum(wire.points for wire, _ in counts.wires())
         if (len(counts.lines()), len(toggled)) != (hits.size, -(-toggles // 8)):
             raise ValueError("the counts do not fit the lines and wires")

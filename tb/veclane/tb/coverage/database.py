@@ -77,7 +77,7 @@ class Coverage:
             contents = _FORMAT.read(Path(path))
             try:
                 for run in contents["runs"]:
-                    coverage.runs[Config(**run["config"])] += int(run["count"])
+                    coverage.runs[Config.stored(run["config"])] += int(run["count"])
                 for point, counts in contents["points"].items():
                     for labels, hits in counts.items():
                         coverage.hits[renamed(point, labels.split(SEPARATOR))] = int(hits)

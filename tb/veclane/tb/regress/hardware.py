@@ -22,6 +22,7 @@ _CHOICES = {
     "address_bits": (24, 31, 32, 33, 40, 48, 63),
     "commands_in_flight": (1, 2, 4, 8),
     "address_generators": (1, 2),
+    "arithmetic": (False, True, True),
 }
 
 

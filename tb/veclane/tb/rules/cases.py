@@ -24,6 +24,11 @@ WRITERS = [op for op in Opcode if op.unit is Unit.WRITER]
 INDEXED = [op for op in Opcode if op.is_indexed]
 
 
+def opcodes_of(config: Config) -> list[Opcode]:
+    """The ops that a lane has."""
+    return [op for op in Opcode if config.arithmetic or not op.op.arithmetic]
+
+
 def _fields(is_wanted: Callable[[Operand], object]) -> dict[Opcode, list[str]]:
     return {
         op: [slot.field for slot, operand in op.operands.items() if is_wanted(operand)]
@@ -40,8 +45,8 @@ UNIT_SLOTS = {
     unit: sorted({slot for op in Opcode if op.unit is unit for slot in op.operands})
     for unit in Unit
 }
-#: A type of each size.
-SIZED_TYPES = (DType.UINT8, DType.INT16, DType.FLOAT32, DType.UINT64)
+#: A type of each size, which every op takes.
+SIZED_TYPES = (DType.UINT8, DType.INT16, DType.INT32, DType.UINT64)
 
 
 @dataclass(frozen=True)
@@ -69,7 +74,9 @@ class Packet(Command):
 
 def example(op: Opcode, shape: tuple[int, ...] = (8,), **fields: Any) -> Command:
     """A command on ``shape`` 32-bit elements, but for the head and body ``fields`` given."""
-    head = replace(_HEAD, opcode=op)
+    head = replace(
+        _HEAD, opcode=op, dtype=_HEAD.dtype if _HEAD.dtype in op.op.types else DType.INT32
+    )
     kinds = {f"{field}_kind": Source.IMMEDIATE for field in SCALARS[op] if field not in TENSORS[op]}
     if op.unit is Unit.VECTOR:
         count, rows = shape[-1], shape[0] if len(shape) > 1 else 1

@@ -5,6 +5,7 @@ from dataclasses import replace
 from itertools import product
 from typing import Any
 
+from veclane.isa.arithmetic import Operation, Reduce
 from veclane.isa.command import Axis, Command, Form, Head
 from veclane.isa.config import Config
 from veclane.isa.faults import Fault
@@ -26,12 +27,23 @@ from .cases import (
     scalar,
 )
 
+_REDUCING = [op for op in Opcode if "reduce" in op.op.options]
+
 
 def form_cases(config: Config) -> Iterator[Case]:
     yield from _encoding()
     yield from _operands()
     yield from _vector_arguments()
     yield from _memory_arguments(config)
+    yield from _types()
+
+
+def arithmetic_cases(config: Config) -> Iterator[Case]:
+    """Commands that only a lane with arithmetic takes, even when they are empty."""
+    commands = [example(op, (0,)) for op in Opcode if op.op.arithmetic]
+    commands += [example(op, (0,), reduce=r) for op in _REDUCING for r in Reduce if r]
+    for command in commands:
+        yield _case("arithmetic", command, legal=config.arithmetic)
 
 
 def _case(rule: str, command: Command, *, legal: bool = False) -> Case:
@@ -59,7 +71,7 @@ def _encoding() -> Iterator[Case]:
         for name, place in Head.layout().items():
             if place.enum:
                 codes = range(place.ones + 1) if name != "opcode" else _near_opcodes(command)
-                for code in sorted(set(codes) - set(place.enum)):
+                for code in sorted(set(codes) - set(place.enum.__members__.values())):
                     packet = changed(command, **{name: code}).encode()
                     yield _case("unknown code", Packet.of(packet))
 
@@ -105,8 +117,11 @@ def _unused_fields(op: Opcode) -> dict[str, Any]:
     fields: dict[str, Any] = {}
     for slot in set(Slot) - {Slot.COUNT, *op.operands}:
         fields |= scalar(slot.field, Source.ELEMENT, wild) if slot.has_kind else {slot.field: wild}
-    if op.role(Slot.AUX) is not Role.MASK and not op.is_indexed:
+    roles = {operand.role for operand in op.operands.values()}
+    if not roles & {Role.MASK, Role.CONVERTED} and not op.is_indexed:
         fields["aux_dtype"] = DType.FLOAT64
+    if "reduce" not in op.op.options:
+        fields["reduce"] = Reduce.MAX
     if not op.is_indexed:
         fields |= {"dim": 7, "check_index": 1}
         fields |= {"boundary": 2**33 - 1} if domain is Domain.TILE else {}
@@ -115,6 +130,23 @@ def _unused_fields(op: Opcode) -> dict[str, Any]:
     if domain in (Domain.COUNT, Domain.COUNT_OR_REPEATS):
         fields |= {"rows": wild, "mask_low": wild, "block_stride": 999}
     return fields
+
+
+def _types() -> Iterator[Case]:
+    for op, dtype in product(Opcode, DType):
+        if "operation" in op.op.options:
+            for operation in Operation:
+                command = example(op, (0,), dtype=dtype, operation=operation)
+                yield _case("type of an operation", command, legal=dtype in operation.types)
+        elif op in _REDUCING:
+            for reduce in filter(None, Reduce):
+                command = example(op, (0,), dtype=dtype, reduce=reduce)
+                yield _case("type of a reduction", command, legal=dtype in reduce.types)
+        elif len(op.op.types) < len(DType):
+            legal = dtype in op.op.types
+            yield _case("type of an op", example(op, (0,), dtype=dtype), legal=legal)
+            if op.role(Slot.DST) is Role.CONVERTED:
+                yield _case("type of an op", example(op, (0,), aux_dtype=dtype), legal=legal)
 
 
 def _vector_arguments() -> Iterator[Case]:

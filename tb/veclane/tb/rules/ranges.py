@@ -1,6 +1,7 @@
 """Commands whose operands end exactly at the end of the buffer, just past it, and far past it."""
 
 from collections.abc import Iterator
+from itertools import permutations
 from typing import Any
 
 from veclane.isa.command import Command, Form
@@ -14,6 +15,7 @@ from .cases import (
     PACKED_BITS,
     READERS,
     SCALARS,
+    SIZED_TYPES,
     TENSORS,
     WRITERS,
     Case,
@@ -51,6 +53,15 @@ def _tensors(end: int) -> Iterator[Case]:
                 fields = {operand: address}
                 yield _case("start of a tensor", example(op, **fields))
             yield _case("empty op", example(op, (0,), **fields), legal=operand != Slot.COUNT.field)
+
+    for op in (op for op in Opcode if op.role(Slot.DST) is Role.CONVERTED):
+        for source, result in permutations(SIZED_TYPES, 2):
+            for operand, dtype in ("src0", source), ("dst", result):
+                fitting = BLOCK_BYTES // dtype.itemsize
+                fields = {operand: last, "dtype": source, "aux_dtype": result}
+                for count in fitting, fitting + 1:
+                    command = example(op, (count,), **fields)
+                    yield _case("end of a cast's tensor", command, legal=count == fitting)
 
     for pitch in 4, 5:
         command = example(Opcode.SELECT, (2, 1), aux=last, pitch=pitch)

@@ -9,7 +9,7 @@ from veclane.isa.ops import Opcode, Slot, Source, Unit
 from veclane.isa.record import Record
 from veclane.isa.types import DType
 
-from ...rules.cases import SCALARS
+from ...rules.cases import SCALARS, opcodes_of
 from ..point import CoverPoint, Past, codes, fires, only, sizes
 
 #: The dispatcher takes the command that the decoder holds.
@@ -20,10 +20,14 @@ PASSED = f"({TAKEN} && {VERDICT} == {Fault.NONE:d})"
 STARTED = f"({PASSED} && !decoder.o__payload.is_empty)"
 
 OPS = codes("decoder.head.opcode", Opcode)
-DATA_OPS = only(OPS, *(op.name for op in Opcode if op.operands))
 TYPES = codes("decoder.head.dtype", DType)
 SIZE = "decoder.o__payload.size"
 UNITS = codes("decoder.o__payload.unit", Unit)
+
+
+def data_ops(config: Config) -> dict[str, str]:
+    """The lane's ops that have operands."""
+    return only(OPS, *(op.name for op in opcodes_of(config) if op.operands))
 
 
 def body(record: type[Record], name: str) -> str:
@@ -43,18 +47,19 @@ def generators(config: Config) -> dict[str, str]:
 
 
 def points(config: Config) -> Iterator[CoverPoint | Past]:
-    yield CoverPoint("op.type", "op, type", STARTED, DATA_OPS, TYPES)
-    yield CoverPoint("op.empty", "op with no elements", f"{PASSED} && !{STARTED}", DATA_OPS)
+    every_op, ops = only(OPS, *(op.name for op in opcodes_of(config))), data_ops(config)
+    yield CoverPoint("op.type", "op, type", STARTED, ops, _types)
+    yield CoverPoint("op.empty", "op with no elements", f"{PASSED} && !{STARTED}", ops)
 
     yield Past("opcode", "decoder.head.opcode", PASSED, Head.layout()["opcode"].width)
-    previous = codes("past.opcode", Opcode)
-    yield CoverPoint("op.sequence", "op, the op after it", PASSED, previous, OPS)
-    yield CoverPoint("op.in_place", "op, the source that is dst", STARTED, OPS, _in_place)
+    previous = codes("past.opcode", opcodes_of(config))
+    yield CoverPoint("op.sequence", "op, the op after it", PASSED, previous, every_op)
+    yield CoverPoint("op.in_place", "op, the source that is dst", STARTED, ops, _in_place)
     yield CoverPoint(
         "op.scalar",
         "op, source, kind of scalar, size",
         STARTED,
-        OPS,
+        ops,
         lambda op: {source: f"!{is_tensor(source)}" for source in SCALARS[Opcode[op]]},
         lambda _, source: codes(f"decoder.head.{source}_kind", (Source.IMMEDIATE, Source.ELEMENT)),
         sizes(SIZE),
@@ -71,6 +76,10 @@ def points(config: Config) -> Iterator[CoverPoint | Past]:
             "some": f"!(&{ports[unit]}__payload.strobe) && |{ports[unit]}__payload.strobe",
         },
     )
+
+
+def _types(name: str) -> dict[str, str]:
+    return codes("decoder.head.dtype", Opcode[name].op.types)
 
 
 def _in_place(name: str) -> dict[str, str]:

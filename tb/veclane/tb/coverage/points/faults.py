@@ -8,12 +8,12 @@ from veclane.isa.ops import Slot, Unit
 from veclane.isa.record import RECORD_BYTES
 
 from ..point import CoverPoint, Past, any_of, codes, concatenation, fires, handshake, several
-from .commands import DATA_OPS, OPS, PASSED, TAKEN, VERDICT
+from .commands import OPS, PASSED, TAKEN, VERDICT, data_ops
 
 #: The rules of `veclane.hdl.frontend.checks`.
 CHECKS = (
     *("code", "rank", "two_scalars", "kind", "alignment", "aux_type", "mask_type", "pitch"),
-    *("repeat_type", "repeats", "mask_count", "dim", "boundary", "address"),
+    *("repeat_type", "repeats", "mask_count", "dim", "boundary", "address", "unsupported"),
 )
 #: The bits of the footprint's ``overflows``.
 _OVERFLOWS = ("dst", "count", "aux", "src0", "src1", "the tile")
@@ -53,7 +53,7 @@ def _checks(config: Config) -> Iterator[CoverPoint]:
     )
     operands = {name: f"decoder.footprint.overflows[{n}]" for n, name in enumerate(_OVERFLOWS)}
     yield CoverPoint("check.ub_range", "the operand that passes the end of UB", too_large, operands)
-    yield CoverPoint("check.ub_range_op", "op", too_large, DATA_OPS)
+    yield CoverPoint("check.ub_range_op", "op", too_large, data_ops(config))
     ranges = "decoder.o__payload.ranges"
     yield CoverPoint(
         "check.last_block",

@@ -26,6 +26,7 @@ from ...rules.cases import (
     TENSORS,
     WRITERS,
     example,
+    opcodes_of,
     program_of,
     scalar,
     whole_tile,
@@ -76,13 +77,13 @@ def _commands(config: Config) -> Iterator[tuple[str, Command]]:
     for op in READERS + WRITERS:
         for pointer in TABLE.start - 32, TABLE.start - 4, TABLE.stop - 28, TABLE.stop:
             yield "the edges of an allocation", example(op, pointer=pointer)
-    for op, dtype in product(Opcode, SIZED_TYPES):
+    for op, dtype in product(opcodes_of(config), SIZED_TYPES):
         for field in SCALARS[op]:  # A tile's last four elements are not active.
             immediate = scalar(field, Source.IMMEDIATE, 0x8877_6655_4433_2211)
             yield "an immediate of each size", example(op, (20,), dtype=dtype, **immediate)
-    for op in Opcode:
+    for op in opcodes_of(config):
         for field in [name for name in TENSORS[op] if "dst" in TENSORS[op] and "src" in name]:
-            fields: dict[str, Any] = {field: DST}
+            fields: dict[str, Any] = {field: DST, "aux_dtype": DType.UINT8}
             yield "a result in place", example(op, (40,), dtype=DType.UINT8, **fields)
     gaps = {"form": Form.MASK_COUNT, "mask_low": 64, "block_stride": 2, "repeat_stride": 17}
     yield "repeats with gaps", example(Opcode.COMPARES, (3, 0), dst=PAGE_BYTES, **gaps)

@@ -18,7 +18,6 @@ from veclane.isa.faults import Fault
 from veclane.isa.registers import (
     ADDRESS_BITS,
     COUNTERS,
-    FEATURES,
     IDENTITY,
     REGISTER_BITS,
     REGISTERS,
@@ -26,6 +25,7 @@ from veclane.isa.registers import (
     Status,
     config_register,
     counter_register,
+    features,
 )
 from veclane.tb.units.kit import Bench, Monitor, Sink
 from veclane.tb.units.kit.axi import Channel, Shell
@@ -84,7 +84,7 @@ def word(value: int) -> bytes:
 async def each_register_shows_each_bit_of_its_source(dut: Any) -> None:
     bench = await RegistersBench(dut).start()
     fixed = {config_register(name): value for name, value in asdict(bench.config).items()}
-    fixed |= {"ID": IDENTITY, "FEATURES": FEATURES}
+    fixed |= {"ID": IDENTITY, "FEATURES": features(bench.config)}
     noise = [random.getrandbits(REGISTER_BITS) for _ in range(len(COUNTERS) + 4)]
     for flip in 0, (1 << REGISTER_BITS) - 1:
         status, command, low, high, *bench.counters = (value ^ flip for value in noise)

@@ -58,6 +58,8 @@ def vector_job_of(command: Command, *, scalars: bool = True) -> Job:
             job[f"scalar{slot - Slot.SRC0}"] = repeated(access.word, head.dtype.itemsize)
         if access.operand.role is Role.MASK:
             job["aux_size"] = size_code(head.aux_dtype)
+        if access.operand.role is Role.CONVERTED:
+            job["result_dtype"] = head.aux_dtype
 
     if op.domain is Domain.COUNT_OR_REPEATS:
         job["form"] = head.form
@@ -126,6 +128,7 @@ def _tile(command: Command, config: Config, scalars: bool) -> Job:
     head, item = command.head, command.head.dtype.itemsize
     # Only the tile of a scattered scalar can exceed the buffer.
     tile: Job = {"extent": (element_count(command) - 1) * item % config.ub_bytes}
+    tile |= {"reduce": head.reduction} | ({"dtype": head.dtype} if head.reduction else {})
     if head.opcode.unit is Unit.READER:
         tile, scalar = tile | {"address": head.dst}, head.src1
     elif head.src0_kind is Source.TENSOR:
