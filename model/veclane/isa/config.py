@@ -90,7 +90,7 @@ class Config:
 
     @staticmethod
     def stored(values: dict[str, Any]) -> "Config":
-        """From a file of results. A field that it lacks is as in the release that wrote it."""
+        """From a file or the registers. A missing field is as in the releases that lacked it."""
         return Config(**_BEFORE_ADDED | values)
 
 

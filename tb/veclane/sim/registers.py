@@ -40,7 +40,7 @@ async def identify(buses: Buses, expected: Config | None) -> Config:
                 f"the design's {config_register(name)} register holds {values[name]}, "
                 f"not {value}: it was not generated from this Config"
             )
-    return Config(**values)
+    return Config.stored(values)
 
 
 async def _answer(buses: Buses, register: Register) -> tuple[int, int]:

@@ -87,7 +87,7 @@ class UserVerilog:
                 f"{self} does not say what it was generated for: add --preset or --set"
             )
         with errors_in(self):
-            stated = Config(**{name: int(values[name]) for name in names})
+            stated = Config.stored({name: int(values[name]) for name in names})
         if chosen not in (None, stated):
             raise ValueError(
                 f"{self} was generated for {describe(stated)}, not for {describe(chosen)}"

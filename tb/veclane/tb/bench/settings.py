@@ -30,5 +30,5 @@ class Settings:
         given, config = cocotb.plusargs, None
         if isinstance(values := given.get(_CONFIG), str):
             names = Config.__dataclass_fields__
-            config = Config(**dict(zip(names, map(int, values.split(",")), strict=True)))
+            config = Config.stored(dict(zip(names, map(int, values.split(",")), strict=True)))
         return cls(config, _NO_BACKDOOR not in given, _FULL in given)

@@ -60,7 +60,7 @@ def build(design: Design, config: Config, waves: Recording | None) -> Path:
 
     def compile_with(tool: tools.Tool) -> Path:
         make = ["make", "-s", "-f", f"V{TOP}.mk", *_optimization(design)]
-        verilate = _verilate(tool, sources, *options, *_library_options(tool))
+        verilate = _verilate(tool, sources, *options, *library_options(tool))
         return compiled(tool, design, sources, [verilate, make], _PROGRAM)
 
     tool = tools.find("verilator")
@@ -112,7 +112,7 @@ def _constants(config: Config) -> str:
     return "".join(f"#define {name} {value}\n" for name, value in macros.items())
 
 
-def _library_options(tool: tools.Tool) -> list[str]:
+def library_options(tool: tools.Tool) -> list[str]:
     """A conda environment's compiler has to be shown that environment's libraries."""
     if not (tool.prefix / "conda-meta").is_dir():
         return []
