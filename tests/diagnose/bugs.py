@@ -23,7 +23,7 @@ BUGS = {
     "a scattered element loses an address bit": (
         "veclane_writer_combiner",
         r"(?<=line  <= )[^;]*",
-        "aimed_beat ? aimed_line : aimed_line & ~37'h4",
+        "placed_line & ~{34'h0, placed_strobes0 == 8'h0f || placed_strobes0 == 8'hf0, 2'h0}",
     ),
     "a gathered element gains an address bit": (
         "veclane_shared_generator_addresses",
@@ -32,8 +32,8 @@ BUGS = {
     ),
     "a partial beat loses a strobe": (
         "veclane_writer_combiner",
-        r"(?<=strobe  <= )strobe",
-        "&strobe ? strobe : strobe & 8'hfd",
+        r"(?<=strobe  <= )strobe0",
+        "&strobe0 ? strobe0 : strobe0 & 8'hfd",
     ),
     "a RAM ignores its byte enables": ("veclane_ram", r"if \(wr_en\[n\]\) ", ""),
     "nothing waits for the reader": (

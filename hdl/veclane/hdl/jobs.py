@@ -152,6 +152,8 @@ def memory_job(config: Config) -> data.StructLayout:
             "base": config.address_bits,  # of the tile's first element, but for its index
             "axes": data.ArrayLayout(axis_layout(config), MAX_RANK),  # the last axis first
             "contiguous": 1,  # each row is one run of bytes in GM
+            "direct": 1,  # a load for the loader: one run in the allocation, from a word's start
+            "expire": 1,  # the read cache must start empty
             "index": buffer.address_bits(config),
             "rules": address_rules(config),
             "tile": tile_layout(config),

@@ -3,7 +3,7 @@
 from amaranth import Cat, Module, Mux, Signal, Value
 from amaranth.lib import wiring
 
-from veclane.isa.config import Config
+from veclane.isa.config import Config, has_loader
 from veclane.isa.faults import Fault
 from veclane.isa.ops import Unit
 
@@ -58,6 +58,7 @@ class Lane(wiring.Component):
         attach_commands(m, self, self._intake.beats)
         attach_registers(m, self, self._registers.bus)
         attach_memory(m, self, self._reader.axi, self._writer.axi)
+        wiring.connect(m, self._writer.fills, self._reader.fills)
         self._add_generators(m)
         self._connect_commands(m)
         busy = self._connect_faults(m)
@@ -89,7 +90,10 @@ class Lane(wiring.Component):
             "writer_tile": self._writer.tile,
             **{f"{name}_index": generator.index for name, generator in self._generators.items()},
         }
-        writers = {"reader_tile": self._reader.tile, "vector_dst": self._vector.dst}
+        writers = {"reader_tile": self._reader.tile}
+        if has_loader(self._config):
+            writers["loader_tile"] = self._reader.direct_tile
+        writers["vector_dst"] = self._vector.dst
         m.submodules.buffer = buffer = UnifiedBuffer(
             self._config,
             readers={name: len(port.word.p) // 8 for name, port in readers.items()},

@@ -8,9 +8,6 @@ import numpy as np
 
 from .types import BLOCK_BYTES
 
-#: A command ends by writing out every combined line, one a cycle, so more lines cost time.
-_MOST_COMBINED_LINES = 128
-
 _POWERS_OF_TWO = {
     "width": (8, 256),
     "bus_bytes": (8, 128),
@@ -42,8 +39,8 @@ class Config:
     """Word-wide banks of the buffer. Each serves one read and one write a cycle."""
     outstanding: int = 256
     """Most AXI4 transactions in flight, in each direction."""
-    cache_lines: int = 512
-    """Lines in the read cache. With 0, only the elements of one cycle share a beat."""
+    cache_lines: int = 1024
+    """Lines in the read cache, and in the write combiner. With 0, the lane has neither."""
     address_bits: int = 40
     """Width of a GM address."""
     commands_in_flight: int = 4
@@ -119,8 +116,13 @@ def command_bus_bytes(config: Config) -> int:
 
 
 def combined_lines(config: Config) -> int:
-    """Lines in which the writer combines scattered elements."""
-    return min(config.cache_lines, _MOST_COMBINED_LINES)
+    """Lines in which the writer combines scattered elements. ``reduce`` needs a few."""
+    return max(config.cache_lines, _CACHE_LINES[0] if config.arithmetic else 0)
+
+
+def has_loader(config: Config) -> bool:
+    """Whether a load can overtake a gather. Only a gather that hits leaves the bus idle."""
+    return config.cache_lines > 0
 
 
 PRESETS = {

@@ -8,7 +8,7 @@ from amaranth.lib.wiring import In, Out
 
 from veclane.isa.arithmetic import Reduce
 from veclane.isa.command import Axis, Dialect, Head, MemoryBody, VectorBody
-from veclane.isa.config import Config
+from veclane.isa.config import Config, has_loader
 from veclane.isa.faults import Fault
 from veclane.isa.ops import Slot, Source, Unit
 from veclane.isa.types import Family
@@ -19,6 +19,7 @@ from ..lib.streams import Stage
 from ..traits import TRAITS, traits_of
 from .axes import AxisAccumulator
 from .checks import violations
+from .direct import is_direct
 from .footprint import Footprint, range_layout
 from .records import PACKET_RECORD, RECORD_BITS, has_reserved_bit, layout_of
 
@@ -29,12 +30,13 @@ def source_layout() -> data.StructLayout:
 
 
 def decoded_layout(config: Config) -> data.StructLayout:
-    """A command, as both kinds of job. The jobs' scalars are still to be filled in."""
+    """A command, as both kinds of job. Their scalars and ``expire`` are still to come."""
     return data.StructLayout(
         {
             "fault": Fault,
             "unit": Unit,
             "is_empty": 1,
+            "keeps_lines": 1,
             "size": 2,
             "sources": data.ArrayLayout(source_layout(), 2),
             "ranges": data.ArrayLayout(range_layout(config), len(Slot)),
@@ -168,6 +170,7 @@ class Decoder(Stage):
         m.d.comb += [
             out.unit.eq(head.opcode[4:]),
             out.is_empty.eq(footprint.is_empty),
+            out.keeps_lines.eq(head.keep_lines & self._traits.indexed),
             out.size.eq(head.dtype[:2]),
             out.ranges.eq(footprint.ranges),
         ]
@@ -225,6 +228,9 @@ class Decoder(Stage):
             job.tile.extent.eq(footprint.extent),
             job.tile.is_scalar.eq(head.src0_kind != Source.TENSOR),
         ]
+        if has_loader(self._config):
+            is_row = traits.reads & ~traits.indexed & (head.rank == 1)
+            m.d.comb += job.direct.eq(is_direct(m, self._config, job, is_row, accumulator.elements))
         if self._config.arithmetic:
             m.d.comb += [
                 job.tile.reduce.eq(Mux(traits.may_reduce, head.reduce, Reduce.NONE)),

@@ -6,6 +6,7 @@ from amaranth import Cat, Module, Signal
 from amaranth.lib import data, stream, wiring
 from amaranth.lib.wiring import In, Out
 
+from veclane.isa.arithmetic import Reduce
 from veclane.isa.config import Config
 from veclane.isa.faults import Fault
 from veclane.isa.ops import Slot, Unit
@@ -16,6 +17,7 @@ from ..jobs import memory_job, pipelines_commands, unit_port, vector_job
 from ..lib.logic import choose, delayed
 from ..lib.pipeline import Pipeline
 from ..lib.streams import Stream, fires
+from .coherence import KeptLines
 from .decoder import decoded_layout
 from .scalars import ScalarFetcher
 from .scoreboard import PAGE_BITS, Scoreboard, entry_layout, probe_layout
@@ -93,8 +95,11 @@ class Dispatcher(wiring.Component):
         m.d.comb += self.completions[FRONT_END].fault.eq(command.fault)
 
         probe = Signal(probe_layout(self._config))
-        scoreboards = self._add_scoreboards(m, number, probe)
+        candidate = Signal(entry_layout(self._config))
+        scoreboards = self._add_scoreboards(m, number, candidate, probe)
         scalars = self._add_scalars(m)
+        if self._config.cache_lines:
+            self._add_kept_lines(m, candidate.pages)
         issuing = self._sequence(m, scoreboards, probe, scalars)
         for unit, port in self._ports.items():
             may_start = (command.unit == unit) & ~scoreboards[unit].full & ~self.halted
@@ -168,9 +173,10 @@ class Dispatcher(wiring.Component):
         ]
         return fsm.ongoing("ISSUE")
 
-    def _add_scoreboards(self, m: Module, number: Signal, probe: Any) -> dict[Unit, Scoreboard]:
+    def _add_scoreboards(
+        self, m: Module, number: Signal, candidate: Any, probe: Any
+    ) -> dict[Unit, Scoreboard]:
         command, rules = self._command.p, self._command.p.memory.rules
-        candidate = Signal(entry_layout(self._config))
         start, end = rules.allocation_start, rules.allocation_end
         ends_inside = delayed(m, "ends_inside_page", end[:PAGE_BITS].any())
         m.d.comb += [
@@ -178,6 +184,8 @@ class Dispatcher(wiring.Component):
             candidate.ranges.eq(command.ranges),
             candidate.pages.first.eq(Cat(1, start[PAGE_BITS:])),
             candidate.pages.last.eq(Cat(ends_inside, end[PAGE_BITS:])),
+            candidate.direct.eq(command.memory.direct),
+            candidate.reduces.eq(command.memory.tile.reduce != Reduce.NONE),
         ]
 
         scoreboards = {}
@@ -196,6 +204,18 @@ class Dispatcher(wiring.Component):
                 self.completions[unit].number.eq(scoreboard.oldest),
             ]
         return scoreboards
+
+    def _add_kept_lines(self, m: Module, pages: Any) -> None:
+        m.submodules.kept_lines = kept_lines = KeptLines(self._config)
+        m.d.comb += [
+            kept_lines.pages.eq(pages),
+            kept_lines.caches.eq(~self._command.p.memory.contiguous),
+            kept_lines.keeps.eq(self._command.p.keeps_lines),
+            kept_lines.reads.eq(fires(self.reader.job)),
+            kept_lines.writes.eq(fires(self.writer.job)),
+            kept_lines.forget.eq(self.resume),
+            self.reader.job.p.expire.eq(kept_lines.expire),
+        ]
 
     def _add_scalars(self, m: Module) -> ScalarFetcher:
         command = self._command.p

@@ -25,17 +25,23 @@ def _held(unit: Unit) -> list[Slot]:
     return sorted({slot for slot, operand in operands if Source.TENSOR in operand.sources})
 
 
-def entry_layout(config: Config) -> data.StructLayout:
-    """``pages`` counts half pages: from the middle of the first page to at least that of the last.
+def pages_layout(config: Config) -> data.StructLayout:
+    """An allocation, in half pages: from the middle of the first page to at least that of the last.
 
     So an allocation that ends with a page needs no subtraction.
     """
     page = config.address_bits - PAGE_BITS + 1
+    return data.StructLayout({"first": page, "last": page})
+
+
+def entry_layout(config: Config) -> data.StructLayout:
     return data.StructLayout(
         {
             "unit": Unit,
             "ranges": data.ArrayLayout(range_layout(config), len(Slot)),
-            "pages": data.StructLayout({"first": page, "last": page}),
+            "pages": pages_layout(config),
+            "direct": 1,
+            "reduces": 1,
         }
     )
 
@@ -120,21 +126,26 @@ class Scoreboard(wiring.Component):
 
     def _conflicts(self, entry: Any) -> Value:
         """Whether running the probed span beside ``entry`` could change a result."""
-        probe, unit = self.probe, self.candidate.unit
-        # The reader's own writes come after all that its earlier commands do to the buffer.
-        in_order = probe.writes & (unit == Unit.READER) if self._unit is Unit.READER else Const(0)
+        probe, candidate, unit = self.probe, self.candidate, self.candidate.unit
+        in_order = Const(0)
+        if self._unit is Unit.READER:
+            # On either of its paths, the reader writes after all that earlier commands do to UB.
+            in_order = probe.writes & (unit == Unit.READER) & (candidate.direct == entry.direct)
         in_buffer = Cat(
             entry.ranges[operand].used
-            & _overlap(entry.ranges[operand], probe.span)
+            & overlap(entry.ranges[operand], probe.span)
             & (probe.writes | operand.is_written)
             for operand in _held(self._unit)
         )
-        in_memory = Const(0)
-        if self._unit is not Unit.VECTOR:
-            opposite = Unit.WRITER if self._unit is Unit.READER else Unit.READER
-            in_memory = (unit == opposite) & _overlap(entry.pages, self.candidate.pages)
+        # AXI orders the lane's writes among themselves, but not against its reads.
+        crosses = {
+            Unit.VECTOR: Const(0),
+            Unit.READER: unit == Unit.WRITER,
+            Unit.WRITER: (unit == Unit.READER) | candidate.reduces,
+        }
+        in_memory = crosses[self._unit] & overlap(entry.pages, candidate.pages)
         return probe.active & (in_memory | (probe.span.used & in_buffer.any() & ~in_order))
 
 
-def _overlap(a: Any, b: Any) -> Value:
+def overlap(a: Any, b: Any) -> Value:
     return ~below(b.last, a.first) & ~below(a.last, b.first)

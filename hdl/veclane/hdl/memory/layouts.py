@@ -6,8 +6,10 @@ From `group` on, every command ends with one transfer that has ``end`` set and c
 from amaranth.lib.data import ArrayLayout, StructLayout
 from amaranth.utils import ceil_log2, exact_log2
 
-from veclane.isa.config import Config
+from veclane.isa.arithmetic import Reduce
+from veclane.isa.config import Config, combined_lines
 from veclane.isa.faults import Fault
+from veclane.isa.types import DType
 
 from .. import buffer
 from ..axi import burst_layout
@@ -26,6 +28,11 @@ def line_bits(config: Config) -> int:
 
 def set_bits(lines: int) -> int:
     return ceil_log2(lines)
+
+
+def waiting_accesses(config: Config) -> int:
+    """Accesses that may wait for their lines. They cover a pipeline's own latency at least."""
+    return max(config.outstanding, 16)
 
 
 def lane_sizes(config: Config, lane: int) -> range:
@@ -113,6 +120,15 @@ def request(config: Config) -> StructLayout:
     )
 
 
+#: How a command uses the cache.
+POLICY = StructLayout(
+    {
+        "expire": 1,  # it starts with an empty cache
+        "reduces": 1,  # it updates what GM holds, so even its beats need lines
+    }
+)
+
+
 def data_access(config: Config, lines: int) -> dict:
     """The fields of an `access` that the cache's data side needs."""
     return {
@@ -138,14 +154,47 @@ def access(config: Config, lines: int) -> StructLayout:
             "burst": burst_layout(),
             "line": line_bits(config),  # the new line, or the beat's
             "fresh": config.lanes,  # the lanes in the new line
-            "occupied": 1,  # `set` held another line of this command
+            "occupied": 1,  # `set` held another line
+            "no_allocate": 1,  # the new line is written around the cache, and `set` stays empty
+            "reduces": 1,
         }
     )
 
 
-def loaded_access(config: Config, lines: int) -> StructLayout:
-    """A writer's access, with the request's bytes at their offset in ``data``."""
-    return StructLayout({**access(config, lines).members, "data": 8 * config.bus_bytes})
+#: What happens to a whole line in an `update`, together with the lanes that are ``fresh``.
+LINE_ACTIONS = StructLayout(
+    {
+        "bypass": 1,  # those lanes, or the beat, are written around the cache
+        "evict": 1,  # the line in `set` is written out, and becomes the set's victim
+        "fill": 1,  # `set` takes a line from GM
+        "restore": 1,  # `set` takes its last victim back
+    }
+)
+
+
+def update(config: Config) -> StructLayout:
+    """A cycle's work for the write combiner. A beat is served as lane 0."""
+    fields = data_access(config, combined_lines(config))
+    del fields["replace"]
+    return StructLayout(
+        {
+            **fields,
+            "fresh": config.lanes,
+            "actions": LINE_ACTIONS,
+            "line": line_bits(config),  # the one that is written out, if any
+            "burst": burst_layout(),
+        }
+    )
+
+
+#: How a command's values join those in GM.
+REDUCTION = StructLayout({"reduce": Reduce, "dtype": DType})
+
+
+def loaded_update(config: Config) -> StructLayout:
+    """An update, with its request's bytes at their offset in ``data``."""
+    loaded = {"data": 8 * config.bus_bytes, "reduction": REDUCTION}
+    return StructLayout({**update(config).members, **loaded})
 
 
 def chunk(config: Config) -> StructLayout:

@@ -3,7 +3,8 @@
 from typing import Any
 
 from amaranth import Cat, Const, Module, Mux, Signal, Value
-from amaranth.lib.wiring import Out
+from amaranth.lib import stream
+from amaranth.lib.wiring import In, Out
 
 from veclane.isa.config import Config
 
@@ -11,6 +12,7 @@ from ..lib.logic import count_ones, lowest_one, named, one_hot_choose, pairs
 from ..lib.pipeline import Pipeline
 from ..lib.streams import Stage, Stream, fires, is_free, link
 from . import layouts
+from .allocation import AllocationCredits
 from .tags import Tags, hashed
 
 
@@ -20,17 +22,21 @@ class Lookup(Stage):
     A tag changes here, at once, while the line's data follows later, in access order. So a look-up
     never waits for memory. With no lines, only the lanes of one request share a line. Latency is
     four cycles. ``hits`` and ``misses`` count the elements that each access serves.
+
+    A cache takes one ``policy`` for each command. One that ``writes`` may decline to allocate.
     """
 
+    policy: Stream
     clearing: Signal
     hits: Signal
     misses: Signal
 
-    def __init__(self, config: Config, *, lines: int) -> None:
-        self._config, self._set_bits = config, layouts.set_bits(lines)
+    def __init__(self, config: Config, *, lines: int, writes: bool) -> None:
+        self._config, self._set_bits, self._writes = config, layouts.set_bits(lines), writes
         super().__init__(
             layouts.request(config),
             layouts.access(config, lines),
+            policy=In(stream.Signature(layouts.POLICY)),
             clearing=Out(1),
             hits=Out(range(config.lanes + 1)),
             misses=Out(1),
@@ -41,13 +47,11 @@ class Lookup(Stage):
         config, request, set_bits = self._config, self.i.p, self._set_bits
         word_bits = layouts.offset_bits(config)
 
-        # The next command waits until this one's lines have expired.
-        expiring = Signal()
-        entering = link("entering", **request.shape().members)
-        is_open = ~expiring & ~self.clearing
+        is_open = Signal() if set_bits else Const(1)
+        entering = link("entering", **request.shape().members, reduces=1)
         m.d.comb += [
             entering.valid.eq(self.i.valid & is_open),
-            entering.p.eq(request),
+            entering.p.eq(Cat(request, self.policy.p.reduces)),
             self.i.ready.eq(entering.ready & is_open),
         ]
 
@@ -57,6 +61,7 @@ class Lookup(Stage):
                 "keyed",
                 keys=[hashed(address[word_bits:], set_bits) for address in request.address],
                 offsets=[address[:word_bits] for address in request.address],
+                live=request.live | (request.beat & entering.p.reduces),
             )
             looked = pipe.stage("looked")
             keys = looked.keys
@@ -70,13 +75,31 @@ class Lookup(Stage):
             if set_bits:
                 tags = self._add_tags(m, pipe, keyed, looked, coalescer)
                 hit, occupied = tags.hit, tags.occupied
-                with m.If(fires(self.i) & request.end):
-                    m.d.sync += expiring.eq(1)
-                with m.Elif(tags.expire):
-                    m.d.sync += expiring.eq(0)
+                is_empty = ~Cat(keyed.valid, looked.valid, related.valid).any()
+                m.d.comb += tags.expire.eq(self._admit(m, is_open, is_empty))
+            if set_bits and self._writes:
+                self._add_credits(m, coalescer, restart=~is_open)
             coalescer.start(pipe.advance & looked.valid, looked.live, hit, occupied)
             self._emit(m, related, coalescer)
         return m
+
+    def _admit(self, m: Module, is_open: Value, is_empty: Value) -> Value:
+        """Let one command in at a time. Returns when lines expire: with no look-up under way."""
+        policy = self.policy
+        opens = policy.valid & ~is_open & ~self.clearing & (is_empty | ~policy.p.expire)
+        m.d.comb += policy.ready.eq(fires(self.i) & self.i.p.end)
+        m.d.sync += is_open.eq((is_open | opens) & ~policy.ready)
+        return opens & policy.p.expire
+
+    def _add_credits(self, m: Module, coalescer: "_Coalescer", restart: Value) -> None:
+        m.submodules.credits = credits = AllocationCredits(self._config, lines=1 << self._set_bits)
+        opens_set = coalescer.inserts & ~coalescer.evicts
+        m.d.comb += [
+            credits.restart.eq(restart),
+            credits.spend.eq(coalescer.go & opens_set),
+            credits.hits.eq(Mux(coalescer.go, coalescer.hitting, 0)),
+            coalescer.may_allocate.eq(credits.any_left | coalescer.request.reduces),
+        ]
 
     def _add_tags(self, m: Module, pipe: Pipeline, keyed: Any, looked: Any, coalescer: Any) -> Tags:
         m.submodules.tags = tags = Tags(
@@ -89,10 +112,9 @@ class Lookup(Stage):
             tags.look.eq(Mux(keyed.valid, keyed.live, 0)),
             tags.next_keys.eq(Cat(keyed.keys)),
             tags.keys.eq(Cat(looked.keys)),
-            tags.inserting.eq(coalescer.missing.any()),
+            tags.inserting.eq(coalescer.inserts),
             tags.inserted.eq(coalescer.key),
             tags.commit.eq(coalescer.go),
-            tags.expire.eq(coalescer.go & coalescer.request.end),
             self.clearing.eq(tags.clearing),
         ]
         return tags
@@ -109,7 +131,8 @@ class Lookup(Stage):
             "replace": coalescer.missing.any(),
             "served": coalescer.served,
             "fresh": coalescer.fresh,
-            "occupied": (coalescer.chosen & coalescer.occupied).any(),
+            "occupied": coalescer.evicts,
+            "no_allocate": coalescer.missing.any() & ~coalescer.inserts,
             "sets": Cat(lane_key[:set_bits] for lane_key in request.keys),
             "offsets": Cat(request.offsets),
         }
@@ -129,7 +152,7 @@ class Lookup(Stage):
                 )
 
         m.d.sync += [self.hits.eq(0), self.misses.eq(0)]
-        with m.If(fires(self.o)):
+        with m.If(fires(self.o) & ~access.beat):
             m.d.sync += [
                 self.hits.eq(count_ones(access.served) - access.replace),
                 self.misses.eq(access.replace),
@@ -151,6 +174,7 @@ class _Coalescer:
         self.missing = Signal(lanes, name="missing")
         self.occupied = Signal(lanes, name="occupied")
         self.first = Signal(name="first")
+        self.may_allocate = Signal(name="may_allocate", init=1)
 
         self.chosen = named(m, "chosen", lowest_one(self.missing))
         self.key = named(m, "chosen_key", one_hot_choose(self.chosen, request.keys))
@@ -159,6 +183,8 @@ class _Coalescer:
             m, "fresh", self.missing & in_set & one_hot_choose(self.chosen, request.same_tag)
         )
         self.served = named(m, "served", self.fresh | (self.hitting & ~in_set))
+        self.evicts = named(m, "evicts", (self.chosen & self.occupied).any())
+        self.inserts = named(m, "inserts", Mux(self.may_allocate, self.missing.any(), self.evicts))
         left = named(m, "left", (self.missing | self.hitting) & ~self.served)
         self.final = named(m, "final", ~self._needs_more_accesses())
 
@@ -169,7 +195,7 @@ class _Coalescer:
             m.d.sync += [
                 self.hitting.eq(0),
                 self.missing.eq(left),
-                self.occupied.eq(self.occupied | in_set),
+                self.occupied.eq(self.occupied | Mux(self.may_allocate, in_set, 0)),
                 self.first.eq(0),
             ]
 

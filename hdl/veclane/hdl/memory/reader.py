@@ -1,82 +1,111 @@
 """The unit that runs ``load``, ``gather_out_to_ub`` and ``index_select``."""
 
-from amaranth import Module
-from amaranth.lib import wiring
+from typing import Any
 
-from veclane.isa.config import Config
+from amaranth import Const, Module
+from amaranth.lib import wiring
+from amaranth.lib.wiring import In, Out
+
+from veclane.isa.config import Config, has_loader
 
 from .. import axi, buffer
-from ..lib.streams import Fifo, RegisterSlices, SkidBuffer, UpDownCounter, chain, fires
+from ..lib.streams import Fifo, RegisterSlices, Stream, chain, fires
 from . import layouts
 from .data_array import DataArray
 from .hazard_bubble import HazardBubble
+from .loader import Loader
+from .lookup import Lookup
 from .packer import Packer
+from .read_master import ReadMaster
+from .reorder import ReorderBuffer
 from .unit import MemoryUnit
 
-#: The access queue covers the pipeline's own latency even when few reads may be in flight.
-_FEWEST_ACCESSES = 16
+#: Beats that the cache takes ahead of their accesses, so that other reads need not wait for them.
+_EARLY_BEATS = 32
 
 
 class Reader(MemoryUnit):
     """A read leaves as soon as it misses, while its access waits in a queue for the data.
 
-    All reads use one ID, so beats arrive in access order.
+    A lane with a cache also has a `Loader`, which writes through ``direct_tile`` and uses the bus
+    while a gather hits. The writer's ``fills`` share the bus too.
     """
 
+    direct_tile: Stream
+    fills: Any
+
     def __init__(self, config: Config) -> None:
-        tile = buffer.write_port(config, config.bus_bytes)
-        super().__init__(config, tile=tile, axi=axi.read_channels(config))
+        tile, channels = buffer.write_port(config, config.bus_bytes), axi.read_channels(config)
+        super().__init__(config, tile=tile, axi=channels, direct_tile=Out(tile), fills=In(channels))
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
-        config = self._config
-        planned = self._plan_accesses(m, lines=config.cache_lines)
-        m.submodules.ar_skid = ar = SkidBuffer(axi.request_layout(config))
-        m.submodules.in_flight = in_flight = UpDownCounter(limit=config.outstanding)
-        m.submodules.beats = beats = SkidBuffer(axi.read_beat_layout(config))
+        config, control = self._config, wiring.flipped(self.control)
+        clients = []
+        if has_loader(config):
+            m.submodules.reorder = reorder = ReorderBuffer(config)
+            m.submodules.loader = loader = Loader(config)
+            wiring.connect(m, control, reorder.in_order)
+            wiring.connect(m, reorder.paths[1], loader.path)
+            wiring.connect(m, loader.o, wiring.flipped(self.direct_tile))
+            control = reorder.paths[0]
+            clients.append(loader.reads)
+        if config.arithmetic:
+            clients.append(wiring.flipped(self.fills))
+
+        m.submodules.master = master = ReadMaster(config, clients=len(clients) + 1)
+        for client, port in zip(clients, master.clients, strict=False):
+            wiring.connect(m, client, port)
+        wiring.connect(m, master.axi, wiring.flipped(self.axi))
+        is_full = self._read_through_cache(m, control, master.clients[-1], shared=bool(clients))
+        m.d.sync += [
+            self.activity.beat.eq(fires(self.axi.r)),
+            self.activity.stall_queue.eq(master.full | is_full),
+            self.activity.stall_memory.eq(master.waiting),
+        ]
+        return m
+
+    def _read_through_cache(self, m: Module, control: Any, bus: Any, *, shared: bool) -> Any:
+        """Run the jobs of ``control``. Returns whether the queue of accesses holds them back."""
+        config, job = self._config, control.job.p
+        wiring.connect(m, control.job, wiring.flipped(self.generator.job))
+        lookup = Lookup(config, lines=config.cache_lines, writes=False)
+        planned = self._plan_accesses(m, lookup, expire=job.expire, reduces=Const(0))
+
         m.submodules.data_array = data_array = DataArray(config)
         queued = data_array.i.p.shape()
-        m.submodules.accesses = accesses = Fifo(
-            queued, depth=max(config.outstanding, _FEWEST_ACCESSES)
-        )
-        m.submodules.access_slice = access_slice = RegisterSlices(
-            queued, depth=1
-        )  # a RAM is slow to read
+        m.submodules.accesses = accesses = Fifo(queued, depth=layouts.waiting_accesses(config))
+        # A RAM is slow to read.
+        m.submodules.access_slice = access_slice = RegisterSlices(queued, depth=1)
         m.submodules.hazard_bubble = hazard_bubble = HazardBubble(queued)
         m.submodules.packer = packer = Packer(config)
 
         access = planned.p
         asks = access.replace | (access.beat & access.burst.first)
-        may_ask = ar.i.ready & ~in_flight.full
         m.d.comb += [
-            planned.ready.eq(accesses.i.ready & (may_ask | ~asks)),
+            planned.ready.eq(accesses.i.ready & (bus.ar.ready | ~asks)),
             accesses.i.valid.eq(fires(planned)),
             *(accesses.i.p[name].eq(access[name]) for name in queued.members),
-            ar.i.valid.eq(fires(planned) & asks),
-            ar.i.p.address.eq(access.line.shift_left(layouts.offset_bits(config))),
-            ar.i.p.len.eq(access.burst.len),
-            in_flight.up.eq(ar.i.valid),
-            in_flight.down.eq(fires(beats.o) & beats.o.p.last),
+            bus.ar.valid.eq(planned.valid & asks & accesses.i.ready),
+            bus.ar.p.address.eq(access.line.shift_left(layouts.offset_bits(config))),
+            bus.ar.p.len.eq(access.burst.len),
         ]
 
-        wiring.connect(m, ar.o, wiring.flipped(self.axi.ar))
-        wiring.connect(m, chain(m, wiring.flipped(self.axi.r), beats), data_array.beats)
-        wiring.connect(m, self._queue_tiles(m, "tiles"), data_array.tiles)
+        beats = bus.r
+        if shared:
+            m.submodules.early_beats = early_beats = Fifo(beats.p.shape(), depth=_EARLY_BEATS)
+            beats = chain(m, beats, early_beats)
+        wiring.connect(m, beats, data_array.beats)
+        wiring.connect(m, self._queue(m, "tiles", job.tile), data_array.tiles)
         words = chain(m, accesses.o, access_slice, hazard_bubble, data_array, packer)
         wiring.connect(m, words, wiring.flipped(self.tile))
 
         m.d.comb += [
-            self.control.done.eq(packer.done),
-            self.control.fault.eq(packer.fault),
-            self.control.failing.eq(data_array.failing),
+            control.done.eq(packer.done),
+            control.fault.eq(packer.fault),
+            control.failing.eq(data_array.failing),
         ]
-        is_full = ~accesses.i.ready | (asks & in_flight.full)
-        m.d.sync += [
-            self.control.working.eq(
-                fires(data_array.i) & data_array.i.p.final & ~data_array.i.p.end
-            ),
-            self.activity.beat.eq(fires(self.axi.r)),
-            self.activity.stall_queue.eq(planned.valid & is_full & ~beats.o.valid),
-            self.activity.stall_memory.eq(~in_flight.zero),
-        ]
-        return m
+        m.d.sync += control.working.eq(
+            fires(data_array.i) & data_array.i.p.final & ~data_array.i.p.end
+        )
+        return planned.valid & ~accesses.i.ready & ~beats.valid

@@ -24,14 +24,14 @@ def hashed(line: Value, set_bits: int) -> Value:
 
 
 class Tags(wiring.Component):
-    """One copy of the tags for each lane. A line lives for one command.
+    """One copy of the tags for each lane.
 
     With ``move``, each lane whose ``look`` bit is set starts to look up its ``next_keys``. From
     the next cycle on, with the same keys in ``keys``, ``hit`` and ``occupied`` describe its set
     after every insertion so far, this cycle's ``inserting`` included. That insertion takes effect
     with ``commit``.
 
-    ``expire`` ends a command, by starting a new epoch: a tag counts only in its own. Each expiry
+    ``expire`` empties the cache, by starting a new epoch: a tag counts only in its own. Each expiry
     also erases one set, so no tag survives until its epoch comes round again. After reset, while
     ``clearing``, the epoch makes one such round.
     """

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from amaranth import Module, Signal
+from amaranth import Cat, Module, Signal, Value
 from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
 
@@ -39,7 +39,14 @@ class MemoryUnit(wiring.Component):
     clearing: Signal
     activity: Any
 
-    def __init__(self, config: Config, *, tile: wiring.Signature, axi: wiring.Signature) -> None:
+    def __init__(
+        self,
+        config: Config,
+        *,
+        tile: wiring.Signature,
+        axi: wiring.Signature,
+        **others: wiring.Member,
+    ) -> None:
         self._config = config
         super().__init__(
             {
@@ -49,23 +56,24 @@ class MemoryUnit(wiring.Component):
                 "axi": Out(axi),
                 "clearing": Out(1),
                 "activity": Out(activity_layout(config)),
+                **others,
             }
         )
 
-    def _plan_accesses(self, m: Module, *, lines: int) -> Stream:
-        """The accesses that carry out each job, with a cache of ``lines`` lines."""
-        m.submodules.lookup = lookup = Lookup(self._config, lines=lines)
-        m.submodules.access_skid = skid = SkidBuffer(layouts.access(self._config, lines))
-        wiring.connect(m, wiring.flipped(self.control.job), wiring.flipped(self.generator.job))
+    def _plan_accesses(self, m: Module, lookup: Lookup, *, expire: Value, reduces: Value) -> Stream:
+        """The accesses that carry out each job that the generator is given."""
+        m.submodules.lookup = lookup
+        m.submodules.access_skid = skid = SkidBuffer(lookup.o.p.shape())
+        policies = self._queue(m, "policies", layouts.POLICY(Cat(expire, reduces)))
+        wiring.connect(m, policies, lookup.policy)
         m.d.comb += self.clearing.eq(lookup.clearing)
         m.d.sync += [self.activity.hits.eq(lookup.hits), self.activity.misses.eq(lookup.misses)]
         return chain(m, wiring.flipped(self.generator.request), lookup, skid)
 
-    def _queue_tiles(self, m: Module, name: str) -> Stream:
-        """A stream of each job's tile. The front end never starts more jobs than it can hold."""
-        tile = self.control.job.p.tile
-        m.submodules[name] = tiles = RegisterSlices(
-            tile.shape(), depth=self._config.commands_in_flight
+    def _queue(self, m: Module, name: str, payload: Any) -> Stream:
+        """A stream of ``payload`` for each of those jobs. The front end never overfills it."""
+        m.submodules[name] = queue = RegisterSlices(
+            payload.shape(), depth=self._config.commands_in_flight
         )
-        m.d.comb += [tiles.i.valid.eq(fires(self.control.job)), tiles.i.p.eq(tile)]
-        return tiles.o
+        m.d.comb += [queue.i.valid.eq(fires(self.generator.job)), queue.i.p.eq(payload)]
+        return queue.o

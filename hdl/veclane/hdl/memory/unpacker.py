@@ -1,9 +1,10 @@
 """Reading the writer's tile from the buffer, and giving each request its bytes."""
 
-from amaranth import Module, Mux, Signal
+from amaranth import Cat, Module, Mux, Signal
 from amaranth.lib import stream
 from amaranth.lib.wiring import In
 
+from veclane.isa.arithmetic import Reduce
 from veclane.isa.config import Config
 
 from .. import buffer
@@ -42,19 +43,19 @@ class TileFetcher(Stage):
 
 
 class Unpacker(Stage):
-    """Add to each access the bytes of its request, taken in order from ``words``.
+    """Add to each update the bytes of its request, taken in order from ``words``.
 
-    ``tiles`` has one transfer for each command. Latency is three cycles, at one access a cycle.
+    ``tiles`` has one transfer for each command. Latency is three cycles, at one update a cycle.
     """
 
     words: Stream
     tiles: Stream
 
-    def __init__(self, config: Config, *, lines: int) -> None:
+    def __init__(self, config: Config) -> None:
         self._config = config
         super().__init__(
-            layouts.access(config, lines),
-            layouts.loaded_access(config, lines),
+            layouts.update(config),
+            layouts.loaded_update(config),
             words=In(stream.Signature(8 * config.bus_bytes)),
             tiles=In(stream.Signature(tile_layout(config))),
         )
@@ -63,53 +64,54 @@ class Unpacker(Stage):
         m = Module()
         size = self._config.bus_bytes
         located = self._locate(m)
-        access, tile = located.p, self.tiles.p
+        update, tile = located.p, self.tiles.p
 
-        joined = link("joined", **access.shape().members)
-        takes_word = access.needs_word & ~tile.is_scalar
+        joined = link("joined", **update.shape().members)
+        takes_word = update.needs_word & ~tile.is_scalar
         supplied = self.tiles.valid & (self.words.valid | ~takes_word)
         m.d.comb += [
             joined.valid.eq(located.valid & supplied),
-            joined.p.eq(access),
+            joined.p.eq(update),
             located.ready.eq(joined.ready & supplied),
             self.words.ready.eq(fires(joined) & takes_word),
-            self.tiles.ready.eq(located.valid & joined.ready & access.end),
+            self.tiles.ready.eq(located.valid & joined.ready & update.end),
         ]
 
         # A request starts in the word that was taken last, and wraps round into the next one.
         word = Mux(tile.is_scalar, tile.scalar.replicate(size // 8), self.words.p)
         last_word = Signal(8 * size, reset_less=True)
         window = Signal(8 * size, reset_less=True)
-        with m.If(fires(joined) & access.needs_word):
+        with m.If(fires(joined) & update.needs_word):
             m.d.sync += last_word.eq(word)
-        with m.If(fires(joined) & access.first):
-            m.d.sync += window.eq(merge_bytes(access.in_next_word, word, last_word))
+        with m.If(fires(joined) & update.first):
+            m.d.sync += window.eq(merge_bytes(update.in_next_word, word, last_word))
 
+        reduction = Cat(tile.reduce, Mux(tile.reduce == Reduce.NONE, 0, tile.dtype))
         with Pipeline(m, joined, self.o, in_step=True) as pipe:
-            framed = pipe.stage("framed")
+            framed = pipe.stage("framed", reduction=layouts.REDUCTION(reduction))
             pipe.stage("rotated", data=rotate_down(window, framed.rotation))
             pipe.output()
         return m
 
     def _locate(self, m: Module) -> Stream:
         """Find where each request starts in the tile's words."""
-        access, size = self.i.p, self._config.bus_bytes
+        update, size = self.i.p, self._config.bus_bytes
         word_bits = layouts.offset_bits(self._config)
         used = Signal(word_bits)
-        with m.If(fires(self.i) & access.final):
-            m.d.sync += used.eq(Mux(access.end, 0, used + access.bytes))
+        with m.If(fires(self.i) & update.final):
+            m.d.sync += used.eq(Mux(update.end, 0, used + update.bytes))
 
         located = link(
-            "located", **access.shape().members, needs_word=1, in_next_word=size, rotation=word_bits
+            "located", **update.shape().members, needs_word=1, in_next_word=size, rotation=word_bits
         )
         with Pipeline(m, self.i, located) as pipe:
             pipe.stage(
                 "placed",
-                needs_word=access.first
-                & ~access.end
-                & ((used == 0) | (used + access.bytes > size)),
+                needs_word=update.first
+                & ~update.end
+                & ((used == 0) | (used + update.bytes > size)),
                 in_next_word=Mux(used == 0, -1, ones_below(used, size)),
-                rotation=used - access.offset,
+                rotation=used - update.offset,
             )
             pipe.output()
         return located

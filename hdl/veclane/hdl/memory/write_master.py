@@ -19,7 +19,7 @@ class WriteMaster(wiring.Component):
 
     A burst's address is offered together with its first beat, and neither waits for the other
     to be taken. ``waiting`` is high while a response is due, and ``full`` while the limit on
-    transactions holds a beat back.
+    transactions holds a beat back. ``answered`` is high for a cycle after each response.
     """
 
     i: Stream
@@ -29,6 +29,7 @@ class WriteMaster(wiring.Component):
     failing: Signal
     waiting: Signal
     full: Signal
+    answered: Signal
 
     def __init__(self, config: Config) -> None:
         self._config = config
@@ -41,6 +42,7 @@ class WriteMaster(wiring.Component):
                 "failing": Out(1),
                 "waiting": Out(1),
                 "full": Out(1),
+                "answered": Out(1),
             }
         )
 
@@ -89,7 +91,7 @@ class WriteMaster(wiring.Component):
                 self.failing.eq(self.failing | response.p.error),
             ]
 
-        m.d.sync += self.done.eq(fires(endings.o))
+        m.d.sync += [self.answered.eq(fires(response)), self.done.eq(fires(endings.o))]
         with m.If(fires(endings.o)):
             bus_fault = Mux(self.failing, Fault.BUS_WRITE, Fault.NONE)
             m.d.sync += [

@@ -12,7 +12,7 @@ from veclane.isa.program import FaultRecord, Program
 
 from ..check import describe_fault, describe_origin, show_value
 from ..recorder.timeline import Span, Timeline
-from ..recorder.writes import UB_PORTS, Write, at_port
+from ..recorder.writes import Write, at_port, port_signal
 from ..source import source_text
 from .command_writes import UNKNOWN, CommandWrites, WriteError, WrongByte
 from .elements import describe_inputs, element_at
@@ -120,15 +120,15 @@ class Diagnosis:
         if not (write := wrong.write):
             self._add_end_cycle(command.span, "which had not written the element")
             return
-        unit = command.step.unit
-        requested = at_port(record, unit, write) if unit in UB_PORTS else None
+        requested = at_port(record, write)
         if requested and _was_obeyed(requested, write, wrong):
             write = requested
         place, what = wrong.error.value
         cycle = write.address_cycle if wrong.error is WriteError.WRONG_ADDRESS else write.cycle
         self._add_cycle(cycle, write.signals[place], what)
-        if requested and write is not requested:
-            self.add("", f"look in the buffer: {TOP}.{UB_PORTS[unit]} had requested another write")
+        if requested and write is not requested and write.port:
+            port = f"{TOP}.{port_signal(write.port)}"
+            self.add("", f"look in the buffer: {port} had requested another write")
 
     def _add_end_cycle(self, span: Span, what: str) -> None:
         skipped = "dispatcher.completions.0.valid"

@@ -8,7 +8,7 @@ is. An AXI4-Lite response is due once its request is taken. No port shows when a
 later beat or the answer to a push is due: the ready-after-valid slave and the watchdog find those.
 
 For ``allocation``, the monitor reads each command from the stream or from its pushes. An access
-goes to the oldest command of its unit that allows it, and ends all older ones. ``irq``, a reset,
+goes to the oldest command that allows it, and ends all that must be over by then. ``irq``, a reset,
 or a read of STATUS without BUSY ends them all. So a stray access can pass only inside the
 allocation of another command of that unit, which is queued or not yet known to be over. There the
 comparison with the model is the second guard.
@@ -19,7 +19,7 @@ from pathlib import Path
 
 from veclane.io.templates import render
 from veclane.isa.command import Axis, Head, MemoryBody
-from veclane.isa.config import Config, command_bus_bytes
+from veclane.isa.config import Config, command_bus_bytes, has_loader
 from veclane.isa.ops import Opcode, Unit
 from veclane.isa.record import RECORD_BYTES
 from veclane.isa.registers import REGISTER_BITS, REGISTERS, Status
@@ -57,6 +57,7 @@ def verilog(config: Config) -> str:
         "RECORD_BYTES": RECORD_BYTES,
         "PAGE_BYTES": PAGE_BYTES,
         "MAX_RANK": MAX_RANK,
+        "READER_SLOTS": config.commands_in_flight if has_loader(config) else 1,
         "VALID_TIMEOUT": VALID_TIMEOUT,
         "BUSY": Status.BUSY.value,
         **{name: REGISTERS[name].offset for name in ("STATUS", "COMMAND_DATA", "COMMAND_LAST")},

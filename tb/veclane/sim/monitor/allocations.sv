@@ -1,13 +1,15 @@
   // The 'allocation' rule.
   //
-  // The reader and the writer each run their commands in order. So an access belongs to the oldest
-  // command of its unit whose allocation holds it, and every older one is over. All are over once
-  // the lane has been seen idle, faulted or reset.
+  // An access belongs to the oldest command of its unit whose allocation holds it, or to a later
+  // one. The writer runs its commands in order, so every older one is over. The reader's may
+  // overtake each other, but complete in order. All are over once the lane has been seen idle,
+  // faulted or reset.
 
   localparam RECORD_BITS = 8 * RECORD_BYTES;
   localparam PACKET_BYTES = (2 + MAX_RANK) * RECORD_BYTES;
 
-  reg [127:0] reader_allocations[$], writer_allocations[$];  // {start, stop}, oldest first
+  reg [127:0] reader_allocations[$];  // {start, stop}, oldest first
+  reg [128:0] writer_allocations[$];  // {reduces, start, stop}
   reg has_new_commands = 0;
 
   // The packets that are arriving.
@@ -45,7 +47,7 @@
     if (may_access && allocation[127:64] < allocation[63:0])
       case (head[{{ field.opcode }}])
         {{ opcodes.READER | join(", ") }}: reader_allocations.push_back(allocation);
-        {{ opcodes.WRITER | join(", ") }}: writer_allocations.push_back(allocation);
+        {{ opcodes.WRITER | join(", ") }}: writer_allocations.push_back({|head[{{ field.reduce }}], allocation});
         default: ;
       endcase
     has_new_commands = 1;
@@ -88,23 +90,31 @@
     if (holds && stop < word + BUS_BYTES) holds = strobes >> stop - word == 0;
   endfunction
 
-{% macro find(allocations, matches) %}
-    reg [127:0] over;
+  task check_read(input [63:0] address, bytes);
+    reg [128:0] entry;
     reg found;
     found = 0;
-    while (!found && {{ allocations }}.size() != 0) begin
-      found = {{ matches }};
-      if (!found) over = {{ allocations }}.pop_front();
+    for (int n = 0; !found && n < writer_allocations.size(); n++) begin
+      entry = writer_allocations[n];
+      if (entry[128]) found = touches(entry[127:0], address, address + bytes - 1);
     end
-{% endmacro %}
-  task check_read(input [63:0] address, bytes);
-{{ find("reader_allocations", "touches(reader_allocations[0], address, address + bytes - 1)") }}
+    for (int n = 0; !found && n < reader_allocations.size(); n++) begin
+      found = touches(reader_allocations[n], address, address + bytes - 1);
+      if (found) for (int k = READER_SLOTS; k <= n; k++) entry[127:0] = reader_allocations.pop_front();
+    end
     if (!found)
       `BROKEN("allocation", ("the read of %0d bytes at 0x%0h is outside the allocation of every command that may be running", bytes, address))
   endtask
 
   task check_write(input [63:0] word, input [BUS_BYTES-1:0] strobes);
-{{ find("writer_allocations", "holds(writer_allocations[0], word, strobes)") }}
+    reg [128:0] entry;
+    reg found;
+    found = 0;
+    while (!found && writer_allocations.size() != 0) begin
+      entry = writer_allocations[0];
+      found = holds(entry[127:0], word, strobes);
+      if (!found) entry = writer_allocations.pop_front();
+    end
     if (!found)
       `BROKEN("allocation", ("the write at 0x%0h with strobes 0x%h is outside the allocation of every command that may be running", word, strobes))
   endtask

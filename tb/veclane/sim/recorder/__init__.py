@@ -8,13 +8,13 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from veclane.io.templates import render
-from veclane.isa.config import Config, ram_bytes, ram_count
+from veclane.isa.config import Config, has_loader, ram_bytes, ram_count
 from veclane.isa.ops import Unit
 from veclane.isa.registers import CYCLE_CLASSES
 
 from ..design import Watcher, signal_finder
 from .timeline import LIMITS, SAMPLED
-from .writes import UB_PORTS
+from .writes import ub_ports
 
 _MODULE = "veclane_recorder"
 
@@ -41,11 +41,24 @@ def watcher(config: Config, verilog: Path | None = None) -> Watcher:
         limits={name: _limits(config, name, signal) for name in units},
         cycle_classes=CYCLE_CLASSES,
         sampled=SAMPLED,
-        ub_ports={unit.name.lower(): port for unit, port in UB_PORTS.items()},
+        ub_ports={name: port for name, (_, port) in ub_ports(config).items()},
+        ordinals={name: _ordinal(config, name, signal) for name in ub_ports(config)},
         rams=ram_count(config),
         row_bytes=ram_bytes(config),
     )
     return Watcher(_MODULE, text)
+
+
+def _ordinal(config: Config, port: str, signal: Callable[[str], str]) -> str:
+    """Which of its unit's commands, from 1, is writing through a port of the buffer."""
+    unit = ub_ports(config)[port][0].name.lower()
+    oldest = f"{unit}_completed + {signal(f'dispatcher.{unit}_scoreboard.busy')}"
+    if unit != "reader" or not has_loader(config) or config.commands_in_flight == 1:
+        return oldest
+    slot = signal(f"reader.reorder.slots{int(port == 'loader_tile')}.o__payload")
+    return (
+        f"{oldest} + ({slot} - {signal('reader.reorder.head')} & {config.commands_in_flight - 1})"
+    )
 
 
 def _limits(config: Config, unit: str, signal: Callable[[str], str]) -> dict[str, str]:

@@ -1,10 +1,10 @@
 """Every write of a run, by the command that made it. Addresses, strobes and data are in hex.
 
-``P CYCLE UNIT ADDRESS STROBES DATA``
-    The buffer takes a word from a unit's port.
-``U<UNIT> CYCLE ORDINAL RAM ROW STROBES DATA``
-    One of the buffer's RAMs is written, by the unit's ORDINAL-th command, from 1. DATA is what
-    the row holds afterwards, and STROBES has any byte that changed without one too.
+``P<PORT> CYCLE ADDRESS STROBES DATA``
+    The buffer takes a word from one of its ports.
+``U<PORT> CYCLE ORDINAL RAM ROW STROBES DATA``
+    One of the buffer's RAMs is written, by the ORDINAL-th command of the port's unit, from 1. DATA
+    is what the row holds afterwards, and STROBES has any byte that changed without one too.
 ``A CYCLE ADDRESS LEN``, ``W CYCLE STROBES DATA``
     The memory takes a write's address, or a beat.
 ``E CYCLE BEATS``
@@ -12,18 +12,23 @@
 """
 
 from collections.abc import Iterator
+from heapq import merge
 from itertools import count, groupby
 from operator import itemgetter
 from pathlib import Path
 from typing import NamedTuple
 
-from veclane.isa.config import Config, ram_bytes, ram_count
+from veclane.isa.config import Config, has_loader, ram_bytes, ram_count
 from veclane.isa.ops import Unit
 
 from .record import lines, numbers
 
-#: The ports through which units write to the buffer.
-UB_PORTS = {Unit.VECTOR: "vector.dst", Unit.READER: "reader.tile"}
+#: The buffer's write ports, each with its unit and that unit's name for it.
+_UB_PORTS = {
+    "vector_dst": (Unit.VECTOR, "vector.dst"),
+    "loader_tile": (Unit.READER, "reader.direct_tile"),
+    "reader_tile": (Unit.READER, "reader.tile"),
+}
 _BUS = ("m_axi_awaddr", "m_axi_wstrb", "m_axi_wdata")
 
 
@@ -39,6 +44,8 @@ class Write(NamedTuple):
     """Those that carry its address, strobes and data, by their names in waves."""
     address_cycle: int
     """On the bus, the address has a cycle of its own."""
+    port: str | None = None
+    """The port of the buffer that it came through."""
 
     def byte(self, address: int) -> tuple[bool, str] | None:
         """The strobe and the digits that it has for an address, if that is in its word."""
@@ -49,9 +56,18 @@ class Write(NamedTuple):
         return bool(self.strobes >> offset & 1), self.digits[end - 2 : end]
 
 
+def ub_ports(config: Config) -> dict[str, tuple[Unit, str]]:
+    return {
+        name: port
+        for name, port in _UB_PORTS.items()
+        if name != "loader_tile" or has_loader(config)
+    }
+
+
 def writes_by_command(record: Path, unit: Unit, config: Config) -> Iterator[list[Write]]:
     """The writes of each of a unit's commands in order, and then empty lists without end."""
-    writes = _to_gm(record, config) if unit is Unit.WRITER else _to_ub(record, unit, config)
+    ports = (_to_ub(record, name, config) for name, (of, _) in _UB_PORTS.items() if of is unit)
+    writes = _to_gm(record, config) if unit is Unit.WRITER else merge(*ports, key=itemgetter(0))
     groups = groupby(writes, itemgetter(0))
     ordinal, group = next(groups, (None, ()))
     for wanted in count(1):
@@ -62,25 +78,31 @@ def writes_by_command(record: Path, unit: Unit, config: Config) -> Iterator[list
         yield found
 
 
-def at_port(record: Path, unit: Unit, write: Write) -> Write | None:
-    """The word that a unit gave the buffer, for a write to one of its RAMs."""
-    wanted = [str(write.cycle - 1), str(unit.value)]
-    for _, *words, digits in lines(record, "P"):
-        if words[:2] == wanted:
-            signals = tuple(f"{UB_PORTS[unit]}__payload.{n}" for n in ("address", "strobe", "data"))
-            address, strobes = numbers(words[2:], 16)
-            return Write(write.cycle - 1, address, strobes, digits, signals, write.cycle - 1)
+def port_signal(port: str) -> str:
+    return _UB_PORTS[port][1]
+
+
+def at_port(record: Path, write: Write) -> Write | None:
+    """The word that a unit gave the buffer, if this is a write to one of its RAMs."""
+    if not (port := write.port):
+        return None
+    for _, cycle, *words, digits in lines(record, f"P{port}"):
+        if int(cycle) == write.cycle - 1:
+            fields = ("address", "strobe", "data")
+            signals = tuple(f"{port_signal(port)}__payload.{field}" for field in fields)
+            address, strobes = numbers(words, 16)
+            return Write(int(cycle), address, strobes, digits, signals, int(cycle), port)
     return None
 
 
-def _to_ub(record: Path, unit: Unit, config: Config) -> Iterator[tuple[int, Write]]:
+def _to_ub(record: Path, port: str, config: Config) -> Iterator[tuple[int, Write]]:
     rams, row_bytes = ram_count(config), ram_bytes(config)
-    ports = ("wr_addr", "wr_en", "wr_data")
-    signals = [tuple(f"buffer.ram_{n}.{port}" for port in ports) for n in range(rams)]
-    for _, *words, digits in lines(record, f"U{unit.value}"):
+    pins = ("wr_addr", "wr_en", "wr_data")
+    signals = [tuple(f"buffer.ram_{n}.{pin}" for pin in pins) for n in range(rams)]
+    for _, *words, digits in lines(record, f"U{port}"):
         (cycle, ordinal, ram), (row, strobes) = numbers(words[:3]), numbers(words[3:], 16)
         address = (row * rams + ram) * row_bytes
-        yield ordinal, Write(cycle, address, strobes, digits, signals[ram], cycle)
+        yield ordinal, Write(cycle, address, strobes, digits, signals[ram], cycle, port)
 
 
 def _to_gm(record: Path, config: Config) -> Iterator[tuple[int, Write]]:

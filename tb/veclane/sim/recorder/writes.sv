@@ -2,7 +2,7 @@
 
   reg [63:0] queued_beats = 0;
 {% for n in range(rams) %}
-  reg [31:0] ram_{{ n }}_unit = 0, ram_{{ n }}_ordinal = 0, ram_{{ n }}_row = 0;
+  reg [31:0] ram_{{ n }}_port = 0, ram_{{ n }}_ordinal = 0, ram_{{ n }}_row = 0;
   reg [{{ row_bytes }}-1:0] ram_{{ n }}_strobes = 0;
   reg [8*{{ row_bytes }}-1:0] ram_{{ n }}_old = 0;
 {% endfor %}
@@ -12,16 +12,10 @@
     for (int n = 0; n < {{ row_bytes }}; n++) changed[n] = old[8*n+:8] !== stored[8*n+:8];
   endfunction
 
-{% macro written(name, unit) -%}
-    begin
-      {{ name }}_unit = {{ units[unit] }};
-      {{ name }}_ordinal = {{ unit }}_completed + {{ signal("dispatcher." ~ unit ~ "_scoreboard.busy") }};
-    end
-{%- endmacro %}
   task record_writes;
-{% for unit, port in ub_ports.items() %}
+{% for name, port in ub_ports.items() %}
     if ({{ signal(port ~ "__valid") }} && {{ signal(port ~ "__ready") }})
-      `RECORD((file, "P %0d {{ units[unit] }} %h %h %h\n", cycle, {{ signal(port ~ "__payload.address") }},
+      `RECORD((file, "P{{ name }} %0d %h %h %h\n", cycle, {{ signal(port ~ "__payload.address") }},
         {{ signal(port ~ "__payload.strobe") }}, {{ signal(port ~ "__payload.data") }}))
 {% endfor %}
 
@@ -29,13 +23,20 @@
     // that shows what it has stored.
 {% for n in range(rams) %}
 {% set ram, name = "veclane.buffer.ram_" ~ n, "ram_" ~ n %}
-    if ({{ name }}_unit != 0)
-      `RECORD((file, "U%0d %0d %0d {{ n }} %h %h %h\n", {{ name }}_unit, cycle - 1, {{ name }}_ordinal, {{ name }}_row,
+{% for port in ub_ports %}
+    if ({{ name }}_port == {{ loop.index }})
+      `RECORD((file, "U{{ port }} %0d %0d {{ n }} %h %h %h\n", cycle - 1, {{ name }}_ordinal, {{ name }}_row,
         {{ name }}_strobes | changed({{ name }}_old, {{ ram }}.mem[{{ name }}_row]), {{ ram }}.mem[{{ name }}_row]))
-    if (({{ signal("buffer.vector_dst_rams") }} >> {{ n }}) & 1) {{ written(name, "vector") }}
-    else if (({{ signal("buffer.reader_tile_rams") }} >> {{ n }}) & 1 || |{{ ram }}.wr_en) {{ written(name, "reader") }}
-    else {{ name }}_unit = 0;
-    if ({{ name }}_unit != 0) begin
+{% endfor %}
+{# A write that no port made counts as the last one's. #}
+{% for port in ub_ports %}
+    {{ "else " if not loop.first }}if (({{ signal("buffer." ~ port ~ "_rams") }} >> {{ n }}) & 1{{ " || |%s.wr_en" % ram if loop.last }}) begin
+      {{ name }}_port = {{ loop.index }};
+      {{ name }}_ordinal = {{ ordinals[port] }};
+    end
+{% endfor %}
+    else {{ name }}_port = 0;
+    if ({{ name }}_port != 0) begin
       {{ name }}_row = {{ ram }}.wr_addr;
       {{ name }}_strobes = {{ ram }}.wr_en;
       {{ name }}_old = {{ ram }}.mem[{{ name }}_row];

@@ -10,7 +10,7 @@ from veclane.kernel import Kernel, lift, lower
 
 from . import memory, vector
 from .operands import MAX_FAULTS, Operands
-from .passes import fill_sparse_tables, with_index_checks
+from .passes import fill_sparse_tables, with_index_checks, with_kept_lines
 from .rng import Rng
 
 #: For each op, the function that records a random command of it, and how often it is drawn.
@@ -83,7 +83,7 @@ def random_kernel(
             [draw] = rng.choices(draws, weights)
         draw(operands)
 
-    program = lower(operands.kernel)
+    program = with_kept_lines(lower(operands.kernel), rng)
     # Its tables may outgrow `address_bits`, and it must still be sound on a lane that it fits.
     config = Config(ub_bytes=1 << (ub_bytes - 1).bit_length(), address_bits=MAX_ADDRESS_BITS)
     fill_sparse_tables(program, config, rng)

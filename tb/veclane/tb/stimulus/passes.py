@@ -41,6 +41,17 @@ def fill_sparse_tables(program: Program, config: Config, rng: Rng) -> None:
         gm.write(start, rng.noise(min(_RUN_BYTES, program.gm_end - start)))
 
 
+def with_kept_lines(program: Program, rng: Rng) -> Program:
+    """Set ``keep_lines`` in most gathers. With no other master, that changes no result."""
+    commands = [
+        replace(command, head=replace(command.head, keep_lines=1))
+        if "keep_lines" in command.head.opcode.op.options and rng.chance(0.7)
+        else command
+        for command in program.commands
+    ]
+    return replace(program, commands=tuple(commands))
+
+
 def with_index_checks(
     program: Program, config: Config, rng: Rng, faulty: Collection[int]
 ) -> Program:

@@ -7,16 +7,14 @@ import ml_dtypes
 import numpy as np
 from numpy.typing import NDArray
 
-from veclane.isa.config import PRESETS, combined_lines
+from veclane.isa.config import PRESETS
 from veclane.isa.types import DType
 
 DATA_TYPES = [dtype.numpy for dtype in DType]
 INDEX_TYPES = [dtype.numpy for dtype in DType if dtype.is_integer]
 
 _PATTERNS = ["uniform", "run", "strided", "few", "revisit", "clusters", "one bit", "collide"]
-_SET_COUNTS = sorted(
-    {lines for c in PRESETS.values() for lines in (c.cache_lines, combined_lines(c)) if lines}
-)
+_SET_COUNTS = sorted({c.cache_lines for c in PRESETS.values() if c.cache_lines})
 
 
 def special_values(dtype: np.dtype) -> np.ndarray:

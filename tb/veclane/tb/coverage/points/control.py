@@ -133,7 +133,7 @@ def _back_pressure(config: Config) -> Iterator[CoverPoint]:
     )
     queues = {
         "commands": "intake.queue.stored",
-        "read transactions": "reader.in_flight",
+        "read transactions": "reader.master.in_flight",
         "reads that wait for data": "reader.accesses.stored",
         "write transactions": "writer.master.in_flight",
     }

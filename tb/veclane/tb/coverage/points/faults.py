@@ -88,7 +88,7 @@ def _stopping() -> Iterator[CoverPoint | Past]:
         f"supervisor.halted && !{was_halted}",
         {
             **{f"a command in {unit.name}": f"dispatcher.running[{unit:d}]" for unit in Unit},
-            "a read": "!reader.in_flight.zero",
+            "a read": "!reader.master.in_flight.zero",
             "a write": "!writer.master.in_flight.zero",
             "a command that waits to start": "registers.status.hazard",
             "queued commands": "!intake.queue.empty",

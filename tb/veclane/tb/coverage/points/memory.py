@@ -111,12 +111,18 @@ def _combiner(config: Config) -> Iterator[CoverPoint | Past]:
     )
     if not config.cache_lines:
         return
-    scheduler, step = "writer.bank_scheduler", fires("writer.hazard_bubble.i")
-    events = {"eviction": f"{scheduler}.evicting", "flush at the end": f"{scheduler}.draining"}
+    bank = "writer.combiner.bank0"
+    evicts = "writer.directory.known_valid && writer.directory.evicts"
+    events = {
+        "eviction": f"{evicts} && |writer.directory.known_fresh",
+        "flush at the end": f"{evicts} && writer.directory.known_fresh == 0",
+    }
     if config.lanes > 1:
-        events["bank conflict"] = f"{scheduler}.leaves_some && !{scheduler}.evicting"
-        events["lanes wait for an eviction"] = f"{scheduler}.leaves_some && {scheduler}.evicting"
-    yield CoverPoint("combiner.scheduler", "what the bank scheduler does", step, events)
+        events["bank conflict"] = f"{bank}.cut__valid && !{bank}.is_last && !{bank}.acts"
+        events["lanes wait for an eviction"] = (
+            f"{bank}.cut__valid && !{bank}.is_last && {bank}.acts"
+        )
+    yield CoverPoint("combiner.scheduler", "what the write combiner does", "1", events)
 
 
 def _bursts(config: Config) -> Iterator[CoverPoint]:

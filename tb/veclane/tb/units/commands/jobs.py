@@ -8,9 +8,9 @@ from typing import Any
 
 from veclane.hdl.jobs import Indexing
 from veclane.isa.command import Command, Dialect, Form, Head, MemoryBody, VectorBody
-from veclane.isa.config import Config
+from veclane.isa.config import Config, has_loader
 from veclane.isa.footprint import accesses, element_count, has_repeats
-from veclane.isa.ops import Domain, Role, Slot, Source, Unit
+from veclane.isa.ops import Domain, Opcode, Role, Slot, Source, Unit
 from veclane.isa.record import WORD_BITS
 from veclane.isa.types import MAX_RANK, DType, Family
 
@@ -105,6 +105,9 @@ def memory_job_of(command: Command, config: Config, *, scalars: bool = True) -> 
         "tile": _tile(command, config, scalars),
     }
     job["contiguous"] = is_contiguous(command, config)
+    job["direct"] = is_direct(command, config)
+    if scalars and head.opcode.unit is Unit.READER:
+        job["expire"] = not job["contiguous"]
     return job if dim is None else job | {"index": head.aux}
 
 
@@ -112,6 +115,21 @@ def is_contiguous(command: Command, config: Config) -> bool:
     """Whether each row is one run of bytes in GM."""
     rows_share_index = indexing_of(command) in (Indexing.NONE, Indexing.EACH_ROW)
     return rows_share_index and command.axes[-1].stride % (1 << config.address_bits) == 1
+
+
+def is_direct(command: Command, config: Config) -> bool:
+    """Whether the loader runs it."""
+    head, body, axis = command.head, command.body, command.axes[-1]
+    assert isinstance(body, MemoryBody)
+    start = (body.pointer + axis.start * head.dtype.itemsize) % (1 << config.address_bits)
+    return (
+        has_loader(config)
+        and (head.opcode, head.rank) == (Opcode.LOAD, 1)
+        and is_contiguous(command, config)
+        and axis.end - axis.start >= axis.size
+        and start % config.bus_bytes == 0
+        and body.allocation_start <= start <= body.allocation_end - axis.size * head.dtype.itemsize
+    )
 
 
 def size_code(dtype: DType) -> int:
