@@ -25,6 +25,8 @@ CODES = {
     isa.CmpMode: "CMP_MODE",
     isa.Form: "FORM",
     isa.Dialect: "DIALECT",
+    isa.Operation: "OPERATION",
+    isa.Reduce: "REDUCE",
     Fault: "FAULT",
     Status: "STATUS",
     Control: "CONTROL",

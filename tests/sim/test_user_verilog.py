@@ -119,8 +119,9 @@ def test_an_assertion_fails_the_run_with_its_cycle(backend, action, words, text,
     commands = command(Action.DISPLAY, 0x10), command(action), command(Action.DISPLAY, 0x20)
     with pytest.raises(AssertionFailure) as caught:
         play(backend, *commands, design=Design.of(CONFIG, user))
-    # Eleven register reads and one more cycle come first. An action runs as its command ends.
-    cycle, place = 11 * 2 + 1 + 2 * (OVERHEAD - 1) + 2, f"{user.paths[0]}:{line_of(words)}"
+    # Reads of FEATURES and each field, and a cycle, come first. An action runs as its command ends.
+    reads = 1 + len(vars(CONFIG))
+    cycle, place = reads * 2 + 1 + 2 * (OVERHEAD - 1) + 2, f"{user.paths[0]}:{line_of(words)}"
     message = f"in cycle {cycle}, the Verilog reports an error at {place}{text}"
     assert str(caught.value).startswith(message)
     assert (caught.value.cycle, capsys.readouterr()) == (cycle, ("", "hello at 0x10\n"))
@@ -190,7 +191,7 @@ def test_without_a_header_the_features_register_tells_the_release(own):
 
 
 def test_the_header_gives_the_configuration(own):
-    header = "".join(f"//   {name} = {value}\n" for name, value in vars(CONFIG).items())
+    header = "".join(f"//   {name} = {value:d}\n" for name, value in vars(CONFIG).items())
     stated, bare = (own({"l.v": f"{text}module veclane; endmodule"}) for text in (header, ""))
     assert stated.config() == stated.config(CONFIG) == bare.config(CONFIG) == CONFIG
     with pytest.raises(ValueError, match="was generated for"):
