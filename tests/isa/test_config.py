@@ -8,7 +8,12 @@ def test_the_presets_keep_their_promises():
     assert {
         name: (config.width, config.bus_bytes, config.ub_bytes >> 10, config.address_bits)
         for name, config in PRESETS.items()
-    } == {"tiny": (8, 8, 16, 40), "default": (32, 32, 256, 40), "wide": (256, 128, 256, 40)}
+    } == {
+        "tiny": (8, 8, 16, 40),
+        "default": (32, 32, 256, 40),
+        "wide": (256, 128, 256, 40),
+        "fpga": (16, 16, 64, 40),
+    }
     assert (Config.preset("tiny").lanes, Config.preset("tiny").cache_lines) == (1, 0)
     assert Config.preset("default") == Config(lanes=8)
 

@@ -80,7 +80,7 @@ class Config:
 
     @staticmethod
     def preset(name: str) -> "Config":
-        """The configuration called ``tiny``, ``default`` or ``wide``."""
+        """The configuration called ``tiny``, ``default``, ``wide`` or ``fpga``."""
         if name not in PRESETS:
             raise ValueError(f"unknown preset {name!r}: choose from {', '.join(PRESETS)}")
         return PRESETS[name]
@@ -140,4 +140,5 @@ PRESETS = {
     ),
     "default": Config(),
     "wide": Config(width=256, bus_bytes=128, lanes=16),
+    "fpga": Config(width=16, bus_bytes=16, lanes=4, ub_bytes=64 * 1024),
 }

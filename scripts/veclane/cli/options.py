@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 Preset = Annotated[
     str | None,
-    Option("--preset", metavar="NAME", help="Start from tiny, default or wide."),
+    Option("--preset", metavar="NAME", help="Start from tiny, default, wide or fpga."),
 ]
 ConfigFile = Annotated[
     Path | None,

@@ -5,8 +5,8 @@ from contextlib import suppress
 
 from veclane.isa.config import PRESETS, Config
 
-#: None stands for a random configuration. The slow presets come up less often than `tiny`.
-_ROTATION = ("tiny", None, "default", None, "tiny", None, "wide", None)
+#: None stands for a random configuration.
+_ROTATION = ("tiny", None, "default", None, "fpga", None, "wide", None)
 #: Seeds share the random configurations for this long, which spreads the cost of a build.
 _SEEDS_A_SET = 512
 
