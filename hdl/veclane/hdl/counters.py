@@ -11,7 +11,7 @@ from veclane.isa.faults import Fault
 from veclane.isa.registers import COUNTERS, CYCLE_CLASSES, REGISTER_BITS
 
 from .frontend.dispatcher import COMPLETIONS
-from .lib.logic import choose, count_ones, delayed, lowest_one
+from .lib.logic import choose, count_ones, delayed, lowest_one, named
 from .lib.ram import Ram
 from .memory.unit import activity_layout
 
@@ -54,7 +54,8 @@ class Counters(wiring.Component):
     def elaborate(self, platform: object) -> Module:
         m = Module()
         turn = Signal(range(len(COUNTERS)))
-        m.d.sync += turn.eq(Mux(turn == len(COUNTERS) - 1, 0, turn + 1))
+        next_turn = named(m, "next_turn", Mux(turn == len(COUNTERS) - 1, 0, turn + 1))
+        m.d.sync += turn.eq(next_turn)
         increments = self._increments()
         recent = [self._collect(m, name, increments[name], turn) for name in COUNTERS]
 
@@ -63,11 +64,11 @@ class Counters(wiring.Component):
         m.d.sync += stale.eq(Mux(self.clear, len(COUNTERS), stale - stale.any()))
 
         m.submodules.totals = totals = Ram(width=REGISTER_BITS, depth=len(COUNTERS))
-        old = Mux(delayed(m, "is_stale", stale.any()), 0, totals.rd_data)
+        old = delayed(m, "old", Mux(stale.any(), 0, totals.rd_data))
         amount = delayed(m, "amount", choose(turn, recent))
         m.d.comb += [
             totals.rd_en.eq(1),
-            totals.rd_addr.eq(turn),
+            totals.rd_addr.eq(next_turn),
             self.shown.number.eq(delayed(m, "added", delayed(m, "adding", turn))),
             self.shown.value.eq(delayed(m, "total", (old + amount)[:REGISTER_BITS])),
             totals.wr_en.eq(1),

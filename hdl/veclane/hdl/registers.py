@@ -89,10 +89,11 @@ class Registers(wiring.Component):
         ar, r, values = self.bus.ar, self.bus.r, self._readable()
         address = Signal.like(ar.p.address, name="read_address")
         chosen = delayed(m, "chosen", Cat(_names(address, name) for name in values))
-        counters = delayed(
-            m, "counters", Cat(_names(address, counter_register(name)) for name in COUNTERS)
-        )
-        is_counter = counters.any()
+        # The counters are in order, from an offset that is a multiple of a power of two of them.
+        number, block = address[2:][: len(self.counter.number)], 2 + len(self.counter.number)
+        first = REGISTERS[counter_register(next(iter(COUNTERS)))].offset
+        in_block = address[block:] == first >> block
+        is_counter = delayed(m, "is_counter", in_block & (number < len(COUNTERS)))
         with m.FSM(name="reading"):
             with m.State("ADDRESS"):
                 m.d.comb += ar.ready.eq(1)
@@ -107,7 +108,7 @@ class Registers(wiring.Component):
                     r.p.data.eq(one_hot_choose([*chosen, is_counter], options)),
                     r.p.error.eq(~chosen.any() & ~is_counter),
                 ]
-                with m.If(~is_counter | counters.bit_select(self.counter.number, 1)):
+                with m.If(~is_counter | (number == self.counter.number)):
                     m.next = "RESPOND"
             with m.State("RESPOND"):
                 m.d.comb += r.valid.eq(1)

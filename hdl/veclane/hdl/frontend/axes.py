@@ -89,7 +89,7 @@ class AxisAccumulator(wiring.Component):
             new.last.eq(size - 1),
             new.single.eq(size == 1),
             new.active.eq(active),
-            new.stride.eq(Mux(indexed, 0, stride)),
+            new.stride.eq(stride),
             new.indexed.eq(indexed),
         ]
         with m.If(self.begin):
@@ -110,4 +110,7 @@ class AxisAccumulator(wiring.Component):
             ]
             with m.If(indexed):
                 m.d.sync += [self.index_stride.eq(stride), self.indices.eq(size)]
+        # One synchronous reset for both causes, which costs no gate for each bit.
+        with m.If(self.begin | (self.fold & indexed)):
+            m.d.sync += self.axes[0].stride.eq(0)
         return m

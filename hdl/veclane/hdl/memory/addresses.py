@@ -2,23 +2,23 @@
 
 from typing import Any
 
-from amaranth import Cat, Const, Module, Mux, Signal, Value
-from amaranth.lib import stream, wiring
+from amaranth import Cat, Const, EnableInserter, Module, Mux, Signal, Value
+from amaranth.lib import stream
 from amaranth.lib.wiring import In, Out
 
 from veclane.isa.config import Config
 from veclane.isa.faults import Fault
 
 from ..jobs import Indexing, address_rules
-from ..lib.logic import below, choose, lowest_one, named, one_hot_choose
+from ..lib.logic import below, element_at, lowest_one, named, one_hot_choose
 from ..lib.multiply import MultiplyAdd
 from ..lib.pipeline import Pipeline
-from ..lib.streams import Fifo, Stage, Stream, UpDownCounter, fires, link
+from ..lib.streams import Stage, Stream, fires, link
 from . import layouts
-from .indices import INDEX, INDEX_BITS, lane_index, narrowest_span
+from .indices import INDEX, INDEX_BITS, lane_index
 
-#: Groups in the stages and their queue: enough for one a cycle.
-_MOST_GROUPS = 16
+#: The rules that are narrow enough to travel with each group.
+_CARRIED = ("size", "index_size", "index_signed", "indexing", "check_index", "wrap_negative")
 
 
 class AddressLanes(Stage):
@@ -30,10 +30,7 @@ class AddressLanes(Stage):
     the index's position, until ``resume``.
 
     ``rules`` has one transfer for each command, and ``words`` one for each group that asked.
-    Latency is thirteen cycles, at one group a cycle.
-
-    The stages are too many and too wide to stall in one cycle. So they never do: a group enters
-    only if there will be room for it in the queue at their end.
+    Latency is nine cycles, at one group a cycle. A command takes at least seven.
     """
 
     rules: Stream
@@ -44,6 +41,7 @@ class AddressLanes(Stage):
 
     def __init__(self, config: Config) -> None:
         self._config = config
+        self._joined = link("joined", **layouts.group(config).members)
         super().__init__(
             layouts.group(config),
             layouts.addressed(config),
@@ -56,73 +54,98 @@ class AddressLanes(Stage):
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
-        group, rules = self.i.p, self.rules.p
-
-        m.submodules.output_fifo = output_fifo = Fifo(self.o.p.shape(), depth=_MOST_GROUPS)
-        m.submodules.in_flight = in_flight = UpDownCounter(limit=_MOST_GROUPS)
-        wiring.connect(m, output_fifo.o, wiring.flipped(self.o))
-
-        joined = link("joined", **group.shape().members)
-        addressed = link("addressed", **self.o.p.shape().members)
-        supplied = self.rules.valid & (~group.fetch | self.words.valid)
-        m.d.comb += [
-            joined.valid.eq(self.i.valid & supplied & ~in_flight.full),
-            joined.p.eq(group),
-            self.i.ready.eq(fires(joined)),
-            self.words.ready.eq(fires(joined) & group.fetch),
-            self.rules.ready.eq(self.i.valid & ~in_flight.full & group.end),
-            addressed.ready.eq(1),
-            output_fifo.i.valid.eq(addressed.valid),
-            output_fifo.i.p.eq(addressed.p),
-            in_flight.up.eq(fires(joined)),
-            in_flight.down.eq(fires(self.o)),
-        ]
+        group, rules, joined = self.i.p, self.rules.p, self._joined
         word = Signal.like(self.words.p, reset_less=True)
         with m.If(self.words.ready):
             m.d.sync += word.eq(self.words.p)
 
-        with Pipeline(m, joined, addressed) as pipe:
-            fetched = pipe.stage("fetched", **{name: rules[name] for name in rules.shape().members})
-            top_address = self._multiply(
-                m, "column", fetched.top_column, fetched.column_stride, fetched.row_address
+        with Pipeline(m, joined, self.o) as pipe:
+            fetched = pipe.stage(
+                "fetched",
+                **{name: rules[name] for name in (*_CARRIED, "column_stride")},
+                index_offset=(group.index_position << rules.index_size)[: len(group.offset)],
             )
-            indexed = self._read_indices(pipe, fetched, word)
-            self._check_range(m, pipe, self._place(m, pipe, indexed, top_address))
+            multiplied = self._place(m, pipe, *self._read_indices(m, pipe, fetched, word))
+            self._check_range(m, pipe, multiplied)
             pipe.output()
+
+        may_end = ~multiplied.ending
+        supplied = (~group.end | may_end) & (~group.fetch | self.words.valid)
+        m.d.comb += [
+            joined.valid.eq(self.i.valid & self.rules.valid & supplied),
+            joined.p.eq(group),
+            self.i.ready.eq(fires(joined)),
+            self.words.ready.eq(fires(joined) & group.fetch),
+            self.rules.ready.eq(self.i.valid & joined.ready & group.end & may_end),
+        ]
         return m
 
-    def _read_indices(self, pipe: Pipeline, fetched: Any, word: Value) -> Any:
-        """Three stages, as many as a multiplication, that end in each lane's whole index."""
-        config = self._config
-        kind = (fetched.index_position, fetched.index_size, fetched.index_signed)
-        picked = pipe.stage(
-            "picked", own=[lane_index(config, n, word, *kind) for n in range(config.lanes)]
+    def _hold(self, m: Module, pipe: Pipeline, before: Any, stage: Any, **constants: Any) -> None:
+        """Give ``stage`` some of its command's ``constants``, which skip the stages ``before`` it.
+
+        ``rules`` moves on as a command's end enters the first stage. So the constants are frozen,
+        and ``ending`` is high, until the end reaches this one. Only one end may be on its way.
+        """
+        name, joined = stage.valid.name.removesuffix("_valid"), self._joined
+        stage.ending = ending = Signal(name=f"{name}_ending")
+        with m.If(pipe.advance):
+            arrives = before.valid & before.end
+            m.d.sync += ending.eq((joined.valid & joined.p.end) | (ending & ~arrives))
+
+        def held(key: str, value: Any) -> Any:
+            if isinstance(value, list):
+                return [held(f"{key}{n}", item) for n, item in enumerate(value)]
+            register = Signal(value.shape(), name=f"{name}_{key}", reset_less=True)
+            with m.If(pipe.advance & ~ending):
+                m.d.sync += register.eq(value)
+            return register
+
+        for key, value in constants.items():
+            setattr(stage, key, held(key, value))
+
+    def _read_indices(
+        self, m: Module, pipe: Pipeline, fetched: Any, word: Value
+    ) -> tuple[Any, Value]:
+        """Three stages that end in each lane's whole index, and the highest lane's address."""
+        config, rules = self._config, self.rules.p
+        indices = element_at(word, fetched.index_offset)[: 64 * config.lanes]
+        picked = pipe.stage("picked", word=Mux(fetched.indexing == Indexing.NONE, 0, indices))
+        self._hold(m, pipe, fetched, picked, boundary=rules.boundary)
+        top_address = self._multiply(
+            m, pipe, "column", fetched.top_column, fetched.column_stride, picked.row_address
         )
 
-        candidates = [index.as_value() for index in picked.own[: narrowest_span(config)]]
-        of_row = choose(picked.index_position, candidates)
-        common = Mux(picked.indexing == Indexing.NONE, 0, of_row)
-        is_common = picked.indexing.matches(Indexing.NONE, Indexing.EACH_ROW)
-        indices: list[Any] = [INDEX(Mux(is_common, common, own.as_value())) for own in picked.own]
+        first, *others = (
+            named(
+                m,
+                f"own{n}",
+                lane_index(config, n, picked.word, picked.index_size, picked.index_signed),
+            )
+            for n in range(config.lanes)
+        )
+        of_row = picked.indexing == Indexing.EACH_ROW
+        own: list[Any] = [first, *(INDEX(Mux(of_row, first, index)) for index in others)]
         shared = pipe.stage(
             "shared",
-            index=indices,
-            wrap=[Mux(picked.wrap_negative & i.negative, picked.boundary, 0) for i in indices],
+            index=own,
+            wrap=[Mux(picked.wrap_negative & i.negative, picked.boundary, 0) for i in own],
         )
 
-        def wrapped(index: Any, wrap: Value) -> Value:
+        def unwrapped(index: Any, wrap: Value) -> Value:
             return (Cat(index.low, index.negative) + wrap)[: INDEX_BITS + 1]
 
-        return pipe.stage(
+        wrapped = pipe.stage(
             "wrapped",
-            index=list(map(wrapped, shared.index, shared.wrap)),
+            index=list(map(unwrapped, shared.index, shared.wrap)),
             overflow=Cat(index.overflow for index in shared.index),
-            behind=_multiples(shared.column_stride, config.lanes),
         )
+        behind = _multiples(rules.column_stride, config.lanes)
+        self._hold(m, pipe, shared, wrapped, index_stride=rules.index_stride, behind=behind)
+        return wrapped, top_address
 
     def _place(self, m: Module, pipe: Pipeline, wrapped: Any, top_address: Value) -> Any:
         """Test each index against the boundary, and add its multiple of the stride."""
-        width = self._config.address_bits
+        width, rules = self._config.address_bits, self.rules.p
         # A negative index has its top bit set, so it is not below any boundary either.
         in_bounds = (
             Cat(below(index, wrapped.boundary) for index in wrapped.index) & ~wrapped.overflow
@@ -132,29 +155,32 @@ class AddressLanes(Stage):
             live=wrapped.active & in_bounds,
             bad_index=Mux(wrapped.check_index, wrapped.active & ~in_bounds, 0),
             own_indices=wrapped.indexing != Indexing.EACH_ROW,
-            index=[index[:INDEX_BITS] for index in wrapped.index],
-            base=[(top_address - behind)[:width] for behind in reversed(wrapped.behind)],
+            base=[*((top_address - b)[:width] for b in reversed(wrapped.behind)), top_address],
         )
         addresses = [
-            self._multiply(m, f"lane{n}", index, bounded.index_stride, base)
-            for n, (index, base) in enumerate(zip(bounded.index, bounded.base, strict=True))
+            self._multiply(m, pipe, f"lane{n}", index[:INDEX_BITS], wrapped.index_stride, base)
+            for n, (index, base) in enumerate(zip(wrapped.index, bounded.base, strict=True))
         ]
-        pipe.stage("multiplying")
-        adding = pipe.stage("adding")
-        multiplied = pipe.stage("multiplied", last_run_start=adding.allocation_end - adding.bytes)
+        adding, multiplied = pipe.stage("adding"), pipe.stage("multiplied")
         multiplied.address = addresses
+        allocation = {name: rules[name] for name in ("allocation_start", "allocation_end")}
+        self._hold(m, pipe, adding, multiplied, **allocation)
         return multiplied
 
     def _check_range(self, m: Module, pipe: Pipeline, group: Any) -> None:
         """Drop the elements that lie outside the allocation, and note the fault."""
+        past_end = [address - group.allocation_end for address in group.address]
         compared = pipe.stage(
             "compared",
             early=Cat(below(address, group.allocation_start) for address in group.address),
-            late=Cat(~below(address, group.allocation_end) for address in group.address),
-            overruns=group.run & below(group.last_run_start, group.address[0]),
+            late=Cat(~distance[-1] for distance in past_end),
+            past_end=past_end[0][:-1],
         )
+        # A run overruns if its extent carries that negative distance up to zero.
+        low, high = compared.past_end[: len(group.extent)], compared.past_end[len(group.extent) :]
+        overruns = named(m, "overruns", compared.run & high.all() & (low + compared.extent)[-1])
         outside = compared.live & (compared.early | compared.late)
-        out_of_range = outside | (compared.live & compared.overruns)
+        out_of_range = outside | (compared.live & overruns)
 
         checked = pipe.stage(
             "checked",
@@ -167,7 +193,7 @@ class AddressLanes(Stage):
 
         # A command's `end` follows its last group, and takes the cause of its first fault along.
         checked.fault = fault = Signal(Fault, name="fault")
-        with m.If(checked.valid & checked.end):
+        with m.If(fires(self.o) & checked.end):
             m.d.sync += fault.eq(Fault.NONE)
         with m.Elif(faults & (fault == Fault.NONE)):
             m.d.sync += fault.eq(Mux(is_index, Fault.INDEX_RANGE, Fault.GM_RANGE))
@@ -184,16 +210,17 @@ class AddressLanes(Stage):
             position = checked.index_position | Mux(checked.own_indices, lane, 0)
             m.d.sync += self.fault_address.eq(Mux(is_index, position, address))
 
-    def _multiply(self, m: Module, name: str, a: Any, b: Any, c: Any) -> Value:
-        m.submodules[name] = unit = MultiplyAdd(a_width=len(a), width=self._config.address_bits)
+    def _multiply(self, m: Module, pipe: Pipeline, name: str, a: Any, b: Any, c: Any) -> Value:
+        unit = MultiplyAdd(a_width=len(a), width=self._config.address_bits)
+        m.submodules[name] = EnableInserter(pipe.advance)(unit)
         m.d.comb += [unit.a.eq(a), unit.b.eq(b), unit.c.eq(c)]
         return unit.o
 
 
 def _multiples(value: Value, count: int) -> list[Value]:
-    """0, 1, 2... times ``value``, by shifts and one adder for each odd multiple."""
+    """1, 2... ``count - 1`` times ``value``, by shifts and one adder for each odd multiple."""
     multiples: list[Value] = [Const(0, len(value)), value]
     for n in range(2, count):
         multiple = multiples[n - 1] + value if n % 2 else multiples[n // 2].shift_left(1)
         multiples.append(multiple[: len(value)])
-    return multiples[:count]
+    return multiples[1:count]

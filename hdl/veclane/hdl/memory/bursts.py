@@ -32,7 +32,7 @@ class BurstSplitter(Stage):
         """Find the words that each group spans after its first, and its last byte's offset."""
         group, word_bits = self.i.p, layouts.offset_bits(self._config)
         offset = Mux(group.run, group.address[0][:word_bits], group.offset)
-        reach = (offset + group.bytes - 1)[: len(group.bytes)]
+        reach = offset + group.extent
         measured = link(
             "measured", **group.shape().members, more=len(reach) - word_bits, stop=word_bits
         )

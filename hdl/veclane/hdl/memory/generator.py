@@ -59,13 +59,12 @@ class AddressGenerator(wiring.Component):
         m = Module()
         config = self._config
         m.submodules.rows = rows = RowWalker(config)
-        m.submodules.row_skid = row_skid = SkidBuffer(layouts.row(config))
         m.submodules.groups = groups = RowSplitter(config)
         m.submodules.group_fifo = group_fifo = Fifo(layouts.group(config), depth=buffer.MOST_READS)
         m.submodules.addresses = addresses = AddressLanes(config)
         m.submodules.bursts = bursts = BurstSplitter(config)
         m.submodules.requests = requests = SkidBuffer(layouts.request(config))
-        last = chain(m, rows.o, row_skid, groups, group_fifo, addresses, bursts, requests)
+        last = chain(m, rows.o, groups, group_fifo, addresses, bursts, requests)
         jobs = self._share(m, last)
 
         # The rules go round the walk, which may be a command ahead of the address lanes.

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from amaranth import Const, Module, Mux, Signal, Value
+from amaranth import Cat, Const, Module, Mux, Signal, Value
 from amaranth.lib import stream
 from amaranth.lib.wiring import Out
 from amaranth.utils import exact_log2
@@ -11,7 +11,7 @@ from veclane.isa.config import Config
 
 from .. import buffer
 from ..jobs import Indexing
-from ..lib.logic import SIZES, below, choose, named, ones_below
+from ..lib.logic import SIZES, choose, named, ones_below
 from ..lib.pipeline import Pipeline
 from ..lib.streams import Stage, Stream, fires, link
 from . import layouts
@@ -20,10 +20,10 @@ from . import layouts
 class RowSplitter(Stage):
     """Cut each row into groups, at one a cycle, and end each command with ``end``.
 
-    A row of single elements is cut where its position is a multiple of the *span*: the number of
-    lanes, or fewer if a bus word holds fewer elements or indices. Lane n takes the position that is
-    n past such a multiple, so no lane has to look far for its index. A contiguous row is one run of
-    active elements and then one of inactive ones.
+    A group of single elements is at most the *span*: the number of lanes, or fewer if a bus word
+    holds fewer elements or indices. Lane n takes an index that is n past a multiple of the span, so
+    no lane has to look far for it. A row may therefore start in any lane. A contiguous row is one
+    run of active elements and then one of inactive ones.
 
     ``fetch`` asks for a word of the index tensor whenever a group needs a new one. Neither
     ``o.ready`` nor ``fetch.ready`` may wait for ``valid``.
@@ -42,78 +42,97 @@ class RowSplitter(Stage):
         return m
 
     def _plan(self, m: Module) -> Stream:
-        """Add to each row its span, and whether it is a single group."""
+        """Give each row its span, and count its positions from lane 0 of its first group."""
         config, row = self._config, self.i.p
         lane_bits = exact_log2(config.lanes)
-        planned = link("planned", **row.shape().members, span_mask=lane_bits, single=1)
 
         def fits(size: Value) -> Value:
             spans = [min(config.lanes, config.bus_bytes >> s) for s in SIZES]
             return choose(size, [Const(span - 1, lane_bits) for span in spans])
 
-        lanes_have_indices = row.indexing.matches(Indexing.EACH_ELEMENT, Indexing.EACH_COLUMN)
+        elements_so_far = Signal(lane_bits)
+        with m.If(fires(self.i) & (row.indexing == Indexing.EACH_ELEMENT)):
+            m.d.sync += elements_so_far.eq(Mux(row.final, 0, elements_so_far + row.last + 1))
+        span_mask = fits(row.size) & fits(Mux(_has_own_indices(row), row.index_size, 0))
+        first = named(m, "first", elements_so_far & span_mask)
+        plan = {
+            "span_mask": span_mask,
+            "first": first,
+            "last": (first + row.last)[: len(row.last)],
+            "last_active": _signed(row.active + named(m, "before", first - 1), len(row.active)),
+            "last_inactive": _signed(row.last - row.active, len(row.active)),
+        }
+        shapes = {name: value.shape() for name, value in plan.items()}
+        planned = link("planned", **(row.shape().members | shapes))
         with Pipeline(m, self.i, planned) as pipe:
-            spanned = pipe.stage(
-                "spanned",
-                span_mask=fits(row.size) & fits(Mux(lanes_have_indices, row.index_size, 0)),
-                uniform=(row.active_end == 0) | below(row.last, row.active_end),
-            )
-            one_span = (spanned.first | spanned.span_mask) == (spanned.last | spanned.span_mask)
-            pipe.stage("counted", single=Mux(spanned.contiguous, spanned.uniform, one_span))
+            pipe.stage("spanned", **plan)
             pipe.output()
         return planned
 
     def _cut(self, m: Module, rows: Stream) -> Stream:
-        """Offer each row once for each of its groups, with the group's ``position``."""
-        members = rows.p.shape().members
-        cuts = link("cut", **members, position=len(rows.p.first), closes_row=1, end=1)
+        """Offer each row once for each of its groups, with the ``position`` of lane 0."""
+        row, members = rows.p, rows.p.shape().members
+        cuts = link("cut", **members, position=len(row.last), opens_row=1, closes_row=1, end=1)
         cut = cuts.p
 
-        following = named(m, "following", (cut.position | cut.span_mask) + 1)
+        is_uniform = Cat(row.last_active[-1], row.last_inactive[-1]).any()
+        single = named(m, "single", Mux(row.contiguous, is_uniform, _lane_zero(row) == 0))
+        following = named(m, "following", ((cut.position | cut.span_mask) + 1)[: len(row.last)])
         finished = Signal(reset_less=True)
         m.d.comb += rows.ready.eq(~cuts.valid | (cuts.ready & finished))
         with m.If(rows.ready):
-            m.d.sync += cuts.valid.eq(rows.valid)
+            m.d.sync += [cuts.valid.eq(rows.valid), cut.position.eq(0)]
             with m.If(rows.valid):
-                m.d.sync += [cut[name].eq(rows.p[name]) for name in members]
+                m.d.sync += [cut[name].eq(row[name]) for name in members]
                 m.d.sync += [
-                    cut.position.eq(rows.p.first),
-                    cut.closes_row.eq(rows.p.single),
+                    cut.opens_row.eq(1),
+                    cut.closes_row.eq(single),
                     cut.end.eq(0),
-                    finished.eq(rows.p.single & ~rows.p.final),
+                    finished.eq(single & ~row.final),
                 ]
         with m.Elif(cuts.ready):
-            last_span = cut.last & ~_widened(cut.span_mask, cut.last)
-            closes_row = named(m, "closes_row", cut.contiguous | (following == last_span))
+            closes_row = named(m, "closes_row", cut.contiguous | (following == _lane_zero(cut)))
+            m.d.sync += [cut.position.eq(following), cut.opens_row.eq(0)]
             with m.If(cut.closes_row):
                 m.d.sync += [cut.end.eq(1), finished.eq(1)]
             with m.Else():
-                m.d.sync += [
-                    cut.position.eq(Mux(cut.contiguous, cut.active_end, following)),
-                    cut.closes_row.eq(closes_row),
-                    finished.eq(closes_row & ~cut.final),
-                ]
+                m.d.sync += [cut.closes_row.eq(closes_row), finished.eq(closes_row & ~cut.final)]
         return cuts
+
+    def _count_indices(self, m: Module, cuts: Stream, last_lane: Value) -> Signal:
+        """The position in the index tensor of lane 0's index."""
+        cut, position = cuts.p, Signal(len(cuts.p.last), name="index_position")
+        own = _has_own_indices(cut)
+        moves_on = Mux(own, last_lane == cut.span_mask, cut.closes_row & cut.next_index)
+        restarts = Mux(own, cut.indexing == Indexing.EACH_COLUMN, cut.first_index)
+        with m.If(fires(cuts) & (cut.end | (cut.closes_row & restarts))):
+            m.d.sync += position.eq(0)
+        with m.Elif(fires(cuts) & moves_on):
+            m.d.sync += position.eq((position | Mux(own, cut.span_mask, 0)) + 1)
+        return position
 
     def _describe(self, m: Module, cuts: Stream) -> None:
         """Work out each group's lanes and bytes, and ask for its indices."""
         config, cut = self._config, cuts.p
-        lanes, word_bits = config.lanes, layouts.offset_bits(config)
-        lane_zero = named(m, "lane_zero", cut.position & ~_widened(cut.span_mask, cut.position))
-        index_position = Mux(cut.indexing == Indexing.EACH_ROW, cut.row_index, lane_zero)
-        span_end = _widened(cut.span_mask, cut.position) | cut.position
-        inner_stop = Mux(cut.contiguous, cut.active_end - 1, span_end)
+        word_bits, bits = layouts.offset_bits(config), len(cut.last)
+        last_lane = Mux(cut.closes_row, cut.last, -1)[: len(cut.span_mask)] & cut.span_mask
+        index_position = self._count_indices(m, cuts, last_lane)
+        is_active_run = cut.opens_row & ~cut.last_active[-1]
 
-        groups = link("group", **layouts.group(config).members, word=len(cut.index))
+        groups = link("group", **layouts.group(config).members, word=bits)
         with Pipeline(m, cuts, groups, in_step=True) as pipe:
             placed = pipe.stage(
                 "placed",
-                stop=Mux(cut.closes_row, cut.last, inner_stop)[: len(cut.last)],
-                first_lane=cut.position[: len(cut.span_mask)] & cut.span_mask,
-                active_lanes=cut.active_end - lane_zero,
-                top_column=(lane_zero + (lanes - 1) - cut.first).as_unsigned(),
+                first_lane=Mux(cut.opens_row, cut.first, 0)[: len(cut.first)],
+                last_lane=last_lane,
+                last_active_lane=_signed(cut.last_active - cut.position, len(cut.last_active)),
+                is_active_run=is_active_run,
+                last_of_run=Mux(
+                    cut.contiguous, Mux(is_active_run, cut.last_active, cut.last_inactive), 0
+                )[:bits],
+                top_column=cut.position + ~cut.first,
                 index_position=index_position,
-                word_number=(index_position << cut.index_size)[word_bits : len(cut.index)],
+                word_number=(index_position << cut.index_size)[word_bits:bits],
                 row_address=cut.address,
                 run=cut.contiguous,
             )
@@ -124,17 +143,15 @@ class RowSplitter(Stage):
                 m.d.sync += [held_word.eq(placed.word_number), holds_word.eq(~placed.end)]
             needs_index = (placed.indexing != Indexing.NONE) & ~placed.end
 
-            sized = pipe.stage(
+            more_lanes = Mux(placed.run, 0, placed.last_lane - placed.first_lane)
+            last = placed.last_of_run | more_lanes[: len(placed.last_lane)]
+            pipe.stage(
                 "sized",
-                elements=(placed.stop - placed.position + 1)[: len(cut.active_end)],
+                extent=(Cat(Const(-1, 3), last) << placed.size)[3:][:bits],
+                offset=placed.first_lane << placed.size,
                 active=Mux(placed.end, 0, self._active_lanes(placed)),
                 fetch=needs_index & ~(holds_word & (held_word == placed.word_number)),
                 word=placed.index + placed.word_number.shift_left(word_bits),
-            )
-            pipe.stage(
-                "scaled",
-                bytes=Mux(sized.end, 0, sized.elements << sized.size),
-                offset=sized.first_lane << sized.size,
             )
             pipe.output()
 
@@ -147,13 +164,20 @@ class RowSplitter(Stage):
         ]
 
     def _active_lanes(self, group: Any) -> Value:
-        lanes = self._config.lanes
-        last_lane = group.stop[: len(group.span_mask)] & group.span_mask
-        present = ones_below(last_lane + 1, lanes) & ~ones_below(group.first_lane, lanes)
-        count = group.active_lanes
-        active = Mux(count < 0, 0, Mux(count >= lanes, -1, ones_below(count.as_unsigned(), lanes)))
-        return Mux(group.run, (group.position == 0) & (count != 0), present & active)[:lanes]
+        lanes, lane_bits, top = self._config.lanes, len(group.last_lane), group.last_active_lane
+        present = ones_below(group.last_lane + 1, lanes) & ~ones_below(group.first_lane, lanes)
+        active = Mux(top[lane_bits:].any(), -1, ones_below(top[:lane_bits] + 1, lanes))
+        return Mux(group.run, group.is_active_run, Mux(top[-1], 0, present & active))[:lanes]
 
 
-def _widened(mask: Value, like: Value) -> Value:
-    return mask | Const(0, len(like))
+def _has_own_indices(row: Any) -> Value:
+    return row.indexing.matches(Indexing.EACH_ELEMENT, Indexing.EACH_COLUMN)
+
+
+def _lane_zero(row: Any) -> Value:
+    """The position of lane 0 in the row's last group."""
+    return row.last & ~(row.span_mask | Const(0, len(row.last)))
+
+
+def _signed(value: Value, width: int) -> Value:
+    return value[:width].as_signed()

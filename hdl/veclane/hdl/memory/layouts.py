@@ -41,19 +41,15 @@ def lane_sizes(config: Config, lane: int) -> range:
 
 
 def row(config: Config) -> StructLayout:
-    """One row of the tile's last axis.
-
-    Positions count along the index tensor if each element has its own index, and otherwise from
-    the start of the row.
-    """
+    """One row of the tile's last axis."""
     position = buffer.address_bits(config)
     return StructLayout(
         {
             "address": config.address_bits,  # of the first element, but for its index
-            "first": position,
-            "last": position,
-            "active_end": count_bits(config),  # one past the last active position
-            "row_index": position,  # which index the row uses, for `Indexing.EACH_ROW`
+            "last": position,  # the length, less one
+            "active": count_bits(config),  # how many elements are, from the first on
+            "next_index": 1,  # for `Indexing.EACH_ROW`: the next row takes the next index,
+            "first_index": 1,  # unless it starts again at the first
             "final": 1,  # the command's last row
             "contiguous": 1,
             "size": 2,
@@ -66,17 +62,18 @@ def row(config: Config) -> StructLayout:
 
 def group(config: Config) -> StructLayout:
     """Neighbours in a row: one for each of some lanes, or else a ``run`` that lane 0 addresses."""
+    position = buffer.address_bits(config)
     return StructLayout(
         {
             "end": 1,
             "run": 1,
             "active": config.lanes,
             "offset": offset_bits(config),  # of the first element, if lane n holds element n
-            "bytes": count_bits(config),  # of the tile, inactive elements included
+            "extent": position,  # bytes of the tile less one, inactive elements included
             "row_address": config.address_bits,
             "top_column": count_bits(config),  # the column that the highest lane would hold
             "fetch": 1,  # the indices are in the next word of the index tensor
-            "index_position": buffer.address_bits(config),  # which index lane 0 uses
+            "index_position": position,  # which index lane 0 uses
         }
     )
 
@@ -90,7 +87,7 @@ def addressed(config: Config) -> StructLayout:
             "run": 1,
             "size": 2,
             "offset": offset_bits(config),
-            "bytes": count_bits(config),
+            "extent": buffer.address_bits(config),
             "live": config.lanes,
             "address": ArrayLayout(config.address_bits, config.lanes),
         }

@@ -1,21 +1,25 @@
 """Walking the outer axes of a tile."""
 
-from amaranth import Cat, Module, Mux, Signal
+from typing import Any
+
+from amaranth import Cat, Module, Mux, Signal, Value
 from amaranth.lib import stream
 
 from veclane.isa.config import Config
 from veclane.isa.types import MAX_RANK
 
-from .. import buffer
-from ..jobs import Indexing, memory_job
-from ..lib.logic import below, named, one_hot_choose
+from ..jobs import memory_job
+from ..lib.logic import below, choose, named
 from ..lib.pipeline import Pipeline
-from ..lib.streams import Stage, fires
+from ..lib.streams import Stage, Stream, fires
 from . import layouts
+
+#: The outer axes are the wheels of an odometer, of which wheel 0 turns fastest.
+_WHEELS = range(MAX_RANK - 1)
 
 
 class RowWalker(Stage):
-    """Turn a job into its rows, in row-major order, at one a cycle. Latency is four cycles."""
+    """Turn a job into its rows, in row-major order, at one a cycle. Latency is three cycles."""
 
     def __init__(self, config: Config) -> None:
         self._config = config
@@ -23,65 +27,74 @@ class RowWalker(Stage):
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
-        width, position_bits = self._config.address_bits, buffer.address_bits(self._config)
-
         walk = stream.Signature(memory_job(self._config)).create(path=("walk",))
         job = walk.p
+        columns, *outer = (job.axes[n] for n in range(MAX_RANK))
+        at_end, inside = self._count(m, walk, outer)
+        turns = Cat(at_end[:n].all() for n in _WHEELS)
+        indexed = Cat(axis.indexed for axis in outer)
+
+        # The outermost wheel that turned to reach this row.
+        wheel = Signal(range(len(_WHEELS)), reset_less=True)
+        opens = Signal(reset_less=True)
         m.d.comb += self.i.ready.eq(~walk.valid)
         with m.If(fires(self.i)):
-            m.d.sync += [job.eq(self.i.p), walk.valid.eq(1)]
-
-        # An odometer, which is held at zero between jobs.
-        columns, *outer = (job.axes[n] for n in range(MAX_RANK))
-        wheels = range(len(outer))
-        positions = [Signal(position_bits, name=f"position{n}", reset_less=True) for n in wheels]
-        offsets = [Signal(width, name=f"offset{n}", reset_less=True) for n in wheels]
-        at_end = Signal(len(outer), reset_less=True)
-        for n, axis in enumerate(outer):
-            turns = fires(walk) & at_end[:n].all()
-            following = named(m, f"following{n}", (positions[n] + 1)[:position_bits])
-            with m.If(~walk.valid | (turns & at_end[n])):
-                m.d.sync += [positions[n].eq(0), offsets[n].eq(0)]
-            with m.Elif(turns):
-                m.d.sync += [positions[n].eq(following), offsets[n].eq(offsets[n] + axis.stride)]
-            with m.If(~walk.valid):
-                m.d.sync += at_end[n].eq(self.i.p.axes[n + 1].single)
-            with m.Elif(turns):
-                m.d.sync += at_end[n].eq(Mux(at_end[n], axis.single, following == axis.last))
-
-        first = Signal(position_bits, reset_less=True)
-        last = named(m, "last", (first + columns.last)[:position_bits])
-        with m.If(~walk.valid):
-            m.d.sync += first.eq(0)
-        with m.Elif(walk.ready & (job.rules.indexing == Indexing.EACH_ELEMENT)):
-            m.d.sync += first.eq(last + 1)
-        with m.If(fires(walk) & at_end.all()):
-            m.d.sync += walk.valid.eq(0)
+            m.d.sync += [job.eq(self.i.p), walk.valid.eq(1), opens.eq(1), wheel.eq(_WHEELS[-1])]
+        with m.If(fires(walk)):
+            m.d.sync += [walk.valid.eq(~at_end.all()), opens.eq(0)]
+            for n in _WHEELS:
+                with m.If(turns[n]):
+                    m.d.sync += wheel.eq(n)
 
         with Pipeline(m, walk, self.o, in_step=True) as pipe:
-            paired = pipe.stage(
-                "paired",
-                inner=(offsets[0] + offsets[1])[:width],
-                outer=(offsets[2] + offsets[3])[:width],
-                inside=Cat(below(p, axis.active) for p, axis in zip(positions, outer, strict=True)),
-                row_index=one_hot_choose([axis.indexed for axis in outer], positions),
+            stepped = pipe.stage(
+                "stepped",
+                wheel=wheel,
+                step=Mux(opens, job.base, choose(wheel, [axis.stride for axis in outer])),
+                inside=inside,
                 final=at_end.all(),
-                first=first,
-                last=last,
+                last=columns.last,
                 active=columns.active,
+                next_index=(indexed & turns).any(),
+                first_index=(indexed & turns & at_end).any(),
                 size=job.rules.size,
                 index_size=job.rules.index_size,
                 indexing=job.rules.indexing,
             )
-            summed = pipe.stage(
-                "summed",
-                offset=(paired.inner + paired.outer)[:width],
-                active=Mux(paired.inside.all(), paired.active, 0),
-            )
-            pipe.stage(
-                "placed",
-                address=summed.base + summed.offset,
-                active_end=summed.first + summed.active,
-            )
+            placed = pipe.stage("placed", active=Mux(stepped.inside.all(), stepped.active, 0))
+            placed.address = self._place(m, stepped, pipe.advance, fires(walk) & opens)
             pipe.output()
         return m
+
+    def _count(self, m: Module, walk: Stream, axes: list[Any]) -> tuple[Value, Value]:
+        """Whether each wheel is at its last position, and whether at an active one."""
+        at_end = Signal(len(axes), reset_less=True)
+        inside = []
+        for n, axis in enumerate(axes):
+            # The position plus one.
+            count = Signal(len(axis.active), name=f"count{n}", reset_less=True)
+            turns = named(m, f"turns{n}", fires(walk) & at_end[:n].all())
+            with m.If(~walk.valid | (turns & at_end[n])):
+                m.d.sync += count.eq(1)
+            with m.Elif(turns):
+                m.d.sync += count.eq(count + 1)
+            with m.If(~walk.valid):
+                m.d.sync += at_end[n].eq(self.i.p.axes[n + 1].single)
+            with m.Elif(turns):
+                m.d.sync += at_end[n].eq(Mux(at_end[n], axis.single, count[:-1] == axis.last))
+            inside.append(~below(axis.active, count))
+        return at_end, Cat(inside)
+
+    def _place(self, m: Module, row: Any, advance: Value, opening: Value) -> Signal:
+        """A row's address is one step from where its wheel, or one outside that, last turned.
+
+        So one adder serves all wheels. A job's first row steps from 0 to the base.
+        """
+        starts = [Signal.like(row.step, name=f"start{n}", reset_less=True) for n in _WHEELS]
+        address = named(m, "address", (choose(row.wheel, starts) + row.step)[: len(row.step)])
+        for n, start in enumerate(starts):
+            with m.If(advance & row.valid & (row.wheel >= n if n else 1)):
+                m.d.sync += start.eq(address)
+        with m.If(opening):
+            m.d.sync += starts[-1].eq(0)
+        return starts[0]

@@ -45,12 +45,4 @@ WAIVERS = (
         r"\(1'h0 & \w+\) \?",
         "The condition is the constant 0.",
     ),
-    Waiver(
-        "stages that never stall",
-        r".*_generator\.addresses",
-        "else",
-        r"if \(joined__ready\)",
-        "The address lanes take a group only when there is room behind them, so the ready signal "
-        "of their stages is the constant 1.",
-    ),
 )

@@ -139,9 +139,10 @@ def _back_pressure(config: Config) -> Iterator[CoverPoint]:
     }
     for user, name in generators(config).items():
         queues[f"{user} groups that wait for an index"] = f"{name}.group_fifo.stored"
-        queues[f"{user} address pipeline"] = f"{name}.addresses.in_flight"
     queues |= {f"{port} reads": f"buffer.{port}_outstanding" for port in _read_ports(config)}
     full = {label: f"{counter}.full" for label, counter in queues.items()}
+    for user, name in generators(config).items():
+        full[f"{user} address pipeline"] = f"!{name}.addresses.joined__ready"
     yield CoverPoint("stall.queue", "the queue that is full", "1", full)
 
 

@@ -133,8 +133,8 @@ def _axes(config: Config) -> Iterator[CoverPoint | Past]:
 def _indices(config: Config) -> Iterator[CoverPoint | Past]:
     """Lane 0 of each address generator, just before a negative index wraps."""
     for user, name in generators(config).items():
-        yield Past(f"{user}_indexing", f"{name}.addresses.picked_indexing", width=2)
-        yield Past(f"{user}_dialect", f"{name}.addresses.picked_wrap_negative")
+        moves = f"{name}.addresses.joined__ready"
+        yield Past(f"{user}_dialect", f"{name}.addresses.picked_wrap_negative", moves)
     stages = {user: f"{name}.addresses.shared" for user, name in generators(config).items()}
 
     def values(user: str, *_: str) -> dict[str, str]:
@@ -152,7 +152,7 @@ def _indices(config: Config) -> Iterator[CoverPoint | Past]:
         }
 
     def indexings(user: str) -> dict[str, str]:
-        return {kind: f"past.{user}_indexing == {code}" for kind, code in INDEXINGS.items()}
+        return {kind: f"{stages[user]}_indexing == {code}" for kind, code in INDEXINGS.items()}
 
     yield CoverPoint(
         "index.value",
@@ -223,8 +223,8 @@ def _addresses(config: Config) -> Iterator[CoverPoint]:
             "element far past it": f"{element} && {address} > {end}",
             "its last element": f"{element} && {address} + (1 << {stage}_size) == {end}",
             "row outside it": f"{row} && {outside}",
-            "row that runs out of it": f"{live}[0] && {stage}_overruns && !{late}[0]",
-            "row that ends with it": f"{row} && {address} + {stage}_bytes == {end}",
+            "row that runs out of it": f"{live}[0] && {lanes[user]}.overruns && !{late}[0]",
+            "row that ends with it": f"{row} && {address} + {stage}_extent + 1 == {end}",
             "skipped element outside it": f"!{stage}_end && !{live}[0] && {outside}",
         }
 

@@ -14,9 +14,6 @@
 {% macro excludes(p) %}
 ({{ p }}allocation_start == watched_start && {{ p }}allocation_end == watched_end)
 {%- endmacro %}
-{% macro has_bytes(p) %}
-({{ p }}bytes != 0 && {{ p }}bytes <= {{ config.ub_bytes }})
-{%- endmacro %}
 {% macro rules_hold(p) %}
 ({{ p }}size == watched_size && {{ jobs.whole_rules(p) }} && {{ excludes(p) }})
 {%- endmacro %}

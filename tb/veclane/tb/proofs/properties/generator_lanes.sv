@@ -24,7 +24,7 @@
 {% endfor %}
 {% endmacro %}
 {% macro addressed(mine, valid, p, live, address) %}
-  {{ checked(mine, valid, p, live, address, "%s && !reaches(%s, %sbytes)" % (has_bytes(p), address[0], p)) }}
+  {{ checked(mine, valid, p, live, address, "!reaches(%s, %sextent + 1)" % (address[0], p)) }}
 {% endmacro %}
 
 {% set p = "dut.bursts.spanned_" %}
@@ -32,47 +32,48 @@
   `LEMMA(!({{ p }}valid && {{ p }}run && {{ p }}end))
   {{ checked("measured_mine", p ~ "valid", p, p ~ "live", each(p ~ "address[%d*ADDRESS+:ADDRESS]", lanes), run_spares(p)) }}
 
-{% call(mine, valid, p) commands.queue("finished", "dut.addresses.output_fifo", layouts.addressed, "checked") %}
-  {{ addressed(mine, valid, p, p ~ "live", each(p ~ "address[%d*ADDRESS+:ADDRESS]", lanes)) }}
-{% endcall %}
-
   // The range check.
 {% set a = "dut.addresses." %}
+{% set moves = a ~ "joined__ready" %}
 {% set p = a ~ "checked_" %}
-  {{ commands.place("checked", p ~ "valid", p ~ "end", p ~ "valid") }}
+  {{ commands.place("checked", p ~ "valid", p ~ "end", p ~ "valid && " ~ moves) }}
   {{ addressed("checked_mine", p ~ "valid", p, p ~ "live", each(p ~ "address%d", lanes)) }}
 {% set p = a ~ "compared_" %}
-  {{ commands.place("compared", p ~ "valid", p ~ "end", p ~ "valid") }}
-  wire [{{ config.lanes - 1 }}:0] passing = {{ p }}live & ~({{ p }}early | {{ p }}late | {{ p }}overruns);
+  {{ commands.place("compared", p ~ "valid", p ~ "end", p ~ "valid && " ~ moves) }}
+  wire [{{ config.lanes - 1 }}:0] passing = {{ p }}live & ~({{ p }}early | {{ p }}late | {{ a }}overruns);
   `LEMMA(!({{ p }}valid && {{ p }}end) || {{ p }}live == 0)
   {{ addressed("compared_mine", p ~ "valid", p, "passing", each(p ~ "address%d", lanes)) }}
-  `LEMMA(!multiplied_mine || $signed({{ a }}multiplied_last_run_start)
-      == $signed({2'b0, {{ a }}multiplied_allocation_end}) - $signed({2'b0, {{ a }}multiplied_bytes}))
 
   // Before it, every term of an address is a whole number of elements.
-{% macro unchecked(mine, valid, p, live) %}
-  `LEMMA(!({{ valid }} && {{ p }}end) || {{ p }}{{ live }} == 0)
-  `LEMMA(!({{ mine }} && {{ p }}run && {{ p }}{{ live }}[0]) || {{ has_bytes(p) }})
-{% endmacro %}
 {% set stages = [
     ("multiplied", "live", each("lane%d.total", lanes)),
     ("adding", "live", each("lane%d.low", lanes)),
-    ("multiplying", "live", each("lane%d.product_0_0", lanes) + each("lane%d.addend", lanes)),
-    ("bounded", "live", each("bounded_base%d", lanes) + ["bounded_index_stride"]),
-    ("wrapped", "active", each("wrapped_behind%d", lanes) + ["column.total", "wrapped_index_stride"]),
-    ("shared", "active", ["column.low", "shared_column_stride", "shared_index_stride"]),
-    ("picked", "active", ["column.product_0_0", "column.addend", "picked_column_stride", "picked_index_stride"]),
-    ("fetched", "active", ["fetched_row_address", "fetched_column_stride", "fetched_index_stride"]),
+    ("bounded", "live", each("lane%d.product_0_0", lanes) + each("bounded_base%d", lanes)),
+    ("wrapped", "active", ["column.total"]),
+    ("shared", "active", ["column.low"]),
+    ("picked", "active", ["column.product_0_0", "picked_row_address"]),
+    ("fetched", "active", ["fetched_row_address", "fetched_column_stride"]),
 ] %}
 {% for name, live, terms in stages %}
 {% set p = a ~ name ~ "_" %}
-  {{ commands.place(name, p ~ "valid", p ~ "end", p ~ "valid") }}
-  {{ unchecked(name ~ "_mine", p ~ "valid", p, live) }}
-  `LEMMA(!{{ name }}_mine || {{ p }}size == watched_size && {{ excludes(p) }}
-      && aligned({{ p }}allocation_end{% for term in terms %} | {{ a }}{{ term }}{% endfor %}, watched_size))
+  {{ commands.place(name, p ~ "valid", p ~ "end", p ~ "valid && " ~ moves) }}
+  wire {{ name }}_ends = {{ p }}valid && {{ p }}end;
+  `LEMMA(!{{ name }}_ends || {{ p }}{{ live }} == 0)
+  `LEMMA(!{{ name }}_mine || {{ p }}size == watched_size
+      && aligned(0{% for term in terms %} | {{ a }}{{ term }}{% endfor %}, watched_size))
 {% endfor %}
 
-  // These stages never stall, so their queue must never be full.
-  {{ commands.tally(a ~ "in_flight", depth_of(a ~ "output_fifo.ram")) }}
-  `LEMMA({{ a }}in_flight.count == 8'd0 + {{ a }}output_fifo.stored.count + {{ a }}output_fifo.o__valid
-      + {{ a }}checked_valid + {{ a }}compared_valid{% for name, _, _ in stages %} + {{ a }}{{ name }}_valid{% endfor %})
+  // A stage's constants are those of its own command, and of one whose end is on its way there.
+{% macro holds(n, sound) %}
+{% set name, earlier = stages[n][0], stages[n + 1 :] | map("first") | list %}
+  `LEMMA({{ a }}{{ name }}_ending == 4'd0{% for other in earlier %} + {{ other }}_ends{% endfor %})
+  `LEMMA(!({{ name }}_mine || {{ a }}{{ name }}_ending && {{ earlier[0] }}_turn == watched) || {{ sound }})
+{% endmacro %}
+{% set p = a ~ "multiplied_" %}
+  {{ holds(0, "%s && aligned(%sallocation_end, watched_size)" % (excludes(p), p)) }}
+{% set p = a ~ "wrapped_" %}
+  {{ holds(3, "aligned(%s, watched_size)" % (each(p ~ "behind%d", lanes[:-1]) + [p ~ "index_stride"]) | join(" | ")) }}
+  // The rules stay until their command's end has entered.
+{% for name, _, _ in stages %}
+  `LEMMA(!{{ a }}{{ name }}_valid || dut.rules.full[1]{% for other, _, _ in stages[loop.index0 :] %} || {{ other }}_ends{% endfor %})
+{% endfor %}

@@ -3,59 +3,43 @@
   `LEMMA(!({{ valid }} && {{ p }}end) || {{ p }}active == 0 && !{{ p }}fetch)
   `LEMMA(!{{ mine }} || aligned({{ p }}row_address, watched_size))
 {% endmacro %}
-{% macro sized_group(mine, valid, p) %}
+{% call(mine, valid, p) commands.queue("waiting", "dut.group_fifo", layouts.group, "sized") %}
   {{ group(mine, valid, p) }}
-  `LEMMA(!({{ mine }} && {{ p }}run && {{ p }}active[0]) || {{ has_bytes(p) }})
-{% endmacro %}
-{% call(mine, valid, p) commands.queue("waiting", "dut.group_fifo", layouts.group, "scaled") %}
-  {{ sized_group(mine, valid, p) }}
 {% endcall %}
 
 {% set g = "dut.groups." %}
-{% set p = g ~ "scaled_" %}
-  {{ commands.place("scaled", p ~ "valid", p ~ "end", g ~ "o__valid") }}
-  {{ sized_group("scaled_mine", p ~ "valid", p) }}
 {% set p = g ~ "sized_" %}
-  {{ commands.place("sized", p ~ "valid", p ~ "end") }}
+  {{ commands.place("sized", p ~ "valid", p ~ "end", g ~ "o__valid") }}
   {{ group("sized_mine", p ~ "valid", p) }}
-  `LEMMA(!sized_mine || {{ p }}size == watched_size)
-  `LEMMA(!(sized_mine && {{ p }}run && {{ p }}active[0])
-      || {{ jobs.fits_buffer(p ~ "elements - 1'b1", "watched_size") }})
 {% set p = g ~ "placed_" %}
   {{ commands.place("placed", p ~ "valid", p ~ "end") }}
-  `LEMMA(!placed_mine || {{ p }}size == watched_size && aligned({{ p }}row_address, watched_size))
-  `LEMMA(!(placed_mine && {{ p }}run) || {{ jobs.fits_buffer(p ~ "stop", "watched_size") }})
+  `LEMMA(!placed_mine || aligned({{ p }}row_address, watched_size))
 
-  // Rows. A command ends with its final row. One that is `split` has active and inactive elements.
-{% macro row(name, valid, p, leaves=none, split=none, addresses=["address"]) %}
+  // Rows. A command ends with its final row.
+{% macro row(name, valid, p, address, leaves=none) %}
   {{ commands.place(name, valid, p ~ "final", leaves) }}
-  `LEMMA(!{{ name }}_mine || {{ p }}size == watched_size
-      && aligned({{ p }}{{ addresses | join(" | " ~ p) }}, watched_size)
-      && (!{{ p }}contiguous || {{ jobs.fits_buffer(p ~ "last", "watched_size") }}))
-{% if split %}
-  `LEMMA(!({{ valid }} && {{ p }}contiguous && {{ split }}) || {{ p }}active_end != 0
-      && {{ p }}active_end <= {{ p }}last)
-{% endif %}
+  `LEMMA(!{{ name }}_mine || aligned({{ address }}, watched_size))
 {% endmacro %}
 {% set p = g ~ "cut__payload." %}
-  {{ row("cut", g ~ "cut__valid", p, "%scut__valid && %scut__ready && %sfinished" % (g, g, g), "!%scloses_row" % p) }}
+  {{ row("cut", g ~ "cut__valid", p, p ~ "address", "%scut__valid && %scut__ready && %sfinished" % (g, g, g)) }}
   `LEMMA(!{{ g }}cut__valid || {{ g }}finished == ({{ p }}final ? {{ p }}end : {{ p }}closes_row)
       && (!{{ p }}end || {{ p }}final))
-  {{ row("counted", g ~ "counted_valid", g ~ "counted_", split="!%scounted_single" % g) }}
-  {{ row("spanned", g ~ "spanned_valid", g ~ "spanned_", split="!%sspanned_uniform" % g) }}
-{% call(name, valid, p, leaves) commands.skid("walked", "dut.row_skid", layouts.row) %}
-  {{ row(name, valid, p, leaves) }}
-{% endcall %}
+  {{ row("spanned", g ~ "spanned_valid", g ~ "spanned_", g ~ "spanned_address") }}
 {% set r = "dut.rows." %}
-  {{ row("row", r ~ "placed_valid", r ~ "placed_", commands.fires("dut.rows")) }}
-  {{ row("summed", r ~ "summed_valid", r ~ "summed_", addresses=["base", "offset"]) }}
-  {{ row("paired", r ~ "paired_valid", r ~ "paired_", addresses=["base", "inner", "outer"]) }}
+{% set wheels = range(layouts.job["axes"].shape.length - 1) %}
+  {{ row("row", r ~ "placed_valid", r ~ "placed_", r ~ "start0", commands.fires("dut.rows")) }}
+  {{ row("stepped", r ~ "stepped_valid", r ~ "stepped_", r ~ "stepped_step") }}
 
   {{ commands.place("walk", r ~ "walk__valid", 1) }}
   {{ jobs.job("walk", r ~ "walk__payload") }}
-  `LEMMA(!walk_mine || walk_sound && walk_rules_size == watched_size
-      && !(walk_contiguous && {{ r }}first != 0)
-      && aligned(0{% for n in range(layouts.job["axes"].shape.length - 1) %} | {{ r }}offset{{ n }}{% endfor %}, watched_size))
+  `LEMMA(!walk_mine || walk_sound && walk_rules_size == watched_size)
+
+  // The starts are whole elements once a command's first row has been placed.
+  wire starts_aligned = aligned({{ each(r ~ "start%d", wheels) | join(" | ") }}, watched_size);
+  `LEMMA(!({{ r }}walk__valid && {{ r }}opens) || {{ r }}wheel == {{ wheels[-1] }})
+  `LEMMA(!stepped_mine || starts_aligned
+      || {{ r }}stepped_wheel == {{ wheels[-1] }} && {{ r }}start{{ wheels[-1] }} == 0)
+  `LEMMA(!({{ r }}walk__valid && !{{ r }}opens) || {{ r }}stepped_valid && !{{ r }}stepped_final)
 
   // The rules go round the walk. The oldest are those of the group that is next for the lanes.
   {{ commands.turns.restart("waiting_turn") }}
