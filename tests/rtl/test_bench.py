@@ -26,6 +26,8 @@ WITH_A_CACHE_TOO = [
     "random_kernels_match_the_model",
     "commands_can_be_pushed_through_registers",
     "an_error_on_any_read_beat_is_a_fault",
+    "kept_lines_last_until_a_write_a_fault_or_a_reset",
+    "a_slave_has_one_transaction_in_flight",
 ]
 
 

@@ -10,7 +10,7 @@ from amaranth.hdl import Fragment
 from amaranth.hdl._dsl import FSM
 
 from veclane.hdl.lane import Lane as LaneDesign
-from veclane.isa.config import PRESETS, Config
+from veclane.isa.config import PRESETS, Config, has_loader
 from veclane.isa.ops import Unit
 from veclane.sim.backends import verilator
 from veclane.sim.clock import edge_time
@@ -21,10 +21,17 @@ from veclane.waves.dump import COUNTERS_SCOPE, Dump
 from veclane.waves.lane import Lane
 from veclane.waves.layout import GROUPS, STATES
 
-ROWS = [row for rows in GROUPS.values() for row in rows]
-INSIDE = [path for _, path in ROWS if not path.startswith(COUNTERS_SCOPE)]
 SOME_PRESETS = [pytest.param(p, marks=[pytest.mark.slow] * (p != "tiny")) for p in PRESETS]
 OPS = ["0 LOAD", "1 GATHER", "2 COMPARES", "3 SELECT_BITS", "4 STORE", "5 SCATTER"]
+
+
+def rows_of(preset):
+    rows = (row for rows in GROUPS.values() for row in rows)
+    return [row for row in rows if has_loader(PRESETS[preset]) or "loader" not in row[1]]
+
+
+def inside(preset):
+    return [path for _, path in rows_of(preset) if not path.startswith(COUNTERS_SCOPE)]
 
 
 def lines(dump, suffix, pattern):
@@ -54,11 +61,11 @@ def test_both_files_list_every_row_under_a_name_that_the_dump_has(preset, record
         [dump] = record("start.fst", preset=preset, backend=backend, window=(2, 3))
     known = variables(dump)
     traces = lines(dump, ".gtkw", r"\+\{(.*)\} (\S+?)(?:\[(\d+):0\])?")
-    assert [label for label, _, _ in traces] == [label for label, _ in ROWS]
+    assert [label for label, _, _ in traces] == [label for label, _ in rows_of(preset)]
     assert all(known[name].width == int(top or 0) + 1 for _, name, top in traces)
 
     added = lines(dump, ".sucl", "variable_add (.*)")
-    assert len(added) > 0.8 * len(ROWS) and set(added) <= set(known)
+    assert len(added) > 0.8 * len(traces) and set(added) <= set(known)
     # Surfer would take a dot in a signal's own name for the end of a scope's.
     assert {name.rpartition(".")[0] for name in added} <= set(Dump(dump).scopes)
 
@@ -66,8 +73,8 @@ def test_both_files_list_every_row_under_a_name_that_the_dump_has(preset, record
 @pytest.mark.parametrize("preset", SOME_PRESETS)
 def test_each_row_names_one_signal_that_verilator_traces(preset):
     signals = hierarchy(Config.preset(preset))
-    assert max(signals.find(name).width for name in INSIDE) <= verilator.WIDEST_TRACE
-    assert not any(part.startswith("_") for name in INSIDE for part in name.split("."))
+    assert max(signals.find(name).width for name in inside(preset)) <= verilator.WIDEST_TRACE
+    assert not any(part.startswith("_") for name in inside(preset) for part in name.split("."))
 
 
 @pytest.mark.slow
@@ -80,7 +87,7 @@ def test_verilator_declares_every_row_in_its_trace(tmp_path, recorded):
     text = "".join(path.read_text() for path in sorted(tmp_path.glob("*Trace*Slow.cpp")))
     declared = set(re.findall(r'(?i)decl.*?"(.+?)"', text))
     lane = Lane(Dump(recorded[0]))
-    assert {lane[name].name for name in INSIDE} <= declared
+    assert {lane[name].name for name in inside("tiny")} <= declared
 
 
 def test_states_have_the_designs_own_codes():

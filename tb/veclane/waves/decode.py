@@ -77,8 +77,8 @@ def _transactions(
     found = []
     for unit in (Unit.READER, Unit.WRITER):
         own = list(buses.transactions(interval, "read" if unit is Unit.READER else "write"))
-        issued = [packet for packet in commands if packet.unit is unit]
-        attribute([each for each in own if each.cycle > known], issued, idle)
+        issued = [packet for packet in commands if packet.unit is unit or packet.reduces]
+        attribute([each for each in own if each.cycle > known], issued, idle, interval.lane)
         found += own
     return found
 

@@ -47,6 +47,10 @@ class Packet(_Timed):
     def unit(self) -> Unit | None:
         return self.command.head.opcode.unit if self.command else None
 
+    @property
+    def reduces(self) -> bool:
+        return bool(self.command and self.command.head.reduction)
+
 
 @dataclass(slots=True)
 class Transaction(_Timed):

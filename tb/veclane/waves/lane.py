@@ -104,6 +104,12 @@ class Lane:
         places = (COUNTERS_SCOPE, f"{self.scope}.{COUNTERS_SCOPE}_0")
         self.counters = next((dump.scopes[at] for at in places if at in dump.scopes), {})
 
+    @cached_property
+    def may_have_loader(self) -> bool:
+        """It may, unless the dump shows the buffer's ports and none is the loader's."""
+        reader, loader = (self.find(f"buffer.{name}_tile__valid") for name in ("reader", "loader"))
+        return reader is None or loader is not None
+
     def __getitem__(self, path: str) -> Signal:
         signal = self.find(path)
         assert signal is not None, path

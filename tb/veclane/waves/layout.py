@@ -77,7 +77,7 @@ def _addresses(unit: str) -> list[Row]:
 _UNITS = ("reader", "vector", "writer")
 _WRITE = ("address", "strobe", "data")
 
-#: Every configuration has all of these. A viewer is given those that the dump has.
+#: Only the loader is missing in some configurations. A viewer is given those that the dump has.
 GROUPS = {
     "Overview": [
         ("clk", "clk"),
@@ -115,6 +115,7 @@ GROUPS = {
         ("open reads", f"{COUNTERS_SCOPE}.open_reads"),
         *_channel("m_axi_r", "last", "resp", "data"),
         *_stream("UB write", "reader.tile", *_WRITE),
+        *_stream("loader's UB write", "buffer.loader_tile", *_WRITE),
     ),
     "Vector": _unit(
         "vector",

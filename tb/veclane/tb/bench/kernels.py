@@ -12,7 +12,7 @@ _DTYPE = np.dtype(np.uint32)
 
 
 def bus_kernel(config: Config, ops: Sequence[str], *, size: int = 3, seed: int = 0) -> Kernel:
-    """A command for each of ``ops``, which name `Kernel` methods, each on a table of its own.
+    """A command for each of ``ops``, each on a table of its own. Most name a `Kernel` method.
 
     A contiguous op moves two rows, each of ``size`` beats that it fills only in part at both
     ends. The first row crosses a page. The others move elements of ``size`` + 1 lines. The
@@ -20,7 +20,7 @@ def bus_kernel(config: Config, ops: Sequence[str], *, size: int = 3, seed: int =
     """
     k, rng = Kernel(strict=False, ub_bytes=config.ub_bytes), np.random.default_rng(seed)
     beat, page = config.bus_bytes // _DTYPE.itemsize, PAGE_BYTES // _DTYPE.itemsize
-    length = size * beat - 2
+    length, reduce = size * beat - 2, "add" if config.arithmetic else None
 
     def noise(*shape: int) -> np.ndarray:
         return rng.integers(1, 1 << 32, shape, _DTYPE)
@@ -34,6 +34,10 @@ def bus_kernel(config: Config, ops: Sequence[str], *, size: int = 3, seed: int =
         index = k.ub(np.array(slices, np.int32))
         calls: dict[str, Callable[[], object]] = {
             "load": lambda: k.load(rows[:2]),
+            "direct load": lambda: k.load(flat[first - 1 : first + length]),
+            "scatter-add": lambda: k.scatter_ub_to_out(
+                flat, k.ub(noise(len(lines))), elements, flat.size, 0, reduce=reduce
+            ),
             "store": lambda: k.store(rows[:2], k.ub(noise(2, length))),
             "index_select": lambda: k.index_select(rows, index, 0, 3),
             "index_put": lambda: k.index_put(rows, index, k.ub(noise(2, length)), 0, 3),

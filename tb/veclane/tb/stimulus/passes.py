@@ -7,6 +7,8 @@ import numpy as np
 
 from veclane.isa.config import Config
 from veclane.isa.faults import Fault
+from veclane.isa.footprint import element_count
+from veclane.isa.ops import Opcode
 from veclane.isa.program import Program
 from veclane.isa.sparse import PAGE_BYTES, SparseMemory
 from veclane.model.machine import Machine
@@ -42,13 +44,13 @@ def fill_sparse_tables(program: Program, config: Config, rng: Rng) -> None:
 
 
 def with_kept_lines(program: Program, rng: Rng) -> Program:
-    """Set ``keep_lines`` in most gathers. With no other master, that changes no result."""
-    commands = [
-        replace(command, head=replace(command.head, keep_lines=1))
-        if "keep_lines" in command.head.opcode.op.options and rng.chance(0.7)
-        else command
-        for command in program.commands
-    ]
+    """Set ``keep_lines`` in most gathers, once one has dropped the lines of earlier programs."""
+    commands, may_keep = list(program.commands), False
+    for number, command in enumerate(commands):
+        head = command.head
+        if may_keep and "keep_lines" in head.opcode.op.options and rng.chance(0.7):
+            commands[number] = replace(command, head=replace(head, keep_lines=1))
+        may_keep |= head.opcode is Opcode.GATHER and element_count(command) > 0
     return replace(program, commands=tuple(commands))
 
 

@@ -47,7 +47,7 @@ async def _sweep(dut: Any, channel: Literal["m_axi_r", "m_axi_b"], ops: Sequence
 
 @scenario
 async def an_error_on_any_read_beat_is_a_fault(dut: Any) -> None:
-    await _sweep(dut, "m_axi_r", ["load", "gather_out_to_ub", "index_select"])
+    await _sweep(dut, "m_axi_r", ["direct load", "load", "gather_out_to_ub", "index_select"])
 
 
 @scenario

@@ -13,7 +13,10 @@ from ..ram import Ram
 from ..scoreboard import Scoreboard
 from . import scenario
 
-_EVERY_OP = ("load", "store", "gather_out_to_ub", "scatter_ub_to_out", "index_put", "index_select")
+_EVERY_OP = (
+    *("load", "store", "gather_out_to_ub", "direct load", "scatter_ub_to_out", "scatter-add"),
+    *("index_put", "index_select"),
+)
 #: Far more than it takes for a read to pass a write, and a write a read.
 _MOST_ROUNDS = 20
 

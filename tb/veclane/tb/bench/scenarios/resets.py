@@ -14,7 +14,7 @@ from ..lane import Lane
 from ..scoreboard import Scoreboard
 from . import scenario
 
-_OPS = ("store", "load", "scatter_ub_to_out", "gather_out_to_ub")
+_OPS = ("store", "load", "scatter-add", "gather_out_to_ub", "direct load")
 _BROKEN = Packet.of(bytes(64))
 #: The short form resets at this many moments within each direction's bursts, and as many others.
 _FEW = 3

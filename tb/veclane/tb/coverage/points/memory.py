@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from veclane.isa.config import Config
+from veclane.isa.config import Config, has_loader
 from veclane.isa.sparse import PAGE_BYTES
 
 from ..point import CoverPoint, Past, fires, handshake, several, sizes
@@ -16,6 +16,8 @@ _MAX_BEATS = 256
 
 def points(config: Config) -> Iterator[CoverPoint | Past]:
     yield from _lookups(config)
+    yield from _kept_lines(config)
+    yield from _loader(config)
     yield from _combiner(config)
     yield from _bursts(config)
 
@@ -80,6 +82,39 @@ def _lookups(config: Config) -> Iterator[CoverPoint | Past]:
     )
 
 
+def _kept_lines(config: Config) -> Iterator[CoverPoint | Past]:
+    if not config.cache_lines:
+        return
+    kept = "dispatcher.kept_lines"
+    caches, forgets = f"{kept}.reads && {kept}.caches", f"{kept}.forget"
+    yield (faulted := Past("lines_forgotten", forgets, f"{caches} || {forgets}"))
+    yield (cached := Past("lines_cached", "1", caches))
+    lost = f"{kept}.is_same && !{kept}.is_current && {cached}"
+    yield CoverPoint(
+        "cache.kept",
+        "the lines that a gather asks to keep",
+        f"{caches} && {kept}.keeps",
+        {
+            "are kept": f"!{kept}.expire",
+            "are of other pages": f"{kept}.is_current && !{kept}.is_same",
+            "were written by the lane": f"{lost} && !{faulted}",
+            "were lost in a fault": f"{lost} && {faulted}",
+        },
+    )
+
+
+def _loader(config: Config) -> Iterator[CoverPoint]:
+    if not has_loader(config):
+        return
+    strobe, writes = "reader.direct_tile__payload.strobe", fires("reader.direct_tile")
+    events = {"writes a whole word": f"{writes} && &{strobe}"}
+    events["writes part of a word"] = f"{writes} && !(&{strobe})"
+    if config.commands_in_flight > 1:
+        oldest = "reader.reorder.slots1.o__payload == reader.reorder.head"
+        events["overtakes an earlier command"] = f"reader.loader.path__done && !({oldest})"
+    yield CoverPoint("loader.events", "what the loader does", "1", events)
+
+
 def _combiner(config: Config) -> Iterator[CoverPoint | Past]:
     request, arrives = "writer.lookup.i__payload", fires("writer.lookup.i")
     latest = f"{{{request}.live[0], {request}.address.0}}"
@@ -117,6 +152,10 @@ def _combiner(config: Config) -> Iterator[CoverPoint | Past]:
         "eviction": f"{evicts} && |writer.directory.known_fresh",
         "flush at the end": f"{evicts} && writer.directory.known_fresh == 0",
     }
+    if config.cache_lines > 2:
+        events["write around the lines"] = (
+            f"{fires('writer.lookup.o')} && writer.lookup.o__payload.no_allocate"
+        )
     if config.lanes > 1:
         events["bank conflict"] = f"{bank}.cut__valid && !{bank}.is_last && !{bank}.acts"
         events["lanes wait for an eviction"] = (

@@ -34,6 +34,7 @@ from ...rules.cases import (
 from ..database import Coverage
 from .address_space import address_space_programs
 from .index_checks import index_check_programs
+from .memory_path import memory_path_programs
 from .values import value_programs
 from .walking_ones import walking_ones
 
@@ -60,7 +61,8 @@ def programs(config: Config) -> Iterator[tuple[str, Program, bool]]:
         yield f"the check on {case.rule}", program_around(case.command, config), False
     for purpose, command in *_commands(config), *walking_ones(config):
         yield purpose, program_around(command, config), False
-    for group in address_space_programs, index_check_programs, value_programs, _bus_errors:
+    groups = address_space_programs, index_check_programs, memory_path_programs, value_programs
+    for group in *groups, _bus_errors:
         yield from ((purpose, program, False) for purpose, program in group(config))
     dropped = program_of(config, _MALFORMED, *[example(Opcode.STORE)] * 32)
     for pushed in False, True:
@@ -72,7 +74,7 @@ def programs(config: Config) -> Iterator[tuple[str, Program, bool]]:
 
 def _commands(config: Config) -> Iterator[tuple[str, Command]]:
     for op in Opcode.LOAD, Opcode.STORE:
-        yield "the longest burst", whole_tile(op, (PAGE_BYTES // 4,), dst=PAGE_BYTES)
+        yield "the longest burst", whole_tile(op, (1, PAGE_BYTES // 4), dst=PAGE_BYTES)
         yield "a copy of the highest rank", example(op, (2,) * MAX_RANK)
     for op in READERS + WRITERS:
         for pointer in TABLE.start - 32, TABLE.start - 4, TABLE.stop - 28, TABLE.stop:

@@ -41,6 +41,8 @@ class Command:
     fetches: tuple[bool, bool] = (False, False)
     fault: Fault = Fault.NONE
     is_empty: bool = False
+    direct: bool = False
+    reduces: bool = False
 
 
 def overlap(a: range, b: range) -> bool:
@@ -49,15 +51,16 @@ def overlap(a: range, b: range) -> bool:
 
 def must_wait(new: Command, old: Command) -> bool:
     units = {new.unit, old.unit}
-    if units == {Unit.READER, Unit.WRITER} and overlap(new.pages, old.pages):
+    crosses = units == {Unit.READER, Unit.WRITER} or (new.reduces and old.unit is Unit.WRITER)
+    if crosses and overlap(new.pages, old.pages):
         return True
     return any(
         overlap(new.blocks[mine], old.blocks[theirs]) and (mine.is_written or theirs.is_written)
         for mine in new.blocks
         for theirs in old.blocks
-        # A reader's scalar has been fetched by now, and the reader's own writes stay in order.
+        # A reader's scalar has been fetched by now, and the writes of one path stay in order.
         if (old.unit, theirs) != (Unit.READER, Slot.SRC1)
-        and not (units == {Unit.READER} and mine.is_written)
+        and not (units == {Unit.READER} and mine.is_written and new.direct == old.direct)
     )
 
 
@@ -86,7 +89,10 @@ class DispatcherBench(Bench):
         blocks = {op: near(self._centre, config.ub_bytes // BLOCK_BYTES) for op in operands}
         pages = near(self._centre, (1 << config.address_bits) // PAGE_BYTES)
         first, second = (op in blocks and random.random() < 0.3 for op in (Slot.SRC0, Slot.SRC1))
-        return Command(unit, blocks, pages, (first, second))
+        direct, reduces = (
+            unit is of and random.random() < 0.4 for of in (Unit.READER, Unit.WRITER)
+        )
+        return Command(unit, blocks, pages, (first, second), direct=direct, reduces=reduces)
 
     def offer(self, command: Command) -> dict[str, Any]:
         """As the decoder does. Returns the decoded command."""
@@ -107,7 +113,8 @@ class DispatcherBench(Bench):
             "allocation_start": start,
             "allocation_end": min(end, (1 << self.config.address_bits) - 1),
         }
-        vector, memory = {"mask": random.getrandbits(64)}, {"rules": rules}
+        vector = {"mask": random.getrandbits(64)}
+        memory = {"rules": rules, "direct": command.direct, "tile": {"reduce": command.reduces}}
 
         decoded = {name: getattr(command, name) for name in ("unit", "fault", "is_empty")}
         decoded |= {"size": size, "sources": sources, "ranges": ranges}

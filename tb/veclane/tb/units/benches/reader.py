@@ -39,3 +39,14 @@ async def a_line_is_fetched_once_and_lives_for_one_command(dut: Any) -> None:
         bench.gm.contents.write(line, np.frombuffer(random.randbytes(config.bus_bytes), np.uint8))
         await check(bench, [gather])
         check_line_counts(bench, groups=4)
+
+
+@cocotb.test()
+async def a_direct_load_completes_after_an_earlier_gather(dut: Any) -> None:
+    bench = await MemoryBench(dut, design).start()
+    config, commands = bench.config, bench.commands
+    for size in 1, config.bus_bytes, 3 * config.bus_bytes - 1:
+        indices = random.choices(range(config.bus_bytes), k=32 * config.lanes)
+        gather = commands.indexed(Opcode.GATHER, indices, commands.page())
+        load = commands.copy(Opcode.LOAD, size, commands.page())
+        await check(bench, [gather, load])

@@ -9,7 +9,8 @@ from amaranth.lib import wiring
 
 from veclane.hdl import axi
 from veclane.hdl.memory.generator import AddressGenerator
-from veclane.hdl.memory.unit import MemoryUnit
+from veclane.hdl.memory.reader import Reader
+from veclane.hdl.memory.writer import Writer
 from veclane.hdl.ports import attach_memory
 from veclane.isa.command import Command
 from veclane.isa.config import Config
@@ -27,18 +28,20 @@ from .buffer import Buffer
 from .streams import Monitor, Source
 
 
-def with_generator(config: Config, unit: MemoryUnit, kind: Unit) -> Shell:
-    """The unit with an address generator of its own, on ``m_axi``, whose other half is idle."""
+def with_generator(config: Config, unit: Reader | Writer, kind: Unit) -> Shell:
+    """The unit with an address generator of its own, on ``m_axi``."""
     generator = AddressGenerator(config, kind)
 
     def connect(m: Module, top: Any) -> None:
         wiring.connect(m, unit.generator, generator.clients[0])
-        reads = unit.axi if kind is Unit.READER else axi.read_channels(config).create()
+        reads = unit.axi if kind is Unit.READER else unit.fills
         writes = unit.axi if kind is Unit.WRITER else axi.write_channels(config).create()
         attach_memory(m, top, reads, writes)
 
     parts = {"unit": unit, "generator": generator}
     ports = {"unit": ["control", "tile", "clearing", "activity"], "generator": ["index"]}
+    if kind is Unit.READER:
+        ports["unit"].append("direct_tile")
     return Shell(config, bus="m_axi", parts=parts, ports=ports, connect=connect)
 
 
@@ -60,7 +63,7 @@ class MemoryBench(Bench):
 
         self.is_reader = "tile.word.valid" not in self.ports
         self.unit = Unit.READER if self.is_reader else Unit.WRITER
-        reads, writes = ([], ["tile"]) if self.is_reader else (["tile"], [])
+        reads, writes = ([], ["tile", "direct_tile"]) if self.is_reader else (["tile"], [])
         self.ub = Buffer(self, reads=["index", *reads], writes=writes)
         self.ub.contents, self.gm.contents = self.commands.ub, self.commands.gm
 

@@ -26,7 +26,8 @@ async def check(bench: MemoryBench, commands: Sequence[Command]) -> list[Fault]:
     model, faults, unspecified = bench.model(), [], []
     tiles = {command: operands_of(command).get("dst", range(0)) for command in commands}
     if bench.is_reader:
-        bench.ub.owned["tile"] = owned = np.zeros(bench.config.ub_bytes, bool)
+        owned = np.zeros(bench.config.ub_bytes, bool)
+        bench.ub.owned = dict.fromkeys(("tile", "direct_tile"), owned)
         owned[[place for tile in tiles.values() for place in tile]] = True
     async for command, fault in bench.run(commands):
         expected, tile, size = model.step(command), tiles[command], command.head.dtype.itemsize
