@@ -7,6 +7,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from veclane.hdl.frontend.dispatcher import PROBE_ORDER
 from veclane.hdl.jobs import Indexing
 from veclane.isa.config import PRESETS, Config
 from veclane.isa.faults import Fault
@@ -17,7 +18,7 @@ from veclane.sim.design import Design, hierarchy, verilog_file
 from veclane.sim.errors import SimulationError
 from veclane.sim.simulator import simulate
 from veclane.tb.coverage import Coverage, Scores, run_directed, watcher
-from veclane.tb.coverage.points import all_bins, bins, faults, indexed
+from veclane.tb.coverage.points import all_bins, bins, control, faults, indexed
 from veclane.tb.regress.hardware import config_of
 from veclane.tb.rules.cases import Opcode, example
 from veclane.toolchain import tools
@@ -119,6 +120,7 @@ def test_the_presets_have_every_bin_of_any_configuration():
 
 def test_names_that_are_repeated_from_the_hardware_are_its_own():
     assert {kind.name: kind for kind in Indexing if kind} == indexed.INDEXINGS
+    assert control.PROBE_ORDER == PROBE_ORDER
     signals = hierarchy(SMALL).modules["decoder"].signals
     checks = {name.removeprefix("breaks_") for name in signals if name.startswith("breaks_")}
     assert checks == set(faults.CHECKS)

@@ -19,7 +19,7 @@ def drawn():
     """The methods by which the random stimulus records each opcode."""
     methods = {opcode: set() for opcode in Opcode}
     for seed in range(30):
-        program = lower(random_kernel(seed, ub_bytes=8192))
+        program = lower(random_kernel(seed, ub_bytes=8192, arithmetic=True))
         for command, origin in zip(program.commands, program.origins, strict=True):
             methods[command.head.opcode].add(origin.op)
     return methods

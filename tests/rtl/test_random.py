@@ -49,7 +49,8 @@ UNUSUAL = {
 
 
 def run_seed(lane, seed, **options):
-    kernel = random_kernel(seed, ub_bytes=lane.config.ub_bytes, **options)
+    config = lane.config
+    kernel = random_kernel(seed, ub_bytes=config.ub_bytes, arithmetic=config.arithmetic, **options)
     try:
         result = lane.run(kernel, seed=seed, **MEMORIES[seed % len(MEMORIES)])
     except Exception as error:

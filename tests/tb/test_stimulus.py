@@ -45,7 +45,7 @@ def test_a_seed_names_one_kernel():
 def test_kernels_fit_and_fault_only_on_request(ub_bytes, faults):
     config = Config(ub_bytes=ub_bytes, address_bits=24)
     for seed in range(12):
-        kernel = random_kernel(seed, ub_bytes=ub_bytes, faults=faults)
+        kernel = random_kernel(seed, ub_bytes=ub_bytes, faults=faults, arithmetic=True)
         require_fit(lower(kernel), config)
         _, fault = execute(lower(kernel), config)
         assert (fault and fault.cause) in (
@@ -55,7 +55,7 @@ def test_kernels_fit_and_fault_only_on_request(ub_bytes, faults):
 
 @pytest.mark.parametrize("op", OPS)
 def test_ops_restricts_what_is_drawn(op):
-    program = lower(random_kernel(0, ub_bytes=4096, commands=9, ops=[op]))
+    program = lower(random_kernel(0, ub_bytes=4096, commands=9, ops=[op], arithmetic=True))
     assert len(program.commands) == 9
     assert {origin.op for origin in program.origins} - {"reset_mask"} == {op}
 

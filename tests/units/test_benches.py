@@ -18,11 +18,14 @@ def test_bench(name):
 @pytest.mark.parametrize(
     ("config", "tests"),
     [
-        (Config(width=8, bus_bytes=8, ub_bytes=8192), ""),
-        (Config(width=32, ub_bytes=8192), "random|a_word"),
-        pytest.param(Config(width=128, ub_bytes=32768), "random|a_word", marks=pytest.mark.slow),
+        (Config(width=8, ub_bytes=8192, commands_in_flight=2, arithmetic=False), ""),
+        (Config(width=16, ub_bytes=8192), "random|a_word|short"),
+        pytest.param(Config(width=8, ub_bytes=8192), "", marks=pytest.mark.slow),
+        pytest.param(
+            Config(width=64, ub_bytes=16384), "random|a_word|pair", marks=pytest.mark.slow
+        ),
     ],
-    ids=["width8", "width32", "width128"],
+    ids=["one_job", "width16", "width8", "width64"],
 )
 def test_vector_bench(config, tests):
     run(load("vector"), config, tests=tests)

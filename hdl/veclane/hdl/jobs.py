@@ -7,23 +7,18 @@ from amaranth.lib.wiring import In, Out
 
 from veclane.isa.arithmetic import Operation, Reduce
 from veclane.isa.command import CmpMode, Form, VectorBody
-from veclane.isa.config import Config
+from veclane.isa.config import Config, pipelines_commands
 from veclane.isa.faults import Fault
 from veclane.isa.ops import Opcode, Unit
-from veclane.isa.types import MASK_BITS, MAX_BOUNDARY, MAX_RANK, DType
+from veclane.isa.types import MASK_BITS, MAX_BOUNDARY, MAX_RANK, MAX_REPEATS, REPEAT_BYTES, DType
 
 from . import buffer
-
-
-def pipelines_commands(config: Config) -> bool:
-    """Whether the lane spends area on running short commands back to back."""
-    return config.commands_in_flight > 2
 
 
 def jobs_in_flight(config: Config, unit: Unit) -> int:
     """The most commands that a unit is given before the first of them is done."""
     if unit is Unit.VECTOR:
-        return 2 if pipelines_commands(config) else 1
+        return 4 if pipelines_commands(config) else 1
     return config.commands_in_flight
 
 
@@ -32,11 +27,16 @@ def count_bits(config: Config) -> int:
     return config.ub_bytes.bit_length()
 
 
+def extent_bits(config: Config) -> int:
+    """Width of an offset into a source. A repeat form may read the same blocks again and again."""
+    return max(buffer.address_bits(config), (MAX_REPEATS * REPEAT_BYTES).bit_length())
+
+
 def vector_job(config: Config) -> data.StructLayout:
     """A well-formed vector command. Fields not described here are the command's own.
 
     Its operands lie inside the buffer, except that the unit must check the source blocks of a
-    repeat form. In an empty op, ``elements`` is 0 and the other counts mean nothing.
+    repeat form. In an op that ``is_empty``, the counts mean nothing.
     """
     address, count = buffer.address_bits(config), count_bits(config)
     body = VectorBody.layout()
@@ -58,8 +58,10 @@ def vector_job(config: Config) -> data.StructLayout:
             "src1_is_scalar": 1,
             "scalar0": 64,
             "scalar1": 64,
-            # Elements of each source tensor; in a repeat form, bits of the result.
-            "elements": count + 3,
+            "is_empty": 1,
+            # The number of the last element, and its offset in bytes as if there were no gaps.
+            "last": count + 3,
+            "extent": extent_bits(config),
             "count": count,
             "rows": count,
             "pitch": count,

@@ -115,6 +115,11 @@ def command_bus_bytes(config: Config) -> int:
     return min(BLOCK_BYTES, config.bus_bytes)
 
 
+def pipelines_commands(config: Config) -> bool:
+    """Whether the lane spends area on running short commands back to back."""
+    return config.commands_in_flight > 2
+
+
 def combined_lines(config: Config) -> int:
     """Lines in which the writer combines scattered elements. ``reduce`` needs a few."""
     return max(config.cache_lines, _CACHE_LINES[0] if config.arithmetic else 0)

@@ -252,8 +252,3 @@ class Opcode(IntEnum):
     @property
     def is_indexed(self) -> bool:
         return self.role(Slot.AUX) in (Role.ELEMENT_INDEX, Role.SLICE_INDEX)
-
-
-# These have no datapath yet, so every loop over the table passes them over.
-for _unbuilt in "ELEMENTWISE", "CAST", "IOTA":
-    Opcode._member_names_.remove(_unbuilt)

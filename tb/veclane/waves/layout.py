@@ -119,9 +119,9 @@ GROUPS = {
     ),
     "Vector": _unit(
         "vector",
-        ("opcode", "vector.plan.job.opcode"),
-        ("dtype", "vector.plan.job.dtype"),
-        ("mode", "vector.plan.job.mode"),
+        ("opcode", "vector.sequencer.execute__plan.job.opcode"),
+        ("dtype", "vector.sequencer.execute__plan.job.dtype"),
+        ("mode", "vector.sequencer.execute__plan.job.mode"),
         *(
             (f"{port} {label}", f"vector.{port}__word__{name}")
             for port in (slot.field for slot in Slot if not slot.is_written)

@@ -193,7 +193,9 @@ class Decoder(Stage):
             job.result_dtype.eq(head.aux_dtype),
             job.src0_is_scalar.eq(head.src0_kind != Source.TENSOR),
             job.src1_is_scalar.eq(head.src1_kind != Source.TENSOR),
-            job.elements.eq(footprint.elements),
+            job.is_empty.eq(footprint.is_empty),
+            job.last.eq(footprint.last),
+            job.extent.eq(footprint.extent),
             job.mask.eq(Cat(body.mask_low, body.mask_high)),
         ]
 

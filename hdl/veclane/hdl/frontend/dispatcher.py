@@ -7,13 +7,13 @@ from amaranth.lib import data, stream, wiring
 from amaranth.lib.wiring import In, Out
 
 from veclane.isa.arithmetic import Reduce
-from veclane.isa.config import Config
+from veclane.isa.config import Config, pipelines_commands
 from veclane.isa.faults import Fault
 from veclane.isa.ops import Slot, Unit
 from veclane.isa.registers import REGISTER_BITS
 
 from .. import buffer
-from ..jobs import memory_job, pipelines_commands, unit_port, vector_job
+from ..jobs import memory_job, unit_port, vector_job
 from ..lib.logic import choose, delayed
 from ..lib.pipeline import Pipeline
 from ..lib.streams import Stream, fires

@@ -14,7 +14,7 @@ from veclane.isa.ops import Slot, Source
 from veclane.isa.types import BLOCK_BYTES, MAX_REPEATS, REPEAT_BLOCKS, REPEAT_BYTES
 
 from .. import buffer
-from ..jobs import count_bits
+from ..jobs import count_bits, extent_bits
 from ..lib.logic import delayed, named, scaled
 from ..traits import TRAITS
 from .counts import PRODUCT_LATENCY, capped, product
@@ -43,7 +43,7 @@ class Footprint(wiring.Component):
     body: Any
     tile_elements: Signal
     indices: Signal
-    elements: Signal
+    last: Signal
     extent: Signal
     is_empty: Signal
     ranges: Any
@@ -59,8 +59,8 @@ class Footprint(wiring.Component):
                 "body": In(layout_of(VectorBody)),
                 "tile_elements": In(count + 1),
                 "indices": In(count + 1),
-                "elements": Out(count + 3),  # as in `vector_job`
-                "extent": Out(buffer.address_bits(config)),  # as in `tile_layout`
+                "last": Out(count + 3),  # as in `vector_job`
+                "extent": Out(extent_bits(config)),
                 "is_empty": Out(1),
                 "ranges": Out(data.ArrayLayout(range_layout(config), len(Slot))),
                 "out_of_range": Out(1),
@@ -87,10 +87,7 @@ class Footprint(wiring.Component):
         repeats = body.rows[: MAX_REPEATS.bit_length()]
         repeat_bits = delayed(m, "repeat_bits", scaled(repeats, REPEAT_BYTES) >> size)
         total = Mux(traits.repeats, repeat_bits, elements[:-1])
-        m.d.sync += [
-            self.elements.eq(total),
-            self.is_empty.eq((total == 0) & (traits.repeats | ~elements[-1])),
-        ]
+        m.d.sync += self.is_empty.eq((total == 0) & (traits.repeats | ~elements[-1]))
 
         # An extent is the offset of an operand's last element, in bytes or in blocks.
         aux_elements = Mux(
@@ -104,7 +101,7 @@ class Footprint(wiring.Component):
         # An upper bound, for hazards only: the unit checks the blocks that it really reads.
         reach = capped(config, pitched + scaled(body.block_stride, REPEAT_BLOCKS))
         source_blocks = Mux(traits.repeats, delayed(m, "reach", reach), data_blocks)
-        m.d.comb += self.extent.eq(last << size)
+        m.d.comb += [self.last.eq(last), self.extent.eq(last << size)]
 
         runs, span = ~self.is_empty, partial(self._measure, m)
         dst_blocks = Mux(traits.gives_bits, bit_blocks, data_blocks)

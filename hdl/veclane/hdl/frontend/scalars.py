@@ -48,11 +48,16 @@ class ScalarFetcher(wiring.Component):
     def elaborate(self, platform: object) -> Module:
         m = Module()
         first, second = self.sources
-        # A source's word, and then the eight bytes of the buffer around the element that it names.
+        # A source's word, or else the eight bytes of the buffer around the element that it names.
+        # The other is 0, so that they need no multiplexer.
         word = Signal(64, reset_less=True)
+        fetched = Signal(64, reset_less=True)
         offset = Signal(3, reset_less=True)
-        is_second, is_fresh = Signal(), Signal()
-        loads, asked, answered = Signal(), Signal(), Signal()
+        is_second = Signal()
+        is_fresh = Signal()
+        loads = Signal()
+        asked = Signal()
+        answered = Signal()
         loads_second = named(m, "loads_second", self.busy | ~first.is_scalar)
         source: Any = source_layout()(choose(loads_second, [first.as_value(), second.as_value()]))
 
@@ -82,11 +87,12 @@ class ScalarFetcher(wiring.Component):
 
         m.d.sync += is_fresh.eq(loads | answered)
         with m.If(loads):
-            m.d.sync += [word.eq(source.word), offset.eq(0), is_second.eq(loads_second)]
+            m.d.sync += [word.eq(source.word), fetched.eq(0), is_second.eq(loads_second)]
         with m.Elif(answered):
             row = self.port.word.p[: 8 * self._ram_bytes]
-            m.d.sync += [word.eq(pick(row, word[3:], 64)), offset.eq(word)]
-        repeated = named(m, "repeated", repeat_element(element_at(word, offset), self.size))
+            m.d.sync += [word.eq(0), fetched.eq(pick(row, word[3:], 64)), offset.eq(word)]
+        element = named(m, "element", word | element_at(fetched, offset))
+        repeated = named(m, "repeated", repeat_element(element, self.size))
         for n, scalar in enumerate(self.scalars):
             with m.If(is_fresh & (is_second == n)):
                 m.d.sync += scalar.eq(repeated)

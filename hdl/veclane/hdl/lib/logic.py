@@ -33,6 +33,11 @@ def pick(words: Value, index: Value, width: int) -> Value:
     return (words >> scaled(index[: exact_log2(len(words) // width)], width))[:width]
 
 
+def cut(word: Value, width: int) -> list[Value]:
+    """``word`` in pieces of ``width`` bits, the lowest first."""
+    return [word[n : n + width] for n in range(0, len(word), width)]
+
+
 def choose(index: Value, options: Sequence[Any]) -> Any:
     """``options[index]``, as a tree of multiplexers. An index past the end picks any option."""
     if len(options) == 1:

@@ -9,21 +9,22 @@ from amaranth.lib.wiring import In, Out
 from veclane.isa.command import CmpMode
 from veclane.isa.types import DType, Family
 
-from ..lib.logic import SIZES, below, named, spread
+from ..lib.logic import SIZES, cut, named, spread
 from ..traits import is_one_of
 
-_WHEN_LESS = (CmpMode.LT, CmpMode.LE, CmpMode.NE)
-_WHEN_EQUAL = (CmpMode.EQ, CmpMode.LE, CmpMode.GE)
-_WHEN_GREATER = (CmpMode.GT, CmpMode.GE, CmpMode.NE)
-_WHEN_UNORDERED = (CmpMode.NE,)
+_TRUE_WHEN = {
+    "less": (CmpMode.LT, CmpMode.LE, CmpMode.NE),
+    "equal": (CmpMode.EQ, CmpMode.LE, CmpMode.GE),
+    "greater": (CmpMode.GT, CmpMode.GE, CmpMode.NE),
+    "unordered": (CmpMode.NE,),
+}
 
 
 class Comparator(wiring.Component):
     """Tests ``a MODE b`` for each element of two words of ``width`` bytes.
 
     ``holds`` has a bit for each byte, and an element's answer is at its highest byte. It follows
-    one cycle after ``en``, and stays until the next. ``dtype`` and ``mode`` must hold still
-    meanwhile.
+    one cycle after ``en``, and stays until the next.
 
     All types share one unsigned comparator for each byte. The second cycle joins the bytes of an
     element, and corrects for signs, zeros and NaNs.
@@ -51,7 +52,7 @@ class Comparator(wiring.Component):
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
-        size, family = self.dtype[:2], self.dtype[2:]
+        size, family = self._hold(m, "size", self.dtype[:2]), self.dtype[2:]
         is_float = named(m, "is_float", is_one_of(self.dtype, *(t for t in DType if t.is_float)))
         less, equal = self._compare_bytes(m)
 
@@ -65,27 +66,35 @@ class Comparator(wiring.Component):
             less = named(m, f"less{8 << s}", less | (joins & equal & _raised(less, half)))
             equal = named(m, f"equal{8 << s}", equal & (~joins | _raised(equal, half)))
 
-        nan_a, zero_a = self._classify(m, "a", self.a)
-        nan_b, zero_b = self._classify(m, "b", self.b)
-        floats = _tops(len(less), 2, is_float)
+        nan_a, zero_a = self._classify(m, "a", self.a, size)
+        nan_b, zero_b = self._classify(m, "b", self.b, size)
+        floats = _tops(len(less), 2, self._hold(m, "has_floats", is_float))
         unordered = named(m, "unordered", floats & spread(named(m, "nans", nan_a | nan_b), 2))
         same = named(m, "same", equal | floats & spread(named(m, "zeros", zero_a & zero_b), 2))
         lower = named(m, "lower", less ^ backwards)
 
-        def when(outcome: Value, modes: tuple[CmpMode, ...]) -> Value:
-            return Mux(Cat(self.mode == mode for mode in modes).any(), outcome, 0)
+        def when(name: str, outcome: Value) -> Value:
+            passes = self._hold(m, f"passes_{name}", is_one_of(self.mode, *_TRUE_WHEN[name]))
+            return Mux(passes, outcome, 0)
 
-        differ = when(lower, _WHEN_LESS) | when(~lower, _WHEN_GREATER)
-        ordered = when(same, _WHEN_EQUAL) | (~same & differ)
-        m.d.comb += self.holds.eq(when(unordered, _WHEN_UNORDERED) | (~unordered & ordered))
+        differ = when("less", lower) | when("greater", ~lower)
+        ordered = when("equal", same) | (~same & differ)
+        m.d.comb += self.holds.eq(when("unordered", unordered) | (~unordered & ordered))
         return m
 
     def _compare_bytes(self, m: Module) -> tuple[Value, Value]:
         """Which bytes of ``a`` are less than those of ``b``, and which are equal."""
-        pairs = list(zip(_cut(self.a, 8), _cut(self.b, 8), strict=True))
-        less = self._hold(m, "byte_less", Cat(below(a, b) for a, b in pairs))
-        equal = self._hold(m, "byte_equal", Cat(a == b for a, b in pairs))
+        # Each level joins pairs of groups of bits, whose answers are at their highest bits.
+        less, equal = ~self.a & self.b, ~(self.a ^ self.b)
+        for half in 1, 2, 4:
+            less = named(m, f"less{2 * half}", less | (equal & _raised(less, half)))
+            equal = named(m, f"equal{2 * half}", equal & _raised(equal, half))
+        less, equal = (
+            self._hold(m, "byte_less", less[7::8]),
+            self._hold(m, "byte_equal", equal[7::8]),
+        )
         # Two bools that are both true are equal, whatever their bytes. Otherwise one is 0.
+        pairs = zip(cut(self.a, 8), cut(self.b, 8), strict=True)
         both_true = Cat(a.any() & b.any() for a, b in pairs)
         both_true = self._hold(m, "both_true", Mux(self.dtype == DType.BOOL, both_true, 0))
         return less & ~both_true, equal | both_true
@@ -96,12 +105,13 @@ class Comparator(wiring.Component):
             m.d.sync += held.eq(value)
         return held
 
-    def _classify(self, m: Module, name: str, word: Value) -> tuple[Value, Value]:
+    def _classify(self, m: Module, name: str, word: Value, size: Value) -> tuple[Value, Value]:
         """Which floats are NaN, and which are zero, at the highest 16 bits of each.
 
         Those 16 bits hold the sign, an exponent of 5, 8 or 11 bits, and the top of the fraction.
+        The answers and ``size`` belong to the second cycle.
         """
-        halves, size = _cut(word, 16), self.dtype[:2]
+        halves = cut(word, 16)
 
         def full(low: int, high: int) -> Value:
             return Cat(half[low:high].all() for half in halves)
@@ -118,7 +128,7 @@ class Comparator(wiring.Component):
         magnitude = fraction10 | some(10, 15)
 
         def by_type(float16: Value, float64: Value, other: Value) -> Value:
-            doubles = _tops(len(halves), 4, size == 3)
+            doubles = _tops(len(halves), 4, self.dtype[:2] == 3)
             return Mux(self.dtype == DType.FLOAT16, float16, doubles & float64 | ~doubles & other)
 
         special = self._hold(m, f"{name}_special", by_type(exponent5, exponent11, exponent8))
@@ -130,10 +140,6 @@ class Comparator(wiring.Component):
         rest = _tops(len(halves), 2, size >= 2) & _raised(any_bit, 1)
         rest |= _tops(len(halves), 4, size == 3) & (_raised(any_bit, 2) | _raised(any_bit, 3))
         return special & (fraction | rest), ~(nonzero | rest)
-
-
-def _cut(word: Value, width: int) -> list[Value]:
-    return [word[n : n + width] for n in range(0, len(word), width)]
 
 
 def _raised(bits: Value, places: int) -> Value:

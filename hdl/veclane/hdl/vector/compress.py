@@ -1,35 +1,25 @@
 """``compress``: packed words, the fill and the count."""
 
 from amaranth import Cat, Module, Mux, Signal
-from amaranth.lib import stream
-from amaranth.lib.wiring import In, Out
 from amaranth.utils import exact_log2
-
-from veclane.isa.config import Config
 
 from ..jobs import count_bits
 from ..lib.logic import SIZES, choose, merge_bytes, named
-from ..lib.streams import Stream, fires
+from ..lib.streams import fires
 from .compactor import Compactor
-from .plan import Target, VectorBlock, narrow_bytes, register, result_layout, step_layout
+from .plan import Datapath, Target, narrow_bytes, register
 
 _COUNT_BYTES = 4
 
 
-class Compress(VectorBlock):
+class Compress(Datapath):
     """Packs a narrow step each cycle.
 
     A step that completes a packed word writes it at the front of ``dst``. Any other step writes a
     word of fill at the back, so the two meet as the source ends. In place, the back is still to be
-    read, and those words wait until then. The unfinished word and the count come last.
+    read, and those words wait until then. The unfinished word and the count come last. No other job
+    executes until they are written, so the plan holds still.
     """
-
-    i: Stream
-    o: Stream
-
-    def __init__(self, config: Config) -> None:
-        steps, results = step_layout(config), result_layout(config)
-        super().__init__(config, i=In(stream.Signature(steps)), o=Out(stream.Signature(results)))
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
@@ -62,16 +52,18 @@ class Compress(VectorBlock):
         # Words of fill that are pending, less one.
         pending = register(len(kept) - index + 1, "pending")
         at_end = register(1, "at_end")
-        fills, flushes, counts = Signal(), Signal(), Signal()
+        fills = Signal()
+        postpones = Signal()
+        flushes = Signal()
+        counts = Signal()
 
-        with m.FSM():
+        with m.FSM() as fsm:
             with m.State("PACK"):
                 m.d.comb += [
                     fills.eq(~packed.p.completes),
                     self.o.valid.eq(packed.valid & ~(fills & in_place)),
                 ]
-                with m.If(fires(packed) & fills & in_place):
-                    m.d.sync += pending.eq(pending + 1)
+                m.d.comb += postpones.eq(fires(packed) & fills & in_place)
                 with m.If(fires(packed) & packed.p.last):
                     m.next = "FILL"
                 with m.If(self.issue.start & upcoming.compresses & upcoming.empty):
@@ -80,8 +72,6 @@ class Compress(VectorBlock):
                 m.d.comb += [fills.eq(1), self.o.valid.eq(~pending[-1])]
                 with m.If(pending[-1]):
                     m.next = "FLUSH"
-                with m.Elif(self.o.ready):
-                    m.d.sync += pending.eq(pending - 1)
             with m.State("FLUSH"):
                 m.d.comb += [flushes.eq(1), self.o.valid.eq(kept[:index].any())]
                 with m.If(self.o.ready):
@@ -91,10 +81,14 @@ class Compress(VectorBlock):
                 with m.If(self.o.ready):
                     m.next = "PACK"
 
+        with m.If(postpones | (fsm.ongoing("FILL") & fires(self.o))):
+            m.d.sync += pending.eq(pending + Cat(1, fsm.ongoing("FILL")).as_signed())
+
         earlier = named(m, "earlier", Mux(flushes, -1, packed.p.earlier)[:width])
         m.d.comb += [
             out.data.eq(merge_bytes(earlier, unfinished, packed.p.data)),
             out.top.eq(width - 1),
+            out.target.eq(Target.FRONT),
             out.last.eq(counts),
         ]
         with m.If(fills):

@@ -33,12 +33,16 @@ class MaskGearbox(VectorBlock):
         ring = register(2 * width, "ring")
         put, take = register(index + 1, "put"), register(index + 1, "take")
         per_step = register(index + 1, "per_step")
-        complete = Signal()
+        # The job's last run has come. The next job's runs wait.
+        complete = Signal(init=1)
         # The number of bits held, less a constant, so that a sign answers each question.
         surplus = Signal(index + 2)
         excess = Signal(index + 2)
 
-        m.d.comb += [self.i.ready.eq(excess[-1]), self.o.valid.eq(~surplus[-1] | complete)]
+        m.d.comb += [
+            self.i.ready.eq(excess[-1] & ~complete),
+            self.o.valid.eq(~surplus[-1] | complete),
+        ]
         with m.If(fires(self.i)):
             # A whole word is written. The next run overwrites what lies past this one's end.
             behind = named(m, "behind", ones_below(put[:index], width))
@@ -59,12 +63,14 @@ class MaskGearbox(VectorBlock):
                 m.d.sync += count.eq(count + gain)
 
         with m.If(self.issue.start):
-            elements = step_elements(config, self.issue.upcoming)
+            upcoming = self.issue.upcoming
+            elements = step_elements(config, upcoming)
             m.d.sync += [
                 per_step.eq(elements),
-                surplus.eq(Mux(self.issue.upcoming.empty, -1, -elements)),
+                surplus.eq(-elements),
                 excess.eq(-width - 1),
-                Cat(put, take, complete).eq(0),
+                Cat(put, take).eq(0),
+                complete.eq(upcoming.empty | ~upcoming.uses_aux),
             ]
 
         # ``take`` is a multiple of ``per_step``, so folding halves down is as good as a shift.

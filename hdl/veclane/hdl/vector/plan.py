@@ -6,23 +6,23 @@ most a block of them if the job is *narrow*.
 
 from typing import Any
 
-from amaranth import Cat, Const, Module, Mux, Signal, Value
-from amaranth.lib import data, enum, wiring
+from amaranth import Module, Mux, Signal, Value
+from amaranth.lib import data, enum, stream, wiring
 from amaranth.lib.wiring import In, Out
 from amaranth.utils import exact_log2
 
 from veclane.isa.command import Form
 from veclane.isa.config import Config
 from veclane.isa.ops import Opcode
-from veclane.isa.types import BLOCK_BYTES, MASK_BITS
+from veclane.isa.types import BLOCK_BYTES
 
-from ..buffer import address_bits
-from ..jobs import count_bits, vector_job
+from ..jobs import count_bits, extent_bits, vector_job
 from ..lib.logic import SIZES, choose, ones_below
+from ..lib.streams import Stream
 from ..traits import traits_of
 
-#: A repeat form may read the same blocks again and again, 255 repeats of 256 bytes in all.
-_REPEAT_EXTENT_BITS = 16
+#: The ``aux_size`` of packed bits. That of a mask is at most 2.
+PACKED_BITS = 3
 
 
 def narrow_bytes(config: Config) -> int:
@@ -38,48 +38,56 @@ def plan_layout(config: Config) -> data.StructLayout:
             "empty": 1,
             "narrow": 1,
             # Index of the last byte that the steps take from a source.
-            "extent": max(address_bits(config), _REPEAT_EXTENT_BITS),
+            "extent": extent_bits(config),
+            # Index of the result's last byte in its word.
+            "top": exact_log2(config.width),
+            # Each source is a tensor, which is read from the buffer.
+            "reads_src0": 1,
+            "reads_src1": 1,
             "repeats": 1,
             # The result is packed, and has a count.
             "compresses": 1,
             "uses_aux": 1,
-            "aux_is_bits": 1,
+            "aux_size": 2,
             # A mask with no excess is walked as one long row.
             "one_row": 1,
-            "row_elements": count_bits(config),
-            # The mask register takes these bits, and ones in whole bytes and in part of the next.
+            "row_last": count_bits(config),
+            # The mask register takes `job.mask`, which may be a count of ones.
             "loads_mask": 1,
-            "mask_bits": MASK_BITS,
-            "mask_bytes": MASK_BITS // 8,
-            "mask_part": 8,
+            "counts_mask": 1,
+            # The job may enter its datapath while the one before it is still there.
+            "follows": 1,
         }
     )
 
 
-def decode(m: Module, job: Any) -> dict[str, Any]:
-    """The fields of the plan for ``job``."""
+def decode(m: Module, config: Config, job: Any) -> dict[str, Any]:
+    """The fields of the plan that depend only on ``job``."""
     traits = traits_of(m, job.opcode, job.form)
     size = Value.cast(job.dtype)[:2]
     one_row = ~traits.takes_mask | (job.pitch == job.count)
-    counts_mask = traits.repeats & (job.form == Form.MASK_COUNT)
-    last = job.elements - 1
+    extent = job.extent | ones_below(size, SIZES[-1])
+    top = Mux(traits.gives_bits, job.last >> 3, extent)
+    if config.arithmetic:
+        top = Mux(traits.converts, ~(~job.last << job.result_dtype[:2]), top)
     return {
         "job": job,
         "size": size,
-        "empty": job.elements == 0,
+        "empty": job.is_empty,
         "narrow": traits.uses_count | (traits.repeats & (job.block_stride != 1)),
-        "extent": choose(size, [Cat(Const(-1, s), last) if s else last for s in SIZES]),
+        "extent": extent,
+        "top": top,
+        "reads_src0": traits.uses_src0 & ~job.src0_is_scalar,
+        "reads_src1": traits.uses_src1 & ~job.src1_is_scalar,
         "repeats": traits.repeats,
         "compresses": traits.uses_count,
         "uses_aux": traits.uses_aux,
-        "aux_is_bits": ~traits.takes_mask,
+        "aux_size": Mux(traits.takes_mask, job.aux_size, PACKED_BITS),
         "one_row": one_row,
-        "row_elements": Mux(one_row, job.elements, job.count),
+        "row_last": Mux(one_row, job.last, job.count - 1),
         "loads_mask": (job.opcode == Opcode.SET_MASK)
         | (traits.repeats & (job.form != Form.MASK_REGISTER)),
-        "mask_bits": Mux(counts_mask, 0, job.mask),
-        "mask_bytes": Mux(counts_mask, ones_below(job.mask[3:], MASK_BITS // 8), 0),
-        "mask_part": Mux(counts_mask, ones_below(job.mask[:3], 8), 0),
+        "counts_mask": traits.repeats & (job.form == Form.MASK_COUNT),
     }
 
 
@@ -103,7 +111,7 @@ def issue_port(config: Config) -> wiring.Signature:
 
 
 class VectorBlock(wiring.Component):
-    """A part of the vector unit, with a `issue_port` beside its own ``ports``."""
+    """A part of the vector unit, with the `issue_port` of its phase beside its own ``ports``."""
 
     issue: Any
 
@@ -120,7 +128,8 @@ def step_layout(config: Config) -> data.StructLayout:
             "src1": 8 * config.width,
             # The element's packed bit is 1, or its mask is zero.
             "chosen": config.width,
-            # The byte belongs to this step and to the tensor. Any other may be garbage.
+            # The byte belongs to this step and to an active element. Any other may be garbage,
+            # but on a lane with arithmetic those past the end of the tensor are 0.
             "inside": config.width,
             "last": 1,
         }
@@ -130,18 +139,38 @@ def step_layout(config: Config) -> data.StructLayout:
 class Target(enum.Enum, shape=2):
     """Where a result goes."""
 
-    FRONT = 0
-    """The next word of ``dst``, from its start upwards."""
-    BACK = 1
-    """The next word of ``dst``, from its end downwards."""
-    COUNT = 2
+    NEXT = 0
+    """The next word of ``dst``. The last is cut off where ``dst`` ends."""
+    FRONT = 1
+    """The next narrow word of ``dst``, from its start upwards."""
+    BACK = 2
+    """The next narrow word of ``dst``, from its end downwards."""
+    COUNT = 3
     """The count of ``compress``."""
 
 
 def result_layout(config: Config) -> data.StructLayout:
-    """A word to write, from byte 0 up to byte ``top``. ``last`` ends the job."""
+    """A word to write. ``last`` ends the job. Unless it is the `NEXT`, it ends at byte ``top``."""
     top = exact_log2(config.width)
     return data.StructLayout({"data": 8 * config.width, "top": top, "target": Target, "last": 1})
+
+
+class Datapath(VectorBlock):
+    """Turns the steps of an op into its results.
+
+    It is offered a step only while ``i.ready`` and ``o.ready`` are high. ``issue.plan`` is that
+    step's: the next job may start while earlier steps are inside, which carry what they need.
+    """
+
+    #: Whether ``o.p.data`` is 0 while another op executes, which saves the unit a gate on each bit.
+    CLEARS_DATA = False
+
+    i: Stream
+    o: Stream
+
+    def __init__(self, config: Config) -> None:
+        steps, results = step_layout(config), result_layout(config)
+        super().__init__(config, i=In(stream.Signature(steps)), o=Out(stream.Signature(results)))
 
 
 def register(shape: Any, name: str) -> Any:

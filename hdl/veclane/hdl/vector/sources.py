@@ -11,7 +11,7 @@ from veclane.isa.config import Config
 from veclane.isa.types import BLOCK_BYTES, REPEAT_BLOCKS, REPEAT_BYTES
 
 from ..buffer import address_bits
-from ..lib.logic import named, ones_below
+from ..lib.logic import named, ones_below, spread
 from ..lib.streams import Stream, fires
 from .plan import VectorBlock, by_step, narrow_bytes, register, step_layout
 
@@ -39,7 +39,7 @@ class _StepCounter:
 
 
 class SourceAddresses(VectorBlock):
-    """The address of each step of source ``name``; none if it is a scalar.
+    """The address of each step of source ``name``; none unless it is a tensor.
 
     Bit b of ``outside`` rises when block b of a repeat lies past the end of the buffer. Such a
     block is fetched all the same, from a wrapped address.
@@ -56,7 +56,7 @@ class SourceAddresses(VectorBlock):
     def elaborate(self, platform: object) -> Module:
         m = Module()
         config, plan, upcoming = self._config, self.issue.plan, self.issue.upcoming
-        is_tensor = ~upcoming.job[f"{self._name}_is_scalar"]
+        is_tensor = upcoming[f"reads_{self._name}"]
         progress = _StepCounter(m, config, self.issue, is_tensor, fires(self.address))
         offset = progress.offset
 
@@ -109,19 +109,29 @@ class SourceAddresses(VectorBlock):
 class Operands(VectorBlock):
     """Joins the words of the sources, or their scalars, and the mask bits into steps.
 
-    It adds no latency.
+    It adds no latency. ``offset`` and ``enabled`` are those of the `MaskRegister`.
     """
 
     src0: Stream
     src1: Stream
     chosen: Stream
     o: Stream
+    offset: Signal
+    enabled: Signal
+    busy: Signal
 
     def __init__(self, config: Config) -> None:
         word = In(stream.Signature(8 * config.width))
-        chosen = In(stream.Signature(config.width))
-        steps = Out(stream.Signature(step_layout(config)))
-        super().__init__(config, src0=word, src1=word, chosen=chosen, o=steps)
+        super().__init__(
+            config,
+            src0=word,
+            src1=word,
+            chosen=In(stream.Signature(config.width)),
+            o=Out(stream.Signature(step_layout(config))),
+            offset=Out(range(REPEAT_BYTES)),
+            enabled=In(config.width),
+            busy=Out(1),
+        )
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
@@ -134,22 +144,28 @@ class Operands(VectorBlock):
             top = by_step(config, upcoming, lambda n: upcoming.extent[: exact_log2(n)])
             m.d.sync += tail.eq(Cat(1, ones_below(top, width)))
 
-        m.d.comb += [
-            self.o.valid.eq(
-                progress.running
-                & (self.src0.valid | job.src0_is_scalar)
-                & (self.src1.valid | job.src1_is_scalar)
-                & (self.chosen.valid | ~plan.uses_aux)
-            ),
-            self.o.p.src0.eq(
-                Mux(job.src0_is_scalar, job.scalar0.replicate(width // 8), self.src0.p)
-            ),
-            self.o.p.src1.eq(
-                Mux(job.src1_is_scalar, job.scalar1.replicate(width // 8), self.src1.p)
-            ),
-            self.o.p.chosen.eq(self.chosen.p),
-            self.o.p.inside.eq(Mux(progress.last, tail, by_step(config, plan, lambda n: 2**n - 1))),
-            self.o.p.last.eq(progress.last),
+        in_tensor = Mux(progress.last, tail, by_step(config, plan, lambda n: 2**n - 1))
+        in_tensor = named(m, "in_tensor", in_tensor)
+
+        def source(reads: Value, word: Value, scalar: Value) -> Value:
+            value = Mux(reads, word, scalar.replicate(width // 8))
+            # In simulation, an unknown byte would spread through a word-wide adder.
+            return value & spread(in_tensor, 8) if config.arithmetic else value
+
+        needs = [
+            (self.src0, plan.reads_src0),
+            (self.src1, plan.reads_src1),
+            (self.chosen, plan.uses_aux),
         ]
-        m.d.comb += [port.ready.eq(fires(self.o)) for port in (self.src0, self.src1, self.chosen)]
+        m.d.comb += [
+            self.o.valid.eq(self.busy & Cat(port.valid | ~needed for port, needed in needs).all()),
+            *(port.ready.eq(fires(self.o) & needed) for port, needed in needs),
+            self.o.p.src0.eq(source(plan.reads_src0, self.src0.p, job.scalar0)),
+            self.o.p.src1.eq(source(plan.reads_src1, self.src1.p, job.scalar1)),
+            self.o.p.chosen.eq(self.chosen.p),
+            self.o.p.inside.eq(in_tensor & self.enabled),
+            self.o.p.last.eq(progress.last),
+            self.offset.eq(progress.offset),
+            self.busy.eq(progress.running),
+        ]
         return m

@@ -1,8 +1,9 @@
 """The vector unit."""
 
+from operator import or_
 from typing import Any
 
-from amaranth import Cat, Module, Mux, Signal, Value
+from amaranth import Cat, Module, Mux, Value
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
@@ -12,36 +13,45 @@ from veclane.isa.ops import Opcode
 
 from ..buffer import read_port, write_port
 from ..jobs import unit_port, vector_job
-from ..lib.logic import one_hot_choose
+from ..lib.logic import tree
 from ..lib.streams import Stream, fires
 from ..traits import is_one_of
+from .cast import Cast
 from .compare import Compare
 from .compress import Compress
+from .elementwise import Elementwise
 from .gearbox import MaskGearbox
+from .iota import Iota
 from .mask import MaskRegister
 from .mask_reader import MaskReader
-from .plan import decode, issue_port, plan_layout, register
+from .plan import register
 from .select import Select
+from .sequencer import Sequencer
 from .sources import Operands, SourceAddresses
 from .writer import ResultWriter
 
-#: The datapath of each op that has elements. It turns a stream of steps into one of results.
+#: The datapath of each op that has elements.
 DATAPATHS = {
     Opcode.COMPARES: Compare,
     Opcode.SELECT: Select,
     Opcode.SELECT_BITS: Select,
     Opcode.COMPRESS: Compress,
+    Opcode.ELEMENTWISE: Elementwise,
+    Opcode.CAST: Cast,
+    Opcode.IOTA: Iota,
 }
 
 
 class VectorUnit(wiring.Component):
-    """Runs the ops that stay inside UB, one at a time.
+    """Runs the ops that stay inside UB, in order. The `Sequencer` takes each through three phases.
 
     ::
 
-        src0, src1 ─────────────────────┐           ┌─ Compare  ─┐
-                                        ├─ Operands ┼─ Select   ─┼─ ResultWriter ─ dst
-        aux ─ MaskReader ─ MaskGearbox ─┘           └─ Compress ─┘
+        fetch                        execute                                write
+
+        SourceAddresses ─ src0, src1 ──────────────┐
+                                                   ├─ Operands ─ a datapath ─ ResultWriter ─ dst
+        MaskReader ─ aux ─────────── MaskGearbox ──┘
     """
 
     control: Any
@@ -66,87 +76,76 @@ class VectorUnit(wiring.Component):
     def elaborate(self, platform: object) -> Module:
         m = Module()
         config, control = self._config, self.control
-        issue: Any = issue_port(config).create()
+        m.submodules.sequencer = sequencer = Sequencer(config)
+        fetch, execute, write = sequencer.fetch, sequencer.execute, sequencer.write
+        wiring.connect(m, wiring.flipped(control.job), sequencer.job)
 
-        def add(name: str, part: Any) -> Any:
+        def add(name: str, part: Any, phase: Any) -> Any:
             m.submodules[name] = part
-            wiring.connect(m, issue, part.issue)
+            wiring.connect(m, phase, part.issue)
             return part
 
-        operands = add("operands", Operands(config))
+        operands = add("operands", Operands(config), execute)
         walks = []
         for name in ("src0", "src1"):
-            walks.append(walk := add(f"{name}_addresses", SourceAddresses(config, name)))
+            walks.append(walk := add(f"{name}_addresses", SourceAddresses(config, name), fetch))
             port = getattr(self, name)
             wiring.connect(m, walk.address, wiring.flipped(port.address))
             wiring.connect(m, wiring.flipped(port.word), getattr(operands, name))
-        mask_reader = add("mask_reader", MaskReader(config))
-        gearbox = add("gearbox", MaskGearbox(config))
+        mask_reader = add("mask_reader", MaskReader(config), fetch)
+        gearbox = add("gearbox", MaskGearbox(config), execute)
         wiring.connect(m, mask_reader.port, wiring.flipped(self.aux))
         wiring.connect(m, mask_reader.o, gearbox.i)
         wiring.connect(m, gearbox.o, operands.chosen)
+        mask = add("mask", MaskRegister(config), execute)
+        m.d.comb += [mask.offset.eq(operands.offset), operands.enabled.eq(mask.enabled)]
 
-        mask = add("mask", MaskRegister(config))
-        writer = add("writer", ResultWriter(config))
+        kinds = (k for opcode, k in DATAPATHS.items() if config.arithmetic >= opcode.op.arithmetic)
+        datapaths = [add(_name(kind), kind(config), execute) for kind in dict.fromkeys(kinds)]
+        writer = add("writer", ResultWriter(config), write)
         wiring.connect(m, writer.port, wiring.flipped(self.dst))
-        kinds = dict.fromkeys(DATAPATHS.values())
-        datapaths = {kind: add(kind.__name__.lower(), kind(config)) for kind in kinds}
-        m.d.comb += datapaths[Compare].mask.eq(mask.mask)
-        self._steer(m, issue, operands.o, datapaths, writer.i)
+        self._steer(m, sequencer, operands.o, datapaths, writer.i)
 
-        busy = self._sequence(m, issue, writer.finished)
-        outside = (walks[0].outside | walks[1].outside) & mask.active
-        m.d.sync += [
-            control.failing.eq(busy & outside.any()),
-            control.working.eq(fires(operands.o)),
+        m.d.comb += [
+            sequencer.fetching.eq(Cat(mask_reader.busy, *(w.address.valid for w in walks)).any()),
+            sequencer.executing.eq(operands.busy),
+            sequencer.writing.eq(writer.busy),
+            sequencer.outside.eq(walks[0].outside | walks[1].outside),
+            sequencer.active.eq(mask.active),
+            control.failing.eq(sequencer.failing),
+            control.fault.eq(Mux(control.failing, Fault.UB_RANGE, Fault.NONE)),
         ]
-        m.d.comb += control.fault.eq(Mux(control.failing, Fault.UB_RANGE, Fault.NONE))
+        m.d.sync += [control.done.eq(writer.finished), control.working.eq(fires(operands.o))]
         return m
 
     def _steer(
-        self, m: Module, issue: Any, steps: Stream, datapaths: dict[Any, Any], results: Stream
+        self, m: Module, sequencer: Sequencer, steps: Stream, datapaths: list[Any], results: Stream
     ) -> None:
-        """Give each step to the running op's datapath, and its results to the writer.
+        """Give each step to the executing op's datapath, and its results to the writer.
 
-        A datapath can take a step whenever the writer can take a result. It has its own operand
-        registers, so that it holds still while another one runs.
+        The `Sequencer` lets only one datapath work at a time. Each has its own operand registers,
+        so that it holds still while another one runs.
         """
-        selects = []
-        for kind, datapath in datapaths.items():
-            selects.append(selected := register(1, f"{kind.__name__.lower()}_selected"))
+        execute, payloads = sequencer.execute, []
+        for datapath in datapaths:
+            kind = type(datapath)
+            selected = register(1, f"{_name(kind)}_selected")
             opcodes = (opcode for opcode in DATAPATHS if DATAPATHS[opcode] is kind)
-            with m.If(issue.start):
-                m.d.sync += selected.eq(is_one_of(issue.upcoming.job.opcode, *opcodes))
+            with m.If(execute.start):
+                m.d.sync += selected.eq(is_one_of(execute.upcoming.job.opcode, *opcodes))
             m.d.comb += [
                 datapath.i.valid.eq(fires(steps) & selected),
                 datapath.i.p.eq(steps.p),
                 datapath.o.ready.eq(results.ready),
             ]
-        outputs = [datapath.o for datapath in datapaths.values()]
+            payload, cleared = Value.cast(datapath.o.p), len(results.p.data) * kind.CLEARS_DATA
+            payloads.append(Cat(payload[:cleared], Mux(selected, payload[cleared:], 0)))
         m.d.comb += [
-            steps.ready.eq(results.ready),
-            results.valid.eq(Cat(output.valid for output in outputs).any()),
-            results.p.eq(one_hot_choose(selects, [Value.cast(output.p) for output in outputs])),
+            steps.ready.eq(results.ready & Cat(datapath.i.ready for datapath in datapaths).all()),
+            results.valid.eq(Cat(datapath.o.valid for datapath in datapaths).any()),
+            results.p.eq(tree(or_, payloads)),
         ]
 
-    def _sequence(self, m: Module, issue: Any, written: Value) -> Value:
-        """Hold the next job, start it when the last is done, and say whether one is running."""
-        job, layout = self.control.job, plan_layout(self._config)
-        upcoming, plan = register(layout, "upcoming"), register(layout, "plan")
-        waiting, busy = Signal(), Signal()
-        finishes = busy & (written | (plan.empty & ~plan.compresses))
-        m.d.comb += [
-            job.ready.eq(~waiting),
-            issue.start.eq(waiting & ~busy),
-            issue.upcoming.eq(upcoming),
-            issue.plan.eq(plan),
-        ]
-        m.d.sync += self.control.done.eq(finishes)
-        with m.If(fires(job)):
-            m.d.sync += waiting.eq(1)
-            m.d.sync += [upcoming[name].eq(v) for name, v in decode(m, job.p).items()]
-        with m.If(issue.start):
-            m.d.sync += [waiting.eq(0), busy.eq(1), plan.eq(upcoming)]
-        with m.If(finishes):
-            m.d.sync += busy.eq(0)
-        return busy
+
+def _name(kind: type) -> str:
+    return kind.__name__.lower()

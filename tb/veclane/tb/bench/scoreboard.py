@@ -56,7 +56,10 @@ class Scoreboard:
         """The lane runs a random kernel correctly, whatever its mask register held."""
         from ..stimulus import random_kernel  # Slow, and only scenarios need it.
 
-        kernel = random_kernel(seed, ub_bytes=self._lane.config.ub_bytes, commands=commands)
+        config = self._lane.config
+        kernel = random_kernel(
+            seed, ub_bytes=config.ub_bytes, commands=commands, arithmetic=config.arithmetic
+        )
         assert await self._lane.run([RESET_MASK]) is None, "SET_MASK faulted"
         assert await self.check(kernel, pushed=pushed) is None
 

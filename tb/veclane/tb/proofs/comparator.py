@@ -6,9 +6,8 @@ every element of a word, the bit that the unit gathers equals z3's answer. That 
 signed or unsigned order for the integers. An element outside the tensor gives 0. Stalls are
 arbitrary. The cover task reaches a true result for each type.
 
-It assumes that the type and the mode hold still while a step is in the pipeline, and that the
-element size that the unit uses is the type's. It ends at a step's packed bits: placing them in the
-result word, and the mask register, are left to simulation.
+The steps before and after may have any other type and mode. It ends at a step's packed bits:
+placing them in the result word, and the mask register, are left to simulation.
 """
 
 import operator

@@ -95,6 +95,7 @@ def _kernel(rng: Rng, config: Config, *, most: int, injection: str | None) -> Ke
                 commands=rng.randint(most // 4, most),
                 ops=ops,
                 faults=injection == "bad index",
+                arithmetic=config.arithmetic,
             )
             require_fit(lower(kernel), config)
             return kernel

@@ -9,6 +9,7 @@ from veclane.isa.ops import Opcode
 from veclane.kernel import Kernel, lift, lower
 
 from . import memory, vector
+from .arithmetic import cast, elementwise, iota
 from .operands import MAX_FAULTS, Operands
 from .passes import fill_sparse_tables, with_index_checks, with_kept_lines
 from .rng import Rng
@@ -21,6 +22,9 @@ STIMULUS: dict[Opcode, tuple[Callable[..., None], int]] = {
     Opcode.SELECT_BITS: (vector.select_bits, 2),
     Opcode.COMPRESS: (vector.compress, 2),
     Opcode.SET_MASK: (vector.set_vector_mask, 1),
+    Opcode.ELEMENTWISE: (elementwise, 3),
+    Opcode.CAST: (cast, 2),
+    Opcode.IOTA: (iota, 1),
     Opcode.LOAD: (memory.load, 2),
     Opcode.GATHER: (memory.gather_out_to_ub, 4),
     Opcode.INDEX_SELECT: (memory.index_select, 2),
@@ -43,12 +47,14 @@ def random_kernel(
     commands: int = 12,
     ops: Collection[str] = OPS,
     faults: bool = False,
+    arithmetic: bool = False,
 ) -> Kernel:
     """A kernel of ``commands`` random commands, many of which depend on each other.
 
     The same arguments give the same kernel. Only the methods named in ``ops`` are used, and if
     ``load`` is one, some indexed ops get an extra ``load`` for their index. Tables are spread
-    over all of ``address_bits``, and many indexed ops have ``check_index``.
+    over all of ``address_bits``, and many indexed ops have ``check_index``. Without
+    ``arithmetic``, it leaves out what needs `Config.arithmetic`.
 
     The kernel runs without a fault, unless ``faults`` is set. Then one or two indexed ops have an
     element outside the allocation (GM_RANGE), an index out of bounds (INDEX_RANGE), or both.
@@ -57,7 +63,7 @@ def random_kernel(
         raise ValueError(f"unknown op {unknown[0]!r}: choose from {', '.join(OPS)}")
     if ub_bytes < _MIN_UB_BYTES:
         raise ValueError(f"ub_bytes={ub_bytes} must be at least {_MIN_UB_BYTES}")
-    opcodes = [opcode for opcode in STIMULUS if opcode.op.method in ops]
+    opcodes = [op for op in STIMULUS if op.op.method in ops and arithmetic >= op.op.arithmetic]
     indexed = [opcode for opcode in opcodes if opcode.is_indexed]
     if not opcodes or commands < 1:
         raise ValueError("a random kernel needs at least one op to draw, and at least one command")

@@ -25,7 +25,7 @@ def compares(operands: Operands) -> None:
         return
     rng, (shape, dtype) = operands.rng, _elements(operands)
     count = rng.randint(0, prod(shape)) if rng.chance(0.2) else None
-    sources = _sources(operands, shape, dtype)
+    sources = sources_of(operands, shape, dtype)
 
     size = ((prod(shape) if count is None else count) + 7) // 8
     if all(isinstance(source, UbTensor | np.generic) for source in sources) and rng.chance(0.3):
@@ -48,7 +48,7 @@ def _compare_repeats(operands: Operands) -> None:
         if max(count * dtype.itemsize, repeats * per_repeat // 8) <= operands.max_bytes:
             break
     operands.kernel.compares(
-        *_sources(operands, (count,), dtype),
+        *sources_of(operands, (count,), dtype),
         rng.choice(list(CmpMode)),
         mask=mask,
         repeat_time=repeats,
@@ -99,7 +99,7 @@ def select(operands: Operands) -> None:
     values = rng.single_bits(prod(mask_shape), mask_dtype)
     values[rng.flags(values.size)] = 0
     mask = operands.source(values.reshape(mask_shape))
-    sources = _sources(operands, shape, dtype)
+    sources = sources_of(operands, shape, dtype)
     operands.kernel.select(*sources, mask, dst=operands.result(shape, dtype, *sources))
 
 
@@ -109,7 +109,7 @@ def select_bits(operands: Operands) -> None:
     if rng.chance(0.15):
         sources = operands.scalar(dtype), operands.scalar(dtype)
     else:
-        sources = _sources(operands, shape, dtype)
+        sources = sources_of(operands, shape, dtype)
     operands.kernel.select_bits(*sources, bits, dst=operands.result(shape, dtype, *sources))
 
 
@@ -132,7 +132,7 @@ def _elements(operands: Operands) -> tuple[tuple[int, ...], np.dtype]:
     return rng.shape(rng.randint(1, 2), operands.max_bytes // dtype.itemsize), dtype
 
 
-def _sources(operands: Operands, shape: tuple[int, ...], dtype: np.dtype) -> tuple[Any, Any]:
+def sources_of(operands: Operands, shape: tuple[int, ...], dtype: np.dtype) -> tuple[Any, Any]:
     """Two tensors, or a tensor with a scalar on either side."""
     tensor = operands.data(shape, dtype)
     other = operands.data(shape, dtype) if operands.rng.chance(0.3) else operands.scalar(dtype)

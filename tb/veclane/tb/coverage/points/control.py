@@ -3,8 +3,6 @@
 from collections.abc import Iterator
 from itertools import combinations
 
-from veclane.hdl.frontend.dispatcher import PROBE_ORDER
-from veclane.hdl.jobs import jobs_in_flight
 from veclane.isa.config import Config
 from veclane.isa.ops import Slot, Unit
 from veclane.isa.registers import COUNTERS, REGISTERS, Status
@@ -13,6 +11,8 @@ from ...rules.cases import UNIT_SLOTS
 from ..point import CoverPoint, Past, any_of, codes, fires, handshake, only
 from .commands import generators
 
+#: As in the dispatcher.
+PROBE_ORDER = (Slot.SRC0, Slot.SRC1, Slot.DST, Slot.COUNT, Slot.AUX)
 #: The dispatcher's ``operand`` when a scoreboard's ``hazard`` answers for the first operand.
 _FIRST_ANSWER = 3
 #: The unit of the command that the dispatcher is working on.
@@ -42,8 +42,8 @@ def _conflicts(running: Unit, following: Unit) -> list[str]:
 
 
 def _hazards(config: Config) -> Iterator[CoverPoint | Past]:
+    slots = config.commands_in_flight
     for unit in Unit:
-        slots = jobs_in_flight(config, unit)
         yield Past(f"hazard_{unit.name}", f"{_scoreboard(unit)}.hazard")
         yield Past(f"conflicts_{unit.name}", f"{_scoreboard(unit)}.conflicts", width=slots)
 

@@ -12,8 +12,8 @@ from ..point import CoverPoint, codes, fires, only
 from .vector import RUNNING
 
 _COMPARATOR = "vector.compare.comparator"
-#: The first element of a step in the count form always gives a bit of the result.
-_COMPARING = f"{_COMPARATOR}.en && !vector.plan.repeats"
+#: The first element of the step gives a bit of the result.
+_COMPARING = f"{_COMPARATOR}.en && vector.compare.taken_inside[0]"
 _A, _B = f"{_COMPARATOR}.a", f"{_COMPARATOR}.b"
 
 

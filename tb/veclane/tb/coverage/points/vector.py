@@ -4,18 +4,19 @@ from collections.abc import Iterator
 from functools import partial
 
 from veclane.isa.command import CmpMode, Form, VectorBody
-from veclane.isa.config import Config
+from veclane.isa.config import Config, pipelines_commands
 from veclane.isa.ops import Opcode
 from veclane.isa.types import MASK_BITS, MAX_REPEATS, REPEAT_BLOCKS, REPEAT_BYTES, DType
 
 from ..point import CoverPoint, Past, codes, concatenation, fires, sizes
 from .commands import OPS, PASSED, SIZE, STARTED, TYPES, body, is_tensor
 
-#: The op that the vector unit is running.
-RUNNING = codes("vector.plan.job.opcode", Opcode)
+#: The plan of the job that the vector unit is executing, and its op.
+PLAN = "vector.sequencer.execute__plan"
+RUNNING = codes(f"{PLAN}.job.opcode", Opcode)
 
 _field = partial(body, VectorBody)
-_SIDES = {
+SIDES = {
     "two tensors": f"{is_tensor('src0')} && {is_tensor('src1')}",
     "scalar src0": f"!{is_tensor('src0')} && {is_tensor('src1')}",
     "scalar src1": f"{is_tensor('src0')} && !{is_tensor('src1')}",
@@ -32,10 +33,12 @@ def points(config: Config) -> Iterator[CoverPoint | Past]:
     yield from _masks()
     yield from _selects()
     yield from _compress()
+    if pipelines_commands(config):
+        yield from _overlaps()
 
 
 def _compares() -> Iterator[CoverPoint]:
-    yield CoverPoint("compares.mode", "type, mode, sources", _COMPARES, TYPES, _MODES, _SIDES)
+    yield CoverPoint("compares.mode", "type, mode, sources", _COMPARES, TYPES, _MODES, SIDES)
     count, rows = _field("count"), _field("rows")
     yield CoverPoint(
         "compares.count",
@@ -56,7 +59,7 @@ def _compares() -> Iterator[CoverPoint]:
         _REPEAT_FORMS,
         _REPEAT_SIZES,
         _MODES,
-        _SIDES,
+        SIDES,
     )
     yield CoverPoint(
         "compares.repeats",
@@ -124,19 +127,30 @@ def _masks() -> Iterator[CoverPoint | Past]:
         _REPEAT_SIZES,
     )
 
-    outside = "(vector.src0_addresses.outside | vector.src1_addresses.outside)"
     yield CoverPoint(
         "mask.effect",
         "what the mask does in a repeat",
-        "vector.plan.repeats",
+        f"{PLAN}.repeats",
         {
-            "clears a true bit": f"{fires('vector.compare.judged')}"
-            " && vector.compare.longer != vector.compare.masked",
-            "has bits past E": f"{fires('vector.operands.o')} && !vector.plan.size[0]"
+            "clears a true bit": "vector.compare.decided_valid"
+            " && |(vector.compare.decided_holds & ~vector.compare.decided_inside & 8'h80)",
+            "has bits past E": f"{fires('vector.operands.o')} && !{PLAN}.size[0]"
             f" && |vector.mask.mask[{MASK_BITS - 1}:{MASK_BITS // 2}]",
-            "spares a block outside UB": f"vector.control__done && |{outside}"
-            " && !vector.control__failing",
+            "spares a block outside UB": "vector.control__done && !vector.control__failing"
+            " && |vector.sequencer.executing_outside",
         },
+    )
+
+
+def _overlaps() -> Iterator[CoverPoint]:
+    yield CoverPoint(
+        "vector.overlap",
+        "a job that starts to execute while the last is being written",
+        "vector.sequencer.execute__start && vector.sequencer.writing",
+        codes(
+            "vector.sequencer.execute__upcoming.job.opcode",
+            (Opcode.COMPARES, Opcode.SELECT, Opcode.SELECT_BITS),
+        ),
     )
 
 
@@ -144,7 +158,7 @@ def _selects() -> Iterator[CoverPoint]:
     select = f"{STARTED} && {OPS['SELECT']}"
     masks = codes("decoder.head.aux_dtype", (t for t in DType if t.is_mask))
     yield CoverPoint(
-        "select.types", "size, type of mask, sources", select, sizes(SIZE), masks, _SIDES
+        "select.types", "size, type of mask, sources", select, sizes(SIZE), masks, SIDES
     )
     count, rows, pitch = _field("count"), _field("rows"), _field("pitch")
     yield CoverPoint(
@@ -164,8 +178,8 @@ def _selects() -> Iterator[CoverPoint]:
     yield CoverPoint(
         "select.mask_value",
         "size of the mask, its only byte that is not 0",
-        f"{fires('vector.aux__word')} && {RUNNING['SELECT']} && vector.plan.one_row",
-        sizes("vector.plan.job.aux_size", (1, 2, 4)),
+        f"{fires('vector.aux__word')} && {RUNNING['SELECT']} && {PLAN}.one_row",
+        sizes(f"{PLAN}.job.aux_size", (1, 2, 4)),
         lambda size: _lone_bytes(word, int(size.removesuffix("-bit"))),
     )
     yield CoverPoint(
@@ -173,7 +187,7 @@ def _selects() -> Iterator[CoverPoint]:
         "op, size, the source that is picked",
         fires("vector.operands.o"),
         {op: RUNNING[op] for op in ("SELECT", "SELECT_BITS")},
-        sizes("vector.plan.size"),
+        sizes(f"{PLAN}.size"),
         {
             "src0": "vector.operands.o__payload.chosen[0]",
             "src1": "!vector.operands.o__payload.chosen[0]",
@@ -184,7 +198,7 @@ def _selects() -> Iterator[CoverPoint]:
         "size, sources, count",
         f"{STARTED} && {OPS['SELECT_BITS']}",
         sizes(SIZE),
-        {**_SIDES, "two scalars": f"!{is_tensor('src0')} && !{is_tensor('src1')}"},
+        {**SIDES, "two scalars": f"!{is_tensor('src0')} && !{is_tensor('src1')}"},
         {"ends inside a byte": f"{count} % 8 != 0", "ends at a byte": f"{count} % 8 == 0"},
     )
 
@@ -199,13 +213,13 @@ def _lone_bytes(word: str, bits: int) -> dict[str, str]:
 
 
 def _compress() -> Iterator[CoverPoint]:
-    kept, extent = "vector.compress.compactor.kept", "vector.plan.extent"
+    kept, extent = "vector.compress.compactor.kept", f"{PLAN}.extent"
     yield CoverPoint(
         "compress.kept",
         "size, elements kept, place",
-        f"{fires('vector.writer.i')} && vector.writer.i__payload.last"
-        " && vector.plan.compresses && !vector.plan.empty",
-        sizes("vector.plan.size"),
+        f"{fires('vector.writer.skid.i')} && vector.writer.skid.i__payload.last"
+        f" && {PLAN}.compresses && !{PLAN}.empty",
+        sizes(f"{PLAN}.size"),
         {"none": f"!{kept}", "some": f"|{kept} && {kept} <= {extent}", "all": f"{kept} > {extent}"},
         {"in place": "vector.compress.in_place", "elsewhere": "!vector.compress.in_place"},
     )

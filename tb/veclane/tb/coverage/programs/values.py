@@ -6,6 +6,7 @@ from itertools import product
 
 import numpy as np
 
+from veclane.isa.arithmetic import CAST_TYPES, Operation
 from veclane.isa.command import CmpMode
 from veclane.isa.config import Config
 from veclane.isa.ops import Opcode, Source
@@ -28,6 +29,29 @@ def value_programs(config: Config) -> Iterator[tuple[str, Program]]:
     for dtype, bits, dst in product(SIZED_TYPES, (0x00, 0xFF), (DST, SRC0)):
         program = program_of(config, example(Opcode.COMPRESS, (40,), dtype=dtype, dst=dst))
         yield "a compress of none or all", with_aux(program, np.full(5, bits, np.uint8))
+    if config.arithmetic:
+        for operation in Operation:
+            for dtype in operation.types:
+                yield f"{operation.name} of special values", _operations(config, operation, dtype)
+        for source, target in product(CAST_TYPES, repeat=2):
+            yield f"casts of special values of {source.name}", _casts(config, source, target)
+
+
+def _operations(config: Config, operation: Operation, dtype: DType) -> Program:
+    """Each special value with each other."""
+    kernel, values = Kernel(strict=False), special_values(dtype.numpy)
+    left, right = (kernel.ub(side.copy()) for side in np.meshgrid(values, values))
+    kernel.elementwise(operation.name, left, right, dst=left)
+    return _filling_ub(config, kernel)
+
+
+def _casts(config: Config, source: DType, target: DType) -> Program:
+    """Each special value in every place of a word, and then one element alone."""
+    kernel = Kernel(strict=False)
+    tensor = kernel.ub(np.repeat(special_values(source.numpy), 9))
+    for part in tensor, tensor[:1]:
+        kernel.cast(part, target.numpy)
+    return _filling_ub(config, kernel)
 
 
 def _bool_scalar(config: Config, field: str, tensor: str, word: int) -> Program:

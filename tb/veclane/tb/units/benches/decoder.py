@@ -105,6 +105,7 @@ async def random_commands_become_jobs(dut: Any) -> None:
         ub_bytes=config.ub_bytes,
         address_bits=config.address_bits,
         commands=50,
+        arithmetic=config.arithmetic,
     )
     commands = [*lower(kernel).commands, *map(memory.draw, (Unit.READER, Unit.WRITER) * 10)]
     random.shuffle(commands)

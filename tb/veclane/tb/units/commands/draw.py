@@ -27,6 +27,7 @@ def random_command(
         commands=1,
         ops=[rng.choice([*opcodes]).op.method],
         faults=faults,
+        arithmetic=config.arithmetic,
     )
     program = lower(kernel)
     [command], ub = program.commands, np.frombuffer(program.image.ub, np.uint8)

@@ -43,7 +43,10 @@ def vector_job_of(command: Command, *, scalars: bool = True) -> Job:
     """With ``scalars``, which must be immediates, it is what the dispatcher hands on."""
     head, body, op = command.head, command.body, command.head.opcode.op
     assert isinstance(body, VectorBody)
-    job: Job = {"opcode": head.opcode, "elements": element_count(command)}
+    elements = element_count(command)
+    job: Job = {"opcode": head.opcode, "is_empty": not elements}
+    if elements:
+        job |= {"last": elements - 1, "extent": (elements - 1) * head.dtype.itemsize}
     job |= {name: getattr(head, name) for name in op.options if name in Head.layout()}
     if "mask_low" in op.options or (has_repeats(command) and head.form is not Form.MASK_REGISTER):
         job["mask"] = body.mask_high << WORD_BITS | body.mask_low
@@ -65,7 +68,7 @@ def vector_job_of(command: Command, *, scalars: bool = True) -> Job:
         job["form"] = head.form
     if has_repeats(command):
         job |= {"block_stride": body.block_stride, "repeat_stride": body.repeat_stride}
-    if op.domain is Domain.ROWS and job["elements"]:
+    if op.domain is Domain.ROWS and elements:
         job |= {"count": body.count, "rows": body.rows, "pitch": body.pitch}
     return job
 
