@@ -79,6 +79,20 @@ def test_the_model_writes_only_the_results_that_the_table_gives(opcode):
         assert np.isin(changed, [] if step.writes_gm else step.written).all()
 
 
+def test_a_reduction_names_the_old_element_and_the_first_values():
+    k = Kernel()
+    table, values = k.gm(np.int16([7, 9])), k.ub(np.arange(20, dtype=np.int16))
+    k.scatter_ub_to_out(table, values, k.ub(np.arange(20) % 2), 2, 0, reduce="add")
+    [(step, _)] = model_steps(program := lower(k), Config())
+    lines = describe_inputs(program, step, table.address + 2, 1)
+    assert lines[0].startswith("kernel.tensors[0][1] held 9 ")
+    assert (lines[1], lines[-1]) == (
+        "reduce='add' combines that with 10 of the values",
+        "and 2 more",
+    )
+    assert re.findall(r"value is (\d+)", "\n".join(lines)) == [*map(str, range(1, 16, 2))]
+
+
 def test_a_new_elementwise_op_needs_only_its_row(monkeypatch):
     def add(state, head, body):
         a, b = (state.ub.tensor(word, body.count, np.int16) for word in (head.src0, head.src1))

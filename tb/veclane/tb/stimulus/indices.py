@@ -1,11 +1,12 @@
 """The values of an index, on both sides of its boundary."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from math import prod
 
 import numpy as np
 
-from .rng import Rng
+from .rng import PATTERNS, Rng
 
 
 @dataclass(frozen=True)
@@ -15,6 +16,7 @@ class Indices:
     boundary: int
     wraps: bool
     """A negative index counts from the boundary."""
+    patterns: Sequence[str] = PATTERNS
 
     def draw(
         self, shape: list[int], active: list[int], itemsize: int, *, in_bounds: bool
@@ -25,7 +27,7 @@ class Indices:
         """
         rng, count = self.rng, prod(shape)
         extent = max(1, min(self.boundary, np.iinfo(self.dtype).max + 1))
-        plain = rng.indices(count, extent, itemsize).astype(self.dtype)
+        plain = rng.indices(count, extent, itemsize, self.patterns).astype(self.dtype)
         corners = self._corners(plain)
         is_corner = rng.arrays.random(count) < rng.choice([0, 0, 0.05, 0.05, 0.3, 0.3, 1])
         if in_bounds:

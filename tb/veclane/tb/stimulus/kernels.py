@@ -71,7 +71,9 @@ def random_kernel(
         raise ValueError("faults=True needs an indexed op among ops")
 
     rng = Rng(seed)
-    operands = Operands(rng, ub_bytes, address_bits, may_load=Opcode.LOAD in opcodes)
+    operands = Operands(
+        rng, ub_bytes, address_bits, may_load=Opcode.LOAD in opcodes, may_reduce=arithmetic
+    )
     faulty = rng.choices(range(commands), k=rng.randint(1, MAX_FAULTS)) if faults else []
     draws, weights = zip(*(STIMULUS[opcode] for opcode in opcodes), strict=True)
 

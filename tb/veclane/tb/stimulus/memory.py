@@ -7,14 +7,15 @@ from typing import Any
 
 import numpy as np
 
+from veclane.isa.arithmetic import Reduce
 from veclane.isa.faults import Fault
-from veclane.isa.types import MAX_BOUNDARY, MAX_RANK
+from veclane.isa.types import MAX_BOUNDARY, MAX_RANK, DType
 from veclane.kernel import GmTensor, UbTensor
 
 from .indices import Indices
 from .operands import Operands
 from .placement import MAX_TABLE_BYTES, Ints, first_outside, place, spread, view
-from .rng import INDEX_TYPES, Rng
+from .rng import DATA_TYPES, INDEX_TYPES, PATTERNS, Rng
 
 #: Elements moved one by one can each take a cycle, so this bounds a command's time.
 _MAX_SCATTERED = 384
@@ -56,18 +57,22 @@ def index_select(operands: Operands, faults: Faults = ()) -> None:
 
 
 def scatter_ub_to_out(operands: Operands, faults: Faults = ()) -> None:
-    op = _indexed(operands, each_element=True, faults=faults)
-    dtype = op.table.dtype
-    value = operands.scalar(dtype) if operands.rng.chance(0.2) else operands.data(op.shape, dtype)
+    op = _indexed(operands, each_element=True, faults=faults, reduce=_reduction(operands))
+    value = operands.scalar(op.table.dtype) if operands.rng.chance(0.2) else _values(operands, op)
     operands.kernel.scatter_ub_to_out(
         op.table, value, op.index, dst_stride=op.strides, **op.arguments
     )
 
 
 def index_put(operands: Operands, faults: Faults = ()) -> None:
-    op = _indexed(operands, each_element=False, faults=faults)
-    value = operands.data(op.shape, op.table.dtype)
+    op = _indexed(operands, each_element=False, faults=faults, reduce=_reduction(operands))
+    value = _values(operands, op)
     operands.kernel.index_put(op.table, op.index, value, dst_stride=op.strides, **op.arguments)
+
+
+def _reduction(operands: Operands) -> Reduce:
+    choices = [Reduce.NONE, Reduce.NONE, Reduce.ADD, *Reduce]
+    return operands.rng.choice(choices) if operands.may_reduce else Reduce.NONE
 
 
 @dataclass(frozen=True)
@@ -81,6 +86,13 @@ class _Indexed:
     arguments: dict[str, Any]
 
 
+def _values(operands: Operands, op: _Indexed) -> UbTensor:
+    rng, dtype = operands.rng, op.table.dtype
+    if "reduce" in op.arguments and DType.of(dtype).is_float and rng.chance(0.7):
+        return operands.source(rng.summands(prod(op.shape), dtype).reshape(op.shape))
+    return operands.data(op.shape, dtype)
+
+
 def _outputs(operands: Operands, op: _Indexed) -> dict[str, Any]:
     dtype = op.table.dtype
     other = operands.scalar(dtype) if operands.rng.chance(0.7) else None
@@ -92,13 +104,21 @@ def _rank(rng: Rng) -> int:
 
 
 def _indexed(
-    operands: Operands, *, each_element: bool, faults: Faults, cut_only_dim: bool = False
+    operands: Operands,
+    *,
+    each_element: bool,
+    faults: Faults,
+    cut_only_dim: bool = False,
+    reduce: Reduce = Reduce.NONE,
 ) -> _Indexed:
     """Without ``faults``, every in-bounds index is safe, so any bytes can serve as the index."""
-    rng, dtype, leaves_table = operands.rng, operands.rng.dtype(), Fault.GM_RANGE in faults
+    rng, leaves_table = operands.rng, Fault.GM_RANGE in faults
+    dtype = rng.dtype([each.numpy for each in reduce.types] if reduce else DATA_TYPES)
     index_dtype = rng.choice([t for t in INDEX_TYPES if t.itemsize >= 4 or not leaves_table])
     most = min(operands.max_bytes // max(dtype.itemsize, index_dtype.itemsize), _MAX_SCATTERED)
-    shape = rng.shape(_rank(rng), most, may_be_empty=not faults)
+    # A few lines that keep evicting each other are needed again while their writes are in flight.
+    thrashes = bool(reduce) and rng.chance(0.3)
+    shape = rng.shape(1 if thrashes else _rank(rng), most, may_be_empty=not faults)
     dim = rng.randrange(len(shape))
     starts = [rng.choice([1, 2, 7, -1, -5]) if rng.chance(0.25) else 0 for _ in shape]
     lengths = [
@@ -111,7 +131,8 @@ def _indexed(
     is_sparse = is_sparse and rng.chance(0.15)
     table_bytes = rng.length(operands.spare_gm // _SPARSE_MARGIN) if is_sparse else 0
     slice_bytes = max(1, prod(shape) // max(1, shape[dim])) * dtype.itemsize
-    boundary = _boundary(rng, (MAX_TABLE_BYTES + table_bytes) // slice_bytes)
+    slices = (MAX_TABLE_BYTES + table_bytes) // slice_bytes
+    boundary = MAX_TABLE_BYTES // slice_bytes if thrashes else _boundary(rng, slices)
     if faults:  # Some values of the index's type are then in bounds, and some are not.
         boundary = max(1, min(boundary, np.iinfo(index_dtype).max))
 
@@ -124,7 +145,8 @@ def _indexed(
         placement = place(operands, coordinates, dtype, moving=dim if leaves_table else -1)
 
     index_axes = range(len(shape)) if each_element else [dim]
-    index = Indices(rng, index_dtype, boundary, wraps=operands.dialect == "device")
+    patterns = ["collide"] if thrashes else PATTERNS
+    index = Indices(rng, index_dtype, boundary, operands.dialect == "device", patterns)
     values = index.draw(
         [shape[d] for d in index_axes],
         [active[d] for d in index_axes],
@@ -148,6 +170,8 @@ def _indexed(
         "start_offset": tuple(starts),
         "end_offset": tuple(start + n for start, n in zip(starts, lengths, strict=True)),
     }
+    if reduce:
+        arguments["reduce"] = reduce.name.lower()
     tensor = operands.index(values, exact=bool(faults))
     return _Indexed(shape, placement.tensor, tensor, placement.strides, arguments)
 

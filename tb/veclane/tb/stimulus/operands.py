@@ -35,8 +35,10 @@ class _Use:
 class Operands:
     """A kernel in the making, and the tensors and scalars that it hands to each command."""
 
-    def __init__(self, rng: Rng, ub_bytes: int, address_bits: int, *, may_load: bool) -> None:
-        self.rng = rng
+    def __init__(
+        self, rng: Rng, ub_bytes: int, address_bits: int, *, may_load: bool, may_reduce: bool
+    ) -> None:
+        self.rng, self.may_reduce = rng, may_reduce
         self._gm_limit = 1 << address_bits
         self.dialect = rng.choice(["documented", "device"])
         self.kernel = Kernel(strict=False, dialect=self.dialect, ub_bytes=ub_bytes)

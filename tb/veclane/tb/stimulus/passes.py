@@ -27,9 +27,9 @@ class _ReadLog(GlobalMemory):
         super().__init__(contents, range(0))
         self.addresses: set[int] = set()
 
-    def read(self, addresses: Addresses, dtype: np.dtype) -> np.ndarray:
+    def fetch(self, addresses: Addresses, dtype: np.dtype) -> np.ndarray:
         self.addresses.update(addresses.tolist())
-        return super().read(addresses, dtype)
+        return super().fetch(addresses, dtype)
 
 
 def fill_sparse_tables(program: Program, config: Config, rng: Rng) -> None:

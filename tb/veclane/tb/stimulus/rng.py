@@ -1,6 +1,7 @@
 """Random choices, weighted towards the values at which hardware goes wrong."""
 
 import random
+from collections.abc import Sequence
 from math import prod
 
 import ml_dtypes
@@ -13,7 +14,7 @@ from veclane.isa.types import DType
 DATA_TYPES = [dtype.numpy for dtype in DType]
 INDEX_TYPES = [dtype.numpy for dtype in DType if dtype.is_integer]
 
-_PATTERNS = ["uniform", "run", "strided", "few", "revisit", "clusters", "one bit", "collide"]
+PATTERNS = ("uniform", "run", "strided", "few", "revisit", "clusters", "one bit", "collide")
 _SET_COUNTS = sorted({c.cache_lines for c in PRESETS.values() if c.cache_lines})
 
 
@@ -102,15 +103,21 @@ class Rng(random.Random):
             kinds = [self.arrays.choice(specials, count)]
         return np.choose(self.arrays.integers(0, len(kinds), count), kinds).view(dtype)
 
+    def summands(self, count: int, dtype: np.dtype) -> np.ndarray:
+        """Floats of like size, whose sum shows a lost term or a wrong order as a NaN would not."""
+        return (self.arrays.normal(size=count) * 2.0 ** self.randint(-8, 8)).astype(dtype)
+
     def single_bits(self, count: int, dtype: np.dtype) -> np.ndarray:
         """Elements with one bit set, anywhere in their width."""
         shifts = self.arrays.integers(0, 8 * dtype.itemsize, count, np.uint64)
         return (np.uint64(1) << shifts).astype(f"u{dtype.itemsize}").view(dtype)
 
-    def indices(self, count: int, extent: int, itemsize: int) -> NDArray[np.int64]:
-        """Indices below ``extent``, in one of the patterns that caches and combiners meet."""
+    def indices(
+        self, count: int, extent: int, itemsize: int, patterns: Sequence[str] = PATTERNS
+    ) -> NDArray[np.int64]:
+        """Indices below ``extent``, in one of the ``patterns`` that caches and combiners meet."""
         draw, steps, base = self.arrays.integers, np.arange(count), self.randrange(extent)
-        match self.choice(_PATTERNS):
+        match self.choice(patterns):
             case "uniform":
                 indices = draw(0, extent, count)
             case "run":

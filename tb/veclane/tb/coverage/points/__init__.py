@@ -9,12 +9,12 @@ from functools import cache
 from veclane.isa.config import PRESETS, Config
 
 from ..point import CoverPoint, Labels, Past
-from . import arithmetic, commands, control, faults, indexed, memory, values, vector
+from . import arithmetic, commands, control, faults, indexed, memory, reductions, values, vector
 
 #: A point's name, and the labels of one of its bins.
 Bin = tuple[str, Labels]
 
-_MODULES = (commands, vector, arithmetic, values, indexed, memory, faults, control)
+_MODULES = (commands, vector, arithmetic, values, indexed, reductions, memory, faults, control)
 
 
 @cache
