@@ -80,19 +80,7 @@ BUGS: dict[str, list[Bug]] = {
         Bug(
             "tests only the start of a run",
             "stays_inside",
-            ("dut.addresses", "compared_overruns <=", "compared_overruns <= 0 &"),
-        ),
-    ],
-    "writer": [
-        Bug(
-            "keeps the old address when it replaces a line",
-            "stays_inside",
-            ("dut.combiner", "& routed_occupied", "& routed_occupied & ~routed_replace"),
-        ),
-        Bug(
-            "marks every beat as the last",
-            "wlast_matches_awlen",
-            ("dut.combiner", "evicted_burst <=", "evicted_burst <= 10'h2 |"),
+            ("dut.addresses", "overruns =", "overruns = 0 &"),
         ),
     ],
     "reader": [

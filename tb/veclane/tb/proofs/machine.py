@@ -23,7 +23,8 @@ class Machine:
         self, proof: Proof, verilog: Verilog, folder: Path, *, lemmas: bool, cycles: int
     ) -> None:
         wrapper.write_sources(proof, verilog, folder)
-        script = [*wrapper.script(lemmas=lemmas), *_TO_SMT, "write_smt2 -stbv -wires model.smt2"]
+        script = wrapper.script(proof, verilog, lemmas=lemmas)
+        script += [*_TO_SMT, "write_smt2 -stbv -wires model.smt2"]
         tools.run_yosys("; ".join(script), folder, failure=f"Yosys could not read {proof.name}")
         self.cycles = range(cycles)
         self._model = (folder / "model.smt2").read_text(encoding="utf-8")

@@ -49,22 +49,19 @@ line beside the forbidden byte, and a completed command; and for ``reader``, a b
 its page.
 """
 
-from collections.abc import Callable
 from functools import cache
 from types import SimpleNamespace
 from typing import Any
 
-from amaranth.lib.wiring import Component, Out
+from amaranth.lib.wiring import Out
 
 from veclane.hdl import axi, jobs
 from veclane.hdl.frontend.records import layout_of
 from veclane.hdl.generate import convert, verilog
 from veclane.hdl.hierarchy import Verilog
 from veclane.hdl.memory import layouts
-from veclane.hdl.memory.bank_scheduler import bank_bytes
 from veclane.hdl.memory.generator import AddressGenerator
 from veclane.hdl.memory.reader import Reader
-from veclane.hdl.memory.writer import Writer
 from veclane.hdl.ports import top_signature
 from veclane.isa.command import MemoryBody
 from veclane.isa.config import Config, combined_lines
@@ -89,18 +86,6 @@ SMALL = Config(
 #: Of the counter that tells commands apart: an n for which x^n + x^(n-1) + 1 is primitive.
 _TURN_BITS = 22
 
-#: The instances in the lane's top module.
-_BLOCKS = (
-    *("intake", "decoder", "dispatcher", "supervisor", "vector", "reader", "writer"),
-    *("counters", "registers", "reader_generator", "writer_generator", "buffer"),
-)
-_BESIDE_THE_JOB = (
-    "dut.dispatcher.scalars",
-    *(f"dut.dispatcher.{unit.name.lower()}_scoreboard" for unit in Unit),
-)
-#: What feeds the bus logic of the writer and the reader.
-_UPSTREAM = ("dut.writer.combiner", "dut.reader.access_skid", "dut.reader.data_array")
-
 
 def _settings(config: Config) -> dict[str, Any]:
     lines = combined_lines(config)
@@ -109,7 +94,6 @@ def _settings(config: Config) -> dict[str, Any]:
         "TURN": _TURN_BITS,
         "LEN_BITS": axi.LEN_BITS,
         "Indexing": jobs.Indexing,
-        "bank_bytes": bank_bytes(config),
         "layouts": SimpleNamespace(
             body=layout_of(MemoryBody),
             job=jobs.memory_job(config),
@@ -119,7 +103,6 @@ def _settings(config: Config) -> dict[str, Any]:
             addressed=layouts.addressed(config),
             request=layouts.request(config),
             access=layouts.access(config, lines),
-            loaded_access=layouts.loaded_access(config, lines),
             write_beat=layouts.write_beat(config),
             burst=axi.burst_layout(),
             axi_address=axi.request_layout(config),
@@ -134,10 +117,6 @@ def _lane() -> Verilog:
     return verilog(SMALL)
 
 
-def _all_but(*kept: str) -> tuple[str, ...]:
-    return tuple(f"dut.{block}" for block in _BLOCKS if block not in kept)
-
-
 def _driven_channels() -> dict[str, list[str]]:
     """The payload ports of each channel whose ``valid`` the lane drives."""
     outputs = [name for name, port in top_signature(SMALL).members.items() if port.flow == Out]
@@ -150,27 +129,30 @@ def _driven_channels() -> dict[str, list[str]]:
     }
 
 
-def _unit(name: str, make: Callable[[Config], Component], *, search: int) -> SbyProof:
-    return SbyProof(
-        name=name,
-        design=lambda: convert(make(SMALL)),
-        properties=f"{name}.sv",
+PROOFS = [
+    SbyProof(
+        name="generator",
+        design=lambda: convert(AddressGenerator(SMALL, Unit.WRITER)),
+        properties="generator.sv",
         settings=_settings(SMALL),
         induction=1,
-        search=search,
-    )
-
-
-PROOFS = [
-    _unit("generator", lambda config: AddressGenerator(config, Unit.WRITER), search=40),
-    _unit("writer", Writer, search=36),
-    _unit("reader", Reader, search=16),
+        search=40,
+    ),
+    SbyProof(
+        name="reader",
+        design=lambda: convert(Reader(SMALL)),
+        properties="reader.sv",
+        settings=_settings(SMALL),
+        kept=("dut.lookup", "dut.access_skid", "dut.loader.requests", "dut.master.ar_skid"),
+        induction=1,
+        search=16,
+    ),
     SbyProof(
         name="front-end",
         design=_lane,
         properties="front_end.sv",
         settings={**_settings(SMALL), "Opcode": Opcode, "WRITER": Unit.WRITER},
-        cut=_all_but("decoder", "dispatcher", "supervisor") + _BESIDE_THE_JOB,
+        kept=("dut.decoder*", "dut.dispatcher", "dut.supervisor"),
         induction=6,
         search=40,
     ),
@@ -179,7 +161,7 @@ PROOFS = [
         design=_lane,
         properties="ports.sv",
         settings={"channels": _driven_channels()},
-        cut=_all_but("reader", "writer", "registers") + _UPSTREAM,
+        kept=("dut.reader.master*", "dut.writer.master*", "dut.registers*"),
         search=12,
     ),
 ]

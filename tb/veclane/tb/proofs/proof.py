@@ -42,6 +42,8 @@ class Proof(ABC):
     """The template of the SystemVerilog module that surrounds the design."""
     settings: Mapping[str, Any] = field(default_factory=dict)
     """Variables of the template."""
+    kept: tuple[str, ...] = ("*",)
+    """Patterns of the instances that take part. The outputs of the others are arbitrary."""
 
     @property
     @abstractmethod

@@ -42,8 +42,6 @@ class SbyProof(Proof):
     induction: int | None = None
     search: int
     """Cycles within which each cover point, and the effect of each bug, must be found."""
-    cut: tuple[str, ...] = ()
-    """Instances that are left out. Their outputs are arbitrary in every cycle."""
 
     @property
     def method(self) -> str:
@@ -76,7 +74,7 @@ class SbyProof(Proof):
         sections = {
             "options": [f"mode {mode}", f"depth {depth}", f"timeout {timeout}"],
             "engines": [engine],
-            "script": [*wrapper.script(lemmas=proving, cut=self.cut), "opt -fast -purge"],
+            "script": [*wrapper.script(self, verilog, lemmas=proving), "opt -fast -purge"],
             "files": wrapper.write_sources(self, verilog, folder),
         }
         text = "\n".join(

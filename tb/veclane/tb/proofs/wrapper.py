@@ -1,7 +1,7 @@
 """The SystemVerilog around a design, and the Yosys script that joins the two."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from pathlib import Path
 
 from amaranth.lib import data
@@ -22,8 +22,10 @@ _PATH = re.compile(rf"\b{design.INSTANCE}(?:\.[\w$]+)+(?:(?<=\.mem)\[\d+\])?")
 
 def write_sources(proof: Proof, verilog: Verilog, folder: Path) -> list[str]:
     """Write the files that `script` reads, and return their names."""
+    left_out = design.left_out(verilog, proof.kept)
     sources = {
-        "design.v": design.with_ram_renamed(verilog),
+        "design.v": design.without(verilog, left_out),
+        "cut.v": "".join(design.module_at(verilog, p).text for p in design.outermost(left_out)),
         "ram.sv": (_TEMPLATES / "ram.sv").read_text(encoding="utf-8"),
         "proof.sv": _render(proof, verilog),
     }
@@ -32,16 +34,18 @@ def write_sources(proof: Proof, verilog: Verilog, folder: Path) -> list[str]:
     return list(sources)
 
 
-def script(*, lemmas: bool, cut: Sequence[str] = ()) -> list[str]:
-    """Commands that leave one flat module. The outputs of each instance in ``cut`` are arbitrary.
+def script(proof: Proof, verilog: Verilog, *, lemmas: bool) -> list[str]:
+    """Commands that leave one flat module.
 
     The design's registers lose their initial values, so a proof starts from any state.
     """
-    modules = [path.replace(design.INSTANCE, TOP, 1).rsplit(".", 1) for path in cut]
+    cut = design.outermost(design.left_out(verilog, proof.kept))
+    places = (path.rpartition(".") for path in cut)
     return [
+        "read_verilog -lib cut.v",
         "read_verilog -mem2reg design.v",
         f"read_verilog -formal -sv {'-DLEMMAS ' * lemmas}ram.sv proof.sv",
-        *(f"cutpoint {parent.replace('.', '_')}/{instance}" for parent, instance in modules),
+        *(f"cutpoint {design.module_at(verilog, at).name}/{name}" for at, _, name in places),
         f"hierarchy -check -top {WRAPPER}",
         "proc -noopt",
         f"setattr -unset init {TOP} {TOP}_*",

@@ -9,7 +9,7 @@
   // Each response that the lane accepts is offered to its unit from the next cycle on, in order.
 {% for channel, path, given in [
     ("m_axi_b", "dut.writer.master.responses", "m_axi_bresp[1]"),
-    ("m_axi_r", "dut.reader.beats", "{m_axi_rlast, m_axi_rresp[1], m_axi_rdata}"),
+    ("m_axi_r", "dut.reader.master.beats", "{m_axi_rlast, m_axi_rresp[1], m_axi_rdata}"),
 ] %}
   {{ order.keeps(channel, "%svalid && %sready" % (channel, channel), given, path ~ ".o__valid", path ~ ".o__ready", path ~ ".held", 2) }}
   `GOAL({{ channel }}_loses_nothing, {{ path }}.o__valid == ({{ channel }}_held != 0))

@@ -73,3 +73,10 @@
       && {{ name }}_lane{{ n }} >> {{ p }}size == outside >> {{ p }}size)
 {% endfor %};
 {% endmacro %}
+
+{# The request at a unit's port, as `given`. #}
+{% macro given() %}
+{% set port = "generator__request__" %}
+  {{ fields("given", port ~ "payload", layouts.request) }}
+  {{ request("given", port ~ "valid", "given_", "%svalid && %sready" % (port, port)) }}
+{% endmacro %}
