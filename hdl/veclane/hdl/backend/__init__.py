@@ -2,8 +2,8 @@
 
 Amaranth's own back end gives each register two ``always`` blocks and each operator a wire, which an
 event-driven simulator pays for in every cycle. This one gives each module one clocked block, and
-writes an expression where it is used. It takes the part of the language that the lane is written
-in, and refuses the rest.
+writes an expression where it is used, unless that block would work it out in every cycle. It takes
+the part of the language that the lane is written in, and refuses the rest.
 """
 
 from amaranth.lib.wiring import Component

@@ -7,7 +7,19 @@ from collections.abc import Iterable, Iterator
 from ..hierarchy import Module, Ram, Signal, Verilog
 from ..symbols import NO_PROBES, RAM
 from .names import Namespace, identifier
-from .netlist import Bits, Netlist, Node, Operator, Process, Register, Scope, runs, whole, width_of
+from .netlist import (
+    Assign,
+    Bits,
+    Netlist,
+    Node,
+    Operator,
+    Process,
+    Register,
+    Scope,
+    runs,
+    whole,
+    width_of,
+)
 from .syntax import Syntax, can_stand_in
 
 #: An ``always @*`` block waits for a change, which the initial values of registers are not.
@@ -36,7 +48,8 @@ class _Wiring:
         for scope in netlist.top.walk():
             self._note(scope, scope.reads())
             self._note(scope, (bits for node in self.own[scope] for bits in node.reads()))
-            self._need_wires |= {run.node for bits in scope.signals.values() for run in runs(bits)}
+            named = (*scope.signals.values(), *_read_in_every_cycle(scope))
+            self._need_wires |= {run.node for bits in named for run in runs(bits)}
 
     def is_inline(self, node: Node) -> bool:
         """Whether it is written in the one place that reads it, and has no wire."""
@@ -57,6 +70,12 @@ class _Wiring:
         for scope in sources + sinks:
             if (scope in sources) != (scope in sinks):
                 self.ports[scope][node] = "output" if scope in sources else "input"
+
+
+def _read_in_every_cycle(scope: Scope) -> Iterator[Bits]:
+    """These get wires, which a simulator works out only when something changes."""
+    for body in scope.clocked.values():
+        yield from (each.value if isinstance(each, Assign) else each.test for each in body)
 
 
 class _Module:

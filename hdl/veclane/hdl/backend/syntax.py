@@ -38,6 +38,8 @@ class Syntax:
     def operation(self, node: Operator) -> str:
         if node.symbol == "r&" and not node.operands[0]:
             return "1'h1"
+        if node.symbol == "&" and node.operands[0] == (Constant(1, 1),):
+            return self.value(node.operands[1])
         forms = _UNARY if len(node.operands) == 1 else _OTHERS
         if node.symbol not in forms:
             raise NotImplementedError(f"cannot write the operator {node.symbol}")
