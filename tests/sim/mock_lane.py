@@ -43,6 +43,8 @@ class Action(IntFlag):
     FATAL = auto()
     ASSERT = auto()
     FINISH = auto()
+    TRAFFIC = auto()
+    RANDOM = auto()
 
 
 def text(**registers):

@@ -3,6 +3,7 @@
 //
 // Words 2, 3, 4 and 8 of a command are: actions, the read's delay, a GM address, and beats.
 // Beat n of a write holds 0x0101010101010101 * (n + 1). The last beat read goes to UB byte 0.
+// TRAFFIC makes word 8 a number of 64-byte bursts each way, and word 3 the most in flight.
 
 module veclane_ram;
   reg [63:0] mem[0:511];
@@ -55,18 +56,31 @@ module veclane (
   reg running, reading, writing;
 
   wire [63:0] actions = running && !rst ? words[2] : 0;
-  wire [7:0] len = words[8][7:0] - 8'd1;
+  wire [7:0] len = actions[TRAFFIC] ? 8'd7 : words[8][7:0] - 8'd1;
   wire busy = running || word != 0;
+
+  reg [31:0] reads_sent, reads_done, writes_sent, writes_filled, writes_done;
+  wire [31:0] bursts = words[8][31:0], in_flight = words[3][31:0];
+
+  function [39:0] address_of(input [63:0] mode, base, burst);
+    reg [63:0] mixed;
+    mixed = (burst + 1) * 64'h9E3779B97F4A7C15;
+    mixed = (mixed ^ mixed >> 30) * 64'hBF58476D1CE4E5B9;
+    address_of = base + (!mode[TRAFFIC] ? 0 : mode[RANDOM] ? mixed >> 32 << 6 : burst << 6);
+  endfunction
+
+  wire [39:0] read_address = address_of(actions, words[4], reads_sent);
+  wire [39:0] write_address = address_of(actions, words[4], writes_sent + (1 << 24));
 
   assign {irq, s_axil_awready, s_axil_wready, s_axil_bresp, s_axil_rresp} = 0;
   assign s_axil_bvalid = actions[STRAY_RESPONSE];
   assign {m_axi_awid, m_axi_awlock, m_axi_awprot, m_axi_awcache} = 0;
   assign {m_axi_arid, m_axi_arlock, m_axi_arprot, m_axi_arcache} = 0;
-  assign {m_axi_awaddr, m_axi_awlen, m_axi_awsize, m_axi_awburst} = {words[4][39:0], len, 5'b011_01};
-  assign {m_axi_araddr, m_axi_arlen, m_axi_arsize, m_axi_arburst} = {words[4][39:0], len, 5'b011_01};
+  assign {m_axi_awaddr, m_axi_awlen, m_axi_awsize, m_axi_awburst} = {write_address, len, 5'b011_01};
+  assign {m_axi_araddr, m_axi_arlen, m_axi_arsize, m_axi_arburst} = {read_address, len, 5'b011_01};
   assign m_axi_wdata = {actions[X_DATA] ? 8'hxx : beat + 8'd1, {7{beat + 8'd1}}}
       ^ (actions[UNSTABLE_DATA] ? cycles : 0);
-  assign m_axi_wstrb = actions[LOW_STROBES] ? 8'h0f : 8'hff;
+  assign m_axi_wstrb = actions[TRAFFIC] ? 0 : actions[LOW_STROBES] ? 8'h0f : 8'hff;
   assign m_axi_wlast = (beat == len) ^ actions[WRONG_LAST];
   assign m_axi_rready = !actions[NEVER_READY];
   assign m_axi_bready = actions[X_READY] ? 1'bx : !actions[NEVER_READY];
@@ -98,6 +112,23 @@ module veclane (
     if (actions[WAIT_FOR_READY] && m_axi_wready && beat == 0) m_axi_wvalid <= 1;
     if (m_axi_wvalid && m_axi_wready) {beat, m_axi_wvalid} <= {beat + 8'd1, beat != len};
     if (m_axi_bvalid && m_axi_bready) writing <= 0;
+
+    if (!actions[TRAFFIC]) {reads_sent, reads_done, writes_sent, writes_filled, writes_done} <= 0;
+    else begin : traffic
+      reg [31:0] ar, r, aw, w, b, writes;
+      ar = reads_sent + (m_axi_arvalid && m_axi_arready);
+      r = reads_done + (m_axi_rvalid && m_axi_rlast);
+      aw = writes_sent + (m_axi_awvalid && m_axi_awready);
+      w = writes_filled + (m_axi_wvalid && m_axi_wready && m_axi_wlast);
+      b = writes_done + m_axi_bvalid;
+      {reads_sent, reads_done, writes_sent, writes_filled, writes_done} <= {ar, r, aw, w, b};
+      m_axi_arvalid <= actions[READ] && ar < bursts && ar - r < in_flight;
+      writes = actions[READ] ? ar : bursts;  // Both ways keep in step.
+      m_axi_awvalid <= actions[WRITE] && aw < writes && aw - b < in_flight;
+      m_axi_wvalid <= actions[WRITE] && w < writes && w - b < in_flight;
+      if (w != writes_filled) beat <= 0;
+      {reading, writing} <= {actions[READ] && r < bursts, actions[WRITE] && b < bursts};
+    end
 
     if (actions[X_UB]) buffer.ram_1.mem[2][23:16] <= 8'hxx;
     if (actions[DISPLAY]) $display("hello at 0x%0h", words[4]);

@@ -9,7 +9,9 @@ from veclane.toolchain.reporting import CHECK_FAILED, fail
 
 from .options import (
     AsJson,
+    ClockMhz,
     ConfigFile,
+    Dram,
     Latency,
     Preset,
     Seed,
@@ -57,6 +59,8 @@ def bench(
     latency: Latency = None,
     stall: Stall = None,
     seed: Seed = None,
+    dram: Dram = None,
+    clock_mhz: ClockMhz = None,
     as_json: AsJson = False,
 ) -> None:
     """Measure cycles and bus use on built-in patterns or your own index files."""
@@ -70,7 +74,8 @@ def bench(
     from veclane.workloads.workload import OPS, Op
 
     backend = choose_simulator(backend)
-    config, memory = read_config(preset, config_file, settings), make_memory(latency, stall, seed)
+    config = read_config(preset, config_file, settings)
+    memory = make_memory(latency, stall, seed, dram, clock_mhz)
     only = cast(Op, choose("op", op, OPS)) if op is not None else None
     method = Method(length, dtype, row, whole)
     plan, rows = plan_bench(sources or ["patterns"], config, method, only, column), {}

@@ -36,7 +36,7 @@ def demo(
         ]
         print_json({"backend": backend, "config": asdict(config), "results": results})
         return
-    print(f"veclane ({describe(config)}) on {backend}, at memory latency {memory.latency}\n")
+    print(f"veclane ({describe(config)}) on {backend}, {memory.describe()}\n")
     lines = [
         [case.name, work, f"{row.cycles:,}", f"{row.rate:.1f}", case.unit]
         for case, work, row in rows

@@ -46,12 +46,14 @@ def launch_command(metavar: str, meaning: str) -> Callable[[Execute], Callable[.
             latency: options.Latency = None,
             stall: options.Stall = None,
             seed: options.Seed = None,
+            dram: options.Dram = None,
+            clock_mhz: options.ClockMhz = None,
             as_json: options.AsJson = False,
         ) -> None:
             from veclane.launch import Device
 
             chosen = options.chosen_config(preset, config_file, settings)
-            memory = options.make_memory(latency, stall, seed)
+            memory = options.make_memory(latency, stall, seed, dram, clock_mhz)
             setup = options.run_setup(
                 backend, chosen, memory, waves, window, trace, verilog, [file, config_file]
             )
@@ -126,7 +128,7 @@ def _print_report(device: "Device") -> None:
         longest = max(numbers, key=cycles.__getitem__)
         which = f", the longest of its {len(numbers):,}" * (len(numbers) > 1)
         print(f"\nProfile of {kernel} in launch {longest}{which}:")
-        print_profile(launches[longest].timeline, cycles[longest])
+        print_profile(launches[longest].timeline, cycles[longest], launches[longest].dram)
 
     verdict = "equal the golden model's" if device.check else "were not checked"
     lane = f"veclane ({describe(device.config)}), in {device.backend}"

@@ -51,6 +51,18 @@ Stall = Annotated[
     Option("--stall", metavar="CHANCE", help="Chance that a bus channel pauses in a cycle (0)."),
 ]
 Seed = Annotated[int | None, Option("--seed", metavar="N", help="Seed of those pauses (0).")]
+Dram = Annotated[
+    str | None,
+    Option(
+        "--dram",
+        metavar="NAME_OR_FILE",
+        help="Model a DRAM: ddr3-1600, ddr4-3200, hbm2 or a DRAMsim3 .ini file. "
+        "--latency is then added to its own.",
+    ),
+]
+ClockMhz = Annotated[
+    float | None, Option("--clock-mhz", metavar="N", help="The lane's clock, beside a DRAM (800).")
+]
 Jobs = Annotated[
     int | None,
     Option("--jobs", "-j", metavar="J", min=1, max=1024, help="Processes (one per core)."),
@@ -77,10 +89,17 @@ def chosen_config(
     return read_config(preset, file, settings) if preset is not None or file or settings else None
 
 
-def make_memory(latency: int | None, stall: float | None, seed: int | None) -> "Memory":
+def make_memory(
+    latency: int | None,
+    stall: float | None,
+    seed: int | None,
+    dram: str | None,
+    clock_mhz: float | None,
+) -> "Memory":
     from veclane.sim import Memory
 
     given: dict[str, Any] = {"latency": latency, "stall": stall, "seed": seed}
+    given |= {"dram": dram, "clock_mhz": clock_mhz}
     return Memory(**{name: value for name, value in given.items() if value is not None})
 
 
@@ -104,6 +123,7 @@ def run_setup(
     cycles = None if window is None else parse_range(window, what="--window")
     own = UserVerilog.read(verilog) if verilog else None
     config = own.config(chosen) if own else chosen or Config()
+    inputs = [*inputs, memory.file]
     require_apart(run_outputs(waves, trace), [*filter(None, inputs), *(own.files if own else ())])
     setup = {"backend": backend, "config": config, "memory": memory, "verilog": own}
     return setup | {"waves": waves, "window": cycles, "trace": trace}

@@ -33,7 +33,8 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[str]], align: str
         print("  ".join(f"{cell:{side}{width}}" for cell, side, width in cells).rstrip())
 
 
-def print_profile(profile: "Profile | None", cycles: int) -> None:
+def print_profile(profile: "Profile | None", cycles: int, dram: dict[str, float]) -> None:
+    from veclane.sim.dram.usage import describe_usage
     from veclane.sim.profile.table import tabulate
 
     if not profile:
@@ -41,6 +42,8 @@ def print_profile(profile: "Profile | None", cycles: int) -> None:
     elif (table := tabulate(profile, cycles)).rows:
         print_table(table.header, table.rows, table.align)
         print(*(f"  {note}" for note in table.notes), sep="\n")
+    for line in describe_usage(dram):
+        print(f"  {line}")
 
 
 @contextmanager

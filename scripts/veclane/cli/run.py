@@ -12,7 +12,9 @@ from .options import (
     AsJson,
     Backend,
     Check,
+    ClockMhz,
     ConfigFile,
+    Dram,
     Latency,
     Preset,
     Seed,
@@ -54,6 +56,8 @@ def run(
     latency: Latency = None,
     stall: Stall = None,
     seed: Seed = None,
+    dram: Dram = None,
+    clock_mhz: ClockMhz = None,
     as_json: AsJson = False,
 ) -> None:
     """Run a kernel, check it, and print its tensors, counters, profile and cycles.
@@ -70,7 +74,8 @@ def run(
     from veclane.sim.errors import SimulationError
     from veclane.sim.result import profile_of
 
-    chosen, memory = chosen_config(preset, config_file, settings), make_memory(latency, stall, seed)
+    chosen = chosen_config(preset, config_file, settings)
+    memory = make_memory(latency, stall, seed, dram, clock_mhz)
     given = run_setup(backend, chosen, memory, waves, window, trace, verilog, [file, config_file])
     backend, config = given["backend"], given["config"]
     with files_read() as data_files:
@@ -97,7 +102,7 @@ def run(
     print()
     print_table(["Counter", ""], [[n, f"{value:,}"] for n, value in result.counters.items()], "<>")
     print()
-    print_profile(profile_of(result), result.cycles)
+    print_profile(profile_of(result), result.cycles, result.dram)
     verdict = (
         "The results equal the golden model's." if checked else "The results were not checked."
     )
@@ -111,10 +116,11 @@ def _figures(result: "Result | None", checked: bool) -> dict[str, object]:
     from veclane.sim.result import profile_of
 
     if result is None:
-        return {"checked": False, "cycles": None, "counters": {}, "profile": [], "lines": []}
+        figures = {"cycles": None, "counters": {}, "profile": []}
+        return {"checked": False, **figures, "lines": [], "dram": {}}
     lines = profile.line_records() if (profile := profile_of(result)) else []
     figures = {"cycles": result.cycles, "counters": result.counters, "profile": result.profile}
-    return {"checked": checked, **figures, "lines": lines}
+    return {"checked": checked, **figures, "lines": lines, "dram": result.dram}
 
 
 def _print_tensors(kernel: "Kernel", variables: dict[str, Any], result: "Result") -> None:

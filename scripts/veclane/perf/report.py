@@ -38,7 +38,7 @@ class Report:
 
     def heading(self) -> str:
         method, config = self.plan.method, describe(self.config)
-        heading = f"veclane ({config}) on {self.backend}, at memory latency {self.memory.latency}"
+        heading = f"veclane ({config}) on {self.backend}, {self.memory.describe()}"
         if not any(case.sample for case in self.rows):
             return heading
         elements = f"rows of {method.row:,} " * (method.row > 1) + method.dtype

@@ -91,8 +91,9 @@ class Results:
         return [name for g in groups for name in g[0] if len({each[name] for each in g}) > 1]
 
     def describe_memory(self, number: int) -> str:
-        shown = ["latency", *self.swept]
-        return ", ".join(f"{k}={v}" for k, v in self.memories[number].items() if k in shown)
+        memory = self.memories[number]
+        shown = ["latency", *self.swept, *["dram", "clock_mhz"] * bool(memory.get("dram"))]
+        return ", ".join(f"{k}={v}" for k, v in memory.items() if k in shown and v is not None)
 
     def encode(self) -> bytes:
         return _FORMAT.encode(asdict(self))

@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Generator
 from contextlib import closing
-from dataclasses import asdict
 from functools import partial
 from itertools import product, starmap, zip_longest
 from math import prod
@@ -89,7 +88,7 @@ class Sweep:
             rows.append(Row(d, m, case.name, case.op or "", **cells))
         tools = {name: v for chain in self._toolchains.values() for name, v in chain.items()}
         tools.pop("sources", None)
-        memories = [asdict(memory) for memory in study.memories]
+        memories = study.memory_fields
         return Results(study.title, study.synth, tools, study.notes, designs, memories, rows)
 
     def _record(self, job: Job) -> Record:
@@ -98,7 +97,7 @@ class Sweep:
     def _simulation(self, config: Config, case: Case, memory: Memory) -> Job:
         tool, toolchain = self.study.backend, self._toolchains[self.study.backend]
         run = partial(measure, case, tool, config, memory)
-        key = digest(toolchain, config, memory, case.digest)
+        key = digest(toolchain, config, memory, memory.device, case.digest)
         return Job(case.name, tool, toolchain, config, run, key, case.origins)
 
     def _synthesis(self, config: Config) -> Job:

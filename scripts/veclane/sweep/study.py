@@ -4,6 +4,7 @@ import tomllib
 from collections.abc import Callable, Collection
 from contextlib import suppress
 from dataclasses import asdict, dataclass, fields
+from functools import partial
 from itertools import product
 from math import prod
 from os.path import normpath
@@ -19,6 +20,7 @@ from veclane.perf.case import Case
 from veclane.perf.plan import Plan, built_in_names, is_path
 from veclane.perf.rates import RATES
 from veclane.sim import Memory
+from veclane.sim.dram import DEVICES
 from veclane.sim.simulator import SIMULATORS
 from veclane.workloads.method import Method
 from veclane.workloads.workload import OPS, Op
@@ -29,6 +31,7 @@ from .work import kernel_case
 MAX_COMBINATIONS = 1_000
 MAX_ROWS = 20_000
 _MAX_CHARACTERS = 1 << 20
+_REALS = {"stall": "a chance, such as 0.1", "clock_mhz": "a number, such as 800"}
 _SYNTH = ("none", "area", "route")
 #: A sweep chooses the memory and the hardware, so it has no use for a rate that is about either.
 _BUILT_IN = built_in_names(r.name for r in RATES.values() if not (r.latency or r.preset))
@@ -54,6 +57,8 @@ class Study:
     combinations: list[dict[str, int]]
     """Each has every field of `Config`, but need not be one that can be built."""
     memories: list[Memory]
+    memory_fields: list[Table]
+    """Those of each memory, with a DRAM's path as the file gives it."""
     workloads: list[Case]
     synth: str
     backend: str
@@ -68,8 +73,8 @@ def read_study(path: Path) -> Study:
         top = _keys(tomllib.loads(read_text(path, _MAX_CHARACTERS)), _TOP)
         base = _names("base", top.get("base", "default"), PRESETS)
         combinations = _combinations(top, "config", {"preset": base}, _config)
-        timings = _combinations(top, "memory", {}, lambda table: asdict(Memory(**table)))
-        memories = [Memory(**timing) for timing in timings]
+        timings = _combinations(top, "memory", {}, partial(_memory_fields, path.parent))
+        memories = [_memory(path.parent, timing) for timing in timings]
         synth = _name("synth", top.get("synth", "area"), _SYNTH)
         backend = _name("backend", top.get("backend", "verilator"), SIMULATORS)
         sizes: Table = {key: read_integer(key, top[key]) for key in ("length", "row") if key in top}
@@ -77,6 +82,7 @@ def read_study(path: Path) -> Study:
         if "workloads" not in top:
             raise ValueError('there are no workloads: add a line such as workloads = ["random"]')
         plan, inputs = Plan(method, _BUILT_IN, one_op=True), [path]
+        inputs += {memory.file for memory in memories if memory.file}
         for entry in _values("workloads", top["workloads"]):
             inputs += _add_workload(plan, entry, top, path.parent)
         plan.require_cases()
@@ -85,7 +91,9 @@ def read_study(path: Path) -> Study:
             raise ValueError(f"a sweep has at most {MAX_ROWS:,} rows: split this one")
     if "dtype" in top or "row" in top:
         plan.note(f"each index names a row of {method.row:,} {method.dtype}")
-    return Study(path.name, combinations, memories, cases, synth, backend, plan.notes, inputs)
+    return Study(
+        path.name, combinations, memories, timings, cases, synth, backend, plan.notes, inputs
+    )
 
 
 def _keys(table: Table, place: str) -> Table:
@@ -128,14 +136,33 @@ def _config(changes: Table) -> Table:
     return {field: changes.get(field, value) for field, value in preset.items()}
 
 
+def _memory(folder: Path, table: Table) -> Memory:
+    if (dram := table.get("dram")) is not None and dram not in DEVICES:
+        table = table | {"dram": _path(folder, dram)}
+    return Memory(**table)
+
+
+def _memory_fields(folder: Path, table: Table) -> Table:
+    return asdict(_memory(folder, table)) | {"dram": table.get("dram")}
+
+
+def _path(folder: Path, name: str) -> Path:
+    return folder / (Path.home() / name[2:] if name.startswith("~/") else name)
+
+
 def _field_value(key: str, value: object) -> object:
     if key == "preset":
         return _name(key, value, PRESETS)
-    if key != "stall":
+    if key == "dram":
+        if not isinstance(value, str):
+            raise ValueError(f"dram must be a name or a path, in quotes, not {value!r:.60}")
+        names = (name for name in DEVICES if same_name(name, value))
+        return None if same_name(value, "none") else next(names, value)
+    if key not in _REALS:
         return read_field(key, value)
     with suppress(ValueError):
         return float(str(value))
-    raise ValueError(f"stall must be a chance, such as 0.1, not {value!r}")
+    raise ValueError(f"{key} must be {_REALS[key]}, not {value!r}")
 
 
 def _add_workload(plan: Plan, entry: object, top: Table, folder: Path) -> list[Path]:
@@ -149,7 +176,7 @@ def _add_workload(plan: Plan, entry: object, top: Table, folder: Path) -> list[P
     typed = table.get("op", top.get("op"))
     ops = [] if typed is None else cast(list[Op], _names("op", typed, OPS))
 
-    path, files = folder / (Path.home() / name[2:] if name.startswith("~/") else name), []
+    path, files = _path(folder, name), []
     if name in _BUILT_IN and path.exists():
         kind = "folder" if path.is_dir() else "file"
         plan.note(f"{name} is the built-in workload: for the {kind}, write ./{name}")

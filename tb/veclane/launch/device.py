@@ -25,6 +25,7 @@ class Launch:
     scalar_loads: int
     """How many times the command stream stopped for a value that the host needed."""
     counters: dict[str, int] = field(repr=False)
+    dram: dict[str, float] = field(repr=False)
     waves: Path | None = field(repr=False)
     trace: Path | None = field(repr=False)
     timeline: Profile | None = field(repr=False, compare=False)
@@ -41,7 +42,8 @@ class Launch:
 
     def record(self) -> dict[str, Any]:
         """As values for JSON."""
-        names = ("kernel", "cycles", "commands", "scalar_loads", "counters", "lines", "profile")
+        names = ("kernel", "cycles", "commands", "scalar_loads")
+        names += ("counters", "dram", "lines", "profile")
         files = {"waves": self.waves and str(self.waves), "trace": self.trace and str(self.trace)}
         return {name: getattr(self, name) for name in names} | files
 
@@ -92,7 +94,7 @@ class Device:
             trace=trace,
             verilog=self.verilog,
         )
-        counts = result.cycles, commands, scalar_loads, result.counters
+        counts = result.cycles, commands, scalar_loads, result.counters, result.dram
         self.launches.append(Launch(name, *counts, waves, trace, profile_of(result)))
         return result
 

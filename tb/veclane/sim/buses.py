@@ -19,6 +19,15 @@ WATCHED = (
     "s_axis_cmd_tready",
     *(f"m_axi_{name}{end}" for name in ("ar", "r", "aw", "w", "b") for end in ("valid", "ready")),
 )
+#: The fields of an `Activity` that count a run's traffic.
+TRAFFIC = (
+    "read_beats",
+    "write_beats",
+    "dram_reads",
+    "dram_writes",
+    "dram_accesses",
+    "dram_row_hits",
+)
 
 
 class Activity(NamedTuple):
@@ -43,6 +52,12 @@ class Activity(NamedTuple):
     read_beats: int
     write_beats: int
     levels: int
+    dram_reads: int = 0
+    dram_writes: int = 0
+    """The bursts that a DRAM's controller has queued."""
+    dram_accesses: int = 0
+    dram_row_hits: int = 0
+    """Those that the DRAM has served, and those of them that were not their row's first."""
 
     def level(self, port: str) -> int:
         return self.levels >> WATCHED.index(port) & 1

@@ -18,7 +18,7 @@ from veclane.isa.record import WORD_BITS
 from veclane.isa.registers import COUNTERS, REGISTER_BITS, Control, Status, counter_register
 from veclane.isa.sparse import SparseMemory
 
-from .buses import Activity, Buses
+from .buses import TRAFFIC, Activity, Buses
 from .errors import SimulationError
 from .registers import Register, offset_of, read_register
 from .result import Outcome
@@ -64,7 +64,7 @@ class Driver:
         counters = {name: await self.read(counter_register(name)) for name in COUNTERS}
 
         first = seen.first_command or started
-        observed = {"read_beats": seen.read_beats, "write_beats": seen.write_beats}
+        observed = {name: getattr(seen, name) for name in TRAFFIC}
         observed |= {"least_cycles": 0, "most_cycles": seen.cycle - first}
         if seen.first_command:
             observed["cycles"] = seen.last_transfer - first

@@ -22,7 +22,7 @@ class Outcome:
     fault: FaultRecord | None
     counters: dict[str, int] = field(default_factory=dict)
     observed: dict[str, int] = field(default_factory=dict)
-    """The bench's own count, at the ports, of ``read_beats``, ``write_beats`` and ``cycles``
+    """The bench's own count, at the ports, of each kind of `TRAFFIC`, and of ``cycles``
     from the first command beat to the last transfer. By the ports and by STATUS, the lane was
     busy for ``least_cycles`` to ``most_cycles``."""
     spare_ub: bytes = field(default=b"", repr=False)
@@ -41,10 +41,19 @@ class Result:
     """From accepting the first command to completing the last. None on the model."""
     counters: dict[str, int]
     """The hardware's performance counters, by name. Empty on the model."""
+    dram: dict[str, float]
+    """The DRAM's row hits, and the bytes that it moved. Empty without a DRAM."""
 
-    def __init__(self, kernel: Kernel, outcome: Outcome, profile: Profile | None = None) -> None:
+    def __init__(
+        self,
+        kernel: Kernel,
+        outcome: Outcome,
+        profile: Profile | None = None,
+        dram: dict[str, float] | None = None,
+    ) -> None:
         self.cycles = outcome.cycles
         self.counters = outcome.counters
+        self.dram = dram or {}
         self._image = outcome.image
         self._profile = profile
         self._kernel: Kernel | None = kernel
@@ -70,7 +79,7 @@ class Result:
 
     def _repr_html_(self) -> str | None:
         """For Jupyter, which shows the `repr` in place of None."""
-        return html(self._profile, self.cycles or 0) if self._profile else None
+        return html(self._profile, self.cycles or 0, self.dram) if self._profile else None
 
     def __getstate__(self) -> dict[str, object]:
         return {**vars(self), "_kernel": None}

@@ -21,6 +21,7 @@ from .diagnose import (
     replay_hint,
     run_options,
 )
+from .dram.usage import usage
 from .errors import AssertionFailure, SimulationError
 from .memory import Memory
 from .profile.entries import Profile
@@ -90,7 +91,9 @@ def run(
     profile = outcome.timeline and Profile(outcome.timeline, program)
     if profile and trace:
         write_trace(profile, trace, f"veclane ({describe(config)})")
-    result = Result(kernel, outcome, profile)
+    completed = program.commands[: outcome.fault and outcome.fault.command]
+    dram = memory.device and usage(memory.device, config, outcome.observed, completed)
+    result = Result(kernel, outcome, profile, dram)
 
     if check and (difference := predict(program, config, garbage).difference(outcome)):
         found = diagnose_mismatch(failed, difference.message, outcome.fault)

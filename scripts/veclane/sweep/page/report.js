@@ -80,7 +80,7 @@ function parameters(chosen) {
     const isOnLine = (each) => data.swept.every((other) => other === name || each.fields[other] === origin[other]);
     const isBeside = (each) => !isOnLine(each) && (name in data.memories[0] || each.memory === memoryNow());
     const place = (kind) => ({ standing, memory, fields }) =>
-      ({ ...point(standing, chosen, memory), x: fields[name], y: standing.rate, limit: standing.limit, kind });
+      ({ ...point(standing, chosen, memory), x: fields[name] ?? "none", y: standing.rate, limit: standing.limit, kind });
     return parameterPlot(name, everywhere.filter(isOnLine).map(place("front")), everywhere.filter(isBeside).map(place("other")));
   };
   const keys = [["measured", { borderBottom: "2px solid var(--front)" }], ["limit", { borderBottom: "2px dashed var(--faint)" }]];

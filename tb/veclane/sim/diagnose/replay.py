@@ -32,11 +32,13 @@ def run_options(
     backend: str, config: Config, memory: Memory, verilog: Sequence[Path], *, check: bool
 ) -> list[str]:
     """The options of ``veclane run`` that repeat a run, cycle for cycle."""
-    usual = asdict(Memory())
+    usual, fields = asdict(Memory()), asdict(memory)
+    if memory.file:
+        fields["dram"] = memory.file.absolute()
     return [
         f"--backend={backend}",
         *options_for(config),
-        *(f"--{key}={value}" for key, value in asdict(memory).items() if value != usual[key]),
+        *(f"--{k.replace('_', '-')}={value}" for k, value in fields.items() if value != usual[k]),
         *(f"--verilog={path.absolute()}" for path in verilog),
         *([] if check else ["--no-check"]),
     ]

@@ -17,6 +17,7 @@ from veclane.isa.sparse import PAGE_BYTES, SparseMemory
 
 from ..buses import REGISTER_TIMEOUT, WATCHED, Activity, Backdoor
 from ..design import Watcher
+from ..dram import model as dram
 from ..memory import Memory
 
 MODULE = "veclane_harness"
@@ -58,7 +59,10 @@ class Harness:
         self._link = link
         self.backdoor = link.backdoor
         threshold = int(memory.stall * 2**32)
-        link.poke(latency=max(memory.latency, 1), stall_threshold=threshold, rng=memory.seed)
+        link.poke(latency=memory.latency, stall_threshold=threshold, rng=memory.seed)
+        self._has_dram = memory.device is not None
+        if memory.device:
+            link.poke(has_dram=1, **dram.parameters(memory.device, memory.clock_mhz))
         [self._beat_bytes] = link.peek("command_beat_bytes")
         self.load_gm(SparseMemory(), BusError())
 
@@ -95,6 +99,7 @@ class Harness:
         pages = (n.to_bytes(_PAGE_NUMBER_BYTES, "little") + page for n, page in gm.pages.items())
         self._write_file(GM_FILE, pages)
         self._link.load_gm()
+        self._link.poke(restarts_dram=int(self._has_dram))
         place = error.place
         self._link.poke(error_start=place.start, error_stop=place.stop, error_code=error.response)
 
@@ -143,6 +148,7 @@ def watcher(config: Config, storage: Path) -> Watcher:
         activity=Activity._fields,
         watched=WATCHED,
         storage=render(storage, module=MODULE, files=files),
+        dram=dram.text(),
         files=files,
     )
     return Watcher(MODULE, text)

@@ -12,6 +12,7 @@
     end
     $fclose(file);
     {has_new_commands, first_command, active_cycles, read_beats, write_beats} = 0;
+    {dram_reads, dram_writes, dram_accesses, dram_row_hits} = 0;
   endtask
 
   task stream_commands;

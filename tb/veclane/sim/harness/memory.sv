@@ -1,19 +1,14 @@
-  // The timed memory on the AXI4 port. Every rule of memory timing is in this file.
+  // The timed memory on the AXI4 port. It is ideal, unless ../dram says when answers are due.
   //
   // It moves one beat a cycle each way, and answers in order. A read takes its data when its
   // address is accepted, which is the earliest that AXI allows. A write lands when its response is
   // taken, which is the latest. The bus monitor ends the run at an illegal burst.
 
-  // The first cycle in which a read beat, or a write response, may be offered. Each is called once
-  // and in order: for a read as its address is accepted, and for a write at its last beat.
-  function [63:0] read_due(input [63:0] address);
-    read_due = cycle + latency;
-  endfunction
+  // The first cycle in which each read beat, and each write response, may be taken. A DRAM can tell
+  // only some time after the request.
+  reg [63:0] read_dues[$], write_dues[$];
 
-  function [63:0] write_due(input [63:0] address, input [63:0] beats);
-    write_due = cycle + latency;
-  endfunction
-
+{{ dram }}
   // The channels that stall in this cycle, by five draws of SplitMix64.
   localparam AR = 0, R = 1, AW = 2, W = 3, B = 4;
   reg [B:AR] stalled = 0;
@@ -33,7 +28,6 @@
   endfunction
 
   // Each read beat that has yet to be taken.
-  reg [63:0] read_dues[$];
   reg [2:0] read_tags[$];  // {response, last}
   reg [8*BUS_BYTES-1:0] read_words[$];
 
@@ -41,11 +35,12 @@
     reg [63:0] address;
     reg [8*BUS_BYTES-1:0] word;
     address = veclane.m_axi_araddr;
+    if (has_dram) dram_request(0, address, veclane.m_axi_arlen + 64'd1);
     for (int left = veclane.m_axi_arlen; left >= 0; left--) begin
       gm_read(address / BUS_BYTES * BUS_BYTES, word);
       read_words.push_back(word);
       read_tags.push_back({response(address, 1), left == 0});
-      read_dues.push_back(read_due(address));
+      if (!has_dram) read_dues.push_back(cycle + latency);
       address = address + BUS_BYTES;
     end
     open_reads = open_reads + 1;
@@ -67,7 +62,7 @@
       open_reads = open_reads - m_axi_rlast;
     end
     if (!m_axi_rvalid || veclane.m_axi_rready) begin
-      if (read_dues.size() != 0) pending = 1;
+      if (open_reads != 0) pending = 1;
       if (read_dues.size() == 0 || stalled[R]) m_axi_rvalid <= 0;
       else if (read_dues[0] > cycle + 1) m_axi_rvalid <= 0;
       else begin
@@ -80,8 +75,9 @@
   endtask
 
   // Each write from its address to its response, and each beat until it lands. Beats may come
-  // before their address. The first writes have all their beats, and so a cycle when they are due.
-  reg [63:0] write_addresses[$], write_lengths[$], write_dues[$];
+  // before their address. The first `whole_writes` have all their beats.
+  reg [63:0] write_addresses[$], write_lengths[$];
+  int whole_writes = 0;
   reg [8*BUS_BYTES-1:0] write_words[$];
   reg [BUS_BYTES-1:0] write_strobes[$];
   reg [63:0] beats_expected = 0, beats_received = 0, last_beats = 0;
@@ -102,14 +98,14 @@
         gm_read(address, merged);
         for (int n = 0; strobes >> n != 0; n++) if (strobes[n]) merged[8*n+:8] = word[8*n+:8];
       end
-      gm_write(address, merged);
+      if (strobes != 0) gm_write(address, merged);
       address = address + BUS_BYTES;
     end
     open_writes = open_writes - 1;
+    whole_writes = whole_writes - 1;
   endtask
 
   task accept_writes;
-    int next;
     if (veclane.m_axi_awvalid && m_axi_awready) begin
       write_addresses.push_back(64'(veclane.m_axi_awaddr));
       write_lengths.push_back(veclane.m_axi_awlen + 64'd1);
@@ -128,9 +124,10 @@
     if (veclane.m_axi_awvalid && !m_axi_awready || veclane.m_axi_wvalid && !m_axi_wready) pending = 1;
     beats_without_address = beats_received > beats_expected ? beats_received - beats_expected : 0;
 
-    next = write_dues.size();
-    if (last_beats != 0 && next < open_writes) begin
-      write_dues.push_back(write_due(write_addresses[next], write_lengths[next]));
+    if (last_beats != 0 && whole_writes < open_writes) begin
+      if (has_dram) dram_request(1, write_addresses[whole_writes], write_lengths[whole_writes]);
+      else write_dues.push_back(cycle + latency);
+      whole_writes = whole_writes + 1;
       last_beats = last_beats - 1;
     end
   endtask
@@ -145,9 +142,9 @@
       land_write;
     end
     if (!m_axi_bvalid || veclane.m_axi_bready) begin
+      if (whole_writes != 0) pending = 1;
       if (write_dues.size() == 0) m_axi_bvalid <= 0;
       else begin
-        pending = 1;
         m_axi_bvalid <= write_dues[0] <= cycle + 1 && !stalled[B];
         m_axi_bresp <= response(write_addresses[0], write_lengths[0]);
       end
@@ -156,8 +153,10 @@
 
   // A read does not see a write that lands at the same edge.
   task step_memory;
+    if (restarts_dram) restart_dram;
     step_reads;
     step_writes;
+    if (has_dram) step_dram;
   endtask
 
   task reset_memory;
@@ -169,7 +168,8 @@
     write_dues.delete();
     write_words.delete();
     write_strobes.delete();
-    {beats_expected, beats_received, last_beats} = 0;
+    {beats_expected, beats_received, last_beats, whole_writes} = 0;
+    restarts_dram = has_dram;
     {open_reads, open_writes, beats_without_address} = 0;
     {m_axi_arready, m_axi_rvalid, m_axi_awready, m_axi_wready, m_axi_bvalid} <= 0;
   endtask

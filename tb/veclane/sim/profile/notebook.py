@@ -1,6 +1,6 @@
 """The profile and the timeline as HTML, with no script and of a bounded size."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from itertools import cycle, groupby
 from pathlib import Path
 from typing import NamedTuple
@@ -11,6 +11,7 @@ from veclane.io.templates import render
 from veclane.isa.ops import Unit
 from veclane.isa.registers import CYCLE_CLASSES
 
+from ..dram.usage import describe_usage
 from ..recorder.timeline import Timeline
 from ..source import source_text
 from .entries import Call, Profile
@@ -31,8 +32,9 @@ class Shape(NamedTuple):
     tip: str
 
 
-def html(profile: Profile, cycles: int) -> str:
+def html(profile: Profile, cycles: int, dram: Mapping[str, float]) -> str:
     timeline, table = profile.timeline, tabulate(profile, cycles)
+    table.notes.extend(describe_usage(dram))
     colours = dict(zip(dict.fromkeys(profile.calls), cycle(_CALL_COLOURS)))
     legend = dict(zip(CYCLE_CLASSES, _CLASS_COLOURS, strict=True))
     scale = _WIDTH / (timeline.last_cycle + 1)

@@ -13,12 +13,17 @@ from veclane.isa.program import BusError, Origin, Program
 from veclane.kernel import Kernel, lift, lower
 from veclane.model.machine import Machine
 from veclane.sim import Memory
+from veclane.sim.dram import DEVICES
 
 from ..rules import Packet
 from ..stimulus import OPS, Rng, random_kernel
 
 _LATENCIES = (1, 1, 2, 5, 20, 64, 64, 200)
 _STALLS = (0, 0, 0, 0.05, 0.3, 0.6, 0.85)
+_DRAM_CHANCE = 0.25
+#: Added to a seed, it gives draws that are independent of the kernel's.
+_OWN_STREAM = 1 << 64
+_CLOCKS_MHZ = (100, 333, 800, 1200)
 #: How often a test has each kind of injected fault.
 _INJECTIONS = {None: 12, "bad index": 4, "flip": 3, "bus error": 3}
 _INDEXED = [opcode.op.method for opcode in Opcode if opcode.is_indexed]
@@ -66,6 +71,7 @@ def draw_test(seed: int, config: Config) -> RandomTest:
     """The same test for the same arguments. A command's origin is the seed, and its number."""
     rng = Rng(seed)
     memory = Memory(latency=rng.choice(_LATENCIES), stall=rng.choice(_STALLS), seed=seed)
+    memory = _with_dram(Rng(seed + _OWN_STREAM), memory)
     [injection] = rng.choices(list(_INJECTIONS), list(_INJECTIONS.values()))
     pushed = rng.chance(0.05)
     kernel = _kernel(
@@ -81,6 +87,13 @@ def draw_test(seed: int, config: Config) -> RandomTest:
     if injection == "bus error":
         return replace(test, bus_error=_bus_error(rng, lower(kernel)))
     return test
+
+
+def _with_dram(rng: Rng, memory: Memory) -> Memory:
+    """A DRAM answers in clumps, and not at all while it refreshes."""
+    if not rng.chance(_DRAM_CHANCE):
+        return memory
+    return replace(memory, dram=rng.choice(list(DEVICES)), clock_mhz=rng.choice(_CLOCKS_MHZ))
 
 
 def _kernel(rng: Rng, config: Config, *, most: int, injection: str | None) -> Kernel:
