@@ -86,6 +86,7 @@ def test_a_survey_installs_nothing(tmp_path):
         "icarus": "iverilog is not on PATH",
         "verilator": "verilator is not on PATH",
         "yosys": "yosys is not on PATH",
+        "g++": "g++ is not on PATH",
     }
     assert not (tmp_path / "cache").exists()
 

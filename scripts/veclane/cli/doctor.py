@@ -8,7 +8,12 @@ from veclane.toolchain.reporting import CHECK_FAILED, extra_advice, fail
 from .options import AsJson
 from .output import print_json, print_table
 
-_USES = {"icarus": "the default back end", "verilator": "--backend verilator", "yosys": "synth"}
+_USES = {
+    "icarus": "the default back end",
+    "verilator": "--backend verilator",
+    "yosys": "synth",
+    "g++": "ascendc",
+}
 _PACKAGES = ("veclane", "amaranth", "cocotb", "numpy")
 
 

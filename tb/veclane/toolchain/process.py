@@ -6,7 +6,7 @@ import shutil
 import signal
 import subprocess
 import sys
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -39,15 +39,20 @@ def spawn(arguments: Arguments, **options: Any) -> Iterator["subprocess.Popen[An
             child.wait()
 
 
+def tail(log: str) -> str:
+    return "\n".join(log.strip().splitlines()[-_LOG_LINES:])
+
+
 def call(
     arguments: Arguments,
     *,
     failure: str,
     error: type[Exception] = ProcessError,
+    excerpt: Callable[[str], str] = tail,
     cwd: Path | None = None,
     env: Mapping[str, str] | None = None,
 ) -> str:
-    """Run a process quietly and return its output, or raise ``failure`` with the output's end.
+    """Run a process quietly and return its output, or raise ``failure`` with its ``excerpt``.
 
     If it failed for want of disk space, the error is an `OSError` that names the folder.
     """
@@ -65,7 +70,7 @@ def call(
     output = log.result()
     if status:
         _blame_full_disk(output, [temporary_root(), *filter(None, [cwd])])
-        raise error(f"{failure}:\n{tail(output) or f'no output, and status {status}'}")
+        raise error(f"{failure}:\n{excerpt(output) or f'no output, and status {status}'}")
     return output
 
 
@@ -84,10 +89,6 @@ def _blame_full_disk(output: str, folders: list[Path]) -> None:
             one_a_disk = {folder.stat().st_dev: folder for folder in suspects}.values()
             fullest = min(one_a_disk, key=lambda folder: shutil.disk_usage(folder).free)
             raise OSError(code, os.strerror(code), str(fullest))
-
-
-def tail(log: str) -> str:
-    return "\n".join(log.strip().splitlines()[-_LOG_LINES:])
 
 
 def python_path() -> dict[str, str]:

@@ -1,4 +1,4 @@
-"""Finding Icarus, Verilator and Yosys: on PATH if new enough, else from conda-forge."""
+"""Finding Icarus, Verilator, Yosys and GCC: on PATH if new enough, else from conda-forge."""
 
 import os
 import re
@@ -24,10 +24,11 @@ Source = Literal["PATH", "conda-forge"]
 @dataclass(frozen=True)
 class _Need:
     program: str
-    """The name of both the program and its conda package."""
     version_flag: str
     minimum: str
     extra_packages: tuple[str, ...] = ()
+    package: str = ""
+    """The name of its conda package, if that is not the program's."""
 
 
 _NEEDS = {
@@ -36,7 +37,10 @@ _NEEDS = {
     "verilator": _Need("verilator", "--version", "5.036", ("zlib", "lz4-c")),
     # The oldest that Amaranth 0.5 supports.
     "yosys": _Need("yosys", "-V", "0.40"),
+    # The oldest whose C++17 is complete.
+    "g++": _Need("g++", "-dumpfullversion", "9.1", ("binutils",), package="gxx"),
 }
+_VERSION = re.compile(r"^(?:Icarus Verilog version |Verilator |Yosys |\A)(\d+\.\d+)", re.MULTILINE)
 #: A receipt is named by a digest of this text. Any change to it installs every user's tools again.
 _RECEIPT = (
     "_Need(program={need.program!r}, version_flag={need.version_flag!r}, "
@@ -72,7 +76,7 @@ class Tool:
 
 
 def find(name: str) -> Tool:
-    """The tool called ``icarus``, ``verilator`` or ``yosys``, installed first if need be."""
+    """The tool ``icarus``, ``verilator``, ``yosys`` or ``g++``, installed first if need be."""
     found = _on_path(name)
     return found if isinstance(found, Tool) else from_conda(name, because=found)
 
@@ -177,7 +181,7 @@ def _probe(name: str, path: Path, source: Source) -> Tool | str:
 def _version(tool: Tool, _changed: int) -> str:
     command, failure = [tool.path, _NEEDS[tool.name].version_flag], f"{tool.path} does not run"
     output = process.call(command, failure=failure, env=tool.environment())
-    if match := re.search(r"^(?:Icarus Verilog version|Verilator|Yosys) (\d+\.\d+)", output, re.M):
+    if match := _VERSION.search(output):
         return match[1]
     raise ProcessError(f"{tool.path} does not give its version:\n{process.tail(output)}")
 
@@ -191,7 +195,7 @@ def _install(name: str, home: Path) -> Tool:
     need, work = _NEEDS[name], home.with_name(f"{home.name}.partial")
     new, old = work / "new", work / "old"
     channel = os.environ.get(CHANNEL_SETTING) or "conda-forge"
-    packages = [f"{need.program}>={need.minimum}", *need.extra_packages]
+    packages = [f"{need.package or need.program}>={need.minimum}", *need.extra_packages]
     installer = [sys.executable, "-P", Path(__file__).with_name("conda.py")]
     shutil.rmtree(work, ignore_errors=True)
     new.mkdir(parents=True)
