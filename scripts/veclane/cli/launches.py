@@ -1,8 +1,9 @@
 """What ``veclane triton`` and ``veclane ascendc`` share: their options, and their report."""
 
+import inspect
 import os
 import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext, redirect_stdout
 from dataclasses import asdict
 from pathlib import Path
@@ -18,15 +19,18 @@ from .output import error_record, print_json, print_profile, print_table
 if TYPE_CHECKING:
     from veclane.launch import Device
 
-#: Runs a file with its arguments, and with each launch on the device. It raises `ProgramError` if
-#: the program fails, and `Unsupported` if the lane cannot do what it asks.
-Execute = Callable[[Path, Sequence[str], "Device"], None]
+#: Takes a file, its arguments and the device, and runs the file with each launch on the device.
+#: Raises `ProgramError` if the program fails, and `Unsupported` if the lane cannot do what it asks.
+Execute = Callable[..., None]
 
 _STANDARD_OUTPUT, _STANDARD_ERROR = 1, 2
 
 
 def launch_command(metavar: str, meaning: str) -> Callable[[Execute], Callable[..., None]]:
-    """Make a command, with the function's name and docstring, of a function that runs a file."""
+    """Make a command, with the function's name and docstring, of a function that runs a file.
+
+    The function's keyword-only parameters are further options.
+    """
 
     def decorate(execute: Execute) -> Callable[..., None]:
         def command(
@@ -49,6 +53,7 @@ def launch_command(metavar: str, meaning: str) -> Callable[[Execute], Callable[.
             dram: options.Dram = None,
             clock_mhz: options.ClockMhz = None,
             as_json: options.AsJson = False,
+            **own: object,
         ) -> None:
             from veclane.launch import Device
 
@@ -59,9 +64,14 @@ def launch_command(metavar: str, meaning: str) -> Callable[[Execute], Callable[.
             )
             file.open("rb").close()
             device = Device(**setup, check=check)
-            _run(lambda: execute(file, arguments or [], device), device, as_json)
+            _run(lambda: execute(file, arguments or [], device, **own), device, as_json)
 
         command.__name__, command.__doc__ = execute.__name__, execute.__doc__
+        *shared, _ = inspect.signature(command).parameters.values()
+        given = inspect.signature(execute).parameters.values()
+        own = [each for each in given if each.kind is each.KEYWORD_ONLY]
+        vars(command)["__signature__"] = inspect.Signature([*shared, *own])
+        command.__annotations__ = {p.name: p.annotation for p in (*shared, *own)}
         return command
 
     return decorate

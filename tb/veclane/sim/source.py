@@ -7,6 +7,7 @@ import sys
 from veclane.isa.program import Origin
 
 _MOST_CHARACTERS = 160
+_SOURCE_SUFFIXES = (".py", ".asc", ".cce", ".cpp", ".cxx", ".cc", ".h", ".hpp")
 
 
 def full_place(origin: Origin) -> str:
@@ -23,10 +24,10 @@ def _cell(file: str) -> str | None:
 def source_text(origin: Origin) -> str:
     """The line, or nothing if it is gone or no longer has the op.
 
-    A kernel file may name any path, so only Python files and a notebook's cells are read.
+    A kernel file may name any path, so only source files and a notebook's cells are read.
     """
     if origin.file not in linecache.cache and not (
-        origin.file.endswith(".py") and os.path.isfile(origin.file)
+        origin.file.lower().endswith(_SOURCE_SUFFIXES) and os.path.isfile(origin.file)
     ):
         return ""
     linecache.checkcache(origin.file)
