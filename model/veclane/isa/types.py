@@ -13,6 +13,8 @@ REPEAT_BYTES = REPEAT_BLOCKS * BLOCK_BYTES
 #: The mask register has a bit for each 16-bit element of a repeat.
 MASK_BITS = REPEAT_BYTES // 2
 MAX_REPEATS = 255
+#: The vendor wants each row of the mask of ``select`` to be a multiple of this.
+MASK_ROW_ELEMENTS = 16
 MAX_RANK = 5
 MAX_BOUNDARY = 1 << 32
 

@@ -6,14 +6,13 @@ import numpy as np
 
 from veclane.isa.command import Command, Head, VectorBody
 from veclane.isa.ops import Opcode
-from veclane.isa.types import BLOCK_BYTES, DType
+from veclane.isa.types import BLOCK_BYTES, MASK_ROW_ELEMENTS, DType
 
 from . import operands
 from .compare import packed_tensor
 from .recording import Recording
 from .tensor import UbTensor
 
-_MASK_ROW_ELEMENTS = 16
 _COUNT = np.dtype(np.uint32)
 
 
@@ -96,9 +95,9 @@ def _check_mask(recording: Recording, name: str, data: UbTensor, mask: UbTensor)
         raise ValueError(f"{shapes}, but the mask's last axis must be at least as long")
     operands.vendor_rule(
         recording,
-        pitch % _MASK_ROW_ELEMENTS == 0,
+        pitch % MASK_ROW_ELEMENTS == 0,
         f"the last axis of mask has {pitch} elements",
-        f"it must be a multiple of {_MASK_ROW_ELEMENTS} elements and of {BLOCK_BYTES} bytes",
+        f"it must be a multiple of {MASK_ROW_ELEMENTS} elements and of {BLOCK_BYTES} bytes",
     )
     for label, length, dtype in (name, count, data.dtype), ("mask", pitch, mask.dtype):
         operands.vendor_rule(

@@ -8,6 +8,7 @@ import typer
 
 from veclane.toolchain.reporting import reported, run_main
 
+from .ascendc import ascendc
 from .bench import bench
 from .demo import demo
 from .doctor import doctor
@@ -45,7 +46,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (demo, run, bench, generate, regress, waves, synth, sweep, doctor):
+for command in (demo, run, ascendc, bench, generate, regress, waves, synth, sweep, doctor):
     app.command(cls=RegressCommand if command is regress else None)(_guarded(command))
 
 
