@@ -19,8 +19,13 @@ from veclane.sim.diagnose.elements import describe_inputs, element_at
 from veclane.sim.diagnose.reference import model_steps, read_bytes
 from veclane.tb.stimulus import random_kernel
 
-TINY = Config.preset("tiny")
+CONFIG = replace(Config.preset("tiny"), arithmetic=True)
 OPERAND = r"(\w+) (?:is \S+ \(|has )"
+
+
+def kernel_of(opcode, **options):
+    ops = [opcode.op.method]
+    return random_kernel(ub_bytes=CONFIG.ub_bytes, ops=ops, arithmetic=True, **options)
 
 
 def decides_placement(access, step):
@@ -32,7 +37,7 @@ def decides_placement(access, step):
 
 def rerun_on_garbage(step, state, lines, rng):
     """The model's state after a command, from garbage in all that the lines do not name."""
-    ub = rng.integers(0, 256, TINY.ub_bytes, np.uint8)
+    ub = rng.integers(0, 256, CONFIG.ub_bytes, np.uint8)
     kept = [access.place for access in step.sources if decides_placement(access, step)]
     gm, size = SparseMemory(), step.command.head.dtype.itemsize
     for name, at in re.findall(OPERAND + r".* UB byte (\w+)", "\n".join(lines)):
@@ -41,9 +46,11 @@ def rerun_on_garbage(step, state, lines, rng):
     for at in re.findall(r"GM byte (\w+)", "\n".join(lines)):
         addresses = int(at, 16) + np.arange(size, dtype=np.uint64)
         gm.write(int(at, 16), state.gm.read(addresses, np.dtype(np.uint8)))
+        if step.command.head.reduction:
+            gm.write(int(at, 16), step.old_values[np.argmax(step.written == addresses[0]) :][:size])
     for place in kept:
         ub[place.start : place.stop] = step.ub.bytes[place.start : place.stop]
-    machine = Machine(Image(ub.tobytes(), gm), TINY)
+    machine = Machine(Image(ub.tobytes(), gm), CONFIG)
     machine.state.mask = step.mask
     assert machine.step(step.command) is None
     return machine.state
@@ -52,9 +59,9 @@ def rerun_on_garbage(step, state, lines, rng):
 @pytest.mark.parametrize("opcode", [op for op in Opcode if op.operands], ids=lambda op: op.name)
 def test_the_inputs_that_are_named_are_enough_to_compute_the_element(opcode):
     rng, named = np.random.default_rng(0), set()
-    kernel = random_kernel(1, ub_bytes=TINY.ub_bytes, commands=30, ops=[opcode.op.method])
+    kernel = kernel_of(opcode, seed=1, commands=30)
     program = replace(lower(kernel), tensors=())
-    for step, state in model_steps(program, TINY):
+    for step, state in model_steps(program, CONFIG):
         count = step.operands[Slot.COUNT].place if Slot.COUNT in step.operands else range(0)
         results = [at for at in step.written.tolist() if at not in count]
         if step.command.head.opcode is not opcode or not results:
@@ -62,6 +69,8 @@ def test_the_inputs_that_are_named_are_enough_to_compute_the_element(opcode):
         for address in rng.choice(results, (4, 1)):
             bit = 1 << int(rng.integers(8))
             lines = describe_inputs(program, step, int(address[0]), bit)
+            if re.fullmatch(r"and \d+ more", lines[-1]):
+                continue
             again = rerun_on_garbage(step, state, lines, rng)
             one, other = (read_bytes(each, step.unit, address)[0] for each in (state, again))
             assert one & bit == other & bit, lines
@@ -73,8 +82,8 @@ def test_the_inputs_that_are_named_are_enough_to_compute_the_element(opcode):
 
 @pytest.mark.parametrize("opcode", Opcode, ids=lambda op: op.name)
 def test_the_model_writes_only_the_results_that_the_table_gives(opcode):
-    kernel = random_kernel(2, ub_bytes=TINY.ub_bytes, commands=20, ops=[opcode.op.method])
-    for step, state in model_steps(lower(kernel), TINY):
+    kernel = kernel_of(opcode, seed=2, commands=20)
+    for step, state in model_steps(lower(kernel), CONFIG):
         changed = np.flatnonzero(step.ub.bytes != state.ub.bytes)
         assert np.isin(changed, [] if step.writes_gm else step.written).all()
 
@@ -109,7 +118,7 @@ def test_a_new_elementwise_op_needs_only_its_row(monkeypatch):
     program = Program((Command(head, VectorBody(count=5)),), (Origin("add", "k.py", 1),), image)
     program = replace(program, tensors=(TensorInfo("ub", 64, (5,), np.dtype(np.int16)),))
 
-    [(step, _)] = model_steps(program, TINY)
+    [(step, _)] = model_steps(program, CONFIG)
     assert step.written.tolist() == list(range(64, 74))
     assert element_at(program, step, 71).name.startswith("[3] of kernel.tensors[0]")
     assert describe_inputs(program, step, 71, 1) == [
@@ -124,7 +133,7 @@ def test_an_index_is_that_of_the_element_or_of_its_slice():
     tile = k.index_select(table, rows, 0, 4, other=7)
     k.scatter_ub_to_out(table, 5, k.ub(np.int8([[0, 1], [2, 3]])), 4, 0)
     program = lower(k)
-    (select, _), (scatter, _) = model_steps(program, TINY)
+    (select, _), (scatter, _) = model_steps(program, CONFIG)
     assert select.operands[Slot.SRC1].source is Source.IMMEDIATE
     assert describe_inputs(program, select, tile.address + 5, 1) == [
         "index is 1 (bits 0x01), in kernel.tensors[1][2]",

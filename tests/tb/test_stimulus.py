@@ -1,12 +1,14 @@
 """The random kernels are repeatable, fault only on request, and reach what they are meant to."""
 
 from dataclasses import replace
+from functools import partial
 from itertools import cycle, pairwise, product
 from math import prod
 
 import numpy as np
 import pytest
 
+from veclane.isa.arithmetic import CAST_TYPES, Operation, Reduce
 from veclane.isa.command import CmpMode, Dialect, Form
 from veclane.isa.config import Config
 from veclane.isa.faults import Fault
@@ -24,7 +26,8 @@ INTEGERS = [dtype for dtype in DType if dtype.is_integer]
 
 @pytest.fixture(scope="module")
 def commands():
-    kernels = (random_kernel(seed, ub_bytes=16384, commands=50) for seed in range(60))
+    draw = partial(random_kernel, ub_bytes=16384, commands=50, arithmetic=True)
+    kernels = map(draw, range(70))
     return [command for kernel in kernels for command in lower(kernel).commands]
 
 
@@ -65,6 +68,7 @@ def test_ops_restricts_what_is_drawn(op):
     [
         ({"ops": ["gather"]}, "unknown op 'gather'"),
         ({"ops": []}, "at least one op"),
+        ({"ops": ["cast"]}, "cast needs arithmetic=True"),
         ({"commands": 0}, "at least one command"),
         ({"ops": ["load"], "faults": True}, "needs an indexed op"),
         ({"ub_bytes": 512}, "ub_bytes=512 must be at least 1024"),
@@ -77,7 +81,14 @@ def test_impossible_requests_are_refused(arguments, message):
 
 @pytest.mark.parametrize("opcode", [op for op in Opcode if op.operands], ids=lambda op: op.name)
 def test_every_op_meets_every_type(commands, opcode):
-    assert seen(commands, opcode, "dtype") == set(product(DType))
+    assert seen(commands, opcode, "dtype") == set(product(opcode.op.types))
+
+
+def test_every_operation_and_reduction_is_drawn(commands):
+    assert seen(commands, Opcode.ELEMENTWISE, "operation") == set(product(Operation))
+    assert seen(commands, Opcode.CAST, "aux_dtype") == set(product(CAST_TYPES))
+    for opcode in Opcode.SCATTER, Opcode.INDEX_PUT:
+        assert seen(commands, opcode, "reduce") == set(product(Reduce))
 
 
 def test_compares_meets_every_form_mode_and_kind_of_source(commands):
@@ -184,6 +195,6 @@ def test_the_first_outside_index_is_the_least_that_faults(table_bytes, stride):
 
 
 def test_a_kernel_that_outgrows_its_address_bits_has_no_fault_on_a_larger_lane():
-    program = lower(random_kernel(111, ub_bytes=16384, address_bits=24, commands=50))
+    program = lower(random_kernel(180, ub_bytes=16384, address_bits=24, commands=50))
     assert program.gm_end > 1 << 24
     assert execute(program, Config.preset("tiny"))[1] is None

@@ -65,6 +65,8 @@ def random_kernel(
         raise ValueError(f"ub_bytes={ub_bytes} must be at least {_MIN_UB_BYTES}")
     opcodes = [op for op in STIMULUS if op.op.method in ops and arithmetic >= op.op.arithmetic]
     indexed = [opcode for opcode in opcodes if opcode.is_indexed]
+    if ops and not opcodes:
+        raise ValueError(f"{min(ops)} needs arithmetic=True")
     if not opcodes or commands < 1:
         raise ValueError("a random kernel needs at least one op to draw, and at least one command")
     if faults and not indexed:
