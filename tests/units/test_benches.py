@@ -19,13 +19,16 @@ def test_bench(name):
     ("config", "tests"),
     [
         (Config(width=8, ub_bytes=8192, commands_in_flight=2, arithmetic=False), ""),
-        (Config(width=16, ub_bytes=8192), "random|a_word|short"),
+        (Config(width=16, ub_bytes=8192, arithmetic_width=8), "random|a_word|short"),
+        pytest.param(
+            Config(ub_bytes=8192, arithmetic_width=8), "random|a_word|pair", marks=pytest.mark.slow
+        ),
         pytest.param(Config(width=8, ub_bytes=8192), "", marks=pytest.mark.slow),
         pytest.param(
             Config(width=64, ub_bytes=16384), "random|a_word|pair", marks=pytest.mark.slow
         ),
     ],
-    ids=["one_job", "width16", "width8", "width64"],
+    ids=["one_job", "halves", "quarters", "width8", "width64"],
 )
 def test_vector_bench(config, tests):
     run(load("vector"), config, tests=tests)

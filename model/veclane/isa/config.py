@@ -16,6 +16,7 @@ _POWERS_OF_TWO = {
     "ub_banks": (1, 16),
     "commands_in_flight": (1, 8),
     "address_generators": (1, 2),
+    "arithmetic_width": (8, 256),
 }
 _RANGES = {"outstanding": (1, 4096), "address_bits": (24, 63)}
 _CACHE_LINES = (2, 4096)
@@ -49,6 +50,8 @@ class Config:
     """With 2, reads and writes stream together. With 1, they take turns."""
     arithmetic: bool = True
     """Whether the lane has `reduce`, `elementwise` and `cast`."""
+    arithmetic_width: int = 256
+    """Most bytes that `elementwise` and `cast` take each cycle. Below `width`, it saves area."""
 
     def __post_init__(self) -> None:
         for field in fields(self):
@@ -145,5 +148,5 @@ PRESETS = {
     ),
     "default": Config(),
     "wide": Config(width=256, bus_bytes=128, lanes=16),
-    "fpga": Config(width=16, bus_bytes=16, lanes=4, ub_bytes=64 * 1024),
+    "fpga": Config(width=16, bus_bytes=16, lanes=4, ub_bytes=64 * 1024, arithmetic_width=8),
 }

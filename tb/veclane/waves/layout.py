@@ -122,6 +122,8 @@ GROUPS = {
         ("opcode", "vector.sequencer.execute__plan.job.opcode"),
         ("dtype", "vector.sequencer.execute__plan.job.dtype"),
         ("mode", "vector.sequencer.execute__plan.job.mode"),
+        ("operation", "vector.sequencer.execute__plan.job.operation"),
+        ("cast to", "vector.sequencer.execute__plan.job.result_dtype"),
         *(
             (f"{port} {label}", f"vector.{port}__word__{name}")
             for port in (slot.field for slot in Slot if not slot.is_written)

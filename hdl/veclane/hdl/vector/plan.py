@@ -155,6 +155,11 @@ def result_layout(config: Config) -> data.StructLayout:
     return data.StructLayout({"data": 8 * config.width, "top": top, "target": Target, "last": 1})
 
 
+def datapath_ports(config: Config) -> dict[str, wiring.Member]:
+    steps, results = step_layout(config), result_layout(config)
+    return {"i": In(stream.Signature(steps)), "o": Out(stream.Signature(results))}
+
+
 class Datapath(VectorBlock):
     """Turns the steps of an op into its results.
 
@@ -168,9 +173,8 @@ class Datapath(VectorBlock):
     i: Stream
     o: Stream
 
-    def __init__(self, config: Config) -> None:
-        steps, results = step_layout(config), result_layout(config)
-        super().__init__(config, i=In(stream.Signature(steps)), o=Out(stream.Signature(results)))
+    def __init__(self, config: Config, **ports: wiring.Member) -> None:
+        super().__init__(config, **datapath_ports(config), **ports)
 
 
 def register(shape: Any, name: str) -> Any:

@@ -20,6 +20,7 @@ from .cast import Cast
 from .compare import Compare
 from .compress import Compress
 from .elementwise import Elementwise
+from .folder import Folder
 from .gearbox import MaskGearbox
 from .iota import Iota
 from .mask import MaskRegister
@@ -100,11 +101,19 @@ class VectorUnit(wiring.Component):
         mask = add("mask", MaskRegister(config), execute)
         m.d.comb += [mask.offset.eq(operands.offset), operands.enabled.eq(mask.enabled)]
 
-        kinds = (k for opcode, k in DATAPATHS.items() if config.arithmetic >= opcode.op.arithmetic)
-        datapaths = [add(_name(kind), kind(config), execute) for kind in dict.fromkeys(kinds)]
+        datapaths = {}
+        for opcode, kind in DATAPATHS.items():
+            if kind in datapaths or (opcode.op.arithmetic and not config.arithmetic):
+                continue
+            if opcode.op.arithmetic and config.arithmetic_width < config.width:
+                datapaths[kind] = folder = add(f"{_name(kind)}_folder", Folder(config), execute)
+                m.submodules[_name(kind)] = inner = kind(folder.narrow)
+                wiring.connect(m, folder.inner, inner)
+            else:
+                datapaths[kind] = add(_name(kind), kind(config), execute)
         writer = add("writer", ResultWriter(config), write)
         wiring.connect(m, writer.port, wiring.flipped(self.dst))
-        self._steer(m, sequencer, operands.o, datapaths, writer.i)
+        self._steer(m, execute, operands.o, datapaths, writer.i)
 
         m.d.comb += [
             sequencer.fetching.eq(Cat(mask_reader.busy, *(w.address.valid for w in walks)).any()),
@@ -119,16 +128,15 @@ class VectorUnit(wiring.Component):
         return m
 
     def _steer(
-        self, m: Module, sequencer: Sequencer, steps: Stream, datapaths: list[Any], results: Stream
+        self, m: Module, execute: Any, steps: Stream, datapaths: dict[type, Any], results: Stream
     ) -> None:
         """Give each step to the executing op's datapath, and its results to the writer.
 
         The `Sequencer` lets only one datapath work at a time. Each has its own operand registers,
         so that it holds still while another one runs.
         """
-        execute, payloads = sequencer.execute, []
-        for datapath in datapaths:
-            kind = type(datapath)
+        payloads = []
+        for kind, datapath in datapaths.items():
             selected = register(1, f"{_name(kind)}_selected")
             opcodes = (opcode for opcode in DATAPATHS if DATAPATHS[opcode] is kind)
             with m.If(execute.start):
@@ -138,11 +146,11 @@ class VectorUnit(wiring.Component):
                 datapath.i.p.eq(steps.p),
                 datapath.o.ready.eq(results.ready),
             ]
-            payload, cleared = Value.cast(datapath.o.p), len(results.p.data) * kind.CLEARS_DATA
+            payload, cleared = Value.cast(datapath.o.p), len(results.p.data) * datapath.CLEARS_DATA
             payloads.append(Cat(payload[:cleared], Mux(selected, payload[cleared:], 0)))
         m.d.comb += [
-            steps.ready.eq(results.ready & Cat(datapath.i.ready for datapath in datapaths).all()),
-            results.valid.eq(Cat(datapath.o.valid for datapath in datapaths).any()),
+            steps.ready.eq(results.ready & Cat(each.i.ready for each in datapaths.values()).all()),
+            results.valid.eq(Cat(each.o.valid for each in datapaths.values()).any()),
             results.p.eq(tree(or_, payloads)),
         ]
 

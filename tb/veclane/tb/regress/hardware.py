@@ -23,6 +23,7 @@ _CHOICES = {
     "commands_in_flight": (1, 2, 4, 8),
     "address_generators": (1, 2),
     "arithmetic": (False, True, True),
+    "arithmetic_width": (8, 16, 256, 256),
 }
 
 

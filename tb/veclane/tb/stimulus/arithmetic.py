@@ -37,10 +37,10 @@ def cast(operands: Operands) -> None:
 
 def iota(operands: Operands) -> None:
     rng, dtype = operands.rng, _dtype(operands.rng, INTEGERS)
-    shape = rng.shape(1, operands.max_bytes // dtype.itemsize)
+    [count] = shape = rng.shape(1, operands.max_bytes // dtype.itemsize)
     start = operands.scalar(dtype)
     step = rng.choice([0, 1, -1]) if rng.chance(0.3) else operands.scalar(dtype)
-    operands.kernel.iota(*shape, dtype, start=start, step=step, dst=operands.result(shape, dtype))
+    operands.kernel.iota(count, dtype, start=start, step=step, dst=operands.result(shape, dtype))
 
 
 def _dtype(rng: Rng, types: tuple[DType, ...]) -> np.dtype:

@@ -16,6 +16,8 @@ def points(config: Config) -> Iterator[CoverPoint]:
     if config.arithmetic:
         yield from _elementwise()
         yield from _cast()
+    if config.arithmetic and config.arithmetic_width < config.width:
+        yield from _folders()
 
 
 def _iota(config: Config) -> Iterator[CoverPoint]:
@@ -74,4 +76,15 @@ def _cast() -> Iterator[CoverPoint]:
         {way: when for way, (when, _) in ends.items()},
         lambda way: {f"{1 << r} times": f"vector.cast.{ends[way][1]} == {r}" for r in (1, 2, 3)},
         lambda way, _: {"first": f"!{places[way]}", "later": f"|{places[way]}"},
+    )
+
+
+def _folders() -> Iterator[CoverPoint]:
+    folders = {op: f"vector.{op}_folder" for op in ("elementwise", "cast")}
+    yield CoverPoint(
+        "folder.last_part",
+        "op, where the sources end in their word",
+        "1",
+        {op: f"{at}.inner__i__valid && {at}.inner__i__payload.last" for op, at in folders.items()},
+        lambda op: {"first part": f"!{folders[op]}.number", "later": f"|{folders[op]}.number"},
     )

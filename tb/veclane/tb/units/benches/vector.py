@@ -216,7 +216,8 @@ async def short_commands_follow_each_other_closely(dut: Any) -> None:
         return bench.cycle - first
 
     for opcode in Opcode.COMPARES, Opcode.SELECT_BITS, Opcode.ELEMENTWISE:
-        if opcode in opcodes_of(bench.config):
+        is_folded = opcode.op.arithmetic and bench.config.arithmetic_width < bench.config.width
+        if opcode in opcodes_of(bench.config) and not is_folded:
             each = (await cycles(opcode, 6) - await cycles(opcode, 2)) / 4
             assert (each <= 11) == pipelines_commands(bench.config), (opcode, each)
 
@@ -249,10 +250,14 @@ async def a_word_each_cycle(dut: Any) -> None:
     iota = example(Opcode.IOTA, (words * width // 4,))
     assert await overhead(iota) == 3 + (width // 4).bit_length()
     if bench.config.arithmetic:
-        assert await overhead(example(Opcode.ELEMENTWISE, (words * width // 4,))) == 14
+        # A narrower datapath takes each word in parts.
+        steps = words * max(1, width // bench.config.arithmetic_width)
+        folding = 2 * (steps > words)
+        sums = example(Opcode.ELEMENTWISE, (words * width // 4,))
+        assert await overhead(sums, steps) == 14 + folding
         for source, target in permutations((DType.INT8, DType.FLOAT32)):
             cast = example(Opcode.CAST, (words * width // 4,), dtype=source, aux_dtype=target)
-            assert await overhead(cast) == 15
+            assert await overhead(cast, steps) == 15 + folding
 
     packed = example(Opcode.COMPRESS, (words * min(width, BLOCK_BYTES) // 4,), pitch=quarter)
     for bits in 0x00, 0x5A, 0xFF:
