@@ -173,6 +173,23 @@ def test_yosys_agrees_on_the_rams_and_finds_no_path_from_an_input_to_an_output(f
     }
 
 
+@pytest.mark.debian
+def test_opensta_finds_every_port_constrained(folder, run, edit):
+    script = "read_verilog -lib npu_veclane.v; hierarchy -top npu_veclane"
+    run(
+        tools.find("yosys").path, "-q", "-p", f"{script}; write_verilog -blackboxes -noattr ports.v"
+    )
+    (folder / "ports.v").write_text(re.sub(r" *wire .*\n", "", (folder / "ports.v").read_text()))
+    (folder / "check.tcl").write_text(
+        "read_verilog ports.v; link_design npu_veclane; read_sdc npu_veclane.sdc\n"
+        "check_setup -verbose -no_input_delay -no_output_delay\n"
+    )
+    check = ("sta", "-no_init", "-no_splash", "-exit", "check.tcl")
+    assert run(*check) == ""
+    edit("npu_veclane.sdc", "{m_axi_rdata[*]}", "{m_axi_rdata[0]}")
+    assert "127 input ports missing" in run(*check)
+
+
 def test_the_page_names_each_file_and_port(folder):
     page = PAGE.read_text()
     assert [path.name for path in folder.glob("veclane*") if f"`{path.name}`" not in page] == []

@@ -18,7 +18,7 @@ from . import software, vectors
 
 _HERE = Path(__file__).parent
 #: The end of each file's name, after the name of the top module. Each has a template.
-_RENDERED = ("_inst.vh", "_rams.csv", "_tb.v", ".core", ".rdl", ".h")
+_RENDERED = ("_inst.vh", "_rams.csv", "_tb.v", ".core", ".rdl", ".sdc", ".h")
 _PREFIX = re.compile(r"[A-Za-z][A-Za-z0-9]*(_[A-Za-z0-9]+)*_?")
 _MAX_PREFIX = 32
 _RELEASED = _HERE / "release-0.1.0.sha256"
