@@ -163,7 +163,7 @@ def test_a_router_that_stops_gaining_is_stopped(tmp_path, passes, gives_up_at):
     rows = [f"Info:     iter={n} wires=9 overused={shared}" for n, shared in enumerate(passes)]
     stop = gives_up_at and pytest.raises(flow._Congested, match=f" {gives_up_at:,} wires")
     with stop or nullcontext():
-        flow._run("route", ["printf", r"%s\n", *rows], tmp_path, lambda *_: None)
+        flow.run_tool("route", ["printf", r"%s\n", *rows], tmp_path, lambda *_: None)
 
 
 def test_a_congested_design_keeps_its_area_and_says_why_it_has_no_timing(tmp_path, monkeypatch):

@@ -66,7 +66,9 @@ def test_logic_and_rams_are_counted_apart_and_by_block(synth):
         "gates": {"logic_area": 34.5, "cells": 6, "ram_bits": 0},
         "store": {"logic_area": 0, "cells": 0, "ram_bits": 384},
     }
-    assert re.search(r"Total +34\.5 +6 +384\n.*16 +12 +4 +2\n", synth(path).stdout, re.DOTALL)
+    assert found["fmax_mhz"] is None
+    shown = synth(path).stdout
+    assert re.search(r"Total +34\.5 +6 +384\n.*16 +12 +4 +2\n.*has no timing", shown, re.DOTALL)
 
 
 @pytest.mark.parametrize(

@@ -31,7 +31,7 @@ def synth(
     settings: Settings = None,
     as_json: AsJson = False,
 ) -> None:
-    """Measure area and clock frequency on an ECP5-85k FPGA, or area in standard cells."""
+    """Measure area and clock frequency on an ECP5-85k FPGA, or in standard cells."""
     from veclane.hdl.generate import verilog
     from veclane.io.command_line import describe
     from veclane.io.options import read_config
@@ -47,26 +47,25 @@ def synth(
     if output:
         make_folder(output)
     with scratch() as work, progress() as show:
-        if library:
-            liberty.install_library(library, work)
+        flip_flop = liberty.install_library(library, work) if library else None
         with outputs.kept(work, output, inputs) if output else nullcontext():
             show("Generating Verilog", describe(config))
             text = verilog(config).text
             if library:
-                report = liberty.map_to_cells(text, work, show)
+                report = liberty.map_to_cells(text, flip_flop, work, show)
             else:
                 report = flow.synthesize(text, work, route=route, progress=show)
-            if output and not library:
+            if output:
                 show("Writing the netlist as Verilog", "")
-                gates.write_netlist(work)
+                (gates.write_simulation if library else gates.write_netlist)(work)
 
     if as_json:
         figures = {"config": asdict(config), **report.total, "blocks": report.blocks}
+        figures |= asdict(report.timing) if report.timing else {"fmax_mhz": None}
         if library:
             print_json(figures | {"library": str(library), "ram_shapes": report.ram_shapes})
         else:
-            timing = asdict(report.timing) if report.timing else {"fmax_mhz": None}
-            print_json(figures | {"device": DEVICE, "fits": report.fits, **timing})
+            print_json(figures | {"device": DEVICE, "fits": report.fits})
     else:
         target = f"in the cells of {library}" if library else f"on an {DEVICE}"
         print(f"veclane ({describe(config)}) {target}\n")
@@ -104,9 +103,19 @@ def _print_report(report: Report, labels: dict[str, str]) -> None:
 
 
 def _print_timing(timing: Timing) -> None:
-    print(
-        f"\nRouted at {timing.fmax_mhz:.1f} MHz. The critical path has "
-        f"{timing.logic_ns:.2f} ns of logic and {timing.routing_ns:.2f} ns of routing:\n"
-    )
+    from veclane.synth.sta import REGISTER_FILE_ROWS, SRAM_ACCESS
+
+    if timing.timer == Timing.timer:
+        print(
+            f"\nRouted at {timing.fmax_mhz:.1f} MHz. The critical path has "
+            f"{timing.logic_ns:.2f} ns of logic and {timing.routing_ns:.2f} ns of routing:\n"
+        )
+    else:
+        print(
+            f"\n{timing.timer} times it at {timing.fmax_mhz:.1f} MHz, with an ideal clock and no "
+            "wires. A RAM's pins are timed as a\nflip-flop's, but one of more than "
+            f"{REGISTER_FILE_ROWS} rows takes {SRAM_ACCESS} times as long to read. "
+            "The critical path:\n"
+        )
     rows = [[f"{s.arrival_ns:.2f}", str(s.cells or ""), s.signal] for s in timing.critical_path]
     print_table(["ns", "cells", "signal"], rows, ">><")

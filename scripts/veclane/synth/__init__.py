@@ -1,1 +1,1 @@
-"""Area and clock frequency on a Lattice ECP5, by Yosys and nextpnr."""
+"""Area and clock frequency, on a Lattice ECP5 or in standard cells."""

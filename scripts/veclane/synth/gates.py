@@ -7,13 +7,17 @@ from importlib.resources import files
 from itertools import takewhile
 from pathlib import Path
 
+from veclane.hdl import generate
 from veclane.hdl.symbols import TOP
 from veclane.toolchain import tools
 
 from .flow import RTL
+from .library import LIBRARY
 from .netlist import Json
 
 NETLIST = "netlist.v"
+#: Standard cells' own `NETLIST` has no models, so that a chip's flow can take it. This one has.
+SIMULATION = "simulation.v"
 _MODELS = "hard_blocks.v"
 #: The pins and the parameters that each model has. Yosys ties the others to their idle values.
 _HARD_BLOCKS = {
@@ -33,6 +37,15 @@ proc; flatten; opt_expr -mux_bool; splitnets; opt_dff; opt_clean -purge
 rename -hide w:* i:* o:* %u %d
 write_verilog -noattr -simple-lhs gates.v
 """
+# Each cell becomes the function that the library gives it. No flip-flop has an initial value.
+_CELLS_SCRIPT = f"""
+read_json mapped.json
+read_liberty -overwrite -ignore_miss_func -ignore_miss_dir -ignore_miss_data_latch {LIBRARY}
+hierarchy -top {TOP}
+flatten; opt_expr -keepdc; splitnets; opt_clean -purge
+rename -hide w:* i:* o:* %u %d
+write_verilog -noattr -simple-lhs gates.v
+"""
 
 
 def write_netlist(work: Path) -> None:
@@ -47,11 +60,20 @@ def write_netlist(work: Path) -> None:
     design = {"modules": {TOP: {"ports": module["ports"], "cells": cells}}}
     (work / "cells.json").write_text(json.dumps(design), "utf-8")
     (work / _MODELS).write_text(models, "utf-8")
-    tools.run_yosys(_SCRIPT, work, failure="could not write the netlist")
-    rtl, gates = ((work / name).read_text("utf-8") for name in (RTL, "gates.v"))
+    _write(_SCRIPT, models, work / NETLIST)
+
+
+def write_simulation(work: Path) -> None:
+    """Add `SIMULATION` to a folder that `veclane.synth.liberty.map_to_cells` has filled."""
+    _write(_CELLS_SCRIPT, generate.ram(), work / SIMULATION)
+
+
+def _write(script: str, models: str, target: Path) -> None:
+    tools.run_yosys(script, target.parent, failure="could not write the netlist")
+    rtl, gates = (target.with_name(name).read_text("utf-8") for name in (RTL, "gates.v"))
     # The opening comment states the configuration.
     header = "".join(takewhile(lambda line: line.startswith("//"), rtl.splitlines(keepends=True)))
-    (work / NETLIST).write_text(f"{header}\n{models}\n{gates}", "utf-8")
+    target.write_text(f"{header}\n{models}\n{gates}", "utf-8")
 
 
 def _with_buses(cell: Json) -> Json:

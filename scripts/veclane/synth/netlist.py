@@ -12,6 +12,8 @@ from dataclasses import dataclass
 from itertools import product
 from typing import Any
 
+from veclane.hdl.symbols import RAM
+
 from .report import Area
 
 Json = dict[str, Any]
@@ -51,6 +53,10 @@ class Netlist:
         self._sources = self._signals | self._registers
         self._owners = self._find_owners()
 
+    @property
+    def clock(self) -> int:
+        return self._module["ports"]["clk"]["bits"][0]
+
     def areas(
         self, resources: Iterable[str], area_of: Callable[[Json], Area]
     ) -> tuple[Area, dict[str, Area]]:
@@ -73,12 +79,15 @@ class Netlist:
         return {"modules": {self._top: self._module | {"netnames": names}}}
 
     def describe(self, packed: str) -> str:
-        """One of nextpnr's cells: a flip-flop by its signal, any other by its block and type."""
+        """A flip-flop by its signal, a RAM by its instance, and others by block and type."""
         # Where nextpnr splits a cell, it adds a suffix to the name.
         name = packed if packed in self.cells else packed.rpartition("$")[0]
         if (cell := self.cells.get(name)) is None:
             return packed
-        for bit in cell["connections"].get("Q", ()):
+        if cell["type"] == RAM:
+            return f"{name} (RAM)"
+        outputs = list(nets(cell, "output"))
+        for bit in outputs if "Q" in cell["connections"] or len(outputs) == 1 else ():
             if (source := self._sources.get(bit)) and source.name:
                 return source.name
         return f"{'.'.join(self._owners.get(name, ())) or TOP_LEVEL} ({cell['type']})"
@@ -89,7 +98,7 @@ class Netlist:
             bit
             for cell in module["cells"].values()
             if cell["type"] not in modules
-            for bit in _bits(cell, "output")
+            for bit in nets(cell, "output")
         }
         stored = {
             bit for cell in module["cells"].values() for bit in cell["connections"].get("Q", ())
@@ -111,7 +120,7 @@ class Netlist:
         owners: dict[str, Scope] = {}
         drivers: dict[int, str] = {}
         for name, cell in self.cells.items():
-            for bit in _bits(cell, "output"):
+            for bit in nets(cell, "output"):
                 drivers[bit] = name
                 if bit in self._sources:
                     owners[name] = self._sources[bit].scope
@@ -123,7 +132,7 @@ class Netlist:
         queue = deque(owners)
         while queue:
             consumer = queue.popleft()
-            for bit in _bits(self.cells[consumer], "input"):
+            for bit in nets(self.cells[consumer], "input"):
                 if (driver := drivers.get(bit)) is not None and driver not in owners:
                     owners[driver] = owners[consumer]
                     queue.append(driver)
@@ -137,11 +146,17 @@ def _instances(modules: Json, name: str, scope: Scope) -> Iterator[tuple[Scope, 
             yield from _instances(modules, cell["type"], (*scope, instance))
 
 
-def _bits(cell: Json, direction: str) -> Iterator[int]:
+def nets(cell: Json, direction: str) -> Iterator[int]:
     """The nets on a cell's inputs or outputs. Constants are strings, and are left out."""
     for port, bits in cell["connections"].items():
         if cell.get("port_directions", {}).get(port) == direction:
             yield from (bit for bit in bits if isinstance(bit, int))
+
+
+def ram_shape(ram: Json) -> tuple[int, int, int]:
+    """The rows of a ``veclane_ram``, the bits of a row, and the bits for each write enable."""
+    stated = {name: int(bits, 2) for name, bits in ram["parameters"].items()}
+    return 1 << stated["ADDR_BITS"], stated["WIDTH"], stated["GRAIN"]
 
 
 def _is_named(wire: str) -> bool:

@@ -23,12 +23,13 @@ class Step:
 
 @dataclass(frozen=True)
 class Timing:
-    """The routed design's slowest path from one register to another."""
+    """The slowest path from one register to another, as the tool ``timer`` finds it."""
 
     fmax_mhz: float
     logic_ns: float
     routing_ns: float
     critical_path: tuple[Step, ...]
+    timer: str = "nextpnr"
 
 
 @dataclass(frozen=True)
@@ -40,7 +41,7 @@ class Report:
     """What the FPGA has."""
     timing: Timing | None = None
     obstacle: str = ""
-    """What keeps the design from being routed, if anything is known to."""
+    """What keeps the design from being timed, if anything is known to."""
     ram_shapes: list[dict[str, int]] = field(default_factory=list)
     """The macros that standard cells need beside them, the largest first."""
 
