@@ -99,10 +99,17 @@ def _codes() -> str:
     return "\n\n".join([*tables, "\n".join(lists)])
 
 
+_ACCESS = {("r", False): "", ("w", False): " (write)", ("w", True): " (write, when idle)"}
+
+
 def _registers() -> str:
     settings = {registers.config_register(field.name): field.name for field in fields(Config)}
     rows = [
-        (f"{register.offset:#05x}", name + " (write)" * (register.access == "w"), register.doc)
+        (
+            f"{register.offset:#05x}",
+            name + _ACCESS[register.access, register.needs_idle],
+            register.doc,
+        )
         for name, register in registers.REGISTERS.items()
         if name not in settings
     ]
@@ -111,7 +118,7 @@ def _registers() -> str:
         _table(("Offset", "Register", "Meaning"), rows),
         f"These hold the fields of `Config`: {', '.join(offsets)}.",
     ]
-    for flags in (registers.Status, registers.Control, registers.Features):
+    for flags in (registers.Status, registers.Control, registers.Mode, registers.Features):
         rows = [(f"{flag.value.bit_length() - 1} {flag.name}", member_doc(flag)) for flag in flags]
         parts.append(_table((f"Bit of {flags.__name__.upper()}", "Meaning"), rows))
     return "\n\n".join(parts)

@@ -11,7 +11,15 @@ import pytest
 from systemrdl import RDLCompiler, warnings
 
 from veclane.isa.faults import Fault
-from veclane.isa.registers import IDENTITY, REGISTERS, Control, Features, Status, config_register
+from veclane.isa.registers import (
+    IDENTITY,
+    REGISTERS,
+    Control,
+    Features,
+    Mode,
+    Status,
+    config_register,
+)
 from veclane.package.files import top_name
 from veclane.sim.design import verilog_file
 from veclane.sim.user_verilog import UserVerilog
@@ -51,6 +59,8 @@ targets:
     flow: lint
     flow_options: {tool: verilator, verilator_options: [-Wall]}
 """
+FIELDS = {flags.__name__.upper(): flags.__members__ for flags in (Status, Control, Mode, Features)}
+FIELDS["AXI_ATTRIBUTES"] = {"ARCACHE": 0xF, "AWCACHE": 0xF0, "ARPROT": 0x700, "AWPROT": 0x7000}
 SOC_WAIVERS = """`verilator_config
 lint_off -rule UNDRIVEN -file "*_inst.vh"
 lint_off -rule UNUSEDSIGNAL -file "*_inst.vh"
@@ -141,16 +151,15 @@ def test_systemrdl_has_the_register_map_of_each_build(folder, builds, capsys):
         registers = {r.inst_name: r for r in compiler.elaborate(name).top.registers()}
         assert list(registers) == list(REGISTERS)
         constants = {config_register(field): value for field, value in asdict(config).items()}
-        constants |= {"ID": IDENTITY, "FEATURES": 0b01111 | config.arithmetic << 4}
+        constants |= {"ID": IDENTITY, "FEATURES": 0b1111_01111 | config.arithmetic << 4}
         for title, expected in REGISTERS.items():
             register, fields = registers[title], registers[title].fields()
             assert (register.absolute_address, register.size) == (expected.offset, 4)
             assert {field.get_property("sw").name for field in fields} == {expected.access}
             reset = sum(field.get_property("reset") << field.low for field in fields)
-            assert reset == constants.get(title, 0)
-            flags = {"STATUS": Status, "CONTROL": Control, "FEATURES": Features}.get(title)
+            assert reset == {**constants, "AXI_ATTRIBUTES": 0x2222}.get(title, 0)
             masks = {field.inst_name: (1 << field.width) - 1 << field.low for field in fields}
-            assert masks == (flags.__members__ if flags else {"VALUE": 0xFFFF_FFFF})
+            assert masks == FIELDS.get(title, {"VALUE": 0xFFFF_FFFF})
         [cause] = registers["FAULT_CAUSE"].fields()
         assert {code.name: code.value for code in cause.get_property("encode")} == Fault.__members__
     assert capsys.readouterr().err == ""

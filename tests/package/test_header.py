@@ -130,7 +130,7 @@ def test_a_value_that_does_not_fit_pushes_nothing(execute):
 def test_the_constants_of_two_builds_stand_side_by_side(execute, builds):
     expected = {}
     for name, config in builds.items():
-        values = {"ID": IDENTITY, "FEATURES": 0b01111 | config.arithmetic << 4}
+        values = {"ID": IDENTITY, "FEATURES": 0b1111_01111 | config.arithmetic << 4}
         values |= {f"CONFIG_{field.upper()}": value for field, value in asdict(config).items()}
         values |= {f"REG_{title}": register.offset for title, register in REGISTERS.items()}
         values |= {f"{title}_{code.name}": code for enum, title in CODES.items() for code in enum}

@@ -1,7 +1,7 @@
 """Random tests, the scoreboard and shrinking, with the golden model standing in for the lane."""
 
 from collections import Counter
-from dataclasses import replace
+from dataclasses import fields, replace
 
 import pytest
 
@@ -12,6 +12,7 @@ from veclane.isa.registers import COUNTERS
 from veclane.kernel import Kernel, lower
 from veclane.tb.bench.scoreboard import Scoreboard
 from veclane.tb.regress.hardware import config_of
+from veclane.tb.regress.host import Host
 from veclane.tb.regress.random_test import draw_test
 from veclane.tb.regress.runner import expectations
 from veclane.tb.regress.shrink import shrink
@@ -43,7 +44,12 @@ def test_random_tests_meet_every_fault_and_are_followed_by_a_sound_program(tests
     for _, (first, *rest) in tests:
         causes.add(first.outcome.fault.cause if first.outcome.fault else Fault.NONE)
         assert [later.outcome.fault for later in rest] == [None] * bool(first.outcome.fault)
-    assert causes == set(Fault)
+    assert causes == set(Fault) - {Fault.ABORTED}
+
+
+def test_random_tests_drive_the_lane_in_every_way(tests):
+    hosts = [test.host for test, _ in tests]
+    assert all(any(getattr(host, way.name) for host in hosts) for way in fields(Host))
 
 
 def test_tables_lie_all_over_the_address_space(tests):

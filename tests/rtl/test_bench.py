@@ -36,7 +36,13 @@ def passes(config, names, **options):
     run_scenarios(design.verilog_file(config), config, names, **options)
 
 
-@pytest.mark.parametrize("module", sorted(set(SCENARIOS.values())), ids=lambda m: m.split(".")[-1])
+def module_case(module):
+    name = module.split(".")[-1]
+    marks = [pytest.mark.slow] if name in ("peripheral", "ring") else []
+    return pytest.param(module, id=name, marks=marks)
+
+
+@pytest.mark.parametrize("module", [module_case(m) for m in sorted(set(SCENARIOS.values()))])
 def test_every_scenario_on_tiny(module):
     passes(TINY, [name for name in SCENARIOS if SCENARIOS[name] == module])
 

@@ -91,7 +91,7 @@ def test_the_listing_reads_well(recorded, waves):
     assert "5    write 0x1008, 1 beat, 4 of 8 bytes (0xf0)\n" in text
     assert "reads: 4, latency 20 to 20, median 20\n" in text and "STATUS" not in text
     assert text.endswith(f"COUNT_CYCLES: {outcome.cycles}\n")
-    assert "read FEATURES = 0xf\n" in waves(dump, "--only", "registers").stdout
+    assert "read FEATURES = 0x1ef\n" in waves(dump, "--only", "registers").stdout
 
 
 @pytest.mark.parametrize("name", ["window.fst", "window.vcd"])

@@ -18,7 +18,7 @@ RESPONSE = StructLayout({"error": 1})
 
 
 def most_beats(config: Config) -> int:
-    return min(1 << LEN_BITS, _PAGE_BYTES // config.bus_bytes)
+    return min(config.max_burst, _PAGE_BYTES // config.bus_bytes)
 
 
 def burst_layout() -> StructLayout:

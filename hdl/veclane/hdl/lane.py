@@ -12,13 +12,21 @@ from .counters import Counters
 from .frontend.decoder import Decoder
 from .frontend.dispatcher import Dispatcher
 from .frontend.intake import Intake
+from .frontend.ring import RingFetcher
 from .frontend.supervisor import Supervisor
+from .frontend.timeout import PushTimeout
 from .lib.logic import choose, named
-from .lib.streams import chain
+from .lib.streams import chain, fires
 from .memory.generator import AddressGenerator
 from .memory.reader import Reader
 from .memory.writer import Writer
-from .ports import attach_commands, attach_memory, attach_registers, top_signature
+from .ports import (
+    attach_attributes,
+    attach_commands,
+    attach_memory,
+    attach_registers,
+    top_signature,
+)
 from .registers import Registers
 from .traits import is_one_of
 from .vector.unit import VectorUnit
@@ -30,6 +38,7 @@ class Lane(wiring.Component):
     irq: Signal
 
     def __init__(self, config: Config) -> None:
+        self._ring = RingFetcher(config)
         self._intake = Intake(config)
         self._decoder = Decoder(config)
         self._dispatcher = Dispatcher(config)
@@ -45,6 +54,7 @@ class Lane(wiring.Component):
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
+        m.submodules.ring = self._ring
         m.submodules.intake = self._intake
         m.submodules.decoder = self._decoder
         m.submodules.dispatcher = self._dispatcher
@@ -58,10 +68,12 @@ class Lane(wiring.Component):
         attach_commands(m, self, self._intake.beats)
         attach_registers(m, self, self._registers.bus)
         attach_memory(m, self, self._reader.axi, self._writer.axi)
+        attach_attributes(m, self, self._registers.attributes)
         wiring.connect(m, self._writer.fills, self._reader.fills)
         self._add_generators(m)
         self._connect_commands(m)
         busy = self._connect_faults(m)
+        self._connect_interrupt(m, busy)
         self._connect_reports(m, busy, self._add_buffer(m))
         return m
 
@@ -75,6 +87,10 @@ class Lane(wiring.Component):
     def _connect_commands(self, m: Module) -> None:
         dispatcher = self._dispatcher
         wiring.connect(m, self._registers.pushes, self._intake.pushes)
+        wiring.connect(m, self._registers.ring, self._ring.registers)
+        wiring.connect(m, self._ring.reads, self._reader.fetches)
+        wiring.connect(m, self._ring.intake, self._intake.ring)
+        m.d.comb += self._registers.room.eq(self._intake.room)
         wiring.connect(m, chain(m, self._intake.o, self._decoder), dispatcher.i)
         wiring.connect(m, dispatcher.vector, self._vector.control)
         wiring.connect(m, dispatcher.reader, self._reader.control)
@@ -110,22 +126,47 @@ class Lane(wiring.Component):
         units = (self._vector, self._reader, self._writer)
         generators = list(self._generators.values())
         failing = Cat(block.failing for block in (*(unit.control for unit in units), *generators))
-        resuming = (self._intake, self._dispatcher, *generators)
+        resuming = (self._ring, self._intake, self._dispatcher, *generators)
         address = choose(supervisor.source[Unit.WRITER], [g.fault_address for g in generators])
         has_address = is_one_of(supervisor.cause, *(fault for fault in Fault if fault.has_address))
         m.d.comb += [
             supervisor.completions.eq(self._dispatcher.completions),
             supervisor.failing.eq(failing.any()),
             supervisor.active.eq(Cat(block.busy for block in front_end).any()),
+            supervisor.abort.eq(registers.control.abort | self._add_push_timeout(m)),
             supervisor.clear.eq(registers.control.clear_fault),
-            *(block.halted.eq(supervisor.halted) for block in front_end),
+            *(block.halted.eq(supervisor.halted) for block in (self._ring, *front_end)),
             *(block.resume.eq(supervisor.resume) for block in resuming),
             registers.cause.eq(supervisor.cause),
             registers.command.eq(supervisor.number),
             registers.address.eq(Mux(has_address, address, 0)),
-            self.irq.eq(supervisor.faulted),
         ]
         return named(m, "busy", Mux(supervisor.halted, ~supervisor.faulted, supervisor.active))
+
+    def _add_push_timeout(self, m: Module) -> Value:
+        """Returns whether it has expired. The vector unit needs no bus to finish a command."""
+        m.submodules.push_timeout = timeout = PushTimeout()
+        reads, writes = self._reader.axi, self._writer.axi
+        transfers = Cat(fires(channel) for channel in (reads.r, writes.w, writes.b))
+        works = self._counters.working | self._dispatcher.running[Unit.VECTOR]
+        m.d.comb += [
+            timeout.waiting.eq(self._registers.pushes.valid),
+            timeout.progress.eq(transfers.any() | works),
+        ]
+        return timeout.expired
+
+    def _connect_interrupt(self, m: Module, busy: Value) -> None:
+        supervisor, registers = self._supervisor, self._registers
+        has_worked, was_done = Signal(), Signal()
+        with m.If(supervisor.halted | ~registers.mode.done_irq):
+            m.d.sync += has_worked.eq(0)
+        with m.Elif(busy | registers.control.clear_done):
+            m.d.sync += has_worked.eq(busy)
+        m.d.sync += was_done.eq(registers.status.done)
+        m.d.comb += [
+            registers.status.done.eq(has_worked & ~busy),
+            self.irq.eq(supervisor.faulted | was_done),
+        ]
 
     def _connect_reports(self, m: Module, busy: Value, buffer: UnifiedBuffer) -> None:
         counters, status, dispatcher = self._counters, self._registers.status, self._dispatcher

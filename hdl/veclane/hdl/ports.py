@@ -9,16 +9,12 @@ from amaranth.lib.wiring import In, Out
 from amaranth.utils import exact_log2
 
 from veclane.isa.config import Config, command_bus_bytes
-from veclane.isa.registers import ADDRESS_BITS, REGISTER_BITS
+from veclane.isa.registers import ADDRESS_BITS, ATTRIBUTES, REGISTER_BITS
 
 from .axi import LEN_BITS
 from .lib.streams import Stream
 
 _BURST_INCR = 0b01
-#: Normal memory, and not bufferable, so a write's response comes from its final destination.
-_CACHE_MODIFIABLE = 0b0010
-#: Unprivileged, non-secure data.
-_PROT_DATA = 0b010
 
 
 class Response(IntEnum):
@@ -66,10 +62,13 @@ def attach_registers(m: Module, top: Any, bus: Any) -> None:
     _send(m, top, "s_axil_r", bus.r, data=bus.r.p.data, resp=response(bus.r))
 
 
+def attach_attributes(m: Module, top: Any, attributes: Any) -> None:
+    m.d.comb += [getattr(top, f"m_axi_{name}").eq(attributes[name]) for name in ATTRIBUTES]
+
+
 def attach_memory(m: Module, top: Any, reads: Any, writes: Any) -> None:
     """Both error responses, SLVERR and DECERR, have their high bit set."""
     fixed = {"size": exact_log2(len(top.m_axi_wstrb)), "burst": _BURST_INCR, "id": 0, "lock": 0}
-    fixed |= {"cache": _CACHE_MODIFIABLE, "prot": _PROT_DATA}
     for prefix, channel in (("m_axi_ar", reads.ar), ("m_axi_aw", writes.aw)):
         _send(m, top, prefix, channel, addr=channel.p.address, len=channel.p.len, **fixed)
     beat = writes.w.p

@@ -6,15 +6,20 @@ from typing import Any
 from amaranth import Cat, Const, Module, Signal, Value
 from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
+from amaranth.utils import exact_log2
 
 from veclane.isa.config import Config
 from veclane.isa.faults import Fault
 from veclane.isa.registers import (
+    ATTRIBUTES,
     COUNTERS,
     IDENTITY,
+    MIN_RING_BYTES,
+    QUEUE_RECORDS,
     REGISTER_BITS,
     REGISTERS,
     Control,
+    Mode,
     Status,
     config_register,
     counter_register,
@@ -24,11 +29,12 @@ from veclane.isa.registers import (
 from . import axi
 from .counters import SHOWN
 from .frontend.intake import packet_stream
+from .frontend.ring import ring_registers
 from .lib.logic import delayed, one_hot_choose
 from .lib.streams import Stream, fires
 
 
-def flags_layout(flags: type[Status] | type[Control]) -> data.FlexibleLayout:
+def flags_layout(flags: type[Status | Control | Mode]) -> data.FlexibleLayout:
     """One field for each flag, under its name in lower case."""
     fields: dict[int | str, data.Field] = {
         str(flag.name).lower(): data.Field(1, flag.bit_length() - 1) for flag in flags
@@ -36,11 +42,18 @@ def flags_layout(flags: type[Status] | type[Control]) -> data.FlexibleLayout:
     return data.FlexibleLayout(max(flags).bit_length(), fields)
 
 
+_ATTRIBUTES = data.FlexibleLayout(
+    REGISTER_BITS,
+    {name: data.Field(field.width, field.offset) for name, field in ATTRIBUTES.items()},
+)
+
+
 class Registers(wiring.Component):
     """Serve one read and one write at a time. A bit of ``control`` is high for one cycle.
 
     An access that the map does not allow, or a write of part of a register, gets an error and
     does nothing. A push is answered once the intake has taken it, and a counter at its turn.
+    ``attributes`` changes only while the lane is idle, so it holds still under a valid address.
     """
 
     bus: Any
@@ -49,7 +62,11 @@ class Registers(wiring.Component):
     command: Signal
     address: Signal
     counter: Any
+    room: Signal
     control: Any
+    mode: Any
+    attributes: Any
+    ring: Any
     pushes: Stream
 
     def __init__(self, config: Config) -> None:
@@ -62,7 +79,11 @@ class Registers(wiring.Component):
                 "command": In(REGISTER_BITS),
                 "address": In(2 * REGISTER_BITS),
                 "counter": In(SHOWN),
+                "room": In(range(QUEUE_RECORDS)),
                 "control": Out(flags_layout(Control)),
+                "mode": Out(flags_layout(Mode)),
+                "attributes": Out(_ATTRIBUTES, init={n: f.reset for n, f in ATTRIBUTES.items()}),
+                "ring": Out(ring_registers(config)),
                 "pushes": Out(packet_stream(REGISTER_BITS)),
             }
         )
@@ -82,6 +103,8 @@ class Registers(wiring.Component):
             "FAULT_COMMAND": self.command,
             "FAULT_ADDRESS_LOW": self.address[:REGISTER_BITS],
             "FAULT_ADDRESS_HIGH": self.address[REGISTER_BITS:],
+            "QUEUE_ROOM": self.room,
+            "RING_HEAD": self.ring.head,
             **{config_register(name): Const(value) for name, value in asdict(self._config).items()},
         }
 
@@ -128,18 +151,27 @@ class Registers(wiring.Component):
         def writes(name: str) -> Value:
             return _names(address, name) & word.strobe.all()
 
+        def may_write(name: str) -> Value:
+            if name == "RING_TAIL":
+                return self.ring.mask[exact_log2(MIN_RING_BYTES) - 1]
+            return ~self.status.busy if REGISTERS[name].needs_idle else Const(1)
+
+        strobes = self._store(m, word.data)
+        allowed = Cat(writes(name) & may_write(name) for name in strobes)
+        is_push = writes("COMMAND_DATA") | writes("COMMAND_LAST")
         m.d.comb += self.pushes.p.bits.eq(word.data)
-        m.d.sync += self.control.eq(0)
+        m.d.sync += [self.control.eq(0), Cat(strobes.values()).eq(0)]
         with m.FSM(name="writing"):
             with m.State("WAIT"), m.If(has_address & has_word):
                 m.d.sync += [b.p.error.eq(0), self.pushes.p.last.eq(writes("COMMAND_LAST"))]
+                m.d.sync += Cat(strobes.values()).eq(allowed)
                 m.next = "RESPOND"
-                with m.If(writes("COMMAND_DATA") | writes("COMMAND_LAST")):
+                with m.If(is_push & (self.pushes.ready | ~self.mode.no_wait)):
                     m.next = "PUSH"
                 with m.Elif(writes("CONTROL")):
                     m.d.sync += self.control.eq(word.data)
                 with m.Else():
-                    m.d.sync += b.p.error.eq(1)
+                    m.d.sync += b.p.error.eq(~allowed.any())
             with m.State("PUSH"):
                 m.d.comb += self.pushes.valid.eq(1)
                 with m.If(self.pushes.ready):
@@ -149,6 +181,23 @@ class Registers(wiring.Component):
                 with m.If(b.ready):
                     m.d.sync += [has_address.eq(0), has_word.eq(0)]
                     m.next = "WAIT"
+
+    def _store(self, m: Module, word: Value) -> dict[str, Signal]:
+        """Returns a strobe for each register that holds a value, which then takes ``word``."""
+        ring = self.ring
+        held = {
+            "MODE": self.mode,
+            "AXI_ATTRIBUTES": self.attributes,
+            "RING_BASE_LOW": ring.base[:REGISTER_BITS],
+            "RING_BASE_HIGH": ring.base[REGISTER_BITS:],
+            "RING_MASK": ring.mask,
+        }
+        strobes = {name: Signal(name=f"writes_{name.lower()}") for name in held}
+        for name, register in held.items():
+            with m.If(strobes[name]):
+                m.d.sync += register.eq(word)
+        m.d.comb += [ring.restart.eq(strobes["RING_MASK"]), ring.tail.eq(word)]
+        return strobes | {"RING_TAIL": ring.doorbell}
 
 
 def _names(address: Value, register: str) -> Value:

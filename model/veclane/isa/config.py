@@ -17,11 +17,12 @@ _POWERS_OF_TWO = {
     "commands_in_flight": (1, 8),
     "address_generators": (1, 2),
     "arithmetic_width": (8, 256),
+    "max_burst": (1, 256),
 }
 _RANGES = {"outstanding": (1, 4096), "address_bits": (24, 63)}
 _CACHE_LINES = (2, 4096)
 #: The fields that release 0.1 did not have, with the values that describe its hardware.
-_BEFORE_ADDED = {"arithmetic": False}
+_BEFORE_ADDED = {"arithmetic": False, "max_burst": 256}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -52,6 +53,8 @@ class Config:
     """Whether the lane has `reduce`, `elementwise` and `cast`."""
     arithmetic_width: int = 256
     """Most bytes that `elementwise` and `cast` take each cycle. Below `width`, it saves area."""
+    max_burst: int = 256
+    """The most beats in an AXI4 burst. 16 suits an AXI3 port."""
 
     def __post_init__(self) -> None:
         for field in fields(self):

@@ -13,6 +13,7 @@ class Fault(IntEnum):
     BUS_READ = 4
     BUS_WRITE = 5
     INDEX_RANGE = 6
+    ABORTED = 7
 
     @property
     def has_address(self) -> bool:
@@ -25,7 +26,8 @@ FAULT_MEANINGS = {
     Fault.MALFORMED: "the command is malformed",
     Fault.UB_RANGE: "an operand reaches past the end of the unified buffer",
     Fault.GM_RANGE: "an active, in-bounds element lies outside the GM allocation",
-    Fault.BUS_READ: "a read got an AXI error response",
+    Fault.BUS_READ: "a read, of data or of the command itself, got an AXI error response",
     Fault.BUS_WRITE: "a write got an AXI error response",
     Fault.INDEX_RANGE: "an active index is out of bounds, in a command that checks its indices",
+    Fault.ABORTED: "ABORT was written, or a push timed out, before this command started",
 }

@@ -25,7 +25,7 @@ def facts(config: Config) -> dict[str, Any]:
     settings = {
         registers.config_register(name): int(value) for name, value in asdict(config).items()
     }
-    flags = registers.Status, registers.Control, registers.Features
+    flags = registers.Status, registers.Control, registers.Mode, registers.Features
     return {
         "registers": registers.REGISTERS,
         "register_bits": registers.REGISTER_BITS,
@@ -35,6 +35,7 @@ def facts(config: Config) -> dict[str, Any]:
             **settings,
         },
         "flags": {bits.__name__.upper(): bits for bits in flags},
+        "attributes": registers.ATTRIBUTES,
         "faults": Fault,
         "codes": dict.fromkeys((*codes, Fault)),
         "records": {record: _struct_fields(record) for record in _RECORDS},

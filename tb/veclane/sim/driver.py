@@ -15,19 +15,21 @@ from veclane.isa.faults import Fault
 from veclane.isa.ops import Opcode, Source
 from veclane.isa.program import BusError, FaultRecord, Image, Program
 from veclane.isa.record import WORD_BITS
-from veclane.isa.registers import COUNTERS, REGISTER_BITS, Control, Status, counter_register
+from veclane.isa.registers import COUNTERS, REGISTER_BITS, Control, Mode, Status, counter_register
 from veclane.isa.sparse import SparseMemory
 
 from .buses import TRAFFIC, Activity, Buses
 from .errors import SimulationError
 from .registers import Register, offset_of, read_register
 from .result import Outcome
+from .ring import Ring
 from .watchdog import Watchdog, most_cycles
 
 _ONES = (1 << WORD_BITS) - 1
 RESET_MASK = Command(Head(opcode=Opcode.SET_MASK), VectorBody(mask_low=_ONES, mask_high=_ONES))
 
 _COMMAND_DATA, _COMMAND_LAST = offset_of("COMMAND_DATA"), offset_of("COMMAND_LAST")
+_RING_POLL_CYCLES = 100
 
 
 class Driver:
@@ -42,15 +44,24 @@ class Driver:
         self.next_number = 0
         """What FAULT_COMMAND would call the next command."""
         self._commands: Sequence[Command] = ()
-        self._is_fresh, self._ub_in_use = True, 0
+        self._is_fresh, self._ub_in_use, self._expects_done = True, 0, False
 
     async def execute(
-        self, program: Program, *, pushed: bool = False, closely: bool = False
+        self,
+        program: Program,
+        *,
+        pushed: bool = False,
+        fetched: bool = False,
+        abort_after: int | None = None,
+        closely: bool = False,
     ) -> Outcome:
         """Run a program from its own memories, as if just after a reset. A fault stays pending.
 
-        For ``pushed`` see `send`, and for ``closely`` see `_wait`.
+        For ``pushed`` see `send`, and for ``closely`` see `_wait`. Commands that are ``fetched`` go
+        through a `Ring`. ABORT is written ``abort_after`` cycles after they have been handed over.
         """
+        if pushed and (fetched or abort_after is not None):
+            raise ValueError("pushed commands cannot be fetched or aborted too")
         if not self._is_fresh:
             await self._run_own(RESET_MASK)
         await self.fill(program)
@@ -58,7 +69,14 @@ class Driver:
             await self._clear(Control.CLEAR_FAULT | Control.CLEAR_COUNTERS)
 
         started = self.buses.activity().cycle
-        self.send(program.commands, pushed=pushed)
+        ring = Ring.beside(program, self.config, seed=self.garbage[:8]) if fetched else None
+        if ring:
+            await self._feed(ring, program)
+        else:
+            self.send(program.commands, pushed=pushed)
+        if abort_after is not None:
+            await self._advance(abort_after, abort_after)
+            await self.write("CONTROL", Control.ABORT)
         seen, last_busy = await self._wait(closely)
         fault = await self._fault()
         counters = {name: await self.read(counter_register(name)) for name in COUNTERS}
@@ -71,6 +89,8 @@ class Driver:
             if self.buses.streams_without_gaps and not fault:
                 observed["least_cycles"] = max(seen.last_transfer, last_busy) - first
         image, used = await self.image(), len(program.image.ub)
+        if ring:
+            ring.remove_from(image.gm)
         return Outcome(Image(image.ub[:used], image.gm), fault, counters, observed, image.ub[used:])
 
     async def run(self, commands: Sequence[Command], *, pushed: bool = False) -> FaultRecord | None:
@@ -83,6 +103,11 @@ class Driver:
         fault = await self._fault()
         await self.clear_fault()
         return fault
+
+    async def enable_done_irq(self) -> None:
+        """From now on, each run without a fault must end with STATUS.DONE and ``irq``."""
+        await self.write("MODE", Mode.DONE_IRQ)
+        self._expects_done = True
 
     async def clear_fault(self) -> None:
         """If an idle lane has one."""
@@ -139,6 +164,23 @@ class Driver:
         self.buses.load_gm(gm, BusError())
         return Image(ub + self.garbage[size:], gm)
 
+    async def _feed(self, ring: Ring, program: Program) -> None:
+        """Put each batch of commands in the ring once it has room, until the end or a fault."""
+        self.send([])
+        self._commands = program.commands
+        limit = most_cycles(program.commands, self.config)
+        watchdog = Watchdog(self.read, self.config, limit, len(program.commands))
+        for register, value in ring.settings().items():
+            await self.write(register, value)
+        for batch in ring.batches(program.commands):
+            while ring.room(await self.read("RING_HEAD")) < len(batch):
+                if Status.FAULT in await self._status():
+                    return
+                await watchdog.check(await self._advance(_RING_POLL_CYCLES, _RING_POLL_CYCLES))
+            ring.put(gm := self.buses.read_gm(), batch)
+            self.buses.load_gm(gm, program.bus_error)
+            await self.write("RING_TAIL", ring.tail)
+
     async def _wait(self, closely: bool) -> tuple[Activity, int]:
         """Until the lane has taken what was sent, and is idle. Also when it was last seen busy.
 
@@ -175,21 +217,25 @@ class Driver:
     async def _fault(self) -> FaultRecord | None:
         """The fault at which an idle lane has stopped, if any, in the commands last sent."""
         status, count = await self._status(), len(self._commands)
-        if status not in (Status(0), Status.FAULT):
-            raise SimulationError(f"STATUS of an idle lane is {status.name}")
-        self._require_irq(bool(status))
-        if not status:
+        finished = Status.DONE if self._expects_done and count else Status(0)
+        if status not in (finished, Status.FAULT):
+            raise SimulationError(f"STATUS of an idle lane is {status.name or 0}")
+        self._require_irq(status)
+        if status == Status.DONE:
+            await self._clear(Control.CLEAR_DONE)
+        if status == finished:
             self.next_number += count
             return None
         cause = await self.read("FAULT_CAUSE")
         command = (await self.read("FAULT_COMMAND") - self.next_number) % (1 << REGISTER_BITS)
-        if cause == Fault.NONE or cause not in list(Fault) or command >= count:
+        last = count if cause == Fault.ABORTED else count - 1
+        if cause == Fault.NONE or cause not in list(Fault) or command > last:
             raise SimulationError(
                 f"the lane reports an impossible fault: cause {cause}, "
                 f"in command {command} of {count}"
             )
         high, low = await self.read("FAULT_ADDRESS_HIGH"), await self.read("FAULT_ADDRESS_LOW")
-        self._require_irq(True)
+        self._require_irq(status)
         self.next_number = 0
         address = high << REGISTER_BITS | low if Fault(cause).has_address else None
         return FaultRecord(Fault(cause), command, address)
@@ -198,14 +244,15 @@ class Driver:
         await self.write("CONTROL", what)
         if status := await self._status():
             raise SimulationError(f"STATUS is {status.name} after {what.name}")
-        self._require_irq(False)
+        self._require_irq(status)
 
     async def _status(self) -> Status:
         return Status(await self.read("STATUS"))
 
-    def _require_irq(self, faulted: bool) -> None:
-        if (irq := self.buses.activity().level("irq")) != faulted:
-            raise SimulationError(f"irq is {irq}, but STATUS.FAULT is {faulted:d}")
+    def _require_irq(self, status: Status) -> None:
+        """``status`` is that of an idle lane."""
+        if (irq := self.buses.activity().level("irq")) != bool(status):
+            raise SimulationError(f"irq is {irq}, but STATUS.{status.name or 'FAULT'} is {1 - irq}")
 
     async def _copy_ub(self, opcode: Opcode, size: int, gm: SparseMemory) -> None:
         """LOAD or STORE the first ``size`` bytes of UB, at address 0 of ``gm``."""

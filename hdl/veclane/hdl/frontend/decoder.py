@@ -15,7 +15,7 @@ from veclane.isa.types import Family
 
 from ..jobs import Indexing, memory_job, vector_job
 from ..lib.logic import delayed, ones_below
-from ..lib.streams import Stage
+from ..lib.streams import Stage, fires
 from ..traits import TRAITS, traits_of
 from .axes import AxisAccumulator
 from .checks import violations
@@ -84,7 +84,11 @@ class Decoder(Stage):
         broken = [delayed(m, f"breaks_{name}", rule) for name, rule in rules.items()]
         malformed = delayed(m, "malformed", misframed | Cat(broken).any())
         out_of_range = Mux(footprint.out_of_range, Fault.UB_RANGE, Fault.NONE)
-        m.d.comb += self.o.p.fault.eq(Mux(malformed, Fault.MALFORMED, out_of_range))
+        refusal = Mux(malformed, Fault.MALFORMED, out_of_range)
+        fetch_failed = Signal()
+        with m.If(fires(self.i)):
+            m.d.sync += fetch_failed.eq(self.i.p.error)
+        m.d.comb += self.o.p.fault.eq(Mux(fetch_failed, Fault.BUS_READ, refusal))
 
         self._describe(m, footprint)
         self._describe_vector_job(m, footprint)

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from amaranth import Cat, Module, Signal
+from amaranth import Cat, Module, Signal, Value
 from amaranth.lib import data, stream, wiring
 from amaranth.lib.wiring import In, Out
 
@@ -34,9 +34,9 @@ PROBE_ORDER = (Slot.SRC0, Slot.SRC1, *(slot for slot in Slot if not slot.has_kin
 class Dispatcher(wiring.Component):
     """Number the commands, hand each to its unit, and report each completion.
 
-    It starts nothing while ``halted``, and ``resume`` numbers from 0 again. It shares the vector
-    unit's ``aux`` port to read scalars. Bit ``unit`` of ``running`` is high while that unit has a
-    command.
+    It starts and numbers nothing while ``halted``, and ``resume`` numbers from 0 again. It shares
+    the vector unit's ``aux`` port to read scalars. Bit ``unit`` of ``running`` is high while that
+    unit has a command.
 
     A command that meets no hazard takes 10 cycles, or 11 with a scalar in the buffer. If the lane
     `pipelines_commands`, it waits in a register here while the decoder reads the next.
@@ -87,9 +87,11 @@ class Dispatcher(wiring.Component):
             wiring.connect(m, wiring.flipped(self.i), wiring.flipped(self._command))
 
         number = Signal(REGISTER_BITS)
+        has_started = Signal()
+        m.d.sync += has_started.eq(self._starts())
         with m.If(self.resume):
             m.d.sync += number.eq(0)
-        with m.Elif(fires(self._command)):
+        with m.Elif(has_started | self.completions[FRONT_END].valid):
             m.d.sync += number.eq(number + 1)
         m.d.comb += self.completions[FRONT_END].number.eq(number)
         m.d.comb += self.completions[FRONT_END].fault.eq(command.fault)
@@ -106,6 +108,9 @@ class Dispatcher(wiring.Component):
             may_start = delayed(m, f"{unit.name.lower()}_may_start", may_start)
             m.d.comb += port.job.valid.eq(issuing & may_start)
         return m
+
+    def _starts(self) -> Value:
+        return Cat(fires(port.job) for port in self._ports.values()).any()
 
     def _sequence(
         self, m: Module, scoreboards: dict[Unit, Scoreboard], probe: Any, scalars: ScalarFetcher
@@ -160,8 +165,7 @@ class Dispatcher(wiring.Component):
                     m.d.sync += is_stale.eq(0)
                     m.next = "WAIT"
             with m.State("ISSUE"):
-                started = Cat(fires(port.job) for port in self._ports.values()).any()
-                with m.If(started | self.halted):
+                with m.If(self._starts() | self.halted):
                     m.next = "RELEASE"
             with m.State("RELEASE"):
                 m.d.comb += offer.ready.eq(1)

@@ -10,7 +10,7 @@ from veclane.isa.faults import Fault
 from veclane.isa.registers import REGISTER_BITS
 
 from ..lib.logic import delayed, lowest_one, one_hot_choose
-from .dispatcher import COMPLETION, COMPLETIONS
+from .dispatcher import COMPLETION, COMPLETIONS, FRONT_END
 
 
 class Supervisor(wiring.Component):
@@ -19,11 +19,14 @@ class Supervisor(wiring.Component):
     Units finish out of order, so each one's first fault is kept until then, and the one with the
     lowest number wins. ``source`` is its place in ``completions``. ``clear`` ends the fault, and
     raises ``resume`` in the last cycle of ``halted``.
+
+    ``abort`` halts the lane too, and counts as a fault of the first command that did not start.
     """
 
     completions: Any
     failing: Signal
     active: Signal
+    abort: Signal
     clear: Signal
     halted: Signal
     faulted: Signal
@@ -38,6 +41,7 @@ class Supervisor(wiring.Component):
                 "completions": In(COMPLETIONS),
                 "failing": In(1),
                 "active": In(1),
+                "abort": In(1),
                 "clear": In(1),
                 "halted": Out(1),
                 "faulted": Out(1),
@@ -66,13 +70,22 @@ class Supervisor(wiring.Component):
         # Numbers wrap, but the commands in flight are close together.
         is_earlier = delayed(m, "is_earlier", (candidate.number - self.number)[REGISTER_BITS - 1])
 
+        # The dispatcher's number stands still once it has drained.
+        aborting, unstarted = Signal(), firsts[FRONT_END]
+        with m.If(aborting & ~unstarted.valid):
+            m.d.sync += unstarted.number.eq(self.completions[FRONT_END].number)
+
         with m.FSM(name="supervising") as fsm:
-            with m.State("RUN"), m.If(self.failing | faults.any()):
-                m.d.sync += self.halted.eq(1)
+            with m.State("RUN"), m.If(self.failing | faults.any() | self.abort):
+                m.d.sync += [self.halted.eq(1), aborting.eq(self.abort)]
                 m.next = "DRAIN"
             with m.State("DRAIN"), m.If(~self.active):
-                m.next = "FAULTED"
-                with m.If(remaining.any()):
+                m.d.sync += aborting.eq(0)
+                with m.If(aborting & ~unstarted.valid):
+                    m.d.sync += [unstarted.valid.eq(1), unstarted.fault.eq(Fault.ABORTED)]
+                with m.Elif(~remaining.any()):
+                    m.next = "FAULTED"
+                with m.Else():
                     m.next = "PICK"
             with m.State("PICK"):
                 m.next = "COMPARE"

@@ -8,8 +8,11 @@ from ..lib.streams import Stage, fires
 
 
 def beat_layout(width: int) -> data.StructLayout:
-    """Part of a packet. It is ``short`` if the packet ended before all of its bits had come."""
-    return data.StructLayout({"bits": width, "last": 1, "short": 1})
+    """Part of a packet. It is ``short`` if the packet ended before all of its bits had come.
+
+    A packet whose fetch fails ends there, with ``error``.
+    """
+    return data.StructLayout({"bits": width, "last": 1, "short": 1, "error": 1})
 
 
 class Upsizer(Stage):
@@ -44,6 +47,7 @@ class Upsizer(Stage):
             m.d.sync += [
                 widened.bits.eq(Cat(widened.bits[self._narrow :], beat.bits)),
                 widened.last.eq(beat.last),
+                widened.error.eq(beat.error),
                 widened.short.eq(beat.short | ~held.all()),
                 held.eq(Mux(beat.last, 0, held + 1)),
                 self.o.valid.eq(beat.last | held.all()),

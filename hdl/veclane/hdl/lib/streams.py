@@ -103,18 +103,20 @@ class Fifo(Stage):
     """A first-in, first-out queue in a `Ram`, of at least ``depth`` entries.
 
     Latency is two cycles, at one transfer a cycle. ``i.ready`` and ``o.valid`` are registers.
+    ``stored`` counts the entries in the RAM.
     """
 
     empty: Signal
 
     def __init__(self, shape: ShapeLike, *, depth: int) -> None:
         self._ram = Ram(width=Shape.cast(shape).width, depth=depth)
+        self.stored = UpDownCounter(limit=1 << len(self._ram.wr_addr))
         super().__init__(shape, shape, empty=Out(1))
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
         m.submodules.ram = ram = self._ram
-        m.submodules.stored = stored = UpDownCounter(limit=1 << len(ram.wr_addr))
+        m.submodules.stored = stored = self.stored
         m.d.comb += [
             self.i.ready.eq(~stored.full),
             ram.wr_en.eq(fires(self.i)),
@@ -146,13 +148,14 @@ class UpDownCounter(wiring.Component):
 
     def __init__(self, *, limit: int) -> None:
         self._limit = limit
+        self.count = Signal(range(limit + 1), name="count")
         super().__init__({"up": In(1), "down": In(1), "zero": Out(1, init=1), "full": Out(1)})
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
         # The adder runs a cycle behind, so `up` and `down` may come late in theirs.
         earlier, change = Signal(range(self._limit + 1)), Signal(signed(2))
-        count = Signal.like(earlier)
+        count = self.count
         m.d.comb += count.eq(earlier + change)
         m.d.sync += [
             earlier.eq(count),

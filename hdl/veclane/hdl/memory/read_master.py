@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from amaranth import Cat, Const, Module, Signal, Value
+from amaranth import Cat, Module, Signal, Value
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
@@ -47,7 +47,7 @@ class ReadMaster(wiring.Component):
         beats = chain(m, wiring.flipped(self.axi.r), r)
 
         asking = named(m, "asking", Cat(client.ar.valid for client in clients))
-        granted = named(m, "granted", lowest_one(asking)) if len(clients) > 1 else Const(1)
+        granted = named(m, "granted", lowest_one(asking))
         has_room = ar.i.ready & ~in_flight.full
         owner = self._owner(m, granted, in_flight)
         m.d.comb += [
@@ -69,8 +69,6 @@ class ReadMaster(wiring.Component):
 
     def _owner(self, m: Module, granted: Value, in_flight: UpDownCounter) -> Value:
         """Which client the oldest read belongs to, one-hot. It is known before a beat can come."""
-        if len(granted) == 1:
-            return granted
         m.submodules.owners = owners = Fifo(len(granted), depth=self._config.outstanding)
         m.d.comb += [
             owners.i.valid.eq(in_flight.up),

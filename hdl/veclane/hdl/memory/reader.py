@@ -28,15 +28,17 @@ class Reader(MemoryUnit):
     """A read leaves as soon as it misses, while its access waits in a queue for the data.
 
     A lane with a cache also has a `Loader`, which writes through ``direct_tile`` and uses the bus
-    while a gather hits. The writer's ``fills`` share the bus too.
+    while a gather hits. The writer's ``fills`` and the ring's ``fetches`` share the bus too.
     """
 
     direct_tile: Stream
     fills: Any
+    fetches: Any
 
     def __init__(self, config: Config) -> None:
         tile, channels = buffer.write_port(config, config.bus_bytes), axi.read_channels(config)
-        super().__init__(config, tile=tile, axi=channels, direct_tile=Out(tile), fills=In(channels))
+        others = {"direct_tile": Out(tile), "fills": In(channels), "fetches": In(channels)}
+        super().__init__(config, tile=tile, axi=channels, **others)
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
@@ -52,12 +54,15 @@ class Reader(MemoryUnit):
             clients.append(loader.reads)
         if config.arithmetic:
             clients.append(wiring.flipped(self.fills))
+        # A fetch is far ahead of its use, so it can wait behind the cache's beats.
+        shared = bool(clients)
+        clients.insert(0, wiring.flipped(self.fetches))
 
         m.submodules.master = master = ReadMaster(config, clients=len(clients) + 1)
         for client, port in zip(clients, master.clients, strict=False):
             wiring.connect(m, client, port)
         wiring.connect(m, master.axi, wiring.flipped(self.axi))
-        is_full = self._read_through_cache(m, control, master.clients[-1], shared=bool(clients))
+        is_full = self._read_through_cache(m, control, master.clients[-1], shared=shared)
         m.d.sync += [
             self.activity.beat.eq(fires(self.axi.r)),
             self.activity.stall_queue.eq(master.full | is_full),

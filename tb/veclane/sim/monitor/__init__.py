@@ -7,7 +7,8 @@ For ``waits``, a write's first beat is due once its address is offered, and its 
 is. An AXI4-Lite response is due once its request is taken. No port shows when a read's address, a
 later beat or the answer to a push is due: the ready-after-valid slave and the watchdog find those.
 
-For ``allocation``, the monitor reads each command from the stream or from its pushes. An access
+For ``allocation``, the monitor reads each command from the stream, its pushes or its fetches.
+A fetch must be of the next word of the ring, before the tail. Any other access
 goes to the oldest command that allows it, and ends all that must be over by then. ``irq``, a reset,
 or a read of STATUS without BUSY ends them all. So a stray access can pass only inside the
 allocation of another command of that unit, which is queued or not yet known to be over. There the
@@ -22,7 +23,14 @@ from veclane.isa.command import Axis, Head, MemoryBody
 from veclane.isa.config import Config, command_bus_bytes, has_loader
 from veclane.isa.ops import Opcode, Unit
 from veclane.isa.record import RECORD_BYTES
-from veclane.isa.registers import REGISTER_BITS, REGISTERS, Status
+from veclane.isa.registers import (
+    ATTRIBUTES,
+    REGISTER_BITS,
+    REGISTERS,
+    RING_COUNT_MODULUS,
+    Mode,
+    Status,
+)
 from veclane.isa.sparse import PAGE_BYTES
 from veclane.isa.types import MAX_RANK
 
@@ -60,9 +68,14 @@ def verilog(config: Config) -> str:
         "READER_SLOTS": config.commands_in_flight if has_loader(config) else 1,
         "VALID_TIMEOUT": VALID_TIMEOUT,
         "BUSY": Status.BUSY.value,
-        **{name: REGISTERS[name].offset for name in ("STATUS", "COMMAND_DATA", "COMMAND_LAST")},
+        "FAULT": Status.FAULT.value,
+        "DONE_IRQ": Mode.DONE_IRQ.value,
+        "MAX_BURST": config.max_burst,
+        "ADDRESS_BITS": config.address_bits,
+        "RING_COUNT_MODULUS": RING_COUNT_MODULUS,
+        **{name: register.offset for name, register in REGISTERS.items()},
     }
-    fields = Head.layout() | MemoryBody.layout() | Axis.layout()
+    fields = Head.layout() | MemoryBody.layout() | Axis.layout() | ATTRIBUTES
     return render(
         Path(__file__).with_name("monitor.sv"),
         module=MODULE,

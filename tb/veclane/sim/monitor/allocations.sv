@@ -59,7 +59,7 @@
     if (streamed_bytes < PACKET_BYTES)
       streamed[8*streamed_bytes+:8*STREAM_BYTES] = veclane.s_axis_cmd_tdata;
     streamed_bytes += STREAM_BYTES;
-    if (veclane.irq) stream_is_dropped = 1;
+    if (is_faulted) stream_is_dropped = 1;
     if (veclane.s_axis_cmd_tlast) begin
       if (!stream_is_dropped) learn(streamed, streamed_bytes);
       {streamed_bytes, stream_is_dropped} = 0;
@@ -69,8 +69,8 @@
   task take_push(input [8*REGISTER_BYTES-1:0] word, input last);
     if (pushed_bytes < PACKET_BYTES) pushed[8*pushed_bytes+:8*REGISTER_BYTES] = word;
     pushed_bytes += REGISTER_BYTES;
-    if (last && !veclane.irq) learn(pushed, pushed_bytes);
-    if (last || veclane.irq) pushed_bytes = 0;
+    if (last && !is_faulted) learn(pushed, pushed_bytes);
+    if (last || is_faulted) pushed_bytes = 0;
   endtask
 
   function [63:0] word_of(input [63:0] address);

@@ -1,4 +1,4 @@
-  // The rules of AXI4 bursts: 'shape', 'page', 'last', 'strobes' and 'response'.
+  // The rules of AXI4 bursts: 'shape', 'page', 'last', 'strobes', 'attributes' and 'response'.
 
   localparam [1:0] INCR = 1;
   localparam [BUS_BYTES-1:0] ALL_LANES = ~0;
@@ -9,12 +9,14 @@
   reg [7:0] read_lens[$];
   reg [7:0] write_beat = 0, read_beat = 0;
   int unanswered_addresses = 0, unanswered_data = 0;
+  reg has_attributes = 0;
+  reg [8*REGISTER_BYTES-1:0] attributes;
 
   task reset_bursts;
     write_bursts.delete();
     early_beats.delete();
     read_lens.delete();
-    {write_beat, read_beat} = 0;
+    {write_beat, read_beat, has_attributes} = 0;
     unanswered_addresses = 0;
     unanswered_data = 0;
   endtask
@@ -29,10 +31,16 @@
       `BROKEN("shape", ("the burst at {{ channel }}addr=0x%0h is not an aligned INCR burst of full beats", address))
     if ({{ port }}id || {{ port }}lock)
       `BROKEN("shape", ("the burst at {{ channel }}addr=0x%0h is exclusive, or its ID is not 0", address))
+    if ({{ port }}len >= MAX_BURST)
+      `BROKEN("shape", ("the burst at {{ channel }}addr=0x%0h has more than max_burst=%0d beats", address, MAX_BURST))
+{% for name in ["cache", "prot"] %}
+    if (has_attributes && {{ port }}{{ name }} != attributes[{{ field[channel[-2:] + name] }}])
+      `BROKEN("attributes", ("{{ channel }}{{ name }} is 0x%h, and AXI_ATTRIBUTES is 0x%h", {{ port }}{{ name }}, attributes))
+{% endfor %}
     if ((address >> {{ port }}size << {{ port }}size) % PAGE_BYTES + bytes > PAGE_BYTES)
       `BROKEN("page", ("the burst at {{ channel }}addr=0x%0h crosses a 4 KiB boundary", address))
 {% if channel == "m_axi_ar" %}
-    check_read(address, bytes);
+    sort_read(address, bytes);
 {% else %}
     write_bursts.push_back({ {{ port }}size, {{ port }}len, address});
     join_beats;
@@ -93,6 +101,7 @@
     reg [7:0] len;
     read_beat = veclane.m_axi_rlast ? 0 : read_beat + 1;
     if (veclane.m_axi_rlast && !broken) len = read_lens.pop_front();
+    if (veclane.m_axi_rlast && !broken) end_read;
   endtask
 
   task m_axi_b_offered;

@@ -21,9 +21,11 @@ module {{ module }};
 {% endfor %}
 
   reg [63:0] cycle = 0;  // Since the latest reset.
-  reg was_reset = 0, broken = 0;
+  reg was_reset = 0, broken = 0, is_faulted = 0;
 
 {% include "allocations.sv" %}
+
+{% include "ring.sv" %}
 
 {% include "bursts.sv" %}
 
@@ -46,10 +48,13 @@ module {{ module }};
         reset_bursts;
         reset_registers;
         reset_allocations;
+        reset_ring;
         was_reset = 1;
         cycle = 0;
       end else if (was_reset) begin
-        if (veclane.irq) drop_commands;
+        follow_irq;
+        if (is_faulted) drop_commands;
+        if (is_faulted) empty_ring;
         check_waits;
         check_handshakes;
       end

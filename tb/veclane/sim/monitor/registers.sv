@@ -6,12 +6,35 @@
   reg [63:0] read_offsets[$], write_offsets[$];
   reg [8*REGISTER_BYTES-1:0] write_words[$];
   reg write_answer_is_due = 0;
+  reg has_done_irq = 0, irq_may_be_done = 0;
 
   task reset_registers;
     read_offsets.delete();
     write_offsets.delete();
     write_words.delete();
-    write_answer_is_due = 0;
+    {write_answer_is_due, has_done_irq, irq_may_be_done, is_faulted} = 0;
+  endtask
+
+  // Under MODE.DONE_IRQ, only a register can tell that `irq` means a fault.
+  task follow_irq;
+    irq_may_be_done = has_done_irq || irq_may_be_done && veclane.irq;
+    is_faulted = veclane.irq && (is_faulted || !irq_may_be_done);
+  endtask
+
+  task take_write(input [63:0] offset, input [8*REGISTER_BYTES-1:0] word);
+    case (offset)
+      COMMAND_DATA, COMMAND_LAST: take_push(word, offset == COMMAND_LAST);
+      MODE: has_done_irq = (word & DONE_IRQ) != 0;
+      AXI_ATTRIBUTES: {has_attributes, attributes} = {1'b1, word};
+      RING_BASE_LOW: ring_base[31:0] = word;
+      RING_BASE_HIGH: ring_base[63:32] = word;
+      RING_MASK: begin
+        ring_mask = word;
+        empty_ring;
+      end
+      RING_TAIL: ring_tail = word % RING_COUNT_MODULUS;
+      default: ;
+    endcase
   endtask
 
   function is_push(input [63:0] offset);
@@ -49,6 +72,8 @@
       // An idle lane has finished every command that it had when it was asked.
       if (offset == STATUS && veclane.s_axil_rresp == OKAY && !(veclane.s_axil_rdata & BUSY))
         if (!has_new_commands) forget_allocations;
+      if (offset == STATUS && (veclane.s_axil_rdata & FAULT) != 0) is_faulted = veclane.irq;
+      if (offset == FAULT_CAUSE && veclane.s_axil_rdata != 0) is_faulted = veclane.irq;
     end
   endtask
 
@@ -61,7 +86,7 @@
     else begin
       offset = write_offsets.pop_front();
       word = write_words.pop_front();
-      if (is_push(offset) && veclane.s_axil_bresp == OKAY) take_push(word, offset == COMMAND_LAST);
+      if (veclane.s_axil_bresp == OKAY) take_write(offset, word);
       note_writes;
     end
   endtask

@@ -1,8 +1,11 @@
 """The bench: a lane with its clock, reset, bus drivers and memory, and a scoreboard."""
 
+from dataclasses import replace
 from typing import Any, Generic, TypeVar
 
+from veclane.isa.faults import Fault
 from veclane.isa.fit import require_fit
+from veclane.isa.program import Program
 from veclane.kernel import Kernel, lower
 from veclane.sim.check import Expectation, predict, with_guards
 from veclane.sim.driver import Driver
@@ -38,8 +41,9 @@ class Bench(Generic[AnyLane]):
         """
         return Bench(await Lane.start(dut, memory, seed=seed))
 
-    async def run(self, kernel: Kernel, *, pushed: bool = False) -> Result:
-        """Run a kernel from its own memories. With ``pushed``, commands go through the registers.
+    async def run(self, kernel: Kernel, *, pushed: bool = False, fetched: bool = False) -> Result:
+        """Run a kernel from its own memories. With ``pushed``, commands go through the registers,
+        and with ``fetched`` through a ring in GM.
 
         Raises `Mismatch` if UB, GM, the fault or a counter is wrong, and `LaneFault` for a fault
         that the model has too. The bench can go on after either.
@@ -49,7 +53,9 @@ class Bench(Generic[AnyLane]):
         program, garbage = lower(kernel), self.lane.garbage
         require_fit(program, self.config)
         expected = predict(with_guards(program, garbage), self.config, garbage)
-        outcome = await self.lane.execute(expected.program, pushed=pushed, closely=True)
+        outcome = await self.lane.execute(
+            expected.program, pushed=pushed, fetched=fetched, closely=True
+        )
         await self.lane.clear_fault()
         result = Result(kernel, outcome)
         if difference := Scoreboard.difference(expected, outcome):
@@ -62,13 +68,37 @@ class Bench(Generic[AnyLane]):
         return result
 
     async def run_program(
-        self, expected: Expectation, *, pushed: bool = False, context: str = ""
+        self,
+        expected: Expectation,
+        *,
+        pushed: bool = False,
+        fetched: bool = False,
+        context: str = "",
     ) -> Outcome:
         """`run`, for any commands. A fault that the model has too is no failure here.
 
         Raises `SimulationError`, whose message starts with ``context``, on any difference.
         """
-        outcome = await self.lane.execute(expected.program, pushed=pushed, closely=True)
+        outcome = await self.lane.execute(
+            expected.program, pushed=pushed, fetched=fetched, closely=True
+        )
         if difference := Scoreboard.difference(expected, outcome):
             raise SimulationError(context + difference.message)
         return outcome
+
+    async def abort_program(self, program: Program, after: int, *, fetched: bool = False) -> int:
+        """Abort a program that has no fault, and return FAULT_COMMAND.
+
+        Raises `SimulationError` unless all commands before that one have run, and no others.
+        """
+        lane = self.lane
+        outcome = await lane.execute(program, fetched=fetched, abort_after=after, closely=True)
+        await lane.clear_fault()
+        if not outcome.fault or outcome.fault.cause is not Fault.ABORTED:
+            raise SimulationError(f"an abort ended with {outcome.fault or 'no fault'}")
+        count = outcome.fault.command
+        ran = replace(program, commands=program.commands[:count], origins=program.origins[:count])
+        expected = predict(ran, self.config, lane.garbage)
+        if difference := Scoreboard.difference(expected, replace(outcome, fault=None)):
+            raise SimulationError(f"after an abort at command {count}, {difference.message}")
+        return count

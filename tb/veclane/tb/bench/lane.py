@@ -41,7 +41,7 @@ class Lane(Driver):
         """Reset the lane and its buses. GM keeps its contents, and no more commands are sent."""
         self.axi.abandon()
         await _hold_reset(self.dut, cycles)
-        self.next_number = 0
+        self.next_number, self._expects_done = 0, False
 
 
 async def power_on(dut: Any) -> None:

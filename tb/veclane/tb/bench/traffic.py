@@ -52,11 +52,15 @@ class Traffic:
 
     async def stall(self, channels: Collection[str], cycles: int) -> None:
         """Pause some channels, such as ``["m_axi_r"]``. No timeout counts that time."""
+        self.hold(channels)
+        await ClockCycles(self._clock, cycles)
+        self.hold(())
+
+    def hold(self, channels: Collection[str]) -> None:
+        """Pause these channels until the next call."""
         if unknown := set(channels) - set(CHANNELS):
             raise ValueError(f"unknown channel {min(unknown)!r}: choose from {', '.join(CHANNELS)}")
         self._stalled = channels
-        await ClockCycles(self._clock, cycles)
-        self._stalled = ()
 
     def _restart(self) -> None:
         self.cycle = self.idle_cycles = self.first_command = self.last_transfer = 0

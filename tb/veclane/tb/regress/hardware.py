@@ -24,6 +24,7 @@ _CHOICES = {
     "address_generators": (1, 2),
     "arithmetic": (False, True, True),
     "arithmetic_width": (8, 16, 256, 256),
+    "max_burst": (1, 2, 4, 16, 256, 256),
 }
 
 

@@ -3,7 +3,7 @@
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
-from veclane.isa.command import Command, MemoryBody
+from veclane.isa.command import Command, Head, MemoryBody
 from veclane.isa.config import Config
 from veclane.isa.faults import Fault
 from veclane.isa.fit import require_fit
@@ -17,6 +17,7 @@ from veclane.sim.dram import DEVICES
 
 from ..rules import Packet
 from ..stimulus import OPS, Rng, random_kernel
+from .host import Host, draw_host
 
 _LATENCIES = (1, 1, 2, 5, 20, 64, 64, 200)
 _STALLS = (0, 0, 0, 0.05, 0.3, 0.6, 0.85)
@@ -27,6 +28,7 @@ _CLOCKS_MHZ = (100, 333, 800, 1200)
 #: How often a test has each kind of injected fault.
 _INJECTIONS = {None: 12, "bad index": 4, "flip": 3, "bus error": 3}
 _INDEXED = [opcode.op.method for opcode in Opcode if opcode.is_indexed]
+_RANK = Head.layout()["rank"]
 _WIDEST_BUS = 128
 _ERROR_RESPONSES = (2, 3)
 
@@ -52,8 +54,7 @@ class RandomTest:
     config: Config
     kernel: Kernel
     memory: Memory
-    pushed: bool = False
-    """The commands go through the registers, and not on the stream."""
+    host: Host = Host()  # noqa: RUF009 (frozen)
     flip: BitFlip | None = None
     bus_error: BusError = BusError()  # noqa: RUF009 (frozen)
 
@@ -81,9 +82,13 @@ def draw_test(seed: int, config: Config) -> RandomTest:
     origins = (Origin(origin.op, f"seed {seed}", n) for n, origin in enumerate(program.origins))
     kernel = lift(replace(program, origins=tuple(origins)), kernel)
 
-    test = RandomTest(config, kernel, memory, pushed)
+    host = draw_host(Rng(seed + 2 * _OWN_STREAM), pushed=pushed)
+    test = RandomTest(config, kernel, memory, host)
     if injection == "flip":
-        return replace(test, flip=_flip(rng, lower(kernel), config))
+        flip = _flip(rng, lower(kernel), config)
+        # In a ring, a wrong rank moves the command's end, which the model cannot know.
+        fetched = host.fetched and flip.bit not in range(_RANK.offset, _RANK.offset + _RANK.width)
+        return replace(test, flip=flip, host=replace(host, fetched=fetched))
     if injection == "bus error":
         return replace(test, bus_error=_bus_error(rng, lower(kernel)))
     return test

@@ -42,7 +42,7 @@ def run_test(
     """
     try:
         verdict, logs = simulate(
-            seed_test(expected or expectations(test), pushed=test.pushed),
+            seed_test(expected or expectations(test), host=test.host),
             design,
             backend=backend,
             config=test.config,

@@ -15,6 +15,7 @@ from veclane.sim.driver import Driver
 from veclane.sim.errors import SimulationError
 
 from ..bench import Bench
+from .host import Host
 
 
 @dataclass
@@ -34,23 +35,32 @@ class Verdict:
         return self.counters["cycles"]
 
 
-def seed_test(expected: Sequence[Expectation], *, pushed: bool) -> Test[Verdict]:
+def seed_test(expected: Sequence[Expectation], *, host: Host) -> Test[Verdict]:
     """The test that runs each expectation's program, and fails at the first difference."""
     packed = []
     for each in expected:
         tensors = cast(Any, _PickledTensors(each.program.tensors))
         packed.append(replace(each, program=replace(each.program, tensors=tensors)))
-    return partial(_check, packed, pushed)
+    return partial(_check, packed, host)
 
 
-async def _check(expected: Sequence[Expectation], pushed: bool, lane: Driver) -> Verdict:
+async def _check(expected: Sequence[Expectation], host: Host, lane: Driver) -> Verdict:
     bench, verdict = Bench(lane), Verdict()
+    if host.done_irq:
+        await lane.enable_done_irq()
+    if host.attributes is not None:
+        await lane.write("AXI_ATTRIBUTES", host.attributes)
     for expectation in expected:
         context = "after a fault, " if verdict.fault else ""
-        outcome = await bench.run_program(expectation, pushed=pushed, context=context)
+        outcome = await bench.run_program(
+            expectation, pushed=host.pushed, fetched=host.fetched, context=context
+        )
         verdict.commands += outcome.counters["commands"] + bool(outcome.fault)
         verdict.counters.update(outcome.counters)
         verdict.fault = outcome.fault.cause.name if outcome.fault else verdict.fault
+    if host.abort_after is not None:
+        await bench.abort_program(expected[-1].program, host.abort_after, fetched=host.fetched)
+        await bench.run_program(expected[-1], fetched=host.fetched, context="after an abort, ")
     if (identity := await lane.read("ID")) != IDENTITY:
         raise SimulationError(f"the ID register holds {identity:#x}, not {IDENTITY:#x}")
     return verdict

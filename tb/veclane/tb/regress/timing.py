@@ -42,9 +42,9 @@ def measure(seed: int, backend: str) -> dict[str, int]:
 
 
 def _is_paced_by_the_lane(seed: int) -> bool:
-    """Stalls and pushes would make the cycles depend on the bench as well."""
+    """Stalls, pushes and a ring would make the cycles depend on the bench as well."""
     test = draw_test(seed, SMALL)
-    return not (test.memory.stall or test.pushed)
+    return not (test.memory.stall or test.host.pushed or test.host.fetched)
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

@@ -11,6 +11,7 @@ Their short forms, and in brackets what ``--full`` takes instead:
 - Stalls of 306 cycles on each channel (1,306), of 500 on all (20,000), and until every queue is
   full.
 - A gather that keeps lines, after the lane's own write, a fault and a reset.
+- An error on some fetches of three commands (on each), and an abort at two moments (at 57).
 
 After a fault or a reset, the lane must run a kernel correctly.
 """

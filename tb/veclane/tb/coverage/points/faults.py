@@ -19,7 +19,7 @@ CHECKS = (
 _OVERFLOWS = ("dst", "count", "aux", "src0", "src1", "the tile")
 #: The causes that each entry of the dispatcher's ``completions`` can have.
 _CAUSES = {
-    "front end": (Fault.MALFORMED, Fault.UB_RANGE),
+    "front end": (Fault.MALFORMED, Fault.UB_RANGE, Fault.BUS_READ, Fault.ABORTED),
     Unit.VECTOR.name: (Fault.UB_RANGE,),
     Unit.READER.name: (Fault.GM_RANGE, Fault.INDEX_RANGE, Fault.BUS_READ),
     Unit.WRITER.name: (Fault.GM_RANGE, Fault.INDEX_RANGE, Fault.BUS_WRITE),
@@ -34,7 +34,7 @@ def points(config: Config) -> Iterator[CoverPoint | Past]:
 
 
 def _checks(config: Config) -> Iterator[CoverPoint]:
-    malformed, too_large = (f"{TAKEN} && {VERDICT} == {f:d}" for f in _CAUSES["front end"])
+    malformed, too_large = (f"{TAKEN} && {VERDICT} == {f:d}" for f in _CAUSES["front end"][:2])
     broken = {"framing": "decoder.misframed", **{c: f"decoder.breaks_{c}" for c in CHECKS}}
     alone = f"!{several(concatenation(broken.values()))}"
     yield CoverPoint(
@@ -64,11 +64,11 @@ def _checks(config: Config) -> Iterator[CoverPoint]:
 
 
 def _stopping() -> Iterator[CoverPoint | Past]:
-    yield (was_faulted := Past("faulted", "veclane.irq"))
+    yield (was_faulted := Past("faulted", "supervisor.faulted"))
     yield CoverPoint(
         "fault.recorded",
         "where the earliest fault arose, cause",
-        f"veclane.irq && !{was_faulted}",
+        f"supervisor.faulted && !{was_faulted}",
         {place: f"supervisor.source[{n}]" for n, place in enumerate(_CAUSES)},
         lambda place: codes("supervisor.cause", _CAUSES[place]),
     )
@@ -133,12 +133,12 @@ def _clearing() -> Iterator[CoverPoint | Past]:
     yield CoverPoint(
         "fault.dropped",
         "where a command comes from that is dropped",
-        "veclane.irq",
+        "supervisor.faulted",
         {"the stream": handshake("s_axis_cmd_t"), "the registers": fires("intake.pushes")},
     )
     yield CoverPoint(
         "fault.clear",
         "CLEAR_FAULT",
         "supervisor.clear",
-        {"at a fault": "veclane.irq", "with no fault": "!veclane.irq"},
+        {"at a fault": "supervisor.faulted", "with no fault": "!supervisor.faulted"},
     )

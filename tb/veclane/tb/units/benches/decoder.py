@@ -75,7 +75,7 @@ class DecoderBench(Bench):
         for at in range(0, len(packet), RECORD_BYTES):
             part = packet[at : at + RECORD_BYTES]
             ending = {"last": at + RECORD_BYTES >= len(packet), "short": len(part) < RECORD_BYTES}
-            self.records.send({"bits": int.from_bytes(part, "little"), **ending})
+            self.records.send({"bits": int.from_bytes(part, "little"), "error": 0, **ending})
 
     async def check(self, packets: list[bytes]) -> None:
         """Send packets back to back, and check what comes out for each."""

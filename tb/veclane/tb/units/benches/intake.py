@@ -9,10 +9,10 @@ from typing import Any
 
 import cocotb
 
-from veclane.hdl.frontend.intake import QUEUE_RECORDS, Intake
+from veclane.hdl.frontend.intake import Intake
 from veclane.isa.config import command_bus_bytes
 from veclane.isa.record import RECORD_BYTES
-from veclane.isa.registers import REGISTER_BITS
+from veclane.isa.registers import QUEUE_RECORDS, REGISTER_BITS
 from veclane.tb.units.kit import Bench, Sink, Source
 
 SENDERS = ("beats", "pushes")
@@ -27,7 +27,7 @@ def cut(packet: bytes, size: int) -> list[dict[str, int]]:
     for at in range(0, len(packet), size):
         part = packet[at : at + size]
         bits = {"bits": int.from_bytes(part, "little")} if len(part) == size else {}
-        beats.append({**bits, "short": not bits, "last": at + size >= len(packet)})
+        beats.append({**bits, "short": not bits, "error": 0, "last": at + size >= len(packet)})
     return beats
 
 

@@ -19,8 +19,10 @@ from veclane.isa.registers import (
     ADDRESS_BITS,
     COUNTERS,
     IDENTITY,
+    QUEUE_RECORDS,
     REGISTER_BITS,
     REGISTERS,
+    RING_COUNT_MODULUS,
     Control,
     Status,
     config_register,
@@ -91,7 +93,10 @@ async def each_register_shows_each_bit_of_its_source(dut: Any) -> None:
         bench["status"] = status = status & sum(Status)
         bench["cause"] = cause = Fault.INDEX_RANGE if flip else Fault.MALFORMED
         bench["command"], bench["address"] = command, high << REGISTER_BITS | low
+        bench["room"] = room = low % QUEUE_RECORDS
+        bench["ring.head"] = head = high % RING_COUNT_MODULUS
         expected = {"STATUS": status, "FAULT_CAUSE": cause, **fixed}
+        expected |= {"QUEUE_ROOM": room, "RING_HEAD": head}
         expected |= {"FAULT_COMMAND": command, "FAULT_ADDRESS_LOW": low, "FAULT_ADDRESS_HIGH": high}
         expected |= zip(map(counter_register, COUNTERS), bench.counters, strict=True)
         for name, register in REGISTERS.items():

@@ -86,3 +86,14 @@ async def a_failing_unit_halts_the_lane_before_it_completes(dut: Any) -> None:
     await bench.tick(20)
     await complete(bench, {2: (7, Fault.BUS_READ)})
     await expect_fault(bench, Fault.BUS_READ, 7, 2)
+
+
+@cocotb.test()
+@cocotb.parametrize(fails=[False, True])
+async def an_abort_gives_way_to_a_running_commands_fault(dut: Any, fails: bool) -> None:
+    bench = await Bench(dut, design).start()
+    bench["active"] = 1
+    await bench.pulse("abort")
+    await complete(bench, {2: (7, Fault.BUS_READ if fails else Fault.NONE)})
+    bench["completions"] = [{"valid": 0, "number": 8} for _ in SOURCES]
+    await expect_fault(bench, *((Fault.BUS_READ, 7, 2) if fails else (Fault.ABORTED, 8, 0)))

@@ -21,7 +21,7 @@ T = TypeVar("T")
 
 #: The environment variable that tells a `Bench` its configuration, as JSON.
 CONFIG_SETTING = "VECLANE_UNIT_CONFIG"
-_PERIOD_NS = 10
+PERIOD_NS = 10
 _TIMEOUT_CYCLES = 10_000
 
 
@@ -80,7 +80,7 @@ class Bench:
     async def start(self) -> Self:
         """Start the clock, and reset the unit."""
         self.dut.rst.value = 1
-        Clock(self.dut.clk, _PERIOD_NS, "ns", impl="gpi").start(start_high=False)
+        Clock(self.dut.clk, PERIOD_NS, "ns", impl="gpi").start(start_high=False)
         await ClockCycles(self.dut.clk, 2)
         self.dut.rst.value = 0
         return self

@@ -7,7 +7,7 @@ from math import ceil
 import numpy as np
 from cocotbext.axi import AxiResp
 
-from veclane.hdl.axi import LEN_BITS
+from veclane.hdl.axi import most_beats
 from veclane.isa.command import Command
 from veclane.isa.faults import Fault
 from veclane.isa.ops import Opcode
@@ -92,7 +92,7 @@ async def a_long_copy_takes_whole_bursts(bench: MemoryBench) -> None:
     bench.calm, page = True, bench.commands.page()
     await check(bench, [bench.commands.copy(opcode, PAGE_BYTES + 8, page - 3)])
     beats = PAGE_BYTES // bench.config.bus_bytes
-    assert bench.bus[ask].transfers == 2 + ceil(beats / 2**LEN_BITS)
+    assert bench.bus[ask].transfers == 2 + ceil(beats / most_beats(bench.config))
     assert bench.bus[data].transfers == 2 + beats
 
 

@@ -1,0 +1,32 @@
+"""How the host drives the lane in one random test."""
+
+from dataclasses import dataclass
+
+from veclane.isa.registers import REGISTER_BITS
+
+from ..stimulus import Rng
+
+_LONGEST_ABORT_DELAY = 2000
+
+
+@dataclass(frozen=True)
+class Host:
+    """By default, commands go on the stream, and every register is as after reset."""
+
+    pushed: bool = False
+    fetched: bool = False
+    done_irq: bool = False
+    attributes: int | None = None
+    """For AXI_ATTRIBUTES."""
+    abort_after: int | None = None
+    """The kernel is run once more and aborted after this many cycles, and then run again."""
+
+
+def draw_host(rng: Rng, *, pushed: bool) -> Host:
+    return Host(
+        pushed=pushed,
+        fetched=rng.chance(0.25) and not pushed,
+        done_irq=rng.chance(0.3),
+        attributes=rng.getrandbits(REGISTER_BITS) if rng.chance(0.3) else None,
+        abort_after=1 + rng.length(_LONGEST_ABORT_DELAY) if rng.chance(0.1) else None,
+    )

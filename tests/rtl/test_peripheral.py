@@ -1,0 +1,66 @@
+"""The ring, the abort and the limit on a push's wait, over more cycles than Icarus has time for."""
+
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+import pytest
+
+from veclane.isa.faults import Fault
+from veclane.isa.ops import Opcode
+from veclane.isa.program import FaultRecord
+from veclane.isa.registers import PUSH_TIMEOUT, QUEUE_RECORDS
+from veclane.kernel import Kernel
+from veclane.sim import Config, Memory
+from veclane.sim.design import Design
+from veclane.sim.simulator import simulate
+from veclane.tb.bench.kernels import bus_kernel
+from veclane.tb.regress.host import Host
+from veclane.tb.regress.random_test import RandomTest
+from veclane.tb.regress.runner import run_test
+from veclane.tb.rules.cases import example
+
+TINY = Config.preset("tiny")
+OPS = ["load", "gather_out_to_ub", "store", "scatter_ub_to_out"]
+
+
+async def push(commands, lane):
+    return await lane.run(commands, pushed=True)
+
+
+@pytest.mark.parametrize(
+    ("latency", "fault"),
+    [(PUSH_TIMEOUT - 2000, None), (2 * PUSH_TIMEOUT, FaultRecord(Fault.ABORTED, 1, None))],
+)
+def test_a_push_behind_a_dead_bus_aborts_the_lane(latency, fault):
+    mask = example(Opcode.SET_MASK)
+    commands = [example(Opcode.LOAD), example(Opcode.STORE), *[mask] * QUEUE_RECORDS]
+    found, _ = simulate(
+        partial(push, commands),
+        Design.of(TINY, None),
+        backend="verilator",
+        config=TINY,
+        memory=Memory(latency=latency),
+    )
+    assert found == fault
+
+
+@pytest.mark.parametrize("abort_after", [1, 150, 400])
+def test_a_fetched_kernel_with_an_interrupt_and_an_abort(abort_after):
+    host = Host(fetched=True, done_irq=True, attributes=0x13FB, abort_after=abort_after)
+    test = RandomTest(TINY, bus_kernel(TINY, OPS), Memory(latency=9, stall=0.3), host)
+    verdict = run_test(test, Design.of(TINY, None), "verilator")
+    assert not verdict.failure
+    assert verdict.commands == len(test.program().commands)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("cache_lines", "max_burst"), [(0, 1), (4, 2)])
+def test_bursts_are_capped(cache_lines, max_burst):
+    """The monitor refuses a longer one. A lane with a cache loads by another path."""
+    config = replace(TINY, cache_lines=cache_lines, max_burst=max_burst)
+    kernel = Kernel()
+    values = np.arange(100, dtype=np.int32)
+    kernel.store(kernel.gm(values * 0), kernel.load(kernel.gm(values)))
+    test = RandomTest(config, kernel, Memory(latency=3))
+    assert not run_test(test, Design.of(config, None), "icarus").failure
