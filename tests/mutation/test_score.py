@@ -24,18 +24,18 @@ def test_a_survivor_without_a_reason_fails():
     assert "NOT EXPLAINED" in text
 
 
-@pytest.mark.parametrize(("killed", "alive", "passed"), [(190, 10, True), (189, 11, False)])
+@pytest.mark.parametrize(("killed", "alive", "passed"), [(285, 15, True), (284, 16, False)])
 def test_explained_survivors_count_against_the_goal(explained, killed, alive, passed):
     assert score.report(outcomes(killed, alive))[1] is passed
 
 
 def test_both_shares_are_given(explained):
-    text, passed = score.report(outcomes(190, alive=10, unchanged=50))
+    text, passed = score.report(outcomes(285, alive=15, unchanged=75))
     assert passed
-    assert "190 of 200 mutants killed (95.0%" in text
-    assert "76.0% of the 250 draws" in text
+    assert "285 of 300 mutants killed (95.0%" in text
+    assert "76.0% of the 375 draws" in text
 
 
-@pytest.mark.parametrize("killed", [0, 199])
+@pytest.mark.parametrize("killed", [0, 299])
 def test_too_few_real_mutants_meet_no_goal(killed):
     assert not score.report(outcomes(killed, unchanged=50))[1]

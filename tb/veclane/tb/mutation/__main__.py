@@ -2,16 +2,13 @@
 
 import argparse
 from collections.abc import Sequence
-from functools import partial
 
 from veclane.jobs import JobError, run_jobs
-from veclane.sim.design import hierarchy
 from veclane.toolchain.reporting import BAD_INPUT, CHECK_FAILED, fail, reported, run_main
 
-from ..regress.timing import SMALL
-from .campaign import Outcome, run_mutant
+from .campaign import Campaign, Outcome, fresh_seed, run_mutant
 from .circuits import is_same_circuit
-from .mutants import Mutant, draw_mutants
+from .mutants import Mutant
 from .score import report
 
 _CONTROLS = 5
@@ -21,20 +18,23 @@ _CONTROLS = 5
 def main(arguments: Sequence[str] | None = None) -> int:
     """Returns 0 if the goal is met and each survivor is known to be equivalent."""
     parser = argparse.ArgumentParser(prog=f"python -m {__package__}", description=__doc__)
-    parser.add_argument("--mutants", type=int, default=240, metavar="N", help="how many to draw")
-    parser.add_argument("--seed", type=int, default=2, metavar="S", help="of the draw")
+    parser.add_argument("--mutants", type=int, default=330, metavar="N", help="how many to draw")
+    parser.add_argument("--seed", type=int, default=fresh_seed(), help="of the draw")
     parser.add_argument("--seeds", type=int, default=200, metavar="N", help="of the regression")
     parser.add_argument("--jobs", type=int, metavar="J", help="processes, if not one a core")
+    parser.add_argument("--scheduler", metavar="ADDRESS", help="run on this Dask cluster")
     options = parser.parse_args(arguments)
     if not 1 <= options.mutants <= 10_000:
         parser.error("--mutants must be from 1 to 10000")
     if min(options.seed, options.seeds, 1 if options.jobs is None else options.jobs) < 1:
         parser.error("--seed, --seeds and --jobs must be at least 1")
 
-    verilog, mutants = draw_mutants(hierarchy(SMALL), options.mutants, options.seed)
+    campaign = Campaign(options.mutants, options.seed, options.seeds)
+    verilog, mutants = campaign.drawn()
+    print(f"The draw has the seed {options.seed}.")
     outcomes: dict[Mutant, Outcome] = {}
-    run = partial(run_mutant, verilog)
-    for mutant, outcome in run_jobs(run, options.seeds, [None, *mutants], processes=options.jobs):
+    where = {"processes": options.jobs, "scheduler": options.scheduler}
+    for mutant, outcome in run_jobs(run_mutant, campaign, [None, *mutants], **where):
         if isinstance(outcome, JobError):
             what = f"mutant {mutant.number}" if mutant else "the lane"
             fail(f"{what} could not be run: {outcome.message}", BAD_INPUT)

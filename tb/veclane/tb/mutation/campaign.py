@@ -5,9 +5,11 @@ import signal
 from enum import Enum
 from functools import cache as memoize
 from pathlib import Path
+from typing import NamedTuple
 
-from veclane.sim.design import Design
+from veclane.sim.design import Design, hierarchy
 from veclane.sim.errors import SimulationError
+from veclane.toolchain.sources import source_digest
 
 from ..bench import wraparound
 from ..bench.runner import run_scenarios
@@ -16,7 +18,7 @@ from ..regress.random_test import RandomTest, draw_test
 from ..regress.runner import Expectation, expectations, run_test
 from ..regress.timing import SMALL, recorded
 from .circuits import is_same_circuit
-from .mutants import SWITCH, Mutant, explanation
+from .mutants import SWITCH, Mutant, draw_mutants, explanation
 
 #: Most mutants die within these, which is quicker than comparing their circuits.
 _FIRST_SEEDS = 20
@@ -44,12 +46,28 @@ class Outcome(Enum):
         return self not in (Outcome.ALIVE, Outcome.UNCHANGED)
 
 
-def run_mutant(verilog: Path, seeds: int, mutant: Mutant | None) -> Outcome:
+class Campaign(NamedTuple):
+    mutants: int
+    seed: int
+    regression_seeds: int
+
+    def drawn(self) -> tuple[Path, list[Mutant]]:
+        """Each machine draws the same mutants for itself."""
+        return draw_mutants(hierarchy(SMALL), self.mutants, self.seed)
+
+
+def fresh_seed() -> int:
+    """A seed that changes with the design and the tests, so no test can be written for its draw."""
+    benches = (f"tb.{package}" for package in ("bench", "coverage", "regress", "stimulus"))
+    return int(source_digest("hdl", "sim", *benches)[:7], 16) + 1
+
+
+def run_mutant(campaign: Campaign, mutant: Mutant | None) -> Outcome:
     """The lane with no mutant meets every bench. A known survivor is spared the slow ones."""
-    number = mutant.number if mutant else 0
+    verilog, number = _design(campaign), mutant.number if mutant else 0
     design = Design(verilog, backdoor=False, plusargs=(f"+{SWITCH}={number}",))
     counted = {}
-    for seed in range(seeds):
+    for seed in range(campaign.regression_seeds):
         if number and seed == _FIRST_SEEDS and is_same_circuit(verilog, number):
             return Outcome.UNCHANGED
         test, expected = _prepared(seed)
@@ -84,6 +102,11 @@ def _killed(outcome: Outcome, failure: str) -> Outcome:
     if re.search(rf"status -({signal.SIGKILL:d}|{signal.SIGTERM:d})\b", failure):
         raise SimulationError(failure)
     return outcome
+
+
+@memoize
+def _design(campaign: Campaign) -> Path:
+    return campaign.drawn()[0]
 
 
 @memoize

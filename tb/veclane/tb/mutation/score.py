@@ -7,7 +7,7 @@ from .campaign import Outcome
 from .mutants import Mutant, explanation
 
 GOAL_PERCENT = 95
-LEAST_MUTANTS = 200
+LEAST_MUTANTS = 300
 
 
 def report(outcomes: Mapping[Mutant, Outcome]) -> tuple[str, bool]:

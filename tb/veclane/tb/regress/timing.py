@@ -19,9 +19,15 @@ from veclane.sim.errors import SimulationError
 from .random_test import draw_test
 from .runner import run_test
 
-#: Small, but with every block: two lanes, both caches and both address generators.
+#: Small, but with every block: two lanes, both caches, both address generators and arithmetic.
 SMALL = replace(
-    PRESETS["tiny"], lanes=2, ub_bytes=8192, outstanding=8, cache_lines=8, address_generators=2
+    PRESETS["tiny"],
+    lanes=2,
+    ub_bytes=8192,
+    outstanding=8,
+    cache_lines=8,
+    address_generators=2,
+    arithmetic=True,
 )
 _RECORD = Path(__file__).with_name("timing.csv")
 _SEEDS = 200
