@@ -3,11 +3,14 @@
 import numpy as np
 from hypothesis import strategies as st
 
+from veclane.isa.arithmetic import Reduce
 from veclane.isa.types import DType
 from veclane.kernel import Kernel
 from veclane.sim import run
 
 DTYPES = [member.numpy for member in DType]
+UFUNCS = {"add": np.add, "sub": np.subtract, "mul": np.multiply, "min": np.minimum}
+UFUNCS |= {"max": np.maximum, "and": np.bitwise_and, "or": np.bitwise_or, "xor": np.bitwise_xor}
 dtypes = st.sampled_from(DTYPES)
 index_dtypes = st.sampled_from([dtype for dtype in DTYPES if dtype.kind in "iu"])
 generators = st.integers(0, 2**32).map(np.random.default_rng)
@@ -40,6 +43,33 @@ def random_bits(rng, shape, dtype):
     dtype = np.dtype(dtype)
     data = rng.integers(0, 2 if dtype.kind == "b" else 256, (*shape, dtype.itemsize), np.uint8)
     return data.view(dtype).reshape(shape)
+
+
+def random_numbers(rng, shape, dtype):
+    """No float is zero or overflows, so NumPy's arithmetic on them is the same everywhere."""
+    if not DType.of(dtype).is_float:
+        return random_bits(rng, shape, dtype)
+    return np.asarray(rng.uniform(0.1, 4, shape) * rng.choice([-1, 1], shape)).astype(dtype)
+
+
+def random_reduction(rng, dtype):
+    """A value for ``reduce`` that takes ``dtype``, and a function that makes data for it."""
+    choices = [each for each in Reduce if DType.of(dtype) in each.types]
+    if reduction := choices[rng.integers(len(choices)) * rng.integers(2)]:
+        return reduction.name.lower(), random_numbers
+    return None, random_bits
+
+
+def update(array, key, values, reduce):
+    """``array[key] = values``, where duplicates meet in row-major order."""
+    places = np.arange(array.size).reshape(array.shape)[key]
+    values = np.broadcast_to(values, (1,) * (np.ndim(values) - places.ndim) + places.shape)
+    flat = array.reshape(-1)
+    if reduce:
+        UFUNCS[reduce].at(flat, places.ravel(), values.ravel())
+    else:
+        flat[places.ravel()] = values.ravel()
+    return flat.reshape(array.shape)
 
 
 def random_indices(rng, shape, dtype, length):

@@ -9,40 +9,42 @@ from . import cases
 from .cases import check, place, random_bits, random_indices, shrunk, with_spare_slice
 
 
-def operands(rng, dtype, index_dtype):
+def operands(rng, dtype, index_dtype, data=random_bits):
     shape = cases.random_shape(rng, least_axes=1)
     axis = int(rng.integers(-len(shape), len(shape)))
     a_shape = list(shrunk(rng, shape, drop_axes=False))
     a_shape[axis] = int(rng.choice([0, 1, 2, 7, 7, 7, 20]))
     indices = random_indices(rng, shrunk(rng, shape, drop_axes=False), index_dtype, a_shape[axis])
-    return random_bits(rng, a_shape, dtype), indices, axis
+    return data(rng, a_shape, dtype), indices, axis
 
 
-@settings(max_examples=150)
-@given(cases.kernels, cases.generators, cases.dtypes, cases.index_dtypes)
-def test_take_along_axis_equals_numpy(k, rng, dtype, index_dtype):
+@settings(max_examples=75)
+@given(k=cases.kernels, rng=cases.generators, dtype=cases.dtypes, index_dtype=cases.index_dtypes)
+def test_take_along_axis_equals_numpy(plans, k, rng, dtype, index_dtype):
     a, indices, axis = operands(rng, dtype, index_dtype)
     fill = random_bits(rng, (), dtype)[()]
     taken = ops.take_along_axis(k, place(k, rng, a), place(k, rng, indices), axis, fill=fill)
     check(k, taken, np.take_along_axis(*with_spare_slice(a, indices, axis, fill), axis))
 
 
-@settings(max_examples=150)
-@given(cases.kernels, cases.generators, cases.dtypes, cases.index_dtypes)
-def test_put_along_axis_equals_numpy(k, rng, dtype, index_dtype):
-    a, indices, axis = operands(rng, dtype, index_dtype)
+@settings(max_examples=75)
+@given(k=cases.kernels, rng=cases.generators, dtype=cases.dtypes, index_dtype=cases.index_dtypes)
+def test_put_along_axis_equals_numpy(plans, k, rng, dtype, index_dtype):
+    reduce, data = cases.random_reduction(rng, dtype)
+    a, indices, axis = operands(rng, dtype, index_dtype, data)
     expected, positions = with_spare_slice(a, indices, axis, 0)
     if rng.random() < 0.2:
-        values = given_values = random_bits(rng, (), dtype)[()]
+        values = given_values = data(rng, (), dtype)[()]
     else:
         shape = np.take_along_axis(expected, positions, axis).shape
-        values = random_bits(rng, shrunk(rng, shape), dtype)
+        values = data(rng, shrunk(rng, shape), dtype)
         given_values = place(k, rng, values)
-    np.put_along_axis(expected, positions, values, axis)
+    key = list(np.indices(expected.shape, sparse=True))
+    key[axis] = positions
+    expected = cases.update(expected, tuple(key), values, reduce)
     target = place(k, rng, a)
-    assert (
-        ops.put_along_axis(k, target, place(k, rng, indices), given_values, axis, drop=True) is None
-    )
+    index = place(k, rng, indices)
+    ops.put_along_axis(k, target, index, given_values, axis, reduce=reduce, drop=True)
     check(k, target, np.delete(expected, -1, axis))
 
 

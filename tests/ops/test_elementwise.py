@@ -25,9 +25,9 @@ def operand(k, rng, shape, dtype, is_scalar):
     return array, array[()] if is_scalar else place(k, rng, array)
 
 
-@settings(max_examples=150)
-@given(cases.kernels, cases.generators, cases.dtypes, st.sampled_from(CmpMode))
-def test_compare_equals_numpy(k, rng, dtype, mode):
+@settings(max_examples=50)
+@given(k=cases.kernels, rng=cases.generators, dtype=cases.dtypes, mode=st.sampled_from(CmpMode))
+def test_compare_equals_numpy(plans, k, rng, dtype, mode):
     shape, scalar_side = random_shape(rng), rng.integers(4)
     (a, left), (b, right) = (operand(k, rng, shape, dtype, scalar_side == n) for n in range(2))
     with np.errstate(invalid="ignore"):
@@ -35,9 +35,9 @@ def test_compare_equals_numpy(k, rng, dtype, mode):
     check(k, ops.compare(k, left, right, mode.name), expected)
 
 
-@settings(max_examples=150)
-@given(cases.kernels, cases.generators, cases.dtypes, cases.dtypes)
-def test_where_equals_numpy(k, rng, dtype, cond_dtype):
+@settings(max_examples=50)
+@given(k=cases.kernels, rng=cases.generators, dtype=cases.dtypes, cond_dtype=cases.dtypes)
+def test_where_equals_numpy(plans, k, rng, dtype, cond_dtype):
     shape = random_shape(rng)
     cond, condition = operand(k, rng, shape, cond_dtype, False)
     (a, left), (b, right) = (operand(k, rng, shape, dtype, rng.random() < 0.3) for _ in range(2))

@@ -100,6 +100,14 @@ def test_the_position_is_that_in_the_view_and_survives_saving(key, tmp_path):
     assert f"index 77, at position {position} " in message(Kernel.open(tmp_path / "k.vlk"))
 
 
+def test_the_position_of_an_index_that_is_loaded_in_a_wider_element():
+    whole = np.zeros((300, 4), np.int16)
+    whole[257, 3] = 77
+    k = Kernel()
+    ops.take(k, k.gm(TABLE), k.gm(whole)[:, 2:])
+    assert "index 77, at position [257, 1] " in message(k)
+
+
 def test_indices_that_the_call_overwrites_and_a_single_integer():
     k = Kernel()
     a = k.gm([1, 0, 3])

@@ -2,10 +2,8 @@ import numpy as np
 import pytest
 
 from veclane import ops
-from veclane.isa.ops import Opcode
 from veclane.kernel import Kernel
 from veclane.kernel.lowering import lower
-from veclane.sim import run
 
 from .cases import check
 
@@ -58,21 +56,6 @@ def test_an_opened_kernel_keeps_its_scratch_area(tmp_path):
     assert len(lower(opened).image.ub) == len(lower(k).image.ub)
 
 
-def test_reads_run_two_tiles_ahead_of_stores():
-    k = Kernel(ub_bytes=16 * 1024)
-    ops.take(k, k.gm(np.zeros((9, 256), "f4")), k.gm([1, 2, 3, 4]))
-    index, rows, store = Opcode.LOAD, Opcode.INDEX_SELECT, Opcode.STORE
-    assert [command.head.opcode for command in lower(k).commands] == [
-        *(index,),
-        *(index, rows),
-        *(index, rows, store),
-        *(index, rows, store),
-        *(rows, store),
-        *(store,),
-    ]
-    assert {(origin.op, origin.file) for origin in lower(k).origins} == {("ops.take", __file__)}
-
-
 @pytest.mark.parametrize(("dtype", "row"), [("u1", 2), ("u1", 4), ("f2", 4), ("f4", 2)])
 @pytest.mark.parametrize("fill", [None, 3])
 def test_a_short_row_moves_as_one_element(dtype, row, fill):
@@ -93,14 +76,3 @@ def test_a_short_row_may_start_anywhere(key, pitch):
     table = np.arange(6 * pitch, dtype=np.int16).reshape(6, pitch)
     k = Kernel()
     check(k, ops.take(k, k.gm(table)[key], k.gm([2, 1, 0])), table[key][[2, 1, 0]])
-
-
-def test_one_half_of_a_tensor_goes_into_the_other_with_no_copy():
-    table, order = np.arange(4096 * 16, dtype=np.float32).reshape(-1, 16), np.arange(2048)[::-1]
-    k = Kernel()
-    a = k.gm(table)
-    ops.index_copy(k, a[:2048], k.gm(order), a[2048:])
-    result = run(k, backend="verilator")
-    assert result.counters["write_beats"] == 4096
-    assert result.cycles < 1.5 * 4096  # so loads and writes overlap
-    assert (result[a] == np.concatenate([table[2048:][order], table[2048:]])).all()

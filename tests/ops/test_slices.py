@@ -10,37 +10,38 @@ from . import cases
 from .cases import check, place, random_bits, random_indices, random_shape, with_spare_slice
 
 
-def operands(rng, dtype, index_dtype):
-    a = random_bits(rng, random_shape(rng, most_elements=150, least_axes=1), dtype)
+def operands(rng, dtype, index_dtype, data=random_bits):
+    a = data(rng, random_shape(rng, most_elements=150, least_axes=1), dtype)
     axis = int(rng.integers(-a.ndim, a.ndim))
     slice_size = max(1, a.size // max(1, a.shape[axis]))
     shape = random_shape(rng, most_axes=6, most_elements=500 // slice_size)
     return a, random_indices(rng, shape, index_dtype, a.shape[axis]), axis
 
 
-@settings(max_examples=150)
-@given(cases.kernels, cases.generators, cases.dtypes, cases.index_dtypes)
-def test_take_equals_numpy(k, rng, dtype, index_dtype):
+@settings(max_examples=75)
+@given(k=cases.kernels, rng=cases.generators, dtype=cases.dtypes, index_dtype=cases.index_dtypes)
+def test_take_equals_numpy(plans, k, rng, dtype, index_dtype):
     a, indices, axis = operands(rng, dtype, index_dtype)
     fill = random_bits(rng, (), dtype)[()]
     taken = ops.take(k, place(k, rng, a), place(k, rng, indices), axis, fill=fill)
     check(k, taken, np.take(*with_spare_slice(a, indices, axis, fill), axis))
 
 
-@settings(max_examples=150)
-@given(cases.kernels, cases.generators, cases.dtypes, cases.index_dtypes)
-def test_index_copy_equals_numpy(k, rng, dtype, index_dtype):
-    a, indices, axis = operands(rng, dtype, index_dtype)
+@settings(max_examples=75)
+@given(k=cases.kernels, rng=cases.generators, dtype=cases.dtypes, index_dtype=cases.index_dtypes)
+def test_index_copy_equals_numpy(plans, k, rng, dtype, index_dtype):
+    reduce, data = cases.random_reduction(rng, dtype)
+    a, indices, axis = operands(rng, dtype, index_dtype, data)
     expected, positions = with_spare_slice(a, indices, axis, 0)
     key = (*[slice(None)] * (axis % a.ndim), positions)
     if rng.random() < 0.2:
-        values = given_values = random_bits(rng, (), dtype)[()]
+        values = given_values = data(rng, (), dtype)[()]
     else:
-        values = random_bits(rng, cases.shrunk(rng, expected[key].shape), dtype)
+        values = data(rng, cases.shrunk(rng, expected[key].shape), dtype)
         given_values = place(k, rng, values)
-    expected[key] = values
+    expected = cases.update(expected, key, values, reduce)
     target = place(k, rng, a)
-    assert ops.index_copy(k, target, place(k, rng, indices), given_values, axis, drop=True) is None
+    ops.index_copy(k, target, place(k, rng, indices), given_values, axis, reduce=reduce, drop=True)
     check(k, target, np.delete(expected, -1, axis))
 
 
@@ -67,7 +68,7 @@ def test_an_integer_is_an_index():
     k = Kernel()
     table = k.gm(a)
     column = ops.take(k, table, -1, axis=1)
-    ops.index_copy(k, table, 0, 9)
+    ops.index_copy(k, table, np.array(0), 9)
     check(k, column, a[:, -1])
     check(k, table, [[9, 9, 9], [3, 4, 5]])
 

@@ -34,11 +34,13 @@ class TensorInfo:
 
 @dataclass(frozen=True)
 class IndexView:
-    """Where in GM the ``indices`` of a whole-array op lie. The strides count bytes."""
+    """Where in GM the indices of a whole-array op lie. The strides count bytes."""
 
     address: int
     shape: tuple[int, ...]
     strides: tuple[int, ...]
+    name: str
+    """What the op calls that argument."""
 
     def position(self, address: int) -> tuple[int, ...]:
         """The coordinates of the element at ``address``."""

@@ -45,5 +45,9 @@ def flag(name: str, value: object) -> bool:
     return bool(value)
 
 
+def overlap(one: range, other: range) -> bool:
+    return max(one.start, other.start) < min(one.stop, other.stop)
+
+
 def round_up(value: int, multiple: int) -> int:
     return value + -value % multiple

@@ -12,7 +12,7 @@
     For each: ``memory`` ("gm" or "ub"), ``address``, ``shape`` and ``dtype`` (NumPy's name).
 ``origins``
     For each call, numbered from 0: ``op``, ``file``, ``line`` and, optionally, the ``indices``
-    that it checks, as their ``address``, ``shape`` and ``strides`` in bytes.
+    that it checks, as their ``address``, ``shape``, ``strides`` in bytes and ``name``.
 ``commands``, ``ub_pages``, ``gm_pages``
     How many of each follow.
 """
@@ -106,7 +106,8 @@ def _origin(entry: Any) -> Origin:
     shape, strides = (integers(name, _field(view, name, list)) for name in ("shape", "strides"))
     if len(shape) != len(strides):
         raise ValueError(f"indices of shape {shape} cannot have the strides {strides}")
-    return Origin(*call, IndexView(_number(view, "address"), shape, strides))
+    address, name = _number(view, "address"), _field(view, "name", str)
+    return Origin(*call, IndexView(address, shape, strides, name))
 
 
 def _progress(document: object, ub_bytes: int) -> Progress:

@@ -10,7 +10,7 @@ from veclane.isa.ops import Opcode, Source
 from veclane.isa.types import DType
 
 from .dlpack import from_dlpack
-from .integers import Shape
+from .integers import Shape, overlap
 from .recording import Recording
 from .scalars import scalar_bits
 from .tensor import GmTensor, Tensor, UbElement, UbTensor
@@ -171,8 +171,7 @@ def elementwise_head(
 
 
 def overlaps(one: InUb, other: InUb) -> bool:
-    end = min(one.address + one.nbytes, other.address + other.nbytes)
-    return max(one.address, other.address) < end
+    return overlap(*(range(x.address, x.address + x.nbytes) for x in (one, other)))
 
 
 def require_apart(dst: UbTensor, dst_name: str = "dst", /, **sources: object) -> None:

@@ -3,7 +3,7 @@
 import inspect
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from math import prod
 
 import numpy as np
@@ -51,6 +51,8 @@ class Progress:
     """What the mask register holds after the last command."""
     scratch: range | None = None
     """The UB bytes that the whole-array ops share, once one has needed them."""
+    tiles: int = field(default=0, compare=False)
+    """How many tiles those ops have run since the kernel was made or opened."""
 
 
 class Recording:
@@ -66,6 +68,8 @@ class Recording:
         self.tensors: list[GmTensor | UbTensor] = []
         self.commands: list[Command] = []
         self.origins: list[Origin] = []
+        self.steps: dict[int, tuple[int, int]] = {}
+        """By number, the commands that may be reordered, each with its place in the pipeline."""
         self._origin: Origin | None = None
 
     def call(self, op: str, rules: Rules | None = None) -> AbstractContextManager["Recording"]:
@@ -87,16 +91,18 @@ class Recording:
                 _erase_from(self.ub, progress.ub_end)
                 _erase_from(self.gm, progress.gm_end)
             self.progress = progress
+            for number in range(commands, len(self.commands)):
+                self.steps.pop(number, None)
             del self.tensors[tensors:], self.commands[commands:], self.origins[commands:]
             raise
         finally:
             self._origin, self.rules = outer
 
-    def note_indices(self, indices: GmTensor) -> None:
-        """Have the rest of this call's commands say where its indices lie."""
+    def note_indices(self, name: str, indices: GmTensor) -> None:
+        """Have the rest of this call's commands say where the argument ``name`` lies."""
         assert self._origin
         strides = tuple(stride * indices.dtype.itemsize for stride in indices.strides)
-        view = IndexView(indices.address, indices.shape, strides)
+        view = IndexView(indices.address, indices.shape, strides, name)
         self._origin = replace(self._origin, indices=view)
 
     def emit(self, command: Command) -> None:

@@ -1,7 +1,19 @@
-"""NumPy's indexing, comparison and selection on GM tensors of any size, tiled through UB."""
+"""NumPy's indexing, selection and arithmetic on GM tensors of any size, tiled through UB."""
 
-from .along_axis import put_along_axis, take_along_axis
-from .elementwise import compare, where
-from .slices import index_copy, take
+from .aggregation import aggregate
+from .indexing import index_copy, put_along_axis, take, take_along_axis
+from .packing import compress
+from .pointwise import cast, compare, elementwise, where
 
-__all__ = ["compare", "index_copy", "put_along_axis", "take", "take_along_axis", "where"]
+__all__ = [
+    "aggregate",
+    "cast",
+    "compare",
+    "compress",
+    "elementwise",
+    "index_copy",
+    "put_along_axis",
+    "take",
+    "take_along_axis",
+    "where",
+]

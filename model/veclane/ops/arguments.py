@@ -1,20 +1,20 @@
 """Checking the operands of a whole-array op, and copying those that cannot be used in place."""
 
-from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 
 from veclane.isa.types import MAX_BOUNDARY
-from veclane.kernel import dma, indexed, operands
+from veclane.kernel import operands
 from veclane.kernel.contents import write_array
-from veclane.kernel.integers import Shape, integer, is_integer
+from veclane.kernel.dlpack import unwrapped
+from veclane.kernel.integers import Shape, integer, is_integer, overlap
 from veclane.kernel.recording import Recording
-from veclane.kernel.tensor import GmTensor, UbTensor
+from veclane.kernel.tensor import GmTensor
 
-from .pipeline import run_tiles
-from .tiling import Buffer, Tile
-from .views import broadcast, merged, with_axis
+from .loop import Buffer, Loop
+from .pipeline import run_fastest
+from .views import arrangements, broadcast, merged
 
 
 def tensor_or_scalar(recording: Recording, name: str, value: Any, dtype: np.dtype) -> Any:
@@ -26,15 +26,15 @@ def tensor_or_scalar(recording: Recording, name: str, value: Any, dtype: np.dtyp
     return value
 
 
-def index_tensor(recording: Recording, indices: object) -> GmTensor:
+def index_tensor(recording: Recording, indices: object, name: str = "indices") -> GmTensor:
     """A GM tensor of integers. One integer becomes a tensor of rank 0."""
-    if is_integer(indices):
-        array = np.array(integer("indices", indices), np.int64)
+    if is_integer(unwrapped(indices)):
+        array = np.array(integer(name, indices), np.int64)
         tensor = recording.reserve_gm((), array.dtype)
         write_array(recording.gm, tensor.address, array)
         return tensor
-    tensor = operands.gm_tensor(recording, "indices", indices)
-    operands.require_integers("indices", tensor)
+    tensor = operands.gm_tensor(recording, name, indices)
+    operands.require_integers(name, tensor)
     return tensor
 
 
@@ -51,29 +51,6 @@ def indexed_axis(a: GmTensor, axis: object) -> int:
     return axis
 
 
-def check_indices(recording: Recording, indices: GmTensor, length: int, elements: int) -> None:
-    """Prepare for the lane to check ``indices``, in a call that moves that many ``elements``.
-
-    NumPy checks the indices of empty slices too. No command would carry those, so each then
-    fetches one and the same byte.
-    """
-    if not recording.rules.check_index:
-        return
-    recording.note_indices(indices)
-    if elements or not indices.size:
-        return
-    byte = recording.reserve_gm((), np.dtype(np.uint8))
-    table, (flat,) = with_axis(byte, 0, length, 0), merged([indices])
-
-    def work(tile: Tile, index: UbTensor, data: UbTensor) -> Iterator[None]:
-        dma.load(recording, flat[tile], index)
-        yield
-        arguments = indexed.Arguments(table, index, length, 0)
-        indexed.index_select(recording, arguments, None, data.reshape(-1))
-
-    run_tiles(recording, flat.shape, [Buffer(flat.dtype), Buffer(byte.dtype)], work)
-
-
 def flattened(recording: Recording, tensor: GmTensor) -> GmTensor:
     """The elements on one axis: a view if they are evenly spaced, and otherwise a copy."""
     if tensor.is_contiguous:
@@ -84,9 +61,7 @@ def flattened(recording: Recording, tensor: GmTensor) -> GmTensor:
 
 def apart_from(recording: Recording, a: GmTensor, tensor: GmTensor) -> GmTensor:
     """``tensor``, or a copy if writing to ``a`` might change it before it has all been read."""
-    written, read = a.extent, tensor.extent
-    overlaps = max(written.start, read.start) < min(written.stop, read.stop)
-    return _copy_of(recording, tensor) if overlaps else tensor
+    return _copy_of(recording, tensor) if overlap(a.extent, tensor.extent) else tensor
 
 
 def assigned(recording: Recording, a: GmTensor, values: Any, shape: Shape) -> Any:
@@ -98,14 +73,11 @@ def assigned(recording: Recording, a: GmTensor, values: Any, shape: Shape) -> An
 
 
 def copy(recording: Recording, dst: GmTensor, src: GmTensor) -> None:
-    dst, src = merged([dst, src])
-
-    def work(tile: Tile, data: UbTensor) -> Iterator[None]:
-        dma.load(recording, src[tile], data)
-        yield
-        dma.store(recording, dst[tile], data)
-
-    run_tiles(recording, src.shape, [Buffer(src.dtype)], work)
+    loops = (
+        Loop(source.shape, [Buffer(source.dtype, source, sink)], lambda tile, data: None)
+        for source, sink in arrangements([src, dst])
+    )
+    run_fastest(recording, loops)
 
 
 def _copy_of(recording: Recording, tensor: GmTensor) -> GmTensor:

@@ -1,34 +1,31 @@
-"""Running tiles through the scratch area so that the reader, vector unit and writer overlap.
+"""Running the tiles of a whole-array op through the scratch area."""
 
-Commands are dispatched in order, and one that has to wait holds back all behind it. So a tile's
-work is split into stages, and the early stages of later tiles are recorded first: while a store
-waits for its data, the reads of the next tiles are already under way.
-"""
-
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager
+import operator
+from collections.abc import Iterable, Iterator
+from contextlib import AbstractContextManager, contextmanager
+from dataclasses import replace
 from math import prod
 
 from veclane.isa.command import Dialect
 from veclane.isa.types import BLOCK_BYTES
-from veclane.kernel import Kernel
-from veclane.kernel.integers import Shape, flag
+from veclane.kernel import Kernel, dma
+from veclane.kernel.integers import flag
 from veclane.kernel.kernel import recording_of
 from veclane.kernel.recording import MIN_SCRATCH_BYTES, Recording, Rules
-from veclane.kernel.tensor import UbTensor
+from veclane.kernel.tensor import GmTensor, UbTensor
 
-from .tiling import Buffer, Tile, largest_tile, tile_counts, tiles
+from . import schedule
+from .cost import fastest_form, likely_config
+from .loop import Buffer, Loop
+from .tiling import Tiling
 
-#: Sets of buffers, which tiles take in turn. A buffer is free again this many stages later.
+#: Sets of buffers, which tiles take in turn.
 SLOTS = 3
 #: The scratch area is this fraction of the kernel's ``ub_bytes``.
 SCRATCH_SHARE = 4
 MAX_TILES = 1 << 20
-
-#: Records the commands of one tile, given its buffers, and yields between stages.
-Work = Callable[..., Iterator[None]]
-
-_DONE = object()
+#: Estimates are rough, so another loop must beat the plain one by this share and these cycles.
+_MARGIN_SHARE, _MARGIN_CYCLES = 0.1, 64
 
 
 def call(
@@ -38,41 +35,77 @@ def call(
     # In the device dialect, a negative index counts from the end.
     dialect = Dialect.DEVICE if flag("wrap_negative", wrap_negative) else Dialect.DOCUMENTED
     rules = Rules(strict=False, dialect=dialect, check_index=not padded, within_views=True)
-    return recording_of(kernel).call(f"ops.{op}", rules)
+    return _pipelined(recording_of(kernel).call(f"ops.{op}", rules))
 
 
-def run_tiles(recording: Recording, shape: Shape, buffers: Sequence[Buffer], work: Work) -> None:
-    """Record ``work(tile, *tensors)`` for each tile of ``shape``, with a tensor for each buffer."""
-    if not prod(shape):
+@contextmanager
+def _pipelined(scope: AbstractContextManager[Recording]) -> Iterator[Recording]:
+    with scope as recording:
+        first = len(recording.commands)
+        yield recording
+    schedule.reorder(recording, first)
+
+
+def run_fastest(recording: Recording, loops: Iterable[Loop]) -> None:
+    """Record one of several loops that have the same effect. The first is the plain one."""
+    plain = next(loops := iter(loops))
+    if not prod(plain.shape):
         return
-    scratch = _scratch(recording)
-    slot_bytes = len(scratch) // (SLOTS * BLOCK_BYTES) * BLOCK_BYTES
-    tile_shape = largest_tile(shape, buffers, slot_bytes)
-    if (count := prod(tile_counts(shape, tile_shape))) > MAX_TILES:
+    scratch, config = _scratch(recording), likely_config(recording.ub_bytes)
+    slots = min(SLOTS, len(scratch) // (len(plain.buffers) * BLOCK_BYTES))
+    slot_bytes = len(scratch) // (slots * BLOCK_BYTES) * BLOCK_BYTES
+
+    tiling = Tiling.fitted(plain, config, slot_bytes)
+    to_beat = tiling.cycles * (1 - _MARGIN_SHARE) - _MARGIN_CYCLES
+    for loop in loops:
+        if (other := Tiling.fitted(loop, config, slot_bytes)).cycles < to_beat:
+            tiling, to_beat = other, other.cycles
+    if tiling.count > MAX_TILES:
         raise ValueError(
-            f"{prod(shape)} elements take {count} tiles through a scratch area of "
+            f"{prod(plain.shape)} elements take {tiling.count} tiles through a scratch area of "
             f"{len(scratch)} bytes, and the limit for one call is {MAX_TILES}"
         )
+    _run(recording, tiling, scratch[::slot_bytes][:slots])
 
-    running: list[Iterator[None]] = []
-    for number, tile in enumerate(tiles(shape, tile_shape)):
-        address = scratch.start + number % SLOTS * slot_bytes
+
+def _run(recording: Recording, tiling: Tiling, slots: range) -> None:
+    buffers = tiling.loop.buffers
+    loaded: dict[Buffer, tuple[GmTensor, UbTensor]] = {}
+
+    def operands(view: GmTensor, tensor: UbTensor) -> tuple[GmTensor, UbTensor]:
+        _, view = fastest_form(tiling.config, view)
+        return view, replace(tensor, shape=view.shape, dtype=view.dtype)
+
+    for number, tile in enumerate(tiling):
+        first, address = len(recording.commands), slots[recording.progress.tiles % len(slots)]
+        lengths = tuple(part.stop - part.start for part in tile)
         tensors = []
         for buffer in buffers:
-            tensors.append(UbTensor(recording.owner, address, _shape(buffer, tile), buffer.dtype))
-            address += buffer.space(tile_shape)
-        running = _advance([work(tile, *tensors), *running])
-    while running:
-        running = _advance(running)
+            tensor = UbTensor(recording.owner, address, buffer.shape(lengths), buffer.dtype)
+            address += buffer.space(tiling.shape)
+            if buffer.source is not None:
+                view = buffer.part(tile)
+                if buffer not in loaded or not _starts_with(loaded[buffer][0], view):
+                    dma.load(recording, *operands(view, tensor))
+                    loaded[buffer] = view, tensor
+                tensor = replace(tensor, address=loaded[buffer][1].address)
+            tensors.append(tensor)
+
+        # The first tile must see what other masters have written.
+        with recording.call("tile", replace(recording.rules, keep_lines=number > 0)):
+            tiling.loop.work(tile, *tensors)
+        for buffer, tensor in zip(buffers, tensors, strict=True):
+            if buffer.sink is not None:
+                dma.store(recording, *operands(buffer.sink[tile], tensor))
+        schedule.end_tile(recording, first)
 
 
-def _shape(buffer: Buffer, tile: Tile) -> Shape:
-    return buffer.shape(tuple(part.stop - part.start for part in tile))
-
-
-def _advance(running: list[Iterator[None]]) -> list[Iterator[None]]:
-    """Record the next stage of each tile, and keep those that have more."""
-    return [stages for stages in running if next(stages, _DONE) is not _DONE]
+def _starts_with(whole: GmTensor, part: GmTensor) -> bool:
+    """Whether ``part``, another tile of the same view, has the first elements of ``whole``."""
+    outermost = next((axis for axis, size in enumerate(whole.shape) if size > 1), 0)
+    inner = slice(outermost + 1, None)
+    is_inside = all(map(operator.le, part.shape, whole.shape))
+    return is_inside and (whole.address, whole.shape[inner]) == (part.address, part.shape[inner])
 
 
 def _scratch(recording: Recording) -> range:

@@ -1,13 +1,16 @@
 """Views of GM tensors that line the operands of an op up with one another."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from math import gcd
 
 import numpy as np
 
 from veclane.kernel.dma import merge_axes
 from veclane.kernel.integers import Shape
 from veclane.kernel.tensor import GmTensor
+
+_WIDEST_ELEMENT = 8
 
 
 def common_shape(**shapes: Shape) -> Shape:
@@ -34,18 +37,41 @@ def broadcast(name: str, tensor: GmTensor, shape: Shape) -> GmTensor:
     return replace(tensor, shape=shape, strides=strides)
 
 
-def merged(tensors: Sequence[GmTensor], axes: slice | None = None) -> list[GmTensor]:
-    """Tensors of one shape, with ``axes`` (default: all) merged as far as all of them allow."""
-    first = tensors[0]
-    start, stop, _ = (axes or slice(None)).indices(first.ndim)
-    sizes, strides = merge_axes(
-        first.shape[start:stop], [tensor.strides[start:stop] for tensor in tensors]
-    )
-    shape = first.shape[:start] + sizes + first.shape[stop:]
-    return [
-        replace(tensor, shape=shape, strides=tensor.strides[:start] + new + tensor.strides[stop:])
-        for tensor, new in zip(tensors, strides, strict=True)
-    ]
+def merged(tensors: Sequence[GmTensor]) -> list[GmTensor]:
+    """Tensors of one shape, with their axes merged as far as all of them allow."""
+    shape, strides = merge_axes(tensors[0].shape, [tensor.strides for tensor in tensors])
+    return [replace(t, shape=shape, strides=s) for t, s in zip(tensors, strides, strict=True)]
+
+
+def arrangements(
+    tensors: Sequence[GmTensor], *, keep_order: bool = False
+) -> Iterator[list[GmTensor]]:
+    """Tensors of one shape, merged: first as they are, and then with each other axis as the last.
+
+    With ``keep_order``, the axes that only repeat the first tensor stay in their order.
+    """
+    yield (tensors := merged(tensors))
+    axes = range(tensors[0].ndim)
+    fixed = still_axes(tensors[0]) if keep_order else []
+    for last in axes[:-1]:
+        if last not in fixed[:-1]:
+            order = [*axes[:last], *axes[last + 1 :], last]
+            yield merged([_transposed(tensor, order) for tensor in tensors])
+
+
+def still_axes(tensor: GmTensor) -> list[int]:
+    """The axes that only repeat ``tensor``."""
+    return [axis for axis, stride in enumerate(tensor.strides) if not stride]
+
+
+def _transposed(tensor: GmTensor, order: Sequence[int]) -> GmTensor:
+    shape, strides = (tuple(each[n] for n in order) for each in (tensor.shape, tensor.strides))
+    return replace(tensor, shape=shape, strides=strides)
+
+
+def corner(tensor: GmTensor, shape: Sequence[int]) -> GmTensor:
+    """The first elements on each axis, as far as ``shape`` reaches."""
+    return replace(tensor, shape=tuple(map(min, tensor.shape, shape)))
 
 
 def repeated(tensor: GmTensor, axis: int, shape: Shape) -> GmTensor:
@@ -67,13 +93,19 @@ def with_axis(tensor: GmTensor, axis: int, size: int, stride: int) -> GmTensor:
     )
 
 
-def as_words(tensor: GmTensor) -> GmTensor | None:
-    """Each run along the last axis as one unsigned integer, if its size and its place allow."""
-    *shape, length = tensor.shape
-    *strides, step = tensor.strides
-    size = length * tensor.dtype.itemsize
-    is_aligned = size in (2, 4, 8) and tensor.address % size == 0
-    if step != 1 or not is_aligned or any(stride % length for stride in strides):
-        return None
-    strides = tuple(stride // length for stride in strides)
-    return replace(tensor, shape=tuple(shape), strides=strides, dtype=np.dtype(f"u{size}"))
+def word_bytes(tensor: GmTensor) -> int:
+    """The size of the widest element that each run along the last axis can be cut into."""
+    itemsize = tensor.dtype.itemsize
+    if tensor.strides[-1:] != (1,):
+        return itemsize
+    steps = tensor.shape[-1], *tensor.strides[:-1]
+    return gcd(_WIDEST_ELEMENT, tensor.address, *(step * itemsize for step in steps))
+
+
+def as_words(tensor: GmTensor, size: int) -> GmTensor:
+    """The same bytes as unsigned integers of a ``size`` that divides `word_bytes`."""
+    if (ratio := size // tensor.dtype.itemsize) == 1:
+        return tensor
+    shape = (*tensor.shape[:-1], tensor.shape[-1] // ratio)
+    strides = (*(stride // ratio for stride in tensor.strides[:-1]), 1)
+    return replace(tensor, shape=shape, strides=strides, dtype=np.dtype(f"u{size}"))

@@ -20,10 +20,10 @@ def describe_index_fault(program: Program, fault: FaultRecord, image: Image) -> 
     place = f", at position {position} of the command's index,"
 
     load = _last_load(program, fault.command)
-    if origin.indices and load and position < element_count(load):
-        address = _gm_address(load, position)
+    if origin.indices and load and position * size < element_count(load) * load.head.dtype.itemsize:
+        address = _gm_address(load, position * size)
         coordinates = list(origin.indices.position(address))
-        place = f", at position {coordinates} of indices," if coordinates else ""
+        place = f", at position {coordinates} of {origin.indices.name}," if coordinates else ""
         # The reader may have gone on to load the next indices over its own.
         if head.opcode.unit is Unit.READER:
             data = image.gm.read(address, size).tobytes()
@@ -41,8 +41,10 @@ def _last_load(program: Program, number: int) -> Command | None:
     return next((c for c in earlier if c.head.opcode is Opcode.LOAD and c.head.dst == aux), None)
 
 
-def _gm_address(load: Command, position: int) -> int:
+def _gm_address(load: Command, byte: int) -> int:
+    """Where that byte of the tile came from. A load may move several indices as one element."""
     assert isinstance(load.body, MemoryBody)
+    position, within = divmod(byte, load.head.dtype.itemsize)
     coordinates = np.unravel_index(position, shape_of(load))
     offset = sum(int(at) * axis.stride for at, axis in zip(coordinates, load.axes, strict=True))
-    return load.body.pointer + offset * load.head.dtype.itemsize
+    return load.body.pointer + offset * load.head.dtype.itemsize + within

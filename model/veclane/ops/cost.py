@@ -1,0 +1,87 @@
+"""Estimates of the cycles that a transfer takes. They only choose between equivalent commands.
+
+A row that is contiguous in GM moves in bursts, at a bus word a cycle. Any other row moves in groups
+of up to ``lanes`` elements a cycle, through the cache. No cycle serves two rows.
+"""
+
+from collections.abc import Callable
+from math import expm1, gcd, prod
+
+from veclane.isa.config import PRESETS, Config
+from veclane.kernel.integers import Shape, round_up
+from veclane.kernel.tensor import GmTensor
+
+from .views import as_words, corner, merged, word_bytes
+
+
+def likely_config(ub_bytes: int) -> Config:
+    """A kernel runs on any lane. It is tuned for the preset whose buffer is nearest in size."""
+    return min(PRESETS.values(), key=lambda preset: abs(preset.ub_bytes - ub_bytes))
+
+
+def fastest_form(config: Config, view: GmTensor) -> tuple[float, GmTensor]:
+    """The cycles to load or store ``view``, and the same bytes in the type that achieves them."""
+    (plain,) = merged([view])
+    forms = [plain]
+    if plain.ndim > 1:
+        forms += merged([as_words(plain, word_bytes(plain))])
+    return min(((_direct_cycles(config, form), form) for form in forms), key=lambda pair: pair[0])
+
+
+def _direct_cycles(config: Config, view: GmTensor) -> float:
+    if view.strides[-1:] == (1,):
+        return burst_cycles(config, view.shape, view)
+    lines = misses(config, view.shape, lambda shape: bus_words(config, corner(view, shape)))
+    return group_cycles(config, view.shape, view.dtype.itemsize) + lines
+
+
+def burst_cycles(config: Config, shape: Shape, view: GmTensor) -> float:
+    """For a tile of ``shape``, each of whose rows is some contiguous row of ``view``."""
+    steps = (stride * view.dtype.itemsize for stride in view.strides[:-1])
+    row = _spanned(config, shape[-1] * view.dtype.itemsize, gcd(view.address, *steps))
+    return prod(shape[:-1]) * row
+
+
+def group_cycles(config: Config, shape: Shape, itemsize: int) -> int:
+    """For a tile that never misses. ``itemsize`` is that of its widest operand."""
+    *outer, length = shape or (1,)
+    return prod(outer) * -(-length // min(config.lanes, config.bus_bytes // itemsize))
+
+
+def misses(config: Config, shape: Shape, lines: Callable[[Shape], float]) -> float:
+    """How often a tile misses, if each part of it touches ``lines(part)`` different lines.
+
+    One slice of an axis finds the lines that the last one brought in, unless they were evicted.
+    """
+    part = (1,) * len(shape)
+    count = touched = lines(part)
+    for axis in reversed(range(len(shape))):
+        part = (*part[:axis], *shape[axis:])
+        survival = max(0, 1 - (touched / (config.cache_lines or 1)) ** 2)
+        touched, unshared = lines(part), count * shape[axis]
+        count = survival * touched + (1 - survival) * unshared
+    return count
+
+
+def distinct(draws: float, choices: float) -> float:
+    """How many different results to expect of random draws."""
+    return -choices * expm1(-draws / choices)
+
+
+def bus_words(config: Config, view: GmTensor) -> float:
+    """About how many different bus words hold the elements of ``view``."""
+    itemsize = view.dtype.itemsize
+    runs, run_bytes, alignment = 1, itemsize, view.address
+    for stride, size in sorted(zip(map(abs, view.strides), view.shape, strict=True)):
+        step = stride * itemsize
+        if step < run_bytes + config.bus_bytes:
+            run_bytes += (size - 1) * step
+        elif size > 1:
+            runs, alignment = runs * size, gcd(alignment, step)
+    return runs * _spanned(config, run_bytes, alignment)
+
+
+def _spanned(config: Config, size: int, alignment: int) -> float:
+    """The mean number of bus words under ``size`` bytes, at a multiple of ``alignment``."""
+    alignment = gcd(alignment, config.bus_bytes)
+    return (round_up(size, alignment) - alignment) / config.bus_bytes + 1

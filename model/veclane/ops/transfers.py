@@ -1,0 +1,93 @@
+"""Reading or writing the elements of a walk, from GM to GM."""
+
+from dataclasses import replace
+from math import gcd
+from typing import Any
+
+import numpy as np
+
+from veclane.isa.types import BLOCK_BYTES
+from veclane.kernel import operands
+from veclane.kernel.arithmetic import reduction_for
+from veclane.kernel.recording import Recording
+from veclane.kernel.scalars import scalar_bits
+from veclane.kernel.tensor import GmTensor, Scalar, UbElement, UbTensor
+
+from .loop import Buffer, Loop, Tile
+from .pipeline import run_fastest
+from .views import as_words, corner, merged, still_axes, with_axis, word_bytes
+from .walk import Walk, forms
+
+
+def read(recording: Recording, walk: Walk, fill: Scalar | None) -> GmTensor:
+    """A new tensor of the elements."""
+    fill = 0 if fill is None else fill
+    operands.scalar(recording, "fill", fill, walk.base.dtype)
+    result = recording.new_gm(walk.base.shape, walk.base.dtype)
+    check_unused_indices(recording, walk)
+    _gather(recording, *_widened(walk, [result], fill))
+    return result
+
+
+def write(recording: Recording, walk: Walk, values: GmTensor | Scalar, reduce: str | None) -> None:
+    """Write a scalar, or a tensor of the walk's shape, to the elements."""
+    sources, scalar = ([values], 0) if isinstance(values, GmTensor) else ([], values)
+    if not reduction_for(reduce, walk.base.dtype):
+        walk, sources, scalar = _widened(walk, sources, scalar)
+    check_unused_indices(recording, walk)
+
+    def loop(walks: list[Walk], source: list[GmTensor]) -> Loop:
+        [walk] = walks
+
+        def work(tile: Tile, index: UbTensor, data: UbTensor) -> None:
+            walk.scatter(recording, tile, index, data if source else scalar, reduce)
+
+        # A scalar's buffer stays unused, but the lane takes no tile that UB could not hold.
+        buffers = [walk.index_buffer(), Buffer(walk.base.dtype, next(iter(source), None))]
+        order = {"ordered": still_axes(walk.base), "single": walk.batched}
+        return Loop(walk.base.shape, buffers, work, scatter=walk.cycles, **order)
+
+    run_fastest(recording, (loop(*form) for form in forms([walk], sources, writes=True)))
+
+
+def check_unused_indices(recording: Recording, walk: Walk) -> None:
+    """NumPy checks the indices of empty slices too. Each of those fetches the same byte."""
+    if recording.rules.check_index and walk.given.size and not walk.base.size:
+        byte = with_axis(recording.reserve_gm((), np.dtype(np.uint8)), 0, walk.boundary, 0)
+        _gather(recording, replace(Walk.by_slices(byte, walk.given, 0), name=walk.name), [], 0)
+
+
+def _gather(recording: Recording, walk: Walk, sinks: list[GmTensor], fill: Any) -> None:
+    """``sinks`` has one tensor, or none if the elements are not wanted."""
+
+    def loop(walks: list[Walk], sink: list[GmTensor]) -> Loop:
+        [walk] = walks
+
+        def work(tile: Tile, index: UbTensor, data: UbTensor) -> None:
+            walk.gather(recording, tile, index, fill, data)
+
+        buffers = [walk.index_buffer(), Buffer(walk.base.dtype, sink=next(iter(sink), None))]
+        return Loop(walk.base.shape, buffers, work, gather=walk.cycles, single=walk.batched)
+
+    run_fastest(recording, (loop(*form) for form in forms([walk], sinks, writes=False)))
+
+
+def _widened(walk: Walk, data: list[GmTensor], scalar: Any) -> tuple[Walk, list[GmTensor], Any]:
+    """The same bytes in wider elements, of which the lanes move as many a cycle.
+
+    A row of 2, 4 or 8 bytes thus becomes one element. Long rows that go in bursts gain nothing.
+    """
+    indices, base, *views = merged([walk.indices, walk.base, *data])
+    if indices.strides[-1:] != (0,) or isinstance(scalar, UbElement):
+        return walk, data, scalar
+    itemsize = base.dtype.itemsize
+    is_batched = any(map(all, zip(base.strides, indices.strides, strict=True)))
+    size = gcd(walk.stride * itemsize, *map(word_bytes, [base, *views]))
+    if size == itemsize or (base.shape[-1] * itemsize >= BLOCK_BYTES and not is_batched):
+        return walk, data, scalar
+
+    bits = scalar_bits("a scalar", scalar, base.dtype).to_bytes(itemsize)
+    base, *views = (as_words(view, size) for view in (base, *views))
+    stride = walk.stride * itemsize // size
+    walk = replace(walk, base=base, indices=corner(indices, base.shape), stride=stride)
+    return walk, views, int.from_bytes(bits * (size // itemsize))
