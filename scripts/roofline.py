@@ -22,7 +22,7 @@ from veclane.io.command_line import describe
 from veclane.io.text import errors_in
 from veclane.isa.config import Config
 from veclane.toolchain.reporting import reported, run_main
-from veclane.workloads.workload import OPS
+from veclane.workloads.workload import ALL_OPS
 
 Report = dict[str, Any]
 
@@ -32,7 +32,7 @@ _BLUE, _GREY = "#1f5fa8", "#8a8a8a"
 
 
 def draw(lane: Report, baseline: Report) -> Figure:
-    ops = [op for op in OPS if _points(lane, op)]
+    ops = [op for op in ALL_OPS if _points(lane, op)]
     figure = Figure(figsize=(5.5 * len(ops), 4.6), layout="constrained")
     figure.subplots(1, len(ops), sharey=True)
     for op, axes in zip(ops, figure.axes, strict=True):

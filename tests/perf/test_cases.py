@@ -53,7 +53,7 @@ def test_the_rates_have_their_stated_sizes():
     sizes = dict.fromkeys(RATES, 16384)
     sizes |= {name: 65536 for name in RATES if "compares" in name or "select" in name}
     sizes |= dict.fromkeys(["index-put", "index-select", "load", "store"], 131072)
-    sizes["take"] = 2048 * 256
+    sizes |= {"take": 2048 * 256, "elementwise": 65536, "aggregate": 8192 * 32}
     for case in plan("rates").cases:
         assert {trial.work for trial in case.trials(Config())} == {sizes.pop(case.name)}
     assert not sizes
@@ -64,6 +64,22 @@ def test_a_wrong_result_is_a_mismatch():
     assert trial.expected.tolist() == [-2, -3]
     with pytest.raises(Mismatch, match="NumPy"):
         run_trial(replace(trial, expected=trial.expected[::-1]), "model", Config(), Memory())
+
+
+def test_a_scatter_add_takes_the_streams_of_the_scatter(folder):
+    made = plan(folder, op="scatter-add")
+    assert rows(made) == [("scatter-add", name) for name in ("both.json", "list.txt", "m.mtx")]
+    with pytest.raises(ValueError, match="scatter-add does not support float64"):
+        plan(folder, op="scatter-add", dtype="float64")
+
+
+@pytest.mark.parametrize("whole", [False, True], ids=["in UB", "whole"])
+@pytest.mark.parametrize(("row", "sums"), [(1, [-1, -2]), (2, [[-2, -2], [-3, -4]])])
+def test_a_scatter_add_accumulates(whole, row, sums):
+    method = Method(row=row, whole=whole)
+    trial = stream_trial("scatter-add", np.array([4, 2, 4, -1]), Config(), method)
+    run_trial(trial, "model", Config(), Memory())
+    assert trial.expected.tolist() == sums
 
 
 @pytest.mark.parametrize("op", ["gather", "scatter"])

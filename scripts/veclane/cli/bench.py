@@ -34,7 +34,7 @@ def bench(
         ),
     ] = None,
     op: Annotated[
-        str | None, Option("--op", metavar="OP", help="Run only as gather, or only as scatter.")
+        str | None, Option("--op", metavar="OP", help="Run only as gather, scatter or scatter-add.")
     ] = None,
     column: Annotated[
         str | None,
@@ -71,12 +71,12 @@ def bench(
     from veclane.perf.plan import plan_bench
     from veclane.perf.report import Report
     from veclane.workloads.method import Method
-    from veclane.workloads.workload import OPS, Op
+    from veclane.workloads.workload import ALL_OPS, Op
 
     backend = choose_simulator(backend)
     config = read_config(preset, config_file, settings)
     memory = make_memory(latency, stall, seed, dram, clock_mhz)
-    only = cast(Op, choose("op", op, OPS)) if op is not None else None
+    only = cast(Op, choose("op", op, ALL_OPS)) if op is not None else None
     method = Method(length, dtype, row, whole)
     plan, rows = plan_bench(sources or ["patterns"], config, method, only, column), {}
     for number, case in enumerate(plan.cases, 1):

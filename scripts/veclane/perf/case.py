@@ -9,9 +9,9 @@ import numpy as np
 from veclane.isa.config import Config
 from veclane.kernel import GmTensor, Kernel, UbTensor
 from veclane.workloads.sampling import Sample
-from veclane.workloads.workload import OPS, Op
+from veclane.workloads.workload import ALL_OPS, Op
 
-SUITES = (*OPS, "rates")
+SUITES = (*ALL_OPS, "rates")
 
 
 @dataclass(frozen=True)
@@ -59,6 +59,8 @@ class Case:
     """The memory latency that the case is about, if it is about one."""
     preset: str | None = None
     """Likewise, the hardware."""
+    arithmetic: bool = False
+    """Whether it is a rate that needs `Config.arithmetic`."""
     origins: str = ""
     """A digest of the place and the text of each call in a user's kernel."""
 

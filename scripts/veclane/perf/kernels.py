@@ -2,9 +2,12 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import partial
+from math import prod
 
 import numpy as np
 
+from veclane import ops
 from veclane.isa.config import Config
 from veclane.isa.types import DType
 from veclane.kernel import Kernel, UbTensor
@@ -18,6 +21,14 @@ from .streams import bus_words, distinct, stream_trial
 ITEM_BYTES = 4
 ROW_ELEMENTS = 256 // ITEM_BYTES
 _TILE_ROW = (16, 4)
+_BAG_TABLE, _BAGS = (100_000, 32), 256
+_FLOAT_OPERATIONS = {
+    "add": np.add,
+    "sub": np.subtract,
+    "mul": np.multiply,
+    "min": np.minimum,
+    "max": np.maximum,
+}
 _NUMBER_TYPES = tuple(member.numpy for member in DType if member is not DType.BOOL)
 _DATA_TYPES = tuple(map(np.dtype, (np.uint8, np.float16, np.float32, np.float64)))
 _MASK_TYPES = tuple(map(np.dtype, (np.bool_, np.int16, np.int32)))
@@ -63,6 +74,27 @@ def compress(config: Config, count: int) -> Iterator[Trial]:
         packed, _ = k.compress(k.ub(data), k.ub(_packed(keep)))
         expected = np.pad(data[keep], (0, count - keep.sum()))
         yield replace(_vector(k, packed, expected, data.nbytes, config, dtype.name), work=count)
+
+
+def elementwise(config: Config, count: int) -> Iterator[Trial]:
+    for op, function in _FLOAT_OPERATIONS.items():
+        k, (a, b) = _kernel(config), _numbers(2 * count, np.dtype(np.float32)).reshape(2, -1) / 7
+        result = k.elementwise(op, k.ub(a), k.ub(b))
+        yield _vector(k, result, function(a, b), a.nbytes, config, op)
+
+
+def aggregate(config: Config, count: int) -> Iterator[Trial]:
+    """An embedding bag of ``count / 2`` random rows, as a whole job."""
+    table = distinct(prod(_BAG_TABLE)).reshape(_BAG_TABLE)
+    draw = partial(generator().randint, size=count // 2, dtype=np.int32)
+    columns, bags = draw(len(table)), draw(_BAGS)
+    for variant, rows in ("bags in order", np.sort(bags)), ("bags at random", bags):
+        k, sums = _kernel(config), np.zeros((_BAGS, table.shape[1]), table.dtype)
+        ops.aggregate(k, out := k.gm(sums), k.gm(rows), k.gm(table), k.gm(columns))
+        np.add.at(sums, rows, table[columns])
+        size = (len(np.unique(columns)) + len(np.unique(rows))) * table[0].nbytes
+        words = ceil_div(size + rows.nbytes + columns.nbytes, config.bus_bytes)
+        yield Trial(k, out, sums, table[columns].size, bus_words=words, variant=variant)
 
 
 def stream(op: Op, pattern: str, config: Config, count: int, batch: int = 0) -> Iterator[Trial]:

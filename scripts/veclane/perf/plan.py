@@ -61,18 +61,19 @@ class Plan:
         self.note(*(f"{name}: {note}" for note in workload.notes))
         usual: list[Op] = [op for op in workload.usual_ops if op in workload.samples]
         for op in ops or usual[: 1 if self.one_op else None]:
-            if not (sample := workload.samples.get(op)):
-                self.note(f"{name} has no {op} entry")
+            source: Op = "scatter" if op == "scatter-add" else op
+            if not (sample := workload.samples.get(source)):
+                self.note(f"{name} has no {source} entry")
                 continue
             self.cases.append(stream_case(name, op, sample, self.method, built_in=built_in))
             if sample.is_estimate:
                 self.note(f"{name} ({op}): {sample.summary}")
 
 
-def built_in_names(rates: Iterable[str]) -> dict[str, list[str]]:
-    """For a `Plan` that offers the patterns and these rates."""
-    groups = {"patterns": list(PATTERNS), "rates": list(rates)}
-    return groups | {name: [name] for members in groups.values() for name in members}
+def built_in_names(rates: Iterable[Case], grouped: Iterable[Case]) -> dict[str, list[str]]:
+    """For a `Plan` that offers the patterns and these rates. "rates" stands for the ``grouped``."""
+    groups = {"patterns": list(PATTERNS), "rates": [rate.name for rate in grouped]}
+    return groups | {name: [name] for name in (*PATTERNS, *(rate.name for rate in rates))}
 
 
 def is_path(source: str, folder: Path = Path()) -> bool:
@@ -86,8 +87,9 @@ def plan_bench(
 ) -> Plan:
     """Each source is a file, a folder or else the name of something built in."""
     # A case that is about another preset says nothing of the user's own hardware.
-    rates = [name for name in RATES if config == Config() or not RATES[name].preset]
-    plan = Plan(method, built_in_names(RATES) | {"rates": rates})
+    rates = [rate for rate in RATES.values() if config == Config() or not rate.preset]
+    rates = [rate for rate in rates if config.arithmetic or not rate.arithmetic]
+    plan = Plan(method, built_in_names(RATES.values(), rates))
     ops: list[Op] = [op] if op else []
     for source in sources:
         if not source:

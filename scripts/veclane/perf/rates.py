@@ -1,8 +1,9 @@
 """The rates that the lane is built to reach, each as a named case, and the cases of the demo.
 
 A case with variants reports its slowest: ``compares`` has the 12 types of number, ``select`` four
-sizes of data by three of mask, ``select-bits`` four sizes, and ``compress`` three. The size of
-``select`` is that of the wider of data and mask. Random tables have 2^20 elements.
+sizes of data by three of mask, ``select-bits`` four sizes, ``compress`` three, ``elementwise``
+five operations, and ``aggregate`` two orders. The size of ``select`` is that of the wider of data
+and mask. Random tables have 2^20 elements.
 """
 
 from collections.abc import Callable, Iterator
@@ -32,6 +33,7 @@ def rate_count(config: Config, length: int | None) -> int:
 
 def rate_cases(length: int | None) -> dict[str, Case]:
     rate, bus = partial(_case, length), Config().bus_bytes
+    sum_rate = partial(rate, arithmetic=True)
     gather, scatter = partial(kernels.stream, "gather"), partial(kernels.stream, "scatter")
     cases = (
         rate("compares", kernels.compares, target=31, unit="bytes"),
@@ -50,6 +52,11 @@ def rate_cases(length: int | None) -> dict[str, Case]:
         rate("load", kernels.load, target=0.95 * bus, unit="bytes"),
         rate("store", kernels.store, target=0.95 * bus, unit="bytes"),
         rate("take", partial(kernels.rows, "gather", whole=True), target=0.9 * bus, unit="bytes"),
+        sum_rate("elementwise", kernels.elementwise, target=28.5, unit="bytes"),
+        sum_rate(
+            "scatter-add-random", partial(kernels.stream, "scatter-add", "random"), target=0.85
+        ),
+        sum_rate("aggregate", kernels.aggregate, target=6.1),
         rate("wide-compares", kernels.compares, target=230, unit="bytes", preset="wide"),
         rate("wide-select", kernels.select, target=230, unit="bytes", preset="wide"),
     )

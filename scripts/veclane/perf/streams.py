@@ -7,7 +7,9 @@ from functools import partial
 import numpy as np
 
 from veclane import ops
+from veclane.isa.arithmetic import Reduce
 from veclane.isa.config import Config
+from veclane.isa.types import DType
 from veclane.kernel import GmTensor, Kernel, UbTensor, sparse_table
 from veclane.toolchain.cache import digest
 from veclane.workloads.method import Method
@@ -17,11 +19,14 @@ from veclane.workloads.workload import Op, index_type
 from .case import Case, Trial, ceil_div
 
 _PLAIN = Method()
+_REDUCE = {"scatter": None, "scatter-add": "add"}
 #: By the size of a type, how far it counts exactly both up and down.
 _EXACT_COUNT = {1: 127, 2: 251, 4: 1 << 24, 8: 1 << 24}
 
 
 def stream_case(name: str, op: Op, sample: Sample, method: Method, *, built_in: bool) -> Case:
+    if op == "scatter-add" and DType.of(method.element_type) not in Reduce.ADD.types:
+        raise ValueError(f"scatter-add does not support {method.dtype}")
     windows = [digest(window.indices.tobytes(), window.weight) for window in sample.windows]
     # The length has already done its work on the windows.
     content = digest(op, replace(method, length=None), windows)
@@ -62,6 +67,10 @@ def stream_trial(
     if op == "gather":
         expected = np.zeros_like(values)
         expected[inside] = contents[ranks]
+    elif op == "scatter-add":
+        expected = contents.copy()
+        with np.errstate(over="ignore"):
+            np.add.at(expected, ranks, values[inside])
     else:
         last_write = np.zeros(len(touched), np.intp)
         np.maximum.at(last_write, ranks, np.flatnonzero(inside))
@@ -71,6 +80,7 @@ def stream_trial(
     data_words = ceil_div(values.nbytes, config.bus_bytes)
     if method.whole:
         read, written = (words, data_words) if op == "gather" else (data_words, words)
+        read += words * (op == "scatter-add")
         words = max(ceil_div(indices.nbytes, config.bus_bytes) + read, written)
     cycles = max(ceil_div(len(stream), config.lanes), data_words if row else 0)
     rows = None if op == "gather" else touched
@@ -83,7 +93,9 @@ def _whole_job(
     index, pads = k.gm(indices), bool(indices.min() < 0)
     if op == "gather":
         return ops.take(k, table, index, fill=0 if pads else None, wrap_negative=not pads)
-    ops.index_copy(k, table, index, k.gm(values), drop=pads, wrap_negative=not pads)
+    ops.index_copy(
+        k, table, index, k.gm(values), reduce=_REDUCE[op], drop=pads, wrap_negative=not pads
+    )
     return table
 
 
@@ -97,10 +109,10 @@ def _commands(
                 k.gather_out_to_ub(table, index[part], size, dim=0, dst=tile[part])
             case "gather", _:
                 k.index_select(table, index[part], 0, size, dst=tile[part])
-            case "scatter", 1:
-                k.scatter_ub_to_out(table, tile[part], index[part], size, dim=0)
-            case "scatter", _:
-                k.index_put(table, index[part], tile[part], 0, size)
+            case _, 1:
+                k.scatter_ub_to_out(table, tile[part], index[part], size, dim=0, reduce=_REDUCE[op])
+            case _:
+                k.index_put(table, index[part], tile[part], 0, size, reduce=_REDUCE[op])
     return tile if op == "gather" else table
 
 

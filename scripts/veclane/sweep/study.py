@@ -23,7 +23,7 @@ from veclane.sim import Memory
 from veclane.sim.dram import DEVICES
 from veclane.sim.simulator import SIMULATORS
 from veclane.workloads.method import Method
-from veclane.workloads.workload import OPS, Op
+from veclane.workloads.workload import ALL_OPS, Op
 
 from .folder import is_output
 from .work import kernel_case
@@ -34,7 +34,9 @@ _MAX_CHARACTERS = 1 << 20
 _REALS = {"stall": "a chance, such as 0.1", "clock_mhz": "a number, such as 800"}
 _SYNTH = ("none", "area", "route")
 #: A sweep chooses the memory and the hardware, so it has no use for a rate that is about either.
-_BUILT_IN = built_in_names(r.name for r in RATES.values() if not (r.latency or r.preset))
+_RATES = [rate for rate in RATES.values() if not (rate.latency or rate.preset)]
+#: The group has the rates that every design can run.
+_BUILT_IN = built_in_names(_RATES, [rate for rate in _RATES if not rate.arithmetic])
 
 _TOP = "above the first table"
 _SETTINGS = ["base", "workloads", "op", "length", "dtype", "row", "synth", "backend"]
@@ -174,7 +176,7 @@ def _add_workload(plan: Plan, entry: object, top: Table, folder: Path) -> list[P
             f'a workload is a name in quotes, or {{ source = "NAME" }}, not {entry!r:.60}'
         )
     typed = table.get("op", top.get("op"))
-    ops = [] if typed is None else cast(list[Op], _names("op", typed, OPS))
+    ops = [] if typed is None else cast(list[Op], _names("op", typed, ALL_OPS))
 
     path, files = _path(folder, name), []
     if name in _BUILT_IN and path.exists():

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, get_args
 
 import numpy as np
 
@@ -12,8 +12,10 @@ from veclane.toolchain.disk import scratch
 from .method import Method
 from .sampling import Sample, Stream, Window, choose_windows
 
-Op = Literal["gather", "scatter"]
+Op = Literal["gather", "scatter", "scatter-add"]
+#: The ops that a source gives indices for. A scatter-add takes those of the scatter.
 OPS: tuple[Op, ...] = ("gather", "scatter")
+ALL_OPS: tuple[Op, ...] = get_args(Op)
 #: A stream that reaches 2^31 runs as uint32, and may then have no negative index.
 INDEX_RANGE = range(-MAX_BOUNDARY // 2, MAX_BOUNDARY)
 
