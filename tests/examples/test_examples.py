@@ -2,15 +2,16 @@
 
 import re
 import runpy
+import sys
 from pathlib import Path
 
 import pytest
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
-KERNELS = [path for path in sorted(EXAMPLES.glob("*.py")) if path.name != "spmv.py"]
 
 
-@pytest.mark.parametrize("path", KERNELS, ids=lambda path: path.stem)
-def test_example(path, capsys):
+@pytest.mark.parametrize("path", sorted(EXAMPLES.glob("*.py")), ids=lambda path: path.stem)
+def test_example(path, capsys, monkeypatch):
+    monkeypatch.setattr(sys, "argv", [path.name])
     runpy.run_path(str(path), run_name="__main__")
     assert re.search(r"\d+ cycles; equal to NumPy", capsys.readouterr().out)

@@ -93,12 +93,12 @@ def test_a_missed_target_is_a_failure(veclane, monkeypatch):
     assert "MISSED" not in veclane(*arguments, "--latency", "65").stdout
 
 
-def test_spmv_of_a_matrix_larger_than_a_tile(tmp_path, monkeypatch, capsys):
-    scipy.io.mmwrite(tmp_path / "m.mtx", scipy.sparse.random(40, 90, 0.1, random_state=0))
-    monkeypatch.setattr(sys, "argv", ["spmv.py", str(tmp_path / "m.mtx")])
-    main = runpy.run_path(SPMV)["main"]
-    main.__globals__["TILE"] = 250
-    main()
+@pytest.mark.parametrize(("order", "unit"), [("csr", 1), ("csc", 1j)])
+def test_spmv_of_a_file(tmp_path, monkeypatch, capsys, order, unit):
+    scipy.io.mmwrite(tmp_path / "m.mtx", unit * scipy.sparse.random(40, 90, 0.1, random_state=0))
+    options = "--order", order, "--backend", "verilator"
+    monkeypatch.setattr(sys, "argv", ["spmv.py", str(tmp_path / "m.mtx"), *options])
+    runpy.run_path(SPMV, run_name="__main__")
     printed = capsys.readouterr().out
     assert "40 x 90 with 360 entries: the product matches SciPy" in printed
     assert re.search(r"\d\.\d\d elements a cycle", printed)
