@@ -172,6 +172,15 @@ def test_one_half_of_a_tensor_into_the_other(default):
     assert cycles <= 10_500
 
 
+def test_small_independent_compares(default):
+    k = default.kernel()
+    for number in range(200):
+        k.compares(k.ub(np.arange(64, dtype=np.float32)), number, "LT")
+    cycles = default.run(k).cycles
+    print(f"{cycles:,} cycles")
+    assert cycles <= 2400
+
+
 def jobs():
     """Each is the name of a method of `Job`, its arguments, and its options."""
     odd_views = [view for view in VIEWS if view != "dense"]

@@ -1,6 +1,7 @@
 """``aggregate``: a gather, a product and a reducing scatter, with no stop in GM between them."""
 
 from dataclasses import replace
+from functools import partial
 from math import prod
 from typing import Any
 
@@ -110,7 +111,7 @@ def _loop(
             row = _without_padding(k, row, ub["column"], columns.boundary, ub["bits"], ub["kept"])
         rows.scatter(recording, tile, row, data, reduce)
 
-    estimates = columns.cycles, rows.cycles
+    estimates = columns.gather_cycles, partial(rows.scatter_cycles, reduce=reduce)
     order = still_axes(rows.base), rows.batched
     return Loop(rows.base.shape, list(buffers.values()), work, *estimates, *order)
 

@@ -49,7 +49,7 @@ def group_cycles(config: Config, shape: Shape, itemsize: int) -> int:
 
 
 def misses(config: Config, shape: Shape, lines: Callable[[Shape], float]) -> float:
-    """How often a tile misses, if each part of it touches ``lines(part)`` different lines.
+    """How often a tile misses, if each part of it brings in ``lines(part)`` lines.
 
     One slice of an axis finds the lines that the last one brought in, unless they were evicted.
     """
@@ -58,14 +58,17 @@ def misses(config: Config, shape: Shape, lines: Callable[[Shape], float]) -> flo
     for axis in reversed(range(len(shape))):
         part = (*part[:axis], *shape[axis:])
         survival = max(0, 1 - (touched / (config.cache_lines or 1)) ** 2)
-        touched, unshared = lines(part), count * shape[axis]
+        unshared = count * shape[axis]
+        touched = min(lines(part), unshared)
         count = survival * touched + (1 - survival) * unshared
     return count
 
 
-def distinct(draws: float, choices: float) -> float:
-    """How many different results to expect of random draws."""
-    return -choices * expm1(-draws / choices)
+def random_misses(config: Config, draws: float, lines: float) -> float:
+    """How often random draws from so many ``lines`` miss, if the cache starts empty."""
+    held = min(lines, config.cache_lines or 1)
+    cold = -held * expm1(-draws / held)
+    return cold + (draws - cold) * (1 - held / lines)
 
 
 def bus_words(config: Config, view: GmTensor) -> float:

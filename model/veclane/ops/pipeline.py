@@ -7,7 +7,6 @@ from dataclasses import replace
 from math import prod
 
 from veclane.isa.command import Dialect
-from veclane.isa.types import BLOCK_BYTES
 from veclane.kernel import Kernel, dma
 from veclane.kernel.integers import flag
 from veclane.kernel.kernel import recording_of
@@ -19,8 +18,6 @@ from .cost import fastest_form, likely_config
 from .loop import Buffer, Loop
 from .tiling import Tiling
 
-#: Sets of buffers, which tiles take in turn.
-SLOTS = 3
 #: The scratch area is this fraction of the kernel's ``ub_bytes``.
 SCRATCH_SHARE = 4
 MAX_TILES = 1 << 20
@@ -52,24 +49,21 @@ def run_fastest(recording: Recording, loops: Iterable[Loop]) -> None:
     if not prod(plain.shape):
         return
     scratch, config = _scratch(recording), likely_config(recording.ub_bytes)
-    slots = min(SLOTS, len(scratch) // (len(plain.buffers) * BLOCK_BYTES))
-    slot_bytes = len(scratch) // (slots * BLOCK_BYTES) * BLOCK_BYTES
-
-    tiling = Tiling.fitted(plain, config, slot_bytes)
+    tiling = Tiling.fitted(plain, config, scratch)
     to_beat = tiling.cycles * (1 - _MARGIN_SHARE) - _MARGIN_CYCLES
     for loop in loops:
-        if (other := Tiling.fitted(loop, config, slot_bytes)).cycles < to_beat:
+        if (other := Tiling.fitted(loop, config, scratch)).cycles < to_beat:
             tiling, to_beat = other, other.cycles
     if tiling.count > MAX_TILES:
         raise ValueError(
             f"{prod(plain.shape)} elements take {tiling.count} tiles through a scratch area of "
             f"{len(scratch)} bytes, and the limit for one call is {MAX_TILES}"
         )
-    _run(recording, tiling, scratch[::slot_bytes][:slots])
+    _run(recording, tiling)
 
 
-def _run(recording: Recording, tiling: Tiling, slots: range) -> None:
-    buffers = tiling.loop.buffers
+def _run(recording: Recording, tiling: Tiling) -> None:
+    buffers, slots = tiling.loop.buffers, tiling.slots
     loaded: dict[Buffer, tuple[GmTensor, UbTensor]] = {}
 
     def operands(view: GmTensor, tensor: UbTensor) -> tuple[GmTensor, UbTensor]:

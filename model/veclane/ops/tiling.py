@@ -2,13 +2,13 @@
 
 from bisect import bisect_right
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import product
-from math import ceil, prod
+from math import prod
 
 from veclane.isa.config import Config
-from veclane.isa.types import MAX_RANK
+from veclane.isa.types import BLOCK_BYTES, MAX_RANK
 from veclane.kernel.integers import Shape
 from veclane.kernel.tensor import GmTensor
 
@@ -19,40 +19,50 @@ from .views import corner
 #: A command keeps one of its axes for the index.
 _TILE_AXES = MAX_RANK - 1
 #: What a tile costs besides its transfers.
-_TILE_CYCLES = 64
+_TILE_CYCLES = 40
 #: The reader and the writer overlap, but for about this share of the less busy one's time.
 _EXPOSED = 0.25
-#: A tile that is shorter than this no longer hides the memory's latency.
-_SHORTEST_CYCLES = 128
+#: Sets of buffers, which tiles take in turn. With three, a load never waits for its buffer.
+_SLOTS = 3
+#: With two, a tile may be larger, but it waits for the memory about this long.
+_WAIT_CYCLES = 128
 #: A job that is shorter than this is one tile, if it fits.
-_SMALL_JOB_CYCLES = 4 * _SHORTEST_CYCLES
+_SMALL_JOB_CYCLES = 512
 #: A length keeps this many significant bits, so that long tiles start on bus words.
 _LENGTH_BITS = 5
 
 
 @dataclass(frozen=True)
 class Tiling:
-    """A loop in tiles of at most ``shape``, on a lane like ``config``."""
+    """A loop in tiles of at most ``shape``, through ``scratch`` on a lane like ``config``."""
 
     loop: Loop
     shape: Shape
     config: Config
+    scratch: range
 
     @staticmethod
-    def fitted(loop: Loop, config: Config, space: int) -> "Tiling":
-        """Grow a tile from one element until its buffers fill ``space`` bytes.
+    def fitted(loop: Loop, config: Config, scratch: range) -> "Tiling":
+        """Grow a tile from one element until its buffers fill a third of ``scratch``, then half.
 
-        Each step doubles the axis that saves most time, and the fastest step is the result. So a
-        tile is a run of whole rows, unless an operand is transposed or broadcast.
+        Each step doubles the axis that saves most time, and the result is at or near the fastest
+        step. So a tile is a run of whole rows, unless an operand is transposed or broadcast.
         """
-        whole = Tiling(loop, loop.shape, config)
-        is_small = loop.space(loop.shape) <= space and whole._is_valid()
-        if is_small and whole.cycles < _SMALL_JOB_CYCLES:
+        whole = Tiling(loop, loop.shape, config, scratch)
+        if whole._fits(_SLOTS) and whole._is_valid() and whole.cycles < _SMALL_JOB_CYCLES:
             return whole
-        steps = [Tiling(loop, (1,) * len(loop.shape), config)]
-        while grown := list(steps[-1]._grown(space)):
-            steps.append(min(grown, key=_cycles))
-        return min(reversed(steps), key=_cycles)
+        steps = [replace(whole, shape=(1,) * len(loop.shape))]
+        for slots in _SLOTS, _SLOTS - 1:
+            while grown := list(steps[-1]._grown(whole._slot_bytes(slots))):
+                steps.append(min(grown, key=_cycles))
+        best = min(reversed(steps), key=_cycles)
+        return min(best, best._shrunk(), key=_cycles)
+
+    @property
+    def slots(self) -> range:
+        """The address of each set of buffers."""
+        count = _SLOTS if self._fits(_SLOTS) else _SLOTS - 1
+        return self.scratch[:: self._slot_bytes(count)][:count]
 
     @property
     def count(self) -> int:
@@ -66,18 +76,20 @@ class Tiling:
             estimate(config, self.shape) if estimate else 0
             for estimate in (loop.gather, loop.scatter)
         )
-        reader, writer, one_tile = tiles * gather, tiles * scatter, gather + scatter
+        loads, all_loads, stores = 0, 0, 0
         for buffer in loop.buffers:
             if buffer.source is not None:
-                one_tile += (load := self._transfer(buffer.source))
-                reader += self._loads(buffer.source) * load
+                loads += (load := self._transfer(buffer.source))
+                all_loads += self._loads(buffer.source) * load
             if buffer.sink is not None:
-                one_tile += (store := self._transfer(buffer.sink))
-                writer += tiles * store
+                stores += self._transfer(buffer.sink)
+        reader, writer = all_loads + tiles * gather, tiles * (scatter + stores)
         busy = max(reader, writer) + _EXPOSED * min(reader, writer)
-        ends = min(one_tile, _SHORTEST_CYCLES) if self._is_tapered else one_tile
+        # The slowest stage is idle while the first tile comes to it, and the last one leaves.
+        ends = sum(sorted([loads, gather, scatter, stores])[:-1])
+        overhead = _TILE_CYCLES + (0 if self._fits(_SLOTS) else _WAIT_CYCLES)
         # Rounding makes ties exact, which the innermost axis then wins.
-        return round(busy + _TILE_CYCLES * tiles + ends, 3)
+        return round(busy + overhead * tiles + ends, 3)
 
     def __iter__(self) -> Iterator[Tile]:
         """Every tile, in row-major order."""
@@ -85,26 +97,13 @@ class Tiling:
             [slice(start, min(start + length, size)) for start in range(0, size, length)]
             for size, length in zip(self.loop.shape, self.shape, strict=True)
         ]
-        if self._is_tapered:
-            cuts[0] = list(self._tapered())
         return product(*cuts)
 
-    @property
-    def _is_tapered(self) -> bool:
-        """Whether only the first axis is cut. A source that all tiles share needs equal ones."""
-        sources = (buffer.source for buffer in self.loop.buffers if buffer.source is not None)
-        has_whole_rows = bool(self.shape) and self.shape[1:] == self.loop.shape[1:]
-        return has_whole_rows and all(source.strides[0] for source in sources)
+    def _slot_bytes(self, slots: int) -> int:
+        return len(self.scratch) // (slots * BLOCK_BYTES) * BLOCK_BYTES
 
-    def _tapered(self) -> Iterator[slice]:
-        """Cuts of the first axis, which are short at both ends, where no other tile overlaps."""
-        start, size, longest = 0, self.loop.shape[0], self.shape[0]
-        shortest = _rounded(ceil(_SHORTEST_CYCLES * size / self.cycles))
-        while start < size:
-            length = min(longest, max(shortest, _rounded(min(start, (size - start) // 2))))
-            if size - start <= min(longest, 2 * shortest):
-                length = size - start
-            yield slice(start, start := start + length)
+    def _fits(self, slots: int) -> bool:
+        return self.loop.space(self.shape) <= self._slot_bytes(slots)
 
     @property
     def _counts(self) -> list[float]:
@@ -133,9 +132,17 @@ class Tiling:
                 length = _rounded(
                     bisect_right(lengths, space, key=lambda n: self.loop.space(longer(n)))
                 )
-            tiling = Tiling(self.loop, longer(length), self.config)
+            tiling = replace(self, shape=longer(length))
             if length > self.shape[axis] and tiling._is_valid():
                 yield tiling
+
+    def _shrunk(self) -> "Tiling":
+        """A quarter shorter on the outermost axis that is longer than 1."""
+        axis = next((axis for axis, length in enumerate(self.shape) if length > 1), None)
+        if axis is None:
+            return self
+        length = _rounded(self.shape[axis] * 3 // 4)
+        return replace(self, shape=(*self.shape[:axis], length, *self.shape[axis + 1 :]))
 
     def _is_valid(self) -> bool:
         long = [axis for axis, length in enumerate(self.shape) if length > 1]

@@ -1,6 +1,7 @@
 """Reading or writing the elements of a walk, from GM to GM."""
 
 from dataclasses import replace
+from functools import partial
 from math import gcd
 from typing import Any
 
@@ -42,10 +43,11 @@ def write(recording: Recording, walk: Walk, values: GmTensor | Scalar, reduce: s
         def work(tile: Tile, index: UbTensor, data: UbTensor) -> None:
             walk.scatter(recording, tile, index, data if source else scalar, reduce)
 
-        # A scalar's buffer stays unused, but the lane takes no tile that UB could not hold.
+        # A scalar's buffer stays unused, but index_put takes no tile that UB could not hold.
         buffers = [walk.index_buffer(), Buffer(walk.base.dtype, next(iter(source), None))]
         order = {"ordered": still_axes(walk.base), "single": walk.batched}
-        return Loop(walk.base.shape, buffers, work, scatter=walk.cycles, **order)
+        cycles = partial(walk.scatter_cycles, reduce=reduce)
+        return Loop(walk.base.shape, buffers, work, scatter=cycles, **order)
 
     run_fastest(recording, (loop(*form) for form in forms([walk], sources, writes=True)))
 
@@ -67,7 +69,7 @@ def _gather(recording: Recording, walk: Walk, sinks: list[GmTensor], fill: Any) 
             walk.gather(recording, tile, index, fill, data)
 
         buffers = [walk.index_buffer(), Buffer(walk.base.dtype, sink=next(iter(sink), None))]
-        return Loop(walk.base.shape, buffers, work, gather=walk.cycles, single=walk.batched)
+        return Loop(walk.base.shape, buffers, work, walk.gather_cycles, single=walk.batched)
 
     run_fastest(recording, (loop(*form) for form in forms([walk], sinks, writes=False)))
 

@@ -12,7 +12,7 @@ from veclane.kernel.integers import Shape
 from veclane.kernel.recording import Recording
 from veclane.kernel.tensor import GmTensor, UbTensor
 
-from .cost import burst_cycles, bus_words, distinct, group_cycles, misses
+from .cost import burst_cycles, bus_words, group_cycles, misses, random_misses
 from .loop import Buffer, Tile
 from .views import arrangements, broadcast, common_shape, corner, repeated, still_axes, with_axis
 
@@ -87,24 +87,42 @@ class Walk:
         else:
             indexed.index_put_tile(recording, arguments, shape, value)
 
-    def cycles(self, config: Config, tile_shape: Shape) -> float:
-        """An estimate for one tile, if the indices are random."""
+    def gather_cycles(self, config: Config, tile_shape: Shape) -> float:
+        """An estimate for one tile. Tiles that all draw on the whole table keep its lines."""
+        cycles, lines = self._cost(config, tile_shape)
+        base = corner(self.base, tile_shape)
+        if self._table(base).extent == self._table(self.base).extent:
+            in_all = misses(config, self.base.shape, partial(self._lines, config))
+            lines = min(lines, in_all * base.size / self.base.size)
+        return cycles + lines
+
+    def scatter_cycles(self, config: Config, tile_shape: Shape, *, reduce: str | None) -> float:
+        """An estimate for one tile, which ends by writing out the lines that it combined in."""
+        cycles, lines = self._cost(config, tile_shape)
+        combined = lines if reduce else max(0, prod(tile_shape) - lines)
+        return cycles + lines + min(lines, combined, config.cache_lines)
+
+    def _cost(self, config: Config, tile_shape: Shape) -> tuple[float, float]:
+        """A tile's cycles if it never misses, and its misses if the indices are random."""
         base = corner(self.base, tile_shape)
         table, dim, shape = self._operand(base)
         has_rows = self.listed is not None and dim < len(shape) - 1
         if has_rows and table.strides[-1] == 1:
-            return burst_cycles(config, shape, table)
+            return burst_cycles(config, shape, table), 0
         itemsize = max(base.dtype.itemsize, 1 if has_rows else self.indices.dtype.itemsize)
         lines = misses(config, tile_shape, partial(self._lines, config))
-        return group_cycles(config, shape, itemsize) + lines
+        return group_cycles(config, shape, itemsize), lines
 
     def _lines(self, config: Config, shape: Shape) -> float:
-        """How many different lines that part of a tile is likely to touch."""
+        """How many lines that part of a tile is likely to bring in."""
         base, still = corner(self.base, shape), still_axes(self.indices)
         one_slice = corner(base, [n if d in still else 1 for d, n in enumerate(shape)])
         draws = base.size // one_slice.size * bus_words(config, one_slice)
-        table = with_axis(base, 0, self.boundary or 1, self.stride)
-        return distinct(draws, bus_words(config, table))
+        return random_misses(config, draws, bus_words(config, self._table(base)))
+
+    def _table(self, base: GmTensor) -> GmTensor:
+        """All that the positions of ``base`` could name."""
+        return with_axis(base, 0, self.boundary or 1, self.stride)
 
     def _arguments(
         self, recording: Recording, tile: Tile, index: UbTensor
