@@ -106,10 +106,9 @@ class Lane(wiring.Component):
             "writer_tile": self._writer.tile,
             **{f"{name}_index": generator.index for name, generator in self._generators.items()},
         }
-        writers = {"reader_tile": self._reader.tile}
-        if has_loader(self._config):
-            writers["loader_tile"] = self._reader.direct_tile
-        writers["vector_dst"] = self._vector.dst
+        # The loader goes first. Behind a slower gather it would keep meeting it, bank after bank.
+        writers = {"loader_tile": self._reader.direct_tile} if has_loader(self._config) else {}
+        writers |= {"reader_tile": self._reader.tile, "vector_dst": self._vector.dst}
         m.submodules.buffer = buffer = UnifiedBuffer(
             self._config,
             readers={name: len(port.word.p) // 8 for name, port in readers.items()},
