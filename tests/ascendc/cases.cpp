@@ -233,19 +233,22 @@ CASE(copies_with_gaps)
 
 CASE(copies_with_padding)
 {
-    Array<int16_t> x(40), both(48), right(32), bare(32), compact(16), out(40, 2), old(40, 2);
+    Array<int16_t> x(40), both(48), right(32), bare(32), filled(16), compact(16);
+    Array<int16_t> out(40, 2), old(40, 2);
     EACH(i, 40) x[i] = 100 + i;
     launch([&] {
         const auto a = local<int16_t>(48);
         Duplicate(a, -1, 48);
         DataCopyPad(a, x.global(), DataCopyExtParams{2, 10, 4, 1, 0}, {true, 2, 1, 7});
         store(both, a);
-        SetPadValue<int16_t>(8);
-        DataCopyPad(a, x.global()[7], DataCopyExtParams{2, 10, -24, 0, 0}, {false, 0, 1, 7});
-        store(right, a);
         DataCopyPad(a, x.global(), DataCopyParams{2, 10, 4, 0}, DataCopyPadParams{});
         store(bare, a);
         DataCopyPad(out.global()[1], a, {2, 10, 0, 6, 0});
+        DataCopyPad(a, x.global(), DataCopyExtParams{1, 10, 0, 0, 0}, {true, 0, 0, 6});
+        store(filled, a);
+        SetPadValue<int16_t>(8);
+        DataCopyPad(a, x.global()[7], DataCopyExtParams{2, 10, -24, 0, 0}, {false, 0, 1, 7});
+        store(right, a);
         DataCopyPad<int16_t, PaddingMode::Compact>(a, x.global(), {2, 10, 4, 0, 0}, {true, 0, 0, 9});
         store(compact, a);
         DataCopyPad<int16_t, PaddingMode::Compact>(out.global()[20], a, {2, 10, 0, 6, 0});
@@ -253,6 +256,7 @@ CASE(copies_with_padding)
     EACH(i, 48) CHECK(both[i] == (i / 16 == 1 ? -1 : i % 16 < 2 || i % 16 > 6 ? 7 : 98 + i / 32 * 7 + i % 16));
     EACH(i, 32) CHECK(right[i] == (i % 16 < 5 ? 107 - i / 16 * 7 + i % 16 : 8));
     EACH(i, 32) CHECK(bare[i] == 100 + i / 16 * 7 + (i % 16 < 5 ? i % 16 : 0));
+    EACH(i, 16) CHECK(filled[i] == (i < 5 ? 100 + i : 6));
     EACH(i, 16) CHECK(compact[i] == (i < 10 ? 100 + i / 5 * 7 + i % 5 : 9));
     EACH(i, 40) {
         const int at = i < 20 ? i - 1 : i - 20;

@@ -8,7 +8,10 @@ import pytest
 from veclane import launch
 from veclane.ascendc import compile_program, run_program
 from veclane.launch import Device
-from veclane.sim import Config, Memory
+from veclane.sim import Config, Memory, Mismatch
+from veclane.sim.user_verilog import UserVerilog
+
+from ..diagnose.bugs import broken
 
 CASES, ERRORS = (Path(__file__).with_name(name) for name in ("cases.cpp", "errors.cpp"))
 NAMES = re.findall(r"^CASE\((\w+)\)", CASES.read_text(), re.MULTILINE)
@@ -54,6 +57,15 @@ def test_scalar_loads_are_counted_and_charged(program):
     assert 6 * 200 < record.cycles < 7 * 200 + 300
     lines = CASES.read_text().splitlines()
     assert all("links." in lines[each["line"] - 1] for each in record.profile)
+
+
+@pytest.mark.slow
+def test_a_mismatch_names_the_line(program, tmp_path):
+    (lane := tmp_path / "lane.v").write_text(broken("the last word is selected backwards"))
+    with pytest.raises(Mismatch, match=r"wrong: Select at .*cases\.cpp:\d+\n +Select\(c, m, a, b,"):
+        run_program(
+            program, ["select_by_bits"], Device(config=TINY, verilog=UserVerilog.read([lane]))
+        )
 
 
 def test_a_copy_of_part_of_a_block_is_warned_of(program, capsys):

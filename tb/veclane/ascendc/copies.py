@@ -66,7 +66,8 @@ def load_padded(
     if not (rows.number and rows.length):
         return
     size = dst.dtype.itemsize
-    value = immediate(padding.bits if padding.has_value else core.registers.pad_bits)
+    bits = padding.bits if padding.has_value else core.registers.pad_bits
+    value = immediate(bits or 0)
     if is_compact:
         _load(core, dst, src, _Layout(rows.number, rows.length, rows.length, 0, rows.src_gap))
         _pad_block(core, dst, dst.address + rows.number * rows.length, value)
@@ -76,7 +77,7 @@ def load_padded(
     width = whole_blocks(rows.length + (padding.left + padding.right) * size)
     layout = _Layout(rows.number, rows.length, width, BLOCK_BYTES * rows.dst_gap, rows.src_gap)
     _load(core, dst, src, layout, value, padding.left)
-    if not (padding.left or padding.right):
+    if bits is None and not (padding.left or padding.right):
         # The vendor then fills the last block of each row with the row's first element.
         for start in range(dst.address, dst.address + _ub_span(layout), layout.ub_pitch):
             _pad_block(core, dst, start + rows.length, Operand(Source.ELEMENT, start))

@@ -25,7 +25,7 @@ class Registers:
 
     mask: int | None = None
     """None until this block loads the lane's mask register."""
-    pad_bits: int = 0
+    pad_bits: int | None = None
     reduce: Reduce = Reduce.NONE
     reduce_type: DType | None = None
 

@@ -166,8 +166,15 @@ __attribute__((constructor(101))) void start()
         perror("veclane: cannot reserve 256 GiB of addresses for GM (see ulimit -v)");
         _exit(EXIT_FAILURE);
     }
+    // The handler has a stack of its own, in case the program has overflowed the other.
+    static char spare[256 << 10];
+    const stack_t stack = {.ss_sp = spare, .ss_flags = 0, .ss_size = sizeof spare};
+    sigaltstack(&stack, nullptr);
+    struct sigaction action = {};
+    action.sa_handler = report_signal;
+    action.sa_flags = SA_ONSTACK;
     for (int number : {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT}) {
-        signal(number, report_signal);
+        sigaction(number, &action, nullptr);
     }
 }
 
