@@ -13,14 +13,20 @@ from veclane.sim.user_verilog import UserVerilog
 
 from ..diagnose.bugs import broken
 
+
+def _marks(line):
+    """The restrictions of the vendor's two pages are checked in every run."""
+    return () if re.search(r"Compares|Select", line) else pytest.mark.slow
+
+
 CASES, ERRORS = (Path(__file__).with_name(name) for name in ("cases.cpp", "errors.cpp"))
 NAMES = re.findall(r"^CASE\((\w+)\)", CASES.read_text(), re.MULTILINE)
 ERROR_LINES = [
-    pytest.param(number, *found.groups(), id=f"line{number}")
+    pytest.param(number, *found.groups(), id=f"line{number}", marks=_marks(line))
     for number, line in enumerate(ERRORS.read_text().splitlines(), start=1)
     if (found := re.match(r' +(\w+)\("(.*?)", ', line))
 ]
-TINY = Config.preset("tiny")
+TINY, SMALL = Config.preset("tiny"), Config(ub_bytes=4096)
 
 
 @pytest.fixture(scope="module")
@@ -38,7 +44,7 @@ def test_case(program, name, backend):
 @pytest.mark.parametrize(("line", "kind", "message"), ERROR_LINES)
 def test_error(program, line, kind, message):
     with pytest.raises(getattr(launch, kind), match=re.escape(message)) as caught:
-        run_program(program, [str(line)], Device(backend="model"))
+        run_program(program, [str(line)], Device(backend="model", config=SMALL))
     assert caught.type.__name__ == kind
     assert str(caught.value).startswith(f"{ERRORS}:{line}: ")
     assert f'\n    {kind}("' in str(caught.value)

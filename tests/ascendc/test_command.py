@@ -7,9 +7,10 @@ from pathlib import Path
 
 import pytest
 
-from veclane.ascendc import compile_program, run_program
+from veclane.ascendc import compile_program
 from veclane.ascendc.rewrite import rewrite
-from veclane.launch import Device, Unsupported
+from veclane.launch import Unsupported
+from veclane.toolchain.errors import ToolError
 
 EXAMPLE = Path(__file__).parents[2] / "examples" / "masked_scores.cpp"
 
@@ -32,6 +33,12 @@ int main(int, char** argv) {
     printf("got %d\\n", x[9]);
 }
 """
+GM_OPERAND = """#include "kernel_operator.h"
+using namespace AscendC;
+void f(LocalTensor<uint8_t> bits, GlobalTensor<float> x) {
+    Compares(bits, x, 0.0f, CMPMODE::LT, 64);
+}
+"""
 
 
 def ascendc(*arguments, cwd=None):
@@ -48,6 +55,7 @@ def test_the_example(backend):
     assert "masked_scores.cpp:57" in done.stdout
 
 
+@pytest.mark.slow
 def test_a_program_in_several_files(tmp_path):
     folder = tmp_path / 'my "sources" é'
     (folder / "include").mkdir(parents=True)
@@ -86,18 +94,28 @@ def test_a_missing_name_is_refused_with_status_2(tmp_path):
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("text", "message"),
     [
         ('\n#include "lib/matmul_intf.h"', r"a\.cpp:2: .* lib/matmul_intf\.h: No such file"),
         ("int main() {\n  return 1 +;\n}", r"a\.cpp:2: the program does not compile: expected"),
+        (GM_OPERAND, r"a\.cpp:4: .* must be a LocalTensor"),
         ("void kernel() {}", "does not define main: name the file that defines it with --source"),
     ],
 )
 def test_a_file_that_does_not_compile(tmp_path, text, message):
     (tmp_path / "a.cpp").write_text(text)
     with pytest.raises(Unsupported, match=message):
-        run_program(compile_program([tmp_path / "a.cpp"]), [], Device(backend="model"))
+        compile_program([tmp_path / "a.cpp"])
+
+
+def test_a_missing_compiler_is_named(tmp_path, monkeypatch):
+    monkeypatch.setenv("PATH", str(tmp_path))
+    monkeypatch.setenv("VECLANE_CACHE", str(tmp_path))
+    monkeypatch.setenv("VECLANE_NO_INSTALL", "1")
+    with pytest.raises(ToolError, match=r"g\+\+ is not on PATH\. Put g\+\+ 9\.1 or later on PATH"):
+        compile_program([EXAMPLE])
 
 
 @pytest.mark.parametrize(

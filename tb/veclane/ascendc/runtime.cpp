@@ -36,8 +36,8 @@ enum Request : uint64_t { RETURN, READ, WRITE };
 void transfer(Request request, void* data, size_t size)
 {
     for (char* next = static_cast<char*>(data); size;) {
-        const int socket = fileno(channel);
-        const ssize_t moved = request == READ ? write(socket, next, size) : read(socket, next, size);
+        const int link = fileno(channel);
+        const ssize_t moved = request == READ ? write(link, next, size) : read(link, next, size);
         if (moved > 0) {
             next += moved;
             size -= moved;
@@ -106,8 +106,9 @@ int newest_watch = 0;
 void remember(const char* first, const char* end)
 {
     for (Watch& watch : watches) {
-        const char* const stop = watch.address + watch.size < end ? watch.address + watch.size : end;
-        for (const char* at = watch.address > first ? watch.address : first; at < stop; at++) {
+        const char* const stop = watch.address + watch.size;
+        for (const char* at = first > watch.address ? first : watch.address;
+             at < end && at < stop; at++) {
             watch.before[at - watch.address] = *at;
         }
     }
@@ -118,8 +119,8 @@ void report_stores(bool only_changes = false)
 {
     for (int age = 0; age < WATCHES; age++) {
         Watch& watch = watches[(newest_watch + WATCHES - age) % WATCHES];
-        const bool has_changed = watch.size && __real_memcmp(watch.before, watch.address, watch.size);
-        if (has_changed || (watch.is_due && !only_changes)) {
+        const bool changed = watch.size && __real_memcmp(watch.before, watch.address, watch.size);
+        if (changed || (watch.is_due && !only_changes)) {
             exchange("pointers.stored", "pointer", {int64_t(watch.address), int64_t(watch.size)});
             remember(watch.address, watch.address + watch.size);
             watch.is_due = false;
@@ -232,7 +233,7 @@ void end_launch()
 // It leaves out the C library's functions, so the linker's --wrap sends those here.
 extern "C" {
 
-#define ACCESS_HOOKS(size)                                                                \
+#define ACCESS_HOOKS(size)                                                                  \
     void __asan_load##size##_noabort(void* at) { veclane::report_access(at, size, false); } \
     void __asan_store##size##_noabort(void* at) { veclane::report_access(at, size, true); }
 

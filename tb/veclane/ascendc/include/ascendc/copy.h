@@ -65,16 +65,16 @@ Argument padding(const AscendC::DataCopyPadExtParams<T>& pad)
 
 namespace AscendC {
 
-#define VECLANE_DATA_COPY(Dst, Src)                                                   \
-    template <typename T>                                                             \
-    void DataCopy(const Dst<T>& dst, const Src<T>& src, int64_t count)                \
-    {                                                                                 \
-        veclane::call("copies.elements", "DataCopy", {dst, src, count});                \
-    }                                                                                 \
-    template <typename T>                                                             \
-    void DataCopy(const Dst<T>& dst, const Src<T>& src, const DataCopyParams& params) \
-    {                                                                                 \
-        veclane::call("copies.blocks", "DataCopy", {dst, src, veclane::rows(params)});  \
+#define VECLANE_DATA_COPY(Dst, Src)                                                    \
+    template <typename T>                                                              \
+    void DataCopy(const Dst<T>& dst, const Src<T>& src, int64_t count)                 \
+    {                                                                                  \
+        veclane::call("copies.elements", "DataCopy", {dst, src, count});               \
+    }                                                                                  \
+    template <typename T>                                                              \
+    void DataCopy(const Dst<T>& dst, const Src<T>& src, const DataCopyParams& params)  \
+    {                                                                                  \
+        veclane::call("copies.blocks", "DataCopy", {dst, src, veclane::rows(params)}); \
     }
 
 VECLANE_DATA_COPY(LocalTensor, GlobalTensor)
@@ -101,14 +101,16 @@ template <typename T, PaddingMode mode = PaddingMode::Normal>
 void DataCopyPad(const GlobalTensor<T>& dst, const LocalTensor<T>& src,
                  const DataCopyExtParams& params)
 {
-    veclane::call("copies.store_padded", "DataCopyPad", {dst, src, veclane::rows(params), int64_t(mode)});
+    veclane::call("copies.store_padded", "DataCopyPad",
+                  {dst, src, veclane::rows(params), int64_t(mode)});
 }
 
 template <typename T, PaddingMode mode = PaddingMode::Normal>
 void DataCopyPad(const GlobalTensor<T>& dst, const LocalTensor<T>& src,
                  const DataCopyParams& params)
 {
-    veclane::call("copies.store_padded", "DataCopyPad", {dst, src, veclane::rows(params), int64_t(mode)});
+    veclane::call("copies.store_padded", "DataCopyPad",
+                  {dst, src, veclane::rows(params), int64_t(mode)});
 }
 
 template <typename T, TPosition = TPosition::MAX>
@@ -118,10 +120,10 @@ void SetPadValue(T value)
 }
 
 // Until SetAtomicNone, a copy to GM combines its values with those that are there.
-#define VECLANE_SET_ATOMIC(Name, reduce)                                       \
-    template <typename T>                                                      \
-    void Name()                                                                \
-    {                                                                          \
+#define VECLANE_SET_ATOMIC(Name, reduce)                                           \
+    template <typename T>                                                          \
+    void Name()                                                                    \
+    {                                                                              \
         veclane::call("copies.set_atomic", #Name, {reduce, veclane::scalar(T())}); \
     }
 

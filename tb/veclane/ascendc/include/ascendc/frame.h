@@ -75,7 +75,10 @@ constexpr uint32_t DivCeil(veclane::Integer a, veclane::Integer b)
 }
 constexpr uint32_t Ceil(veclane::Integer a, veclane::Integer b) { return DivCeil(a, b); }
 constexpr int32_t CeilDivision(veclane::Integer a, veclane::Integer b) { return DivCeil(a, b); }
-constexpr uint32_t AlignUp(veclane::Integer a, veclane::Integer b) { return DivCeil(a, b) * b.value; }
+constexpr uint32_t AlignUp(veclane::Integer a, veclane::Integer b)
+{
+    return DivCeil(a, b) * b.value;
+}
 
 constexpr float ToFloat(bfloat16_t value) { return value; }
 constexpr bfloat16_t ToBfloat16(float value) { return value; }

@@ -65,11 +65,11 @@ private:
     uint16_t bits_;
 };
 
-#define VECLANE_OPERATOR(op)                                   \
-    template <int M>                                           \
+#define VECLANE_OPERATOR(op)                                     \
+    template <int M>                                             \
     constexpr Float16<M> operator op(Float16<M> a, Float16<M> b) \
-    {                                                          \
-        return float(a) op float(b);                           \
+    {                                                            \
+        return float(a) op float(b);                             \
     }
 
 VECLANE_OPERATOR(+)

@@ -1,5 +1,5 @@
-// Ops that the lane lacks, and forms that it lacks of ops that it has. They compile, and are refused
-// if they run. Any other name of the vendor's is refused by the compiler's error.
+// Ops that the lane lacks, and forms that it lacks of ops that it has. They compile, and are
+// refused if they run. Any other name of the vendor's is refused by the compiler's error.
 #pragma once
 
 #include "vector.h"
@@ -39,20 +39,20 @@ inline void refuse_repeats(const char* name)
 namespace AscendC {
 
 // Declares Name for both ways in which its template arguments may be given.
-#define VECLANE_NO_REPEATS(Name, ...)                        \
-    template <typename = void, bool = true>                  \
-    void Name(__VA_ARGS__)                                   \
-    {                                                        \
-        veclane::refuse_repeats(#Name);                      \
-    }                                                        \
-    template <typename, typename, bool = true>               \
-    void Name(__VA_ARGS__)                                   \
-    {                                                        \
-        veclane::refuse_repeats(#Name);                      \
+#define VECLANE_NO_REPEATS(Name, ...)          \
+    template <typename = void, bool = true>    \
+    void Name(__VA_ARGS__)                     \
+    {                                          \
+        veclane::refuse_repeats(#Name);        \
+    }                                          \
+    template <typename, typename, bool = true> \
+    void Name(__VA_ARGS__)                     \
+    {                                          \
+        veclane::refuse_repeats(#Name);        \
     }
 
 #define VECLANE_ANY_3 veclane::Any, veclane::Any, veclane::Any
-#define VECLANE_NO_ELEMENTWISE_REPEATS(Name)                                                 \
+#define VECLANE_NO_ELEMENTWISE_REPEATS(Name)                                                  \
     VECLANE_NO_REPEATS(Name, VECLANE_ANY_3, veclane::Any, int64_t, const BinaryRepeatParams&) \
     VECLANE_NO_REPEATS(Name##s, VECLANE_ANY_3, veclane::Any, int64_t, const UnaryRepeatParams&)
 
@@ -69,20 +69,20 @@ VECLANE_NO_REPEATS(Compare, VECLANE_ANY_3, VECLANE_ANY_3, const BinaryRepeatPara
 VECLANE_NO_REPEATS(Compare, VECLANE_ANY_3, veclane::Any, const BinaryRepeatParams&)
 VECLANE_NO_REPEATS(Select, VECLANE_ANY_3, VECLANE_ANY_3, int64_t, const BinaryRepeatParams&)
 
-#define VECLANE_MISSING_OPS(X) \
-    X(Abs) X(AddRelu) X(ArithProgression) X(Axpy) X(BlockReduceMax) X(BlockReduceMin) \
-    X(BlockReduceSum) X(Brcb) X(Copy) X(Cos) X(CreateVecIndex) X(Div) X(Divs) X(Erf) X(Exp) \
+#define VECLANE_MISSING_OPS(X)                                                                   \
+    X(Abs) X(AddRelu) X(ArithProgression) X(Axpy) X(BlockReduceMax) X(BlockReduceMin)            \
+    X(BlockReduceSum) X(Brcb) X(Copy) X(Cos) X(CreateVecIndex) X(Div) X(Divs) X(Erf) X(Exp)      \
     X(FusedMulAdd) X(Gather) X(GatherMask) X(Gelu) X(GetCmpMask) X(LeakyRelu) X(Ln) X(MulAddDst) \
-    X(Not) X(Reciprocal) X(ReduceMax) X(ReduceMin) X(ReduceSum) X(Relu) X(Rsqrt) X(Scatter) \
-    X(SetCmpMask) X(SetDeqScale) X(ShiftLeft) X(ShiftRight) X(Sigmoid) X(Sin) X(Sort32) X(Sqrt) \
+    X(Not) X(Reciprocal) X(ReduceMax) X(ReduceMin) X(ReduceSum) X(Relu) X(Rsqrt) X(Scatter)      \
+    X(SetCmpMask) X(SetDeqScale) X(ShiftLeft) X(ShiftRight) X(Sigmoid) X(Sin) X(Sort32) X(Sqrt)  \
     X(Tanh) X(Transpose) X(WholeReduceMax) X(WholeReduceMin) X(WholeReduceSum) X(Xor)
 
 #define VECLANE_OPTIONAL_3 veclane::Any = {}, veclane::Any = {}, veclane::Any = {}
-#define VECLANE_MISSING(Name)                                                          \
-    template <typename = void, auto...>                                                \
+#define VECLANE_MISSING(Name)                                                           \
+    template <typename = void, auto...>                                                 \
     void Name(veclane::Any, VECLANE_OPTIONAL_3, VECLANE_OPTIONAL_3, VECLANE_OPTIONAL_3) \
-    {                                                                                  \
-        veclane::refuse(#Name, "veclane does not support this op");                    \
+    {                                                                                   \
+        veclane::refuse(#Name, "veclane does not support this op");                     \
     }
 
 VECLANE_MISSING_OPS(VECLANE_MISSING)

@@ -62,12 +62,24 @@ struct Mask : Argument {
     }
 };
 
+template <typename T>
+Argument local(const AscendC::LocalTensor<T>& tensor)
+{
+    return tensor;
+}
+
+template <typename Other>
+Argument local(const Other&)
+{
+    static_assert(!sizeof(Other), "an operand of a vector op must be a LocalTensor");
+}
+
 // A source, which is a tensor or an immediate. The immediate becomes a T, if one is named.
 template <typename T, typename Source>
 Argument source(const Source& value)
 {
     if constexpr (!std::is_convertible_v<Source, long double>) {
-        return value;
+        return local(value);
     } else if constexpr (std::is_same_v<T, BinaryDefaultType>) {
         return scalar(value);
     } else {
@@ -95,8 +107,8 @@ namespace AscendC {
               typename T2, typename T3, typename T4>                                              \
     void Name(const T2& dst, const T3& src0, const T4& src1, CMPMODE cmpMode, int64_t count)      \
     {                                                                                             \
-        veclane::call("compares.with_count", #Name,                                                          \
-                      {dst, veclane::source<T0>(src0), veclane::source<T0>(src1),                 \
+        veclane::call("compares.with_count", #Name,                                               \
+                      {veclane::local(dst), veclane::source<T0>(src0), veclane::source<T0>(src1), \
                        config.scalarTensorIndex, int64_t(cmpMode), count});                       \
     }                                                                                             \
     template <typename T0 = BinaryDefaultType, typename T1 = BinaryDefaultType,                   \
@@ -105,8 +117,8 @@ namespace AscendC {
     void Name(const T2& dst, const T3& src0, const T4& src1, CMPMODE cmpMode, veclane::Mask mask, \
               int64_t repeatTime, const UnaryRepeatParams& params)                                \
     {                                                                                             \
-        veclane::call("compares.with_repeats", #Name,                                                  \
-                      {dst, veclane::source<T0>(src0), veclane::source<T0>(src1),                 \
+        veclane::call("compares.with_repeats", #Name,                                             \
+                      {veclane::local(dst), veclane::source<T0>(src0), veclane::source<T0>(src1), \
                        config.scalarTensorIndex, int64_t(cmpMode), isSetMask, mask, repeatTime,   \
                        params.srcBlkStride, params.srcRepStride});                                \
     }
@@ -146,14 +158,14 @@ void SetVectorMask(int32_t len)
 inline void ResetMask() { veclane::call("compares.reset_mask", "ResetMask", {}); }
 
 // By a mask with an element for each of dst's. The lane never changes the mask.
-#define VECLANE_SELECT(Name, Src0, Src1)                                                     \
-    template <typename T, typename U, bool isReuseMask = true>                               \
-    void Name(const LocalTensor<T>& dst, Src0 src0, Src1 src1, const LocalTensor<U>& mask,   \
-              const LocalTensor<uint8_t>& sharedTmpBuffer,                                   \
-              const SelectWithBytesMaskShapeInfo& info)                                      \
-    {                                                                                        \
-        veclane::call("selects.by_mask", #Name,                                                       \
-                      {dst, veclane::source<T>(src0), veclane::source<T>(src1), mask,        \
+#define VECLANE_SELECT(Name, Src0, Src1)                                                       \
+    template <typename T, typename U, bool isReuseMask = true>                                 \
+    void Name(const LocalTensor<T>& dst, Src0 src0, Src1 src1, const LocalTensor<U>& mask,     \
+              const LocalTensor<uint8_t>& sharedTmpBuffer,                                     \
+              const SelectWithBytesMaskShapeInfo& info)                                        \
+    {                                                                                          \
+        veclane::call("selects.by_mask", #Name,                                                \
+                      {dst, veclane::source<T>(src0), veclane::source<T>(src1), mask,          \
                        sharedTmpBuffer, info.firstAxis, info.srcLastAxis, info.maskLastAxis}); \
     }
 
@@ -186,14 +198,14 @@ void Duplicate(const LocalTensor<T>& dst, const Src& value, int64_t count)
     void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src0, const LocalTensor<T>& src1, \
               int64_t count)                                                                     \
     {                                                                                            \
-        veclane::call("arithmetic.of_tensors", #Name, {op, dst, src0, src1, count});                       \
+        veclane::call("arithmetic.of_tensors", #Name, {op, dst, src0, src1, count});             \
     }                                                                                            \
     template <typename T0 = BinaryDefaultType, bool isSetMask = true,                            \
               const BinaryConfig& config = DEFAULT_BINARY_CONFIG, typename T, typename Src0,     \
               typename Src1>                                                                     \
     void Name##s(const LocalTensor<T>& dst, const Src0& src0, const Src1& src1, int64_t count)   \
     {                                                                                            \
-        veclane::call("arithmetic.with_scalar", #Name "s",                                           \
+        veclane::call("arithmetic.with_scalar", #Name "s",                                       \
                       {op, dst, veclane::source<T>(src0), veclane::source<T>(src1),              \
                        config.scalarTensorIndex, count});                                        \
     }

@@ -8,12 +8,12 @@
 
 #include "../ascendc/runtime.h"
 
-#define BEGIN_TILING_DATA_DEF(Name)                                                  \
-    struct Name {                                                                    \
-        size_t GetDataSize() const { return sizeof(Name); }                          \
-        void SaveToBuffer(void* buffer, size_t room) const                           \
-        {                                                                            \
-            memcpy(buffer, this, room < sizeof(Name) ? room : sizeof(Name));         \
+#define BEGIN_TILING_DATA_DEF(Name)                                          \
+    struct Name {                                                            \
+        size_t GetDataSize() const { return sizeof(Name); }                  \
+        void SaveToBuffer(void* buffer, size_t room) const                   \
+        {                                                                    \
+            memcpy(buffer, this, room < sizeof(Name) ? room : sizeof(Name)); \
         }
 #define TILING_DATA_FIELD_DEF(Type, name)         \
     Type name{};                                  \
