@@ -1,4 +1,4 @@
-"""Looking up a name that a person typed."""
+"""Looking up a name that a person typed, and showing one."""
 
 import difflib
 import re
@@ -24,3 +24,8 @@ def same_name(first: str, second: str) -> bool:
 
 def _key(name: str) -> str:
     return re.sub(r"[-_\s]+", "_", unicodedata.normalize("NFKC", name).strip().casefold())
+
+
+def printable(text: str) -> str:
+    """With an escape for each character that a terminal would obey, or UTF-8 cannot hold."""
+    return "".join(each if each.isprintable() else ascii(each)[1:-1] for each in text)

@@ -60,6 +60,7 @@ def waves(
     from veclane.waves.decode import decode
     from veclane.waves.events import CATEGORIES
     from veclane.waves.filters import Filter
+    from veclane.waves.source_lines import add_lines
     from veclane.waves.views import write_views
 
     if view is not None:
@@ -84,6 +85,7 @@ def waves(
         cycles=[_range(text, "--cycles") for text in cycles or ()],
     )
     listing = read_lane(file, scope, decode)
+    add_lines(listing, file)
     listing.runs = list(map(wanted.apply, listing.runs))
     _warn(listing.warnings)
     if as_json:

@@ -10,6 +10,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from veclane.io.names import printable
 from veclane.isa.command import Command, MemoryBody
 from veclane.isa.config import Config
 from veclane.isa.faults import FAULT_MEANINGS, Fault
@@ -20,7 +21,7 @@ from veclane.isa.sparse import PAGE_BYTES, SparseMemory
 from veclane.model.machine import Machine
 
 from .result import Outcome
-from .source import full_place, printable
+from .source import full_place
 
 _ZEROS = bytes(PAGE_BYTES)
 

@@ -1,13 +1,13 @@
 """Running programs on a design, under either simulator."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
 from veclane.io.progress import progress_bar
 from veclane.isa.config import Config
-from veclane.isa.program import Program
+from veclane.isa.program import Origin, Program
 from veclane.toolchain.disk import scratch
 
 from . import recorder
@@ -40,16 +40,17 @@ def simulate(
     name: str = "run",
     waves: Path | None = None,
     window: Window | None = None,
+    origins: Sequence[Origin] = (),
     show: Callable[[str], object] = print_output,
     progress: Callable[[int, int], object] = lambda *_: None,
 ) -> tuple[Value, dict[str, str]]:
     """Build a design if need be, reset it under the bus monitor, and let ``test`` drive it.
 
     Returns the test's value, and the watchers' logs by stem. For ``show`` and ``progress``, see
-    `Transcript`.
+    `Transcript`. The commands' ``origins`` are written beside the waves.
     """
     job = Job(name, test, config, memory, design.backdoor)
-    with scratch() as folder, waves_kept(waves, folder, window) as recording:
+    with scratch() as folder, waves_kept(waves, folder, window, origins) as recording:
         design = with_counters(design) if recording else design
         transcript = Transcript(design, folder, show, progress)
         value = SIMULATORS[backend].run(job, design, recording, folder, transcript)
@@ -130,6 +131,7 @@ class Simulator:
                 memory=self.memory,
                 waves=waves,
                 window=window,
+                origins=program.origins,
                 show=show,
                 progress=progress,
             )

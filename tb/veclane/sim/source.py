@@ -4,6 +4,7 @@ import linecache
 import os
 import sys
 
+from veclane.io.names import printable
 from veclane.isa.program import Origin
 
 _MOST_CHARACTERS = 160
@@ -35,8 +36,3 @@ def source_text(origin: Origin) -> str:
     if origin.op.rpartition(".")[2] not in text:
         return ""
     return printable(text[:_MOST_CHARACTERS]) + " ..." * (len(text) > _MOST_CHARACTERS)
-
-
-def printable(text: str) -> str:
-    """With an escape for each character that a terminal would obey, or UTF-8 cannot hold."""
-    return "".join(each if each.isprintable() else ascii(each)[1:-1] for each in text)

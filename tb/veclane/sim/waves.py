@@ -4,18 +4,20 @@ import errno
 import os
 import shutil
 import sys
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from numbers import Integral
 from pathlib import Path
 
 from veclane.io.atomic import atomic_write, require_apart
+from veclane.isa.program import Origin
 from veclane.isa.registers import REGISTERS
 from veclane.toolchain.disk import require_space
 from veclane.waves.dump import COUNTERS_SCOPE, Dump, is_dump
 from veclane.waves.fst_file import hierarchy_file, restore_names
 from veclane.waves.lane import Lane
+from veclane.waves.source_lines import lines_file, write_lines
 from veclane.waves.views import require_viewable, view_files, write_views
 
 from .clock import PERIOD_NS, edge_time
@@ -68,7 +70,9 @@ def with_counters(design: Design) -> Design:
 
 def require_outputs(waves: Path | None, trace: Path | None, inputs: Iterable[Path] = ()) -> None:
     """Refuse a path that cannot be written, or holds something else, before a long run."""
-    beside = [waves, hierarchy_file(waves), *view_files(waves)] if waves and waves.name else []
+    beside = []
+    if waves and waves.name:
+        beside = [waves, hierarchy_file(waves), lines_file(waves), *view_files(waves)]
     require_apart([*beside, trace] if trace else beside, inputs)
     if trace and trace.resolve() in map(Path.resolve, beside):
         raise ValueError(f"the waves and the trace cannot both be written to {trace}")
@@ -95,7 +99,10 @@ def require_window(window: object, waves: object) -> None:
 
 @contextmanager
 def waves_kept(
-    waves: str | os.PathLike[str] | None, folder: Path, window: Window | None = None
+    waves: str | os.PathLike[str] | None,
+    folder: Path,
+    window: Window | None = None,
+    origins: Sequence[Origin] = (),
 ) -> Iterator[Recording | None]:
     """Yield a file in ``folder`` that becomes ``waves``, even if the design hangs."""
     require_window(window, waves)
@@ -115,15 +122,15 @@ def waves_kept(
             restore_names(dump, folder / OUTLINE_FILE)
         # What a killed simulator leaves may hold nothing, and its own error says more.
         if is_dump(dump):
-            _deliver(dump, path, may_be_incomplete=True)
+            _deliver(dump, path, origins, may_be_incomplete=True)
         raise
     require_space(folder)
     if not dump.exists():
         raise ValueError(f"the run ended before cycle {first}, where the window of waves begins")
-    _deliver(dump, path, may_be_incomplete=False)
+    _deliver(dump, path, origins, may_be_incomplete=False)
 
 
-def _deliver(dump: Path, path: Path, *, may_be_incomplete: bool) -> None:
+def _deliver(dump: Path, path: Path, origins: Sequence[Origin], *, may_be_incomplete: bool) -> None:
     """Copy the dump to ``path``, with the viewers' files if it has a lane and not just a unit."""
     intervals, is_cut = [], True
     with suppress(ValueError):
@@ -139,6 +146,9 @@ def _deliver(dump: Path, path: Path, *, may_be_incomplete: bool) -> None:
         if source.exists():
             with source.open("rb") as reading, atomic_write(target) as writing:
                 shutil.copyfileobj(reading, writing)
+    lines_file(path).unlink(missing_ok=True)
+    if origins and path.is_file():
+        write_lines(path, origins)
     if intervals and path.is_file():
         for warning in write_views(intervals[0].lane, path):
             print(f"warning: {warning}", file=sys.stderr)

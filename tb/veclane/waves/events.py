@@ -6,6 +6,7 @@ from typing import Literal
 from veclane.isa.command import Command
 from veclane.isa.faults import Fault
 from veclane.isa.ops import Unit
+from veclane.isa.program import Origin
 from veclane.isa.registers import REGISTERS
 
 Kind = Literal["read", "write"]
@@ -40,6 +41,7 @@ class Packet(_Timed):
     number: int | None = None
     gm_range: range = range(0)
     """The part of GM that it may touch."""
+    origin: Origin | None = None
 
     category = "commands"
 

@@ -1,11 +1,13 @@
 """Events as lines for people, and as JSON."""
 
+import os
 from collections.abc import Iterator
 from dataclasses import asdict
 from enum import IntEnum
 from statistics import median_low
 from typing import Any
 
+from veclane.io.names import printable
 from veclane.isa.arithmetic import Reduce
 from veclane.isa.command import Command, MemoryBody
 from veclane.isa.faults import FAULT_MEANINGS
@@ -69,6 +71,8 @@ def _record(event: Event) -> dict[str, Any]:
         case Packet(command=command):
             facts = _facts(event, "latency", "number", "accepted", "via", "dropped", "problem")
             op = command and command.head.opcode.name
+            if event.origin:
+                facts["source"] = _facts(event.origin, "op", "file", "line")
             return {"op": op, **facts, "fields": command and _fields(command)}
         case Transaction():
             return _facts(event, "latency", "kind", "address", "beats", "response") | {
@@ -97,7 +101,10 @@ def _packet(packet: Packet) -> str:
     unread = "malformed command" if packet.is_malformed else "command"
     text = _command(packet.command) if packet.command else f"{unread}: {packet.problem}"
     pushed = " (pushed)" if packet.via == "registers" else ""
-    return text + pushed + (" (dropped after a fault)" if packet.dropped else "")
+    text += pushed + (" (dropped after a fault)" if packet.dropped else "")
+    if origin := packet.origin:
+        text += printable(f"  ({origin.op} at {os.path.basename(origin.file)}:{origin.line})")
+    return text
 
 
 def _command(command: Command) -> str:

@@ -4,11 +4,12 @@ import os
 from collections import Counter, defaultdict
 from typing import Any, NamedTuple
 
+from veclane.io.names import printable
 from veclane.isa.ops import Opcode
 from veclane.isa.program import Origin, Program
 
 from ..recorder.timeline import LIMITS, Span, Timeline
-from ..source import full_place, printable
+from ..source import full_place
 
 
 class Call(NamedTuple):

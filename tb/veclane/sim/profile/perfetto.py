@@ -14,11 +14,12 @@ from typing import Any
 import numpy as np
 
 from veclane.io.atomic import atomic_write
+from veclane.io.names import printable
 from veclane.isa.ops import Unit
 from veclane.isa.registers import CYCLE_CLASSES
 
 from ..recorder.timeline import Timeline
-from ..source import printable, source_text
+from ..source import source_text
 from .entries import Profile
 
 #: A run of fewer cycles is traced cycle by cycle. A longer one is cut into at most as many periods.
