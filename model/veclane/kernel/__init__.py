@@ -7,6 +7,7 @@ veclane, which calls `lower` and then works on a `Program`.
 from veclane.isa.command import CmpMode
 
 from .compare import RepeatParams
+from .dlpack import from_dlpack
 from .file import is_kernel_file
 from .kernel import Kernel
 from .loader import read_kernel
@@ -20,6 +21,7 @@ __all__ = [
     "Kernel",
     "RepeatParams",
     "UbTensor",
+    "from_dlpack",
     "is_kernel_file",
     "lift",
     "lower",

@@ -18,6 +18,7 @@ from .regress import RegressCommand, regress
 from .run import run
 from .sweep import sweep
 from .synth import synth
+from .triton import triton
 from .waves import waves
 
 
@@ -46,7 +47,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (demo, run, ascendc, bench, generate, regress, waves, synth, sweep, doctor):
+for command in (demo, run, triton, ascendc, bench, generate, regress, waves, synth, sweep, doctor):
     app.command(cls=RegressCommand if command is regress else None)(_guarded(command))
 
 

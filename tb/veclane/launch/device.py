@@ -1,6 +1,6 @@
 """A simulated lane that runs one launch after another, and the record of each."""
 
-from dataclasses import KW_ONLY, dataclass, field
+from dataclasses import KW_ONLY, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -66,6 +66,7 @@ class Device:
     trace: FilePath | None = None
     verilog: UserVerilog | None = None
     launches: list[Launch] = field(default_factory=list, init=False)
+    _outer: "tuple[Device, ...]" = field(default=(), init=False, repr=False)
 
     def __post_init__(self) -> None:
         paths = require_setup(
@@ -79,6 +80,12 @@ class Device:
         )
         # The program may change folder before it launches anything.
         self._waves, self._trace = (path and path.absolute() for path in paths)
+
+    def nested(self, **changes: Any) -> "Device":
+        """One with some other arguments. Its launches are recorded here too."""
+        device = replace(self, **{"waves": self._waves, "trace": self._trace} | changes)
+        device._outer = *self._outer, self
+        return device
 
     def run(self, name: str, kernel: Kernel, commands: int, scalar_loads: int) -> Result:
         """Run one launch, and record it unless it fails."""
@@ -95,10 +102,13 @@ class Device:
             verilog=self.verilog,
         )
         counts = result.cycles, commands, scalar_loads, result.counters, result.dram
-        self.launches.append(Launch(name, *counts, waves, trace, profile_of(result)))
+        launch = Launch(name, *counts, waves, trace, profile_of(result))
+        for device in *self._outer, self:
+            device.launches.append(launch)
         return result
 
     def _numbered(self, path: Path | None) -> Path | None:
-        if path and self.launches:
-            return path.with_suffix(f".{len(self.launches)}{path.suffix}")
+        owner = next(each for each in (*self._outer, self) if path in (each._waves, each._trace))
+        if path and owner.launches:
+            return path.with_suffix(f".{len(owner.launches)}{path.suffix}")
         return path

@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike
 
 from veclane.isa.command import Axis, Command, Head, MemoryBody
 from veclane.isa.ops import Opcode, Source
-from veclane.isa.program import Origin
+from veclane.isa.program import Image, Origin
 from veclane.isa.sparse import PAGE_BYTES
 from veclane.isa.types import BLOCK_BYTES, DType
 from veclane.kernel import GmTensor, Kernel, lower, replace_commands
@@ -71,16 +71,25 @@ class CommandStream:
         self._commands.append(command)
         self._origins.append(origin)
 
-    def load_gm_scalar(self, address: int, dtype: DType, origin: Origin) -> np.generic:
-        """The element at an address, which the caller has checked, after the commands so far."""
+    def load_gm_scalar(
+        self, address: int, dtype: DType, origin: Origin, value: np.generic | None = None
+    ) -> np.generic:
+        """The element at an address, which the caller has checked, after the commands so far.
+
+        A caller that has run a model of its own gives the ``value`` that it acted on.
+        """
         block = self.ub_bytes + len(self._scalars) * BLOCK_BYTES % SCALAR_BYTES
         head = Head(opcode=Opcode.LOAD, dtype=dtype, rank=1, dst=block, src1_kind=Source.IMMEDIATE)
         self.emit(Command(head, _element_at(address, dtype), _ONE_ELEMENT), origin)
-        return self.load_ub_scalar(block, dtype, origin)
+        return self.load_ub_scalar(block, dtype, origin, value)
 
-    def load_ub_scalar(self, address: int, dtype: DType, origin: Origin) -> np.generic:
+    def load_ub_scalar(
+        self, address: int, dtype: DType, origin: Origin, value: np.generic | None = None
+    ) -> np.generic:
         """As `load_gm_scalar`, from UB."""
-        value = self.model().state.ub.tensor(address, 1, dtype.numpy)[0]
+        if value is None:
+            value = self.model().state.ub.tensor(address, 1, dtype.numpy)[0]
+            assert value is not None
         log, offset = self._next_log_entry()
         kind = Source.ELEMENT if address % BLOCK_BYTES else Source.TENSOR
         head = Head(opcode=Opcode.STORE, dtype=dtype, rank=1, src0_kind=kind, src0=address)
@@ -88,10 +97,14 @@ class CommandStream:
         self.emit(Command(head, _element_at(log.address + offset, dtype), _ONE_ELEMENT), origin)
         return value
 
+    def image(self) -> Image:
+        """Both memories before the first command."""
+        return lower(self._tensors).image
+
     def model(self) -> Machine:
         """The golden model after the commands so far. If one faults, the device reports it."""
         if self._machine is None:
-            self._machine = Machine(lower(self._tensors).image, self.device.config)
+            self._machine = Machine(self.image(), self.device.config)
         for command in self._commands[self._stepped :]:
             if self._machine.step(command):
                 result = self.run()

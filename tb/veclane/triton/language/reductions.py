@@ -1,0 +1,105 @@
+"""Reductions along an axis, and ``tl.gather``."""
+
+from math import prod
+from typing import Any
+
+from veclane.isa.arithmetic import Reduce
+from veclane.isa.command import CmpMode
+from veclane.isa.types import DType, Family
+
+from ..lowering import arithmetic, pointers
+from ..lowering.layout import Layout, dense_strides
+from ..lowering.reductions import identity, reduce_axis, spilled
+from .blocks import arange, ravel, reshape
+from .core import axis_of, converted, lane_type, member, tensor, to_tensor
+from .memory import as_pointer, load
+from .operators import add, mul, where
+
+
+def _widened(block: tensor) -> tensor:
+    """Triton reduces in at least 32 bits."""
+    lane = block.value.dtype
+    if lane.itemsize >= 4:
+        return block
+    if lane.is_float:
+        return converted(block, DType.FLOAT32)
+    return converted(block, DType.UINT32 if lane.family is Family.UNSIGNED else DType.INT32)
+
+
+def _reduced(reduce: Reduce, block: tensor, axis: Any, keep_dims: bool) -> tensor:
+    shape = block.shape
+    first = 0 if axis is None else axis_of(axis, len(shape))
+    stop = len(shape) if axis is None else first + 1
+    lengths = prod(shape[:first]), prod(shape[first:stop]), prod(shape[stop:])
+    kept = (1,) * (stop - first) if keep_dims else ()
+    return tensor(
+        reduce_axis(reduce, block.value, *lengths), (*shape[:first], *kept, *shape[stop:])
+    )
+
+
+@member
+def sum(input: Any, axis: Any = None, keep_dims: bool = False, dtype: Any = None) -> tensor:
+    """A 16-bit float is summed in float32, and rounded once."""
+    block = to_tensor(input) if dtype is None else converted(input, lane_type(dtype))
+    total = _reduced(Reduce.ADD, _widened(block), axis, keep_dims)
+    keeps_type = dtype is not None or block.value.dtype.is_float
+    return converted(total, block.value.dtype) if keeps_type else total
+
+
+def _extreme(reduce: Reduce, input: Any, axis: Any, keep_dims: bool) -> tensor:
+    value = (block := _widened(to_tensor(input))).value
+    if value.dtype.is_float:
+        is_number = arithmetic.compare(CmpMode.EQ, value, value)
+        value = arithmetic.where(is_number, value, identity(reduce, value))
+    return _reduced(reduce, tensor(value, block.shape), axis, keep_dims)
+
+
+def _position(reduce: Reduce, input: tensor, axis: Any, keep_dims: bool) -> tensor:
+    """Of the first element that equals the extreme."""
+    block: Any = ravel(input) if axis is None else input
+    along = 0 if axis is None else axis_of(axis, len(block.shape))
+    length = block.shape[along]
+    positions = reshape(arange(0, length), length, *[1] * (len(block.shape) - along - 1))
+    found = where(block == _extreme(reduce, block, along, True), positions, length - 1)
+    return _reduced(Reduce.MIN, reshape(found, input.shape), axis, keep_dims)
+
+
+def _extreme_function(reduce: Reduce) -> tuple[Any, Any]:
+    def extreme(
+        input: Any,
+        axis: Any = None,
+        return_indices: bool = False,
+        return_indices_tie_break_left: bool = True,
+        keep_dims: bool = False,
+    ) -> Any:
+        found = _extreme(reduce, input, axis, keep_dims)
+        return (found, _position(reduce, input, axis, keep_dims)) if return_indices else found
+
+    def position(
+        input: Any, axis: Any, tie_break_left: bool = True, keep_dims: bool = False
+    ) -> tensor:
+        return _position(reduce, input, axis, keep_dims)
+
+    extreme.__name__, position.__name__ = reduce.name.lower(), f"arg{reduce.name.lower()}"
+    return member(extreme), member(position)
+
+
+min, argmin = _extreme_function(Reduce.MIN)
+max, argmax = _extreme_function(Reduce.MAX)
+
+
+@member
+def gather(src: tensor, index: tensor, axis: Any) -> tensor:
+    axis = axis_of(axis, len(src.shape))
+    if not index.value.dtype.is_integer or index.shape != (
+        *src.shape[:axis],
+        *index.shape[axis : axis + 1],
+        *src.shape[axis + 1 :],
+    ):
+        raise ValueError(f"a {index} is no index for axis {axis} of a {src}")
+    strides = list(dense_strides(src.shape))
+    step, strides[axis] = strides[axis], 0
+    others = arithmetic.linear(DType.INT32, Layout.of(index.shape, strides))
+    wide = index if index.value.dtype.itemsize >= 4 else converted(index, DType.INT32)
+    places = add(tensor(spilled(src.value, "the source block"), ()), mul(wide, step))
+    return load(tensor(pointers.advance(as_pointer(places), others), index.shape))
