@@ -74,6 +74,22 @@ def test_a_fill_that_is_stored_is_not_trimmed(keep):
 
 
 @pytest.mark.usefixtures("lane")
+def test_a_short_row_keeps_its_fill_and_its_scalar():
+    @triton.jit
+    def kernel(table, ids, out):
+        row, column = tl.arange(0, 3)[:, None], tl.arange(0, 4)[None, :]
+        index = tl.load(ids + row)
+        pointers = table + index * 4 + column
+        tl.store(out + row * 4 + column, tl.load(pointers, index >= 0, other=-2))
+        tl.store(pointers, 258, index > 0)
+
+    table, out = np.arange(12, dtype=np.int16).reshape(3, 4), np.zeros((3, 4), np.int16)
+    kernel[(1,)](table, np.int32([2, -1, 0]), out)
+    assert out.tolist() == [[8, 9, 10, 11], [-2] * 4, [0, 1, 2, 3]]
+    assert table.tolist() == [[0, 1, 2, 3], [4, 5, 6, 7], [258] * 4]
+
+
+@pytest.mark.usefixtures("lane")
 def test_a_result_replaces_its_source_when_ub_is_short():
     @triton.jit
     def kernel(x, N: tl.constexpr):
@@ -103,7 +119,7 @@ def test_each_scalar_load_waits_for_the_memory():
 
 @pytest.mark.slow
 @pytest.mark.parametrize(
-    ("n", "width", "block"), [(512, 128, 128), (128, 128, 128), (300, 80, 128), (1024, 8, 8)]
+    ("n", "width", "block"), [(512, 128, 128), (128, 128, 128), (300, 80, 128), (512, 2, 2)]
 )
 def test_a_look_up_is_nearly_as_fast_as_take(n, width, block):
     with triton.device(backend="verilator") as lane:

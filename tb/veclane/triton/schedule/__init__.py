@@ -11,6 +11,7 @@ from .order import Scheduler
 from .split import split
 from .steps import Program, Step
 from .trim import trim
+from .widen import widen
 
 
 def schedule(programs: Iterable[Program], stream: CommandStream) -> int:
@@ -18,7 +19,7 @@ def schedule(programs: Iterable[Program], stream: CommandStream) -> int:
     config = stream.device.config
     allocator = Allocator(stream.ub_bytes)
     scheduler = Scheduler(config, stream.device.memory.latency)
-    batches = batch(map(trim, programs), stream.ub_bytes)
+    batches = map(widen, batch(map(trim, programs), stream.ub_bytes))
     steps = (step for each in batches for step in split(allocator.place(each), config))
     for step in scheduler.order(steps):
         if isinstance(step, Step):
