@@ -58,7 +58,8 @@ def test_links_lead_to_files_and_headings(page):
         titles = re.findall(r"^#+ (.*)", path.read_text(), re.MULTILINE)
         return heading in [re.sub(r"[^\w -]", "", t.lower()).replace(" ", "-") for t in titles]
 
-    links = re.findall(r"\]\((?!\w+:)([^)#]*)#?([^)]*)\)", page.read_text())
+    prose = re.sub(r"```.*?```", "", page.read_text(), flags=re.DOTALL)
+    links = re.findall(r"\]\((?!\w+:)([^)#]*)#?([^)]*)\)", prose)
     assert [link for link in links if not exists(*link)] == []
 
 
