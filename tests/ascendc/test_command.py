@@ -41,15 +41,15 @@ void f(LocalTensor<uint8_t> bits, GlobalTensor<float> x) {
 """
 
 
-def ascendc(*arguments, cwd=None):
-    command = [sys.executable, "-m", "veclane.cli", "ascendc", *map(str, arguments)]
+def veclane(*arguments, cwd=None):
+    command = [sys.executable, "-m", "veclane.cli", *map(str, arguments)]
     return subprocess.run(command, capture_output=True, text=True, cwd=cwd)
 
 
 @pytest.mark.slow
 @pytest.mark.parametrize("backend", ["icarus", "verilator"])
 def test_the_example(backend):
-    done = ascendc(EXAMPLE, "--backend", backend)
+    done = veclane("ascendc", EXAMPLE, "--backend", backend)
     assert (done.returncode, done.stderr) == (0, "")
     assert done.stdout.startswith("0 of 4096 scores are wrong")
     assert "masked_scores.cpp:57" in done.stdout
@@ -71,22 +71,25 @@ def test_a_program_in_several_files(tmp_path):
         "--json",
     ]
 
-    done = ascendc(*options, "--trace", "trace.json", "--", 64, cwd=folder)
+    done = veclane(
+        "ascendc", *options, "--trace=trace.json", "--waves=run.fst", "--", 64, cwd=folder
+    )
     assert (done.returncode, done.stderr) == (0, "got 42\n")
     [launch] = json.loads(done.stdout)["launches"]
     assert (launch["kernel"], launch["commands"], launch["scalar_loads"]) == ("twice", 2, 0)
     places = [(each["file"], each["line"]) for each in launch["profile"]]
     assert places == [(str(folder / "kernel.cpp"), line) for line in (7, 8)]
     assert "DataCopy(gm[SIZE], tile, SIZE);" in (folder / "trace.json").read_text()
+    assert "kernel.cpp:8" in veclane("waves", "run.fst", cwd=folder).stdout
 
-    done = ascendc(*options, "--", 60, cwd=folder)
+    done = veclane("ascendc", *options, "--", 60, cwd=folder)
     error = json.loads(done.stdout)["error"]
     assert (done.returncode, error["type"], error["line"]) == (1, "OutOfBounds", 8)
 
 
 def test_a_missing_name_is_refused_with_status_2(tmp_path):
     (tmp_path / "a.cpp").write_text('#include "kernel_operator.h"\nint x = AscendC::Mmad(1);\n')
-    done = ascendc("a.cpp", cwd=tmp_path)
+    done = veclane("ascendc", "a.cpp", cwd=tmp_path)
     assert done.returncode == 2
     assert done.stderr == (
         f"error: {tmp_path}/a.cpp:2: veclane does not support AscendC::Mmad\n"
