@@ -77,7 +77,7 @@ class Cast(Datapath):
                 target.eq(job.result_dtype),
                 ratio.eq(widens),
                 eighth.eq(0),
-                more.eq(choose(widens, [step.inside[:: width >> r] >> 1 for r in SIZES])),
+                more.eq(choose(widens, [step.in_tensor[:: width >> r] >> 1 for r in SIZES])),
             ]
 
         part = named(m, "part", element_at(word, eighth.shift_left(exact_log2(width // _PARTS))))

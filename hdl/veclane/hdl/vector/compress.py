@@ -32,7 +32,7 @@ class Compress(Datapath):
             compactor.clear.eq(self.issue.start),
             compactor.i.valid.eq(self.i.valid),
             compactor.i.p.data.eq(step.src0),
-            compactor.i.p.keep.eq(step.chosen & step.inside),
+            compactor.i.p.keep.eq(step.chosen & step.in_tensor),
             compactor.i.p.last.eq(step.last),
             self.i.ready.eq(compactor.i.ready),
             packed.ready.eq(self.o.ready),

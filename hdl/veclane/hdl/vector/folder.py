@@ -7,6 +7,7 @@ from amaranth import Module, Mux, Signal
 from amaranth.lib.wiring import In, Signature
 
 from veclane.isa.config import Config
+from veclane.isa.ops import Opcode
 
 from ..lib.logic import cut, named, pick
 from ..lib.streams import fires, is_free
@@ -14,16 +15,19 @@ from .plan import Datapath, datapath_ports, issue_port, register
 
 
 class Folder(Datapath):
-    """Stands in for a datapath that is built for the ``narrow`` configuration.
+    """Stands in for the datapath of ``opcode``, which is built for the ``narrow`` configuration.
 
     It gives that datapath each *part* of a step in turn, unless the part lies past the end of the
     tensor, and gathers the results into whole words. That adds two cycles of latency. The datapath
     may use only ``issue.plan.job``, and must give the `Target.NEXT` words.
     """
 
+    CLEARS_DATA = True
+
     inner: Any
 
-    def __init__(self, config: Config) -> None:
+    def __init__(self, config: Config, opcode: Opcode) -> None:
+        self._opcode = opcode
         self.narrow = narrow = replace(config, width=config.arithmetic_width)
         ports = Signature({"issue": In(issue_port(narrow)), **datapath_ports(narrow)})
         super().__init__(config, inner=In(ports))
@@ -49,7 +53,7 @@ class Folder(Datapath):
             part.valid.eq(moves & pending[0]),
             part.p.src0.eq(pick(step.src0, number, 8 * width)),
             part.p.src1.eq(pick(step.src1, number, 8 * width)),
-            part.p.inside.eq(pick(step.inside, number, width)),
+            part.p.in_tensor.eq(pick(step.in_tensor, number, width)),
             part.p.last.eq(step.last & ~pending[1]),
         ]
         with m.If(fires(self.i)):
@@ -57,7 +61,7 @@ class Folder(Datapath):
                 step.eq(self.i.p),
                 held.eq(self.issue.plan.job),
                 number.eq(0),
-                pending.eq(self.i.p.inside[::width]),
+                pending.eq(self.i.p.in_tensor[::width]),
             ]
         with m.Elif(part.valid):
             m.d.sync += [number.eq(number + 1), pending.eq(pending >> 1)]
@@ -80,3 +84,5 @@ class Folder(Datapath):
             for n, held in enumerate(places):
                 with m.If(place == n):
                     m.d.sync += held.eq(result.p.data)
+        with m.If(self.issue.start & (self.issue.upcoming.job.opcode != self._opcode)):
+            m.d.sync += word.eq(0)

@@ -121,15 +121,17 @@ class VectorBlock(wiring.Component):
 
 
 def step_layout(config: Config) -> data.StructLayout:
-    """The operands of a step. ``chosen`` and ``inside`` have a bit for each byte."""
+    """The operands of a step. Each field but ``last`` has a byte or a bit for each byte."""
     return data.StructLayout(
         {
             "src0": 8 * config.width,
             "src1": 8 * config.width,
             # The element's packed bit is 1, or its mask is zero.
             "chosen": config.width,
-            # The byte belongs to this step and to an active element. Any other may be garbage,
-            # but on a lane with arithmetic those past the end of the tensor are 0.
+            # The byte belongs to this step and to the tensor. Any other may be garbage, but on a
+            # lane with arithmetic it is 0.
+            "in_tensor": config.width,
+            # The mask register allows it too. This comes late in the cycle.
             "inside": config.width,
             "last": 1,
         }

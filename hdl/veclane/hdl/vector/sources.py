@@ -163,6 +163,7 @@ class Operands(VectorBlock):
             self.o.p.src0.eq(source(plan.reads_src0, self.src0.p, job.scalar0)),
             self.o.p.src1.eq(source(plan.reads_src1, self.src1.p, job.scalar1)),
             self.o.p.chosen.eq(self.chosen.p),
+            self.o.p.in_tensor.eq(in_tensor),
             self.o.p.inside.eq(in_tensor & self.enabled),
             self.o.p.last.eq(progress.last),
             self.offset.eq(progress.offset),

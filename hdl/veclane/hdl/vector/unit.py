@@ -106,7 +106,8 @@ class VectorUnit(wiring.Component):
             if kind in datapaths or (opcode.op.arithmetic and not config.arithmetic):
                 continue
             if opcode.op.arithmetic and config.arithmetic_width < config.width:
-                datapaths[kind] = folder = add(f"{_name(kind)}_folder", Folder(config), execute)
+                folder = Folder(config, opcode)
+                datapaths[kind] = add(f"{_name(kind)}_folder", folder, execute)
                 m.submodules[_name(kind)] = inner = kind(folder.narrow)
                 wiring.connect(m, folder.inner, inner)
             else:
