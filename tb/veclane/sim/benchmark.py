@@ -14,6 +14,8 @@ import numpy as np
 from veclane.isa.config import PRESETS, Config
 from veclane.kernel import Kernel
 
+from .dram import DEVICES
+from .memory import Memory
 from .runner import run
 
 _TABLE_ELEMENTS = 1 << 20
@@ -36,10 +38,10 @@ def build(elements: int, config: Config) -> Kernel:
     return k
 
 
-def timed(kernel: Kernel, backend: str, config: Config) -> tuple[int, float, float]:
+def timed(kernel: Kernel, backend: str, config: Config, memory: Memory) -> tuple[int, float, float]:
     """Cycles, then the CPU seconds of the simulator's process and of this one."""
     before = os.times()
-    cycles = run(kernel, backend=backend, config=config).cycles or 0
+    cycles = run(kernel, backend=backend, config=config, memory=memory).cycles or 0
     user, system, child_user, child_system, _ = np.subtract(os.times(), before)
     return cycles, child_user + child_system, user + system
 
@@ -49,12 +51,14 @@ def main() -> None:
     parser.add_argument("backend", choices=["icarus", "verilator"])
     parser.add_argument("elements", type=int)
     parser.add_argument("preset", choices=PRESETS, nargs="?", default="default")
+    parser.add_argument("--dram", choices=DEVICES)
     options = parser.parse_args()
     config = PRESETS[options.preset]
+    setup = options.backend, config, Memory(dram=options.dram)
 
-    _, build_time, _ = timed(Kernel(), options.backend, config)
-    _, start_time, _ = timed(Kernel(), options.backend, config)
-    cycles, simulator, host = timed(build(options.elements, config), options.backend, config)
+    _, build_time, _ = timed(Kernel(), *setup)
+    _, start_time, _ = timed(Kernel(), *setup)
+    cycles, simulator, host = timed(build(options.elements, config), *setup)
     unit = 1 if sys.platform == "darwin" else 1024
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit
     print(f"first empty run  {build_time:.1f} s, with any build")
