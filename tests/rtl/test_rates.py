@@ -75,6 +75,24 @@ def test_gather(default, stream, latency, least):
     assert STREAM / default.run(k, latency=latency).cycles >= least
 
 
+def test_a_random_gather_keeps_ddr4_busy(default):
+    """The table is so large that few reads hit an open row. Each element costs a burst."""
+    k, size, count = default.kernel(), 1 << 28, 6000
+    index = np.random.default_rng(0).integers(0, size, count, np.int32)
+    take(k, READERS[0], k.gm(np.broadcast_to(np.float32(0), size)), index, size)
+    result = default.run(k, dram="ddr4-3200", clock_mhz=800)
+    assert result.dram["row_hit_rate"] < 0.05
+    gigabytes_a_second = 64 * count / result.cycles * 0.8
+    assert gigabytes_a_second >= 0.85 * 20.54
+
+
+def test_a_scatter_add_uses_the_bytes_that_it_fetches(default):
+    k, index = default.kernel(), INDEX_STREAMS["consecutive"][:1024]
+    put(k, WRITERS[0], k.gm(TABLE[:1024]), index, TABLE[:1024], 1024, reduce="add")
+    figures = default.run(k, dram="hbm2").dram
+    assert figures["bytes_fetched"] >= figures["bytes_delivered"] == figures["bytes_used"] == 4096
+
+
 @pytest.mark.parametrize(("stream", "least"), [("random", 0.97), ("consecutive", 7)])
 def test_scatter(default, stream, least):
     k = default.kernel()

@@ -26,7 +26,7 @@ def test_the_built_in_devices(name, ranks, gib, tmp_path):
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
 def test_a_file_may_be_typed_loosely(encoding, tmp_path):
-    text = ini_text(tFAW=None, tCK="0.63 (1/1.6)", AL="0;", protocol="ddr4  # of 2014")
+    text = ini_text(tFAW=None, tCK="0.63 (1/1.6)", AL="0;", protocol='"ddr4"  # of 2014')
     text = f"; A title\n\n{text}   TFAW=50\n\n[power]\nVDD = 1.2\ntRFC2 = 416\n"
     (path := tmp_path / "loose.ini").write_text(text, encoding, newline="\r\n")
     assert Memory(dram=path).device == replace(DDR4, tFAW=50)

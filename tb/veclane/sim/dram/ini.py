@@ -42,7 +42,7 @@ def _assignments(text: str) -> dict[str, str]:
     except configparser.ParsingError as error:
         number = error.errors[0][0] - 1
         raise ValueError(f"line {number} is not KEY = VALUE: {lines[number - 1]!r:.60}") from None
-    return dict(parser["all"])
+    return {key: value.strip("\"'") for key, value in parser["all"].items()}
 
 
 def _require_keys(texts: dict[str, str]) -> None:

@@ -15,7 +15,7 @@ def usage(
 ) -> dict[str, float]:
     """`Result.dram`, from what the harness has ``seen`` of the ``commands`` that completed."""
     heads = ((command.head, element_count(command)) for command in commands)
-    reading = ((h, n) for h, n in heads if h.opcode.unit is Unit.READER)
+    reading = ((h, n) for h, n in heads if h.opcode.unit is Unit.READER or h.reduction)
     accesses, row_hits = seen["dram_accesses"], seen["dram_row_hits"]
     return {
         "accesses": accesses,
