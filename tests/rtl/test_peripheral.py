@@ -9,7 +9,7 @@ import pytest
 from veclane.isa.faults import Fault
 from veclane.isa.ops import Opcode
 from veclane.isa.program import FaultRecord
-from veclane.isa.registers import PUSH_TIMEOUT, QUEUE_RECORDS
+from veclane.isa.registers import PUSH_TIMEOUT, QUEUE_RECORDS, Mode
 from veclane.kernel import Kernel
 from veclane.sim import Config, Memory
 from veclane.sim.design import Design
@@ -45,9 +45,15 @@ def test_a_push_behind_a_dead_bus_aborts_the_lane(latency, fault):
     assert found == fault
 
 
-@pytest.mark.parametrize("abort_after", [1, 150, 400])
-def test_a_fetched_kernel_with_an_interrupt_and_an_abort(abort_after):
-    host = Host(fetched=True, done_irq=True, attributes=0x13FB, abort_after=abort_after)
+@pytest.mark.parametrize(
+    "host",
+    [
+        Host(fetched=True, mode=Mode.DONE_IRQ, attributes=0x13FB, abort_after=150),
+        Host(abort_after=1, failed_fetch=30),
+        Host(pushed=True, mode=Mode.NO_WAIT | Mode.DONE_IRQ),
+    ],
+)
+def test_each_way_to_drive_the_lane(host):
     test = RandomTest(TINY, bus_kernel(TINY, OPS), Memory(latency=9, stall=0.3), host)
     verdict = run_test(test, Design.of(TINY, None), "verilator")
     assert not verdict.failure

@@ -1,6 +1,7 @@
 import json
 import shutil
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -12,12 +13,16 @@ from veclane.isa.command import Command, Dialect, Head, MemoryBody, VectorBody
 from veclane.isa.faults import Fault
 from veclane.isa.ops import Opcode, Unit
 from veclane.isa.program import BusError
+from veclane.isa.registers import Mode
 from veclane.kernel import Kernel, lower
+from veclane.sim import Config, Memory
+from veclane.sim.design import Design, verilog_file
+from veclane.sim.simulator import simulate
 from veclane.tb.stimulus import random_kernel
 from veclane.waves.attribution import gm_range
 from veclane.waves.decode import decode
 from veclane.waves.dump import Dump
-from veclane.waves.events import Packet, Transaction
+from veclane.waves.events import FaultEvent, Packet, Transaction
 from veclane.waves.lane import Lane
 from veclane.waves.report import row
 
@@ -222,3 +227,18 @@ def test_copies_of_one_tensor_are_told_apart_and_gathers_from_it_are_not(repetit
         True,
     ]
     assert len(decoded(dump, "--command", 3)["transactions"]) == 4
+
+
+async def fetch_twice(program, lane):
+    await lane.set_mode(Mode.DONE_IRQ)
+    await lane.execute(program, fetched=True)
+    await lane.execute(program, fetched=True, abort_after=1)
+
+
+def test_a_ring_is_followed_and_its_end_is_no_fault(program, tmp_path):
+    config, path = Config.preset("tiny"), tmp_path / "ring.fst"
+    options = {"backend": "icarus", "config": config, "memory": Memory(latency=3), "waves": path}
+    simulate(partial(fetch_twice, program), Design(verilog_file(config)), **options)
+    fetched = [packet.command for packet in events(path, Packet) if packet.via == "ring"]
+    assert tuple(fetched[: len(program.commands)]) == program.commands
+    assert [fault.cause for fault in events(path, FaultEvent)] == [Fault.ABORTED]

@@ -14,7 +14,7 @@ from veclane.isa.config import Config
 from veclane.isa.faults import Fault
 from veclane.isa.ops import Opcode, Source
 from veclane.isa.program import BusError, FaultRecord, Image, Program
-from veclane.isa.record import WORD_BITS
+from veclane.isa.record import RECORD_BYTES, WORD_BITS
 from veclane.isa.registers import COUNTERS, REGISTER_BITS, Control, Mode, Status, counter_register
 from veclane.isa.sparse import SparseMemory
 
@@ -29,7 +29,7 @@ _ONES = (1 << WORD_BITS) - 1
 RESET_MASK = Command(Head(opcode=Opcode.SET_MASK), VectorBody(mask_low=_ONES, mask_high=_ONES))
 
 _COMMAND_DATA, _COMMAND_LAST = offset_of("COMMAND_DATA"), offset_of("COMMAND_LAST")
-_RING_POLL_CYCLES = 100
+_POLL_CYCLES = 100
 
 
 class Driver:
@@ -44,14 +44,15 @@ class Driver:
         self.next_number = 0
         """What FAULT_COMMAND would call the next command."""
         self._commands: Sequence[Command] = ()
-        self._is_fresh, self._ub_in_use, self._expects_done = True, 0, False
+        self.mode = Mode(0)
+        self._is_fresh, self._ub_in_use = True, 0
 
     async def execute(
         self,
         program: Program,
         *,
         pushed: bool = False,
-        fetched: bool = False,
+        fetched: bool | Ring = False,
         abort_after: int | None = None,
         closely: bool = False,
     ) -> Outcome:
@@ -69,9 +70,11 @@ class Driver:
             await self._clear(Control.CLEAR_FAULT | Control.CLEAR_COUNTERS)
 
         started = self.buses.activity().cycle
-        ring = Ring.beside(program, self.config, seed=self.garbage[:8]) if fetched else None
+        ring = self.ring_for(program) if fetched is True else fetched
         if ring:
             await self._feed(ring, program)
+        elif pushed and Mode.NO_WAIT in self.mode:
+            await self._push_within_room(program.commands)
         else:
             self.send(program.commands, pushed=pushed)
         if abort_after is not None:
@@ -104,10 +107,16 @@ class Driver:
         await self.clear_fault()
         return fault
 
-    async def enable_done_irq(self) -> None:
-        """From now on, each run without a fault must end with STATUS.DONE and ``irq``."""
-        await self.write("MODE", Mode.DONE_IRQ)
-        self._expects_done = True
+    async def set_mode(self, mode: Mode) -> None:
+        """With DONE_IRQ, each run without a fault must end with STATUS.DONE and ``irq``.
+
+        With NO_WAIT, `execute` pushes no more than QUEUE_ROOM allows, and none may be refused.
+        """
+        await self.write("MODE", mode)
+        self.mode = mode
+
+    def ring_for(self, program: Program) -> Ring:
+        return Ring.beside(program, self.config, seed=self.garbage[:8])
 
     async def clear_fault(self) -> None:
         """If an idle lane has one."""
@@ -164,19 +173,33 @@ class Driver:
         self.buses.load_gm(gm, BusError())
         return Image(ub + self.garbage[size:], gm)
 
+    def _begin(self, commands: Sequence[Command]) -> Watchdog:
+        """For commands that are handed over a few at a time."""
+        self.send([])
+        self._commands = commands
+        return Watchdog(self.read, self.config, most_cycles(commands, self.config), len(commands))
+
+    async def _push_within_room(self, commands: Sequence[Command]) -> None:
+        watchdog = self._begin(commands)
+        pushes = [write for command in commands for write in _pushes(command.encode())]
+        while pushes:
+            words = await self.read("QUEUE_ROOM") * RECORD_BYTES * 8 // REGISTER_BITS
+            self.buses.post_writes(pushes[:words])
+            del pushes[:words]
+            while (seen := await self._advance(_POLL_CYCLES, _POLL_CYCLES)).open_register_writes:
+                await watchdog.check(seen)
+            await watchdog.check(seen)
+
     async def _feed(self, ring: Ring, program: Program) -> None:
         """Put each batch of commands in the ring once it has room, until the end or a fault."""
-        self.send([])
-        self._commands = program.commands
-        limit = most_cycles(program.commands, self.config)
-        watchdog = Watchdog(self.read, self.config, limit, len(program.commands))
+        watchdog = self._begin(program.commands)
         for register, value in ring.settings().items():
             await self.write(register, value)
         for batch in ring.batches(program.commands):
             while ring.room(await self.read("RING_HEAD")) < len(batch):
                 if Status.FAULT in await self._status():
                     return
-                await watchdog.check(await self._advance(_RING_POLL_CYCLES, _RING_POLL_CYCLES))
+                await watchdog.check(await self._advance(_POLL_CYCLES, _POLL_CYCLES))
             ring.put(gm := self.buses.read_gm(), batch)
             self.buses.load_gm(gm, program.bus_error)
             await self.write("RING_TAIL", ring.tail)
@@ -217,7 +240,7 @@ class Driver:
     async def _fault(self) -> FaultRecord | None:
         """The fault at which an idle lane has stopped, if any, in the commands last sent."""
         status, count = await self._status(), len(self._commands)
-        finished = Status.DONE if self._expects_done and count else Status(0)
+        finished = Status.DONE if Mode.DONE_IRQ in self.mode and count else Status(0)
         if status not in (finished, Status.FAULT):
             raise SimulationError(f"STATUS of an idle lane is {status.name or 0}")
         self._require_irq(status)

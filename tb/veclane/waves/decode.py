@@ -8,7 +8,7 @@ import numpy as np
 
 from veclane.isa.faults import Fault
 from veclane.isa.ops import Unit
-from veclane.isa.registers import COUNTERS, REGISTER_BITS, Status, counter_register
+from veclane.isa.registers import COUNTERS, REGISTER_BITS, Mode, Status, counter_register
 
 from . import buses
 from .attribution import attribute, gm_range
@@ -44,9 +44,10 @@ def decode(lane: Lane) -> Listing:
 def _run(interval: ResetInterval) -> Run:
     register_reads = list(buses.register_accesses(interval, "read"))
     register_writes = list(buses.register_accesses(interval, "write"))
-    faults = _faults(interval)
+    interrupts = _interrupts(interval)
+    faults = [each for each in interrupts if _is_fault(each, register_reads, register_writes)]
     commands = packets(interval, register_writes, faults)
-    transactions = _transactions(interval, commands, _idle_cycles(register_reads, faults))
+    transactions = _transactions(interval, commands, _idle_cycles(register_reads, interrupts))
     since = 0
     for fault in faults:
         recent = range(since, fault.cycle)
@@ -83,17 +84,29 @@ def _transactions(
     return found
 
 
-def _faults(interval: ResetInterval) -> list[FaultEvent]:
+def _interrupts(interval: ResetInterval) -> list[FaultEvent]:
     changes = np.flatnonzero(np.diff(interval.high("irq"), prepend=False)).tolist()
     cycles = [interval.cycle(index) for index in changes]
     return [FaultEvent(cycle=rise, end=end) for rise, end in zip_longest(cycles[::2], cycles[1::2])]
 
 
-def _idle_cycles(reads: list[RegisterAccess], faults: list[FaultEvent]) -> list[int]:
+def _is_fault(
+    interrupt: FaultEvent, reads: list[RegisterAccess], writes: list[RegisterAccess]
+) -> bool:
+    """Under MODE.DONE_IRQ, only what the driver reads can tell."""
+    modes = [w.value or 0 for w in writes if w.register == "MODE" and w.cycle < interrupt.cycle]
+    if not (modes and modes[-1] & Mode.DONE_IRQ):
+        return True
+    signs = {"STATUS": Status.FAULT.value, "FAULT_CAUSE": -1}
+    during = (read for read in reads if interrupt.cycle <= read.cycle < (interrupt.end or np.inf))
+    return any((read.value or 0) & signs.get(read.register or "", 0) for read in during)
+
+
+def _idle_cycles(reads: list[RegisterAccess], interrupts: list[FaultEvent]) -> list[int]:
     """The lane takes STATUS within two cycles of the request, and is slower to start a command."""
     statuses = (read for read in reads if read.register == "STATUS" and read.value is not None)
     idle = [read.cycle + 2 for read in statuses if not (read.value or 0) & Status.BUSY]
-    return sorted(idle + [fault.cycle for fault in faults])
+    return sorted(idle + [each.cycle for each in interrupts])
 
 
 def _values(reads: list[RegisterAccess]) -> dict[str | None, int]:

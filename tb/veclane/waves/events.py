@@ -9,6 +9,7 @@ from veclane.isa.ops import Unit
 from veclane.isa.program import Origin
 from veclane.isa.registers import REGISTERS
 
+Route = Literal["stream", "registers", "ring"]
 Kind = Literal["read", "write"]
 
 #: The names of AXI's response codes.
@@ -31,7 +32,7 @@ class Packet(_Timed):
 
     accepted: int | None
     """The cycle of its last beat or word."""
-    via: Literal["stream", "registers"]
+    via: Route
     command: Command | None = None
     problem: str | None = None
     """Why there is no ``command``."""

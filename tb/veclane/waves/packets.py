@@ -1,16 +1,16 @@
-"""Putting commands together from the beats of the stream and the words that are pushed."""
+"""Putting commands together from the stream, the words that are pushed, and the ring."""
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 from itertools import groupby
-from typing import Literal
 
 from veclane.isa.command import Command
 from veclane.isa.registers import REGISTER_BITS
 
 from .buses import bursts
-from .events import FaultEvent, Packet, RegisterAccess
+from .events import FaultEvent, Packet, RegisterAccess, Route
 from .lane import Beat, ResetInterval
+from .ring import fetched_beats
 
 
 def packets(
@@ -21,6 +21,7 @@ def packets(
     streamed = interval.beats("s_axis_cmd_t", "data")
     width = interval.lane["s_axis_cmd_tdata"].width
     found = list(_split(streamed, "stream", width, _begun(interval, "streaming")))
+    found += _split(list(fetched_beats(interval, writes, faults)), "ring", width, False)
     pushed = (
         Beat(write.cycle, write.value, write.register == "COMMAND_LAST")
         for write in writes
@@ -51,9 +52,7 @@ def _begun(interval: ResetInterval, counter: str) -> bool | None:
     return bool(interval.counter(counter)) if interval.start_is_known else None
 
 
-def _split(
-    beats: list[Beat], via: Literal["stream", "registers"], width: int, begun: bool | None
-) -> Iterator[Packet]:
+def _split(beats: list[Beat], via: Route, width: int, begun: bool | None) -> Iterator[Packet]:
     for burst in bursts(beats):
         packet = Packet(burst[-1].cycle if burst[-1].is_last else None, via, cycle=burst[0].cycle)
         known = [beat.value for beat in burst if beat.value is not None]

@@ -100,8 +100,8 @@ def _fields(command: Command) -> dict[str, Any]:
 def _packet(packet: Packet) -> str:
     unread = "malformed command" if packet.is_malformed else "command"
     text = _command(packet.command) if packet.command else f"{unread}: {packet.problem}"
-    pushed = " (pushed)" if packet.via == "registers" else ""
-    text += pushed + (" (dropped after a fault)" if packet.dropped else "")
+    route = {"registers": " (pushed)", "ring": " (fetched)"}.get(packet.via, "")
+    text += route + (" (dropped after a fault)" if packet.dropped else "")
     if origin := packet.origin:
         text += printable(f"  ({origin.op} at {os.path.basename(origin.file)}:{origin.line})")
     return text

@@ -1,11 +1,13 @@
 """The bench: a lane with its clock, reset, bus drivers and memory, and a scoreboard."""
 
+from bisect import bisect_right
 from dataclasses import replace
+from itertools import accumulate
 from typing import Any, Generic, TypeVar
 
 from veclane.isa.faults import Fault
 from veclane.isa.fit import require_fit
-from veclane.isa.program import Program
+from veclane.isa.program import BusError, Program
 from veclane.kernel import Kernel, lower
 from veclane.sim.check import Expectation, predict, with_guards
 from veclane.sim.driver import Driver
@@ -16,6 +18,8 @@ from .axi_buses import Gm
 from .lane import Lane
 from .ram import Ram
 from .scoreboard import Scoreboard
+
+_SLVERR = 2
 
 AnyLane = TypeVar("AnyLane", bound=Driver)
 
@@ -91,14 +95,34 @@ class Bench(Generic[AnyLane]):
 
         Raises `SimulationError` unless all commands before that one have run, and no others.
         """
+        outcome = await self.lane.execute(program, fetched=fetched, abort_after=after, closely=True)
+        return await self._require_stop(program, outcome, Fault.ABORTED)
+
+    async def fail_fetch(self, program: Program, position: int) -> None:
+        """Fetch a program that has no fault, with an error on the word at ``position`` of the ring.
+
+        Raises `SimulationError` unless the commands before that word have run, and no others.
+        """
+        ring, word = self.lane.ring_for(program), self.config.bus_bytes
+        ends = list(accumulate(len(command.encode()) for command in program.commands))
+        offset = position * word % min(ring.size, ends[-1]) // word * word
+        error = BusError(range(ring.address + offset, ring.address + offset + word), _SLVERR)
+        failing = replace(program, bus_error=error)
+        outcome = await self.lane.execute(failing, fetched=ring, closely=True)
+        found = await self._require_stop(program, outcome, Fault.BUS_READ)
+        if found != (due := bisect_right(ends, offset)):
+            raise SimulationError(
+                f"the fetch of command {due} failed, but FAULT_COMMAND is {found}"
+            )
+
+    async def _require_stop(self, program: Program, outcome: Outcome, cause: Fault) -> int:
         lane = self.lane
-        outcome = await lane.execute(program, fetched=fetched, abort_after=after, closely=True)
         await lane.clear_fault()
-        if not outcome.fault or outcome.fault.cause is not Fault.ABORTED:
-            raise SimulationError(f"an abort ended with {outcome.fault or 'no fault'}")
+        if not outcome.fault or outcome.fault.cause is not cause:
+            raise SimulationError(f"{cause.name} was due, but there was {outcome.fault or 'none'}")
         count = outcome.fault.command
         ran = replace(program, commands=program.commands[:count], origins=program.origins[:count])
         expected = predict(ran, self.config, lane.garbage)
         if difference := Scoreboard.difference(expected, replace(outcome, fault=None)):
-            raise SimulationError(f"after an abort at command {count}, {difference.message}")
+            raise SimulationError(f"after {cause.name} at command {count}, {difference.message}")
         return count

@@ -7,6 +7,7 @@ from cocotb.clock import Clock
 from cocotb.triggers import ClockCycles
 
 from veclane.isa.config import Config
+from veclane.isa.registers import Mode
 from veclane.sim.clock import PERIOD_NS, RESET_CYCLES
 from veclane.sim.driver import Driver
 from veclane.sim.memory import Memory
@@ -41,7 +42,7 @@ class Lane(Driver):
         """Reset the lane and its buses. GM keeps its contents, and no more commands are sent."""
         self.axi.abandon()
         await _hold_reset(self.dut, cycles)
-        self.next_number, self._expects_done = 0, False
+        self.next_number, self.mode = 0, Mode(0)
 
 
 async def power_on(dut: Any) -> None:

@@ -46,8 +46,8 @@ def seed_test(expected: Sequence[Expectation], *, host: Host) -> Test[Verdict]:
 
 async def _check(expected: Sequence[Expectation], host: Host, lane: Driver) -> Verdict:
     bench, verdict = Bench(lane), Verdict()
-    if host.done_irq:
-        await lane.enable_done_irq()
+    if host.mode:
+        await lane.set_mode(host.mode)
     if host.attributes is not None:
         await lane.write("AXI_ATTRIBUTES", host.attributes)
     for expectation in expected:
@@ -58,9 +58,13 @@ async def _check(expected: Sequence[Expectation], host: Host, lane: Driver) -> V
         verdict.commands += outcome.counters["commands"] + bool(outcome.fault)
         verdict.counters.update(outcome.counters)
         verdict.fault = outcome.fault.cause.name if outcome.fault else verdict.fault
+    sound = expected[-1]
     if host.abort_after is not None:
-        await bench.abort_program(expected[-1].program, host.abort_after, fetched=host.fetched)
-        await bench.run_program(expected[-1], fetched=host.fetched, context="after an abort, ")
+        await bench.abort_program(sound.program, host.abort_after, fetched=host.fetched)
+        await bench.run_program(sound, fetched=host.fetched, context="after an abort, ")
+    if host.failed_fetch is not None and sound.program.commands:
+        await bench.fail_fetch(sound.program, host.failed_fetch)
+        await bench.run_program(sound, fetched=True, context="after a failed fetch, ")
     if (identity := await lane.read("ID")) != IDENTITY:
         raise SimulationError(f"the ID register holds {identity:#x}, not {IDENTITY:#x}")
     return verdict
