@@ -12,6 +12,7 @@ from .ascendc import ascendc
 from .bench import bench
 from .demo import demo
 from .doctor import doctor
+from .export import export
 from .generate import generate
 from .output import error_record, print_json
 from .regress import RegressCommand, regress
@@ -20,6 +21,21 @@ from .sweep import sweep
 from .synth import synth
 from .triton import triton
 from .waves import waves
+
+_COMMANDS = (
+    demo,
+    run,
+    triton,
+    ascendc,
+    bench,
+    generate,
+    export,
+    regress,
+    waves,
+    synth,
+    sweep,
+    doctor,
+)
 
 
 def _guarded(command: Callable[..., None]) -> Callable[..., None]:
@@ -47,7 +63,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (demo, run, triton, ascendc, bench, generate, regress, waves, synth, sweep, doctor):
+for command in _COMMANDS:
     app.command(cls=RegressCommand if command is regress else None)(_guarded(command))
 
 

@@ -1,0 +1,1 @@
+"""``veclane export``: a kernel as C source that firmware can link."""
