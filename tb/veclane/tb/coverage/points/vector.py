@@ -34,7 +34,7 @@ def points(config: Config) -> Iterator[CoverPoint | Past]:
     yield from _selects()
     yield from _compress()
     if pipelines_commands(config):
-        yield from _overlaps()
+        yield from _overlaps(config)
 
 
 def _compares() -> Iterator[CoverPoint]:
@@ -142,15 +142,14 @@ def _masks() -> Iterator[CoverPoint | Past]:
     )
 
 
-def _overlaps() -> Iterator[CoverPoint]:
+def _overlaps(config: Config) -> Iterator[CoverPoint]:
+    opcodes = [Opcode.COMPARES, Opcode.SELECT, Opcode.SELECT_BITS, Opcode.IOTA]
+    opcodes += [Opcode.ELEMENTWISE, Opcode.CAST] * config.arithmetic
     yield CoverPoint(
         "vector.overlap",
         "a job that starts to execute while the last is being written",
         "vector.sequencer.execute__start && vector.sequencer.writing",
-        codes(
-            "vector.sequencer.execute__upcoming.job.opcode",
-            (Opcode.COMPARES, Opcode.SELECT, Opcode.SELECT_BITS),
-        ),
+        codes("vector.sequencer.execute__upcoming.job.opcode", opcodes),
     )
 
 

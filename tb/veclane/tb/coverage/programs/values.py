@@ -6,7 +6,7 @@ from itertools import product
 
 import numpy as np
 
-from veclane.isa.arithmetic import CAST_TYPES, Operation
+from veclane.isa.arithmetic import CAST_TYPES, Operation, Reduce
 from veclane.isa.command import CmpMode
 from veclane.isa.config import Config
 from veclane.isa.ops import Opcode, Source
@@ -35,6 +35,9 @@ def value_programs(config: Config) -> Iterator[tuple[str, Program]]:
                 yield f"{operation.name} of special values", _operations(config, operation, dtype)
         for source, target in product(CAST_TYPES, repeat=2):
             yield f"casts of special values of {source.name}", _casts(config, source, target)
+        for reduce in filter(None, Reduce):
+            for dtype in reduce.types:
+                yield f"reduce={reduce.name} of special values", _reductions(config, reduce, dtype)
 
 
 def _operations(config: Config, operation: Operation, dtype: DType) -> Program:
@@ -42,6 +45,19 @@ def _operations(config: Config, operation: Operation, dtype: DType) -> Program:
     kernel, values = Kernel(strict=False), special_values(dtype.numpy)
     left, right = (kernel.ub(side.copy()) for side in np.meshgrid(values, values))
     kernel.elementwise(operation.name, left, right, dst=left)
+    return _filling_ub(config, kernel)
+
+
+def _reductions(config: Config, reduce: Reduce, dtype: DType) -> Program:
+    """Each special value into each other, by elements and by rows, and then a scalar."""
+    kernel, values = Kernel(strict=False), special_values(dtype.numpy)
+    old, new = (side.copy() for side in np.meshgrid(values, values))
+    count, tile, options = len(values), kernel.ub(new), {"reduce": reduce.name}
+    rows = np.arange(count, dtype=np.uint8)
+    each = kernel.ub(np.repeat(rows, count).reshape(old.shape))
+    kernel.index_put(kernel.gm(old), kernel.ub(rows), tile, 0, count, **options)
+    for value in tile, values[-1]:
+        kernel.scatter_ub_to_out(kernel.gm(old), value, each, count, 0, **options)
     return _filling_ub(config, kernel)
 
 
