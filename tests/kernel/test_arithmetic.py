@@ -45,6 +45,19 @@ def test_broadcast_follows_numpy_on_every_choice_of_axes(shape):
     assert {tensor.memory for tensor in lower(k).tensors} == {"ub"}
 
 
+def test_a_large_broadcast_of_short_rows_or_narrow_elements_follows_numpy():
+    rng = np.random.default_rng(0)
+    columns = [((40, 1), (40, n)) for n in (256, 260, 258, 257)] + [((3, 1, 2, 1), (3, 9, 2, 160))]
+    rows = [((n,), (count, n)) for n in (2, 3, 4, 6, 8, 17, 32) for count in (512, 541)]
+    for dtype in "u1", "f2", "i4":
+        for source, shape in *columns, *rows, ((9, 1, 2), (9, 1000, 2)):
+            k, values = Kernel(), rng.integers(1, 200, source).astype(dtype)
+            room = k.ub(np.full(np.prod(shape) + 32, 7, dtype))
+            k.broadcast(k.ub(values), shape, dst=room[:-32].reshape(shape))
+            expected = np.append(np.broadcast_to(values, shape), [7] * 32)
+            np.testing.assert_array_equal(run(k, backend="model")[room], expected)
+
+
 def test_a_scalar_is_broadcast_in_one_command_even_on_tiny():
     k = Kernel(ub_bytes=TINY.ub_bytes)
     zeros = k.broadcast(-0.0, (2, 3), dst=ub(k, (2, 3), "f8"))

@@ -138,3 +138,22 @@ def test_take_from_gm_to_gm(default, index_type):
     result = default.run(k)
     assert np.array_equal(result[taken], table[index])
     assert 2048 * 256 / result.cycles >= 0.9 * BUS_BYTES
+
+
+@pytest.mark.parametrize(
+    ("dtype", "source", "shape", "least"),
+    [
+        ("f4", (2,), (8192, 2), 31),
+        ("f4", (3,), (5461, 3), 24),
+        ("f4", (64, 1), (64, 256), 28),
+        ("f2", (16, 1), (16, 2048), 24),
+        ("u1", (1024, 1), (1024, 64), 16),
+    ],
+    ids=str,
+)
+def test_broadcast(default, dtype, source, shape, least):
+    k, values = default.kernel(), noise(np.prod(source), dtype).reshape(source)
+    copies = k.broadcast(k.ub(values), shape)
+    result = default.run(k)
+    assert result[copies].tobytes() == np.broadcast_to(values, shape).tobytes()
+    assert copies.nbytes / result.cycles >= least
