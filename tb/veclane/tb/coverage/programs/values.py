@@ -52,12 +52,12 @@ def _reductions(config: Config, reduce: Reduce, dtype: DType) -> Program:
     """Each special value into each other, by elements and by rows, and then a scalar."""
     kernel, values = Kernel(strict=False), special_values(dtype.numpy)
     old, new = (side.copy() for side in np.meshgrid(values, values))
-    count, tile, options = len(values), kernel.ub(new), {"reduce": reduce.name}
+    count, tile = len(values), kernel.ub(new)
     rows = np.arange(count, dtype=np.uint8)
     each = kernel.ub(np.repeat(rows, count).reshape(old.shape))
-    kernel.index_put(kernel.gm(old), kernel.ub(rows), tile, 0, count, **options)
+    kernel.index_put(kernel.gm(old), kernel.ub(rows), tile, 0, count, reduce=reduce.name)
     for value in tile, values[-1]:
-        kernel.scatter_ub_to_out(kernel.gm(old), value, each, count, 0, **options)
+        kernel.scatter_ub_to_out(kernel.gm(old), value, each, count, 0, reduce=reduce.name)
     return _filling_ub(config, kernel)
 
 
