@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from veclane.sim import Memory
 from veclane.sweep import report, runner
 from veclane.sweep.results import Results
 
@@ -109,6 +110,7 @@ def test_a_sweep_of_release_0_1_0_does_the_same_work(sweep, batches):
     shutil.copytree(RELEASED, OUT)
     sweep(OUT / "sweep.toml")
     now, then = (Results.open(folder / "results.json") for folder in (OUT, RELEASED))
-    assert (work(now.rows), now.memories) == (work(then.rows), then.memories)
+    assert work(now.rows) == work(then.rows)
+    assert [Memory(**each) for each in now.memories] == [Memory(**each) for each in then.memories]
     for new, old in zip(now.designs, then.designs, strict=True):
         assert old.config.items() <= new.config.items()

@@ -2,13 +2,14 @@
 
 import json
 import re
-from dataclasses import replace
+from dataclasses import asdict, replace
 from pathlib import Path
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from veclane.io.options import read_config
 from veclane.sweep.pareto import rank
 from veclane.sweep.results import Design, Results, Row
 from veclane.sweep.summary import Summary
@@ -119,6 +120,17 @@ def test_results_with_areas_of_version_1_open(sweep):
     assert {"lanes": "1", "luts": "11560", "status": "ok"}.items() <= result.rows[0].items()
     assert "Pareto points" in result.stdout
     assert sweep(Path("out/results.json")).rows == result.rows
+
+
+def test_a_design_of_an_earlier_release_is_generated_with_the_fields_that_were_measured(sweep):
+    path = Path(__file__).with_name("version1.json")
+    [measured] = [each.config for each in Results.open(path).designs if each.name == "default"]
+    printed = sweep(path).stdout
+    preset, settings = re.search(r"generate -o out --preset=(\w+)(.*)", printed).groups()
+    config = read_config(preset, None, settings.split(" --set=")[1:])
+    assert asdict(config).items() >= (measured | {"arithmetic": False}).items()
+    assert "Note: another release measured these designs" in printed
+    assert sweep(Path("out/results.json")).stdout.count("another release") == 1
 
 
 @pytest.mark.parametrize(

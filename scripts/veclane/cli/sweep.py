@@ -58,7 +58,7 @@ def sweep(
         if dry_run:
             raise ValueError(f"{file} holds results, so it has no jobs for --dry-run to count")
         make_folder(output)
-        results, counts = source, {"jobs": 0, "cached": 0}
+        results, counts = source.renamed(), {"jobs": 0, "cached": 0}
         written = folder.write(results, budget, source=file)
     else:
         require_apart([output / name for name in NAMES], source.inputs)

@@ -3,12 +3,15 @@
 Only plain values are stored, and no `Config`, so a file opens whatever becomes of the hardware.
 """
 
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
+from shlex import join
 from typing import Any
 
+from veclane.io.command_line import describe, options_for
 from veclane.io.sealed import SealedFormat
 from veclane.io.text import errors_in
+from veclane.isa.config import Config
 from veclane.toolchain.cache import digest
 
 _FORMAT = SealedFormat("veclane-sweep", 1, "results", digest, "the results.json of a sweep")
@@ -38,6 +41,10 @@ class Design:
     blocks: dict[str, dict[str, int]] = field(default_factory=dict)
     fits: bool | None = None
     fmax_mhz: float | None = None
+
+    def named_for(self, config: Config) -> "Design":
+        line = join(["veclane", "generate", "-o", "out", *options_for(config)])
+        return replace(self, name=describe(config), generate=line)
 
 
 @dataclass(frozen=True)
@@ -95,6 +102,20 @@ class Results:
         shown = ["latency", *self.swept, *["dram", "clock_mhz"] * bool(memory.get("dram"))]
         return ", ".join(f"{k}={v}" for k, v in memory.items() if k in shown and v is not None)
 
+    def renamed(self) -> "Results":
+        """With each design named by this release's presets, which may not be those of the file's.
+
+        Otherwise a stored ``--preset=default`` would generate other hardware than was measured.
+        """
+        designs = list(map(_renamed, self.designs))
+        if designs == self.designs:
+            return self
+        note = (
+            "another release measured these designs, and its presets differed. They have new names "
+            "for the same fields, but their area and speed may have changed: run the sweep again"
+        )
+        return replace(self, designs=designs, notes=[*self.notes, note])
+
     def encode(self) -> bytes:
         return _FORMAT.encode(asdict(self))
 
@@ -108,3 +129,12 @@ class Results:
                 return Results(**content, designs=designs, rows=rows)
             except (AttributeError, LookupError, TypeError):
                 raise ValueError("the results are not laid out as their version says") from None
+
+
+def _renamed(design: Design) -> Design:
+    if "--preset" not in design.generate:
+        return design
+    try:
+        return design.named_for(Config.stored(design.config))
+    except (TypeError, ValueError):
+        return replace(design, generate="")  # This release cannot build it.

@@ -6,9 +6,7 @@ from contextlib import closing
 from functools import partial
 from itertools import product, starmap, zip_longest
 from math import prod
-from shlex import join
 
-from veclane.io.command_line import describe, options_for
 from veclane.isa.config import Config
 from veclane.jobs import JobError, run_jobs
 from veclane.perf.case import Case
@@ -135,9 +133,8 @@ class Sweep:
     def _design(self, combination: dict[str, int], config: Config | str) -> Design:
         if isinstance(config, str):
             return Design(combination, status=REFUSED, reason=config)
-        line = join(["veclane", "generate", "-o", "out", *options_for(config)])
         found = {} if self.study.synth == "none" else self._record(self._synthesis(config))
-        return Design(combination, describe(config), line, **found)
+        return Design(combination, **found).named_for(config)
 
 
 def _build(combination: dict[str, int]) -> Config | str:
