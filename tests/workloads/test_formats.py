@@ -258,7 +258,7 @@ def test_nested_lists_have_the_columns_of_an_array(streams, name):
         ("a.json", "[1, true]", "line 1: 'true' is not a whole number"),
         ("a.jsonl", '{"a": 1}\n\n{"a": }\n', "line 3: this is not valid JSON"),
         ("a.jsonl", '{"a": 1}\n{"b": "x"}\n', "line 2: it has no 'a'"),
-        ("a.npy", saved(np.float32([1, 2**24 + 2])), "element 1: .* lost digits as a float32"),
+        ("a.npy", saved(np.float32([1, 2**24 + 1])), "element 1: .* lost digits as a float32"),
         ("a.npy", saved(np.float16([4100])), "element 0: .* lost digits as a float16"),
         ("a.npy", saved(np.uint64([2**63])), "element 0: 9223372036854775808 does not fit"),
         ("a.npz", archive(a=[1], b=[2]), "choose one array with --column: a, b"),

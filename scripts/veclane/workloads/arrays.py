@@ -126,7 +126,7 @@ def _as_indices(chunks: Iterable[np.ndarray]) -> Iterator[Stream]:
         faults = {
             "is not a whole number": values != np.floor(values),
             "does not fit 32 bits": (values < INDEX_RANGE.start) | (values >= INDEX_RANGE.stop),
-            f"may have lost digits as a {chunk.dtype.name}: save integers": abs(values) > exact,
+            f"may have lost digits as a {chunk.dtype.name}: save integers": abs(values) >= exact,
         }
         for cause, wrong in faults.items():
             if wrong.any():
