@@ -39,6 +39,11 @@ def blocks(language, page=TUTORIAL):
     return re.findall(rf"```{language}\n(.*?)```", page, re.DOTALL)
 
 
+def without_cycles(lines):
+    """Any change to a pipeline moves them, as the tutorial warns."""
+    return [re.sub(r"(cycle +)\d+( to \d+)?", r"\1N", line) for line in lines]
+
+
 def veclane(line, *more):
     return CliRunner().invoke(app, [*shlex.split(line)[1:], *more], catch_exceptions=False)
 
@@ -50,7 +55,9 @@ def test_the_wrong_value_is_explained_and_its_line_opens_the_waves_there(tmp_pat
     subprocess.run(blocks("sh")[0].splitlines()[1], shell=True, check=True)
     failed = veclane(blocks("sh")[1])
     *message, line = failed.stderr.splitlines()
-    assert (failed.exit_code, message) == (1, blocks("text")[0].splitlines()[:-1])
+    assert failed.exit_code == 1
+    bad_write = int(re.search(r"cycle +(\d+), when", failed.stderr)[1])
+    assert without_cycles(message) == without_cycles(blocks("text")[0].splitlines()[:-1])
 
     viewer = tmp_path / "bin/gtkwave"
     viewer.parent.mkdir()
@@ -62,20 +69,17 @@ def test_the_wrong_value_is_explained_and_its_line_opens_the_waves_there(tmp_pat
 
     [interval] = Lane(Dump(Path(pasted.stdout).with_suffix(".fst"))).reset_intervals()
 
-    def value(signal, cycle):
-        return interval.values(signal, [cycle - interval.first_cycle])[0]
+    def value(signal, earlier=0):
+        return interval.values(signal, [bad_write - earlier - interval.first_cycle])[0]
 
-    assert (value("vector.dst__valid", 472), value("vector.dst__payload.data", 472) & 0xFF) == (
-        1,
-        0xD0,
-    )
-    assert value("vector.compare.taken_src0", 466) >> 32 == 0x80000000
-    assert value("vector.compare.decided_holds", 468) >> 7 == 0
-    assert value("vector.compare.comparator.zeros", 467) >> 3 == 1
+    assert (value("vector.dst__valid"), value("vector.dst__payload.data") & 0xFF) == (1, 0xD0)
+    assert value("vector.compare.taken_src0", earlier=6) >> 32 == 0x80000000
+    assert value("vector.compare.decided_holds", earlier=4) >> 7 == 0
+    assert value("vector.compare.comparator.zeros", earlier=5) >> 3 == 1
     saved = Path(pasted.stdout).read_text()
     assert saved.index("-Overview") < saved.index("-Vector") < saved.index("-Decoder")
     cursor = re.search(r"^\*\S+ (\d+)", saved, re.MULTILINE)[1]
-    assert int(cursor) + 1 == interval.times[472 - interval.first_cycle]
+    assert int(cursor) + 1 == interval.times[bad_write - interval.first_cycle]
 
     restore, again = blocks("sh")[2].splitlines()
     subprocess.run(restore, shell=True, check=True)
