@@ -6,6 +6,7 @@ from contextlib import closing
 from functools import partial
 from itertools import product, starmap, zip_longest
 from math import prod
+from typing import Any
 
 from veclane.isa.config import Config
 from veclane.jobs import JobError, run_jobs
@@ -137,7 +138,7 @@ class Sweep:
         return Design(combination, **found).named_for(config)
 
 
-def _build(combination: dict[str, int]) -> Config | str:
+def _build(combination: dict[str, Any]) -> Config | str:
     try:
         return Config(**combination)
     except ValueError as error:
