@@ -28,7 +28,7 @@ def test_any_dlpack_array_is_a_tensor_and_one_of_rank_0_is_a_scalar():
         k.elementwise("add", steps, Exporter(data))
 
 
-@pytest.mark.slow
+@pytest.mark.pytorch
 def test_pytorch_tensors_keep_their_bits():
     import torch
 
