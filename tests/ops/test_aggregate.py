@@ -83,3 +83,14 @@ def test_the_error_names_the_argument(features, name, length, too_large):
     words = rf"index {bad}, at position \[123\] of {name}, .* of length {length}"
     with pytest.raises(IndexError, match=words):
         run(k, backend="model")
+
+
+def test_narrow_weights_on_long_rows():
+    rng = np.random.default_rng(0)
+    table, weights = random_numbers(rng, (9, 34), np.float16), random_numbers(rng, 250, np.float16)
+    rows, columns = rng.integers(9, size=(2, 250))
+    k, sums = Kernel(), np.zeros_like(table)
+    out = k.gm(sums)
+    ops.aggregate(k, out, k.gm(rows), k.gm(table), k.gm(columns), weights=k.gm(weights))
+    np.add.at(sums, rows, weights[:, None] * table[columns])
+    check(k, out, sums)

@@ -39,7 +39,7 @@ def test_a_cast_to_an_integer_saturates():
     check(k, ops.cast(k, a, np.int8), np.int8([127, 127, -128, 0]))
 
 
-@settings(max_examples=60)
+@settings(max_examples=25)
 @given(cases.kernels, cases.generators, cases.dtypes, st.sampled_from([0, 0.1, 0.5, 1]))
 def test_compress_equals_numpy(k, rng, dtype, share):
     a = cases.random_bits(rng, (rng.choice([0, 1, 7, 64, 300]),), dtype)

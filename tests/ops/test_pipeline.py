@@ -2,10 +2,11 @@ import numpy as np
 import pytest
 
 from veclane import ops
+from veclane.isa.ops import Opcode
 from veclane.kernel import Kernel
 from veclane.kernel.lowering import lower
 
-from .cases import check
+from .cases import check, random_bits
 
 
 def test_calls_share_a_quarter_of_ub_between_the_users_own_tensors():
@@ -76,3 +77,17 @@ def test_a_short_row_may_start_anywhere(key, pitch):
     table = np.arange(6 * pitch, dtype=np.int16).reshape(6, pitch)
     k = Kernel()
     check(k, ops.take(k, k.gm(table)[key], k.gm([2, 1, 0])), table[key][[2, 1, 0]])
+
+
+@pytest.mark.parametrize(
+    ("dtype", "row", "loaded"), [("u1", 32, 4), ("u1", 34, 2), ("u1", 33, 1), ("i2", 34, 4)]
+)
+def test_a_narrow_column_is_repeated_in_wider_elements(dtype, row, loaded):
+    rng = np.random.default_rng(0)
+    a, column = random_bits(rng, (200, 3, row), dtype), random_bits(rng, (200, 3, 1), dtype)
+    k = Kernel()
+    total = ops.elementwise(k, "add", k.gm(a), k.gm(column)[::-1])
+    loads = [c for c in lower(k).commands if c.head.opcode is Opcode.LOAD]
+    repeating = [c for c in loads if any(not axis.stride for axis in c.axes)]
+    assert repeating[-1].head.dtype.itemsize == loaded
+    check(k, total, a + column[::-1])

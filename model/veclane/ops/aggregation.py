@@ -13,7 +13,7 @@ from veclane.kernel.integers import Shape, flag
 from veclane.kernel.recording import Recording
 from veclane.kernel.tensor import GmTensor, Scalar, UbTensor
 
-from .arguments import apart_from, index_tensor, indexed_axis, tensor_or_scalar
+from .arguments import apart_from, index_tensor, indexed_axis, tensor_or_scalar, widened
 from .loop import Buffer, Loop, Tile
 from .pipeline import call, run_fastest
 from .transfers import check_unused_indices
@@ -59,7 +59,7 @@ def aggregate(
         if isinstance(weights, GmTensor):
             column = broadcast("weights", apart_from(recording, out, weights), pairs)
             column = column[..., *[None] * (out.ndim - 1)]
-            factors.append(broadcast("weights", column, walks[0].base.shape))
+            factors.append(widened(recording, broadcast("weights", column, walks[0].base.shape)))
 
         loops = (
             _loop(k, recording, each, factor[0] if factor else weights, reduce, drop)
@@ -89,7 +89,8 @@ def _loop(
 ) -> Loop:
     rows, columns = walks
     dtype, row_buffer = rows.base.dtype, rows.index_buffer()
-    buffers = {"row": row_buffer, "column": columns.index_buffer(), "data": Buffer(dtype)}
+    data_buffer = Buffer(dtype, fewest_copies=2 if weights is None else 3)
+    buffers = {"row": row_buffer, "column": columns.index_buffer(), "data": data_buffer}
     if isinstance(weights, GmTensor):
         buffers["weight"] = Buffer(dtype, weights)
     if drop:
@@ -111,9 +112,15 @@ def _loop(
             row = _without_padding(k, row, ub["column"], columns.boundary, ub["bits"], ub["kept"])
         rows.scatter(recording, tile, row, data, reduce)
 
-    estimates = columns.gather_cycles, partial(rows.scatter_cycles, reduce=reduce)
-    order = still_axes(rows.base), rows.batched
-    return Loop(rows.base.shape, list(buffers.values()), work, *estimates, *order)
+    return Loop(
+        rows.base.shape,
+        list(buffers.values()),
+        work,
+        gather=columns.gather_cycles,
+        scatter=partial(rows.scatter_cycles, reduce=reduce),
+        ordered=still_axes(rows.base),
+        single=rows.batched,
+    )
 
 
 def _without_padding(

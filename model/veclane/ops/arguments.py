@@ -1,5 +1,6 @@
 """Checking the operands of a whole-array op, and copying those that cannot be used in place."""
 
+from math import gcd
 from typing import Any
 
 import numpy as np
@@ -14,7 +15,12 @@ from veclane.kernel.tensor import GmTensor
 
 from .loop import Buffer, Loop
 from .pipeline import run_fastest
-from .views import arrangements, broadcast, merged
+from .views import Repeated, arrangements, broadcast, corner, merged, with_axis
+
+#: In most presets, the lanes fill a bus word with elements of this size.
+_LANE_BYTES = 4
+#: Copying a column pays in a job of at least these elements, with rows of at least these.
+_LARGE_JOB, _LONG_ROW = 8192, 16
 
 
 def tensor_or_scalar(recording: Recording, name: str, value: Any, dtype: np.dtype) -> Any:
@@ -70,6 +76,23 @@ def assigned(recording: Recording, a: GmTensor, values: Any, shape: Shape) -> An
     if not isinstance(values, GmTensor):
         return values
     return broadcast("values", apart_from(recording, a, values), shape)
+
+
+def widened(recording: Recording, view: GmTensor) -> GmTensor:
+    """``view``, or a copy that loads faster if it repeats narrow elements along long rows.
+
+    A lane repeats one element a cycle, whatever its size.
+    """
+    (rows,) = merged([view])
+    if rows.ndim < 2 or rows.strides[-1] or rows.shape[-1] < _LONG_ROW or rows.size < _LARGE_JOB:
+        return view
+    if (times := gcd(rows.shape[-1], -(-_LANE_BYTES // view.dtype.itemsize))) == 1:
+        return view
+    once = corner(
+        view, [n if step else 1 for n, step in zip(view.shape, view.strides, strict=True)]
+    )
+    spread = _copy_of(recording, with_axis(once, once.ndim, times, 0))
+    return Repeated(**vars(broadcast("a column", spread[..., 0], view.shape)), times=times)
 
 
 def copy(recording: Recording, dst: GmTensor, src: GmTensor) -> None:

@@ -6,12 +6,18 @@ of up to ``lanes`` elements a cycle, through the cache. No cycle serves two rows
 
 from collections.abc import Callable
 from math import expm1, gcd, prod
+from operator import itemgetter
 
 from veclane.isa.config import PRESETS, Config
 from veclane.kernel.integers import Shape, round_up
 from veclane.kernel.tensor import GmTensor
 
-from .views import as_words, corner, merged, word_bytes
+from .views import Repeated, as_words, corner, merged, word_bytes
+
+#: About the cycles from the start of a command to its first result.
+LATENCY = 128
+#: The cycles from one float sum to the next in the same word.
+ADDER_LATENCY = 4
 
 
 def likely_config(ub_bytes: int) -> Config:
@@ -19,20 +25,34 @@ def likely_config(ub_bytes: int) -> Config:
     return min(PRESETS.values(), key=lambda preset: abs(preset.ub_bytes - ub_bytes))
 
 
-def fastest_form(config: Config, view: GmTensor) -> tuple[float, GmTensor]:
+def fastest_form(config: Config, view: GmTensor, *, store: bool) -> tuple[float, GmTensor]:
     """The cycles to load or store ``view``, and the same bytes in the type that achieves them."""
     (plain,) = merged([view])
     forms = [plain]
-    if plain.ndim > 1:
-        forms += merged([as_words(plain, word_bytes(plain))])
-    return min(((_direct_cycles(config, form), form) for form in forms), key=lambda pair: pair[0])
+    runs = plain.in_runs() if isinstance(plain, Repeated) else plain
+    if runs.ndim > 1:
+        forms += merged([as_words(runs, word_bytes(runs))])
+    return min(((_direct_cycles(config, form, store), form) for form in forms), key=itemgetter(0))
 
 
-def _direct_cycles(config: Config, view: GmTensor) -> float:
+def _direct_cycles(config: Config, view: GmTensor, store: bool) -> float:
     if view.strides[-1:] == (1,):
         return burst_cycles(config, view.shape, view)
     lines = misses(config, view.shape, lambda shape: bus_words(config, corner(view, shape)))
-    return group_cycles(config, view.shape, view.dtype.itemsize) + lines
+    write_out = write_out_cycles(config, view.size, lines) if store else 0
+    return group_cycles(config, view.shape, view.dtype.itemsize) + lines + write_out
+
+
+def write_out_cycles(
+    config: Config, elements: int, lines: float, *, reduces: bool = False
+) -> float:
+    """A command ends by writing out the lines that it combined elements in.
+
+    One that ``reduces`` takes a line at every miss, and overlaps no other such command.
+    """
+    if reduces:
+        return min(lines, config.cache_lines) + 2 * LATENCY
+    return min(lines, config.cache_lines, max(0, elements - lines))
 
 
 def burst_cycles(config: Config, shape: Shape, view: GmTensor) -> float:
@@ -42,10 +62,16 @@ def burst_cycles(config: Config, shape: Shape, view: GmTensor) -> float:
     return prod(shape[:-1]) * row
 
 
-def group_cycles(config: Config, shape: Shape, itemsize: int) -> int:
-    """For a tile that never misses. ``itemsize`` is that of its widest operand."""
+def group_cycles(config: Config, shape: Shape, itemsize: int, *, aligned: bool = True) -> float:
+    """For a tile that never misses. ``itemsize`` is that of its widest operand.
+
+    A row is ``aligned`` if it starts in lane 0, and not in the lane after the last row's end.
+    """
     *outer, length = shape or (1,)
-    return prod(outer) * -(-length // min(config.lanes, config.bus_bytes // itemsize))
+    span = min(config.lanes, config.bus_bytes // itemsize)
+    if aligned or prod(outer) == 1:
+        return prod(outer) * -(-length // span)
+    return prod(outer) * (length + span - gcd(length, span)) / span
 
 
 def misses(config: Config, shape: Shape, lines: Callable[[Shape], float]) -> float:

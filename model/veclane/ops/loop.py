@@ -28,6 +28,8 @@ class Buffer:
     """Where it is stored."""
     length: Callable[[Shape], int] | None = None
     """If given, the buffer is flat, and this is its length for a tile's shape."""
+    fewest_copies: int = 2
+    """With fewer than this, the units that it passes through would have to take turns."""
 
     @staticmethod
     def of_bits(elements: Callable[[Shape], int] = prod) -> "Buffer":
@@ -69,6 +71,5 @@ class Loop:
     """Positions that differ only on these axes must be visited in row-major order."""
     single: Collection[int] = ()
     """On these axes, a tile has length 1."""
-
-    def space(self, tile_shape: Shape) -> int:
-        return sum(buffer.space(tile_shape) for buffer in self.buffers)
+    ends_short: bool = False
+    """Whether the last tile should be short. It pays if loads take much longer than ``work``."""

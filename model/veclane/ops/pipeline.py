@@ -22,7 +22,7 @@ from .tiling import Tiling
 SCRATCH_SHARE = 4
 MAX_TILES = 1 << 20
 #: Estimates are rough, so another loop must beat the plain one by this share and these cycles.
-_MARGIN_SHARE, _MARGIN_CYCLES = 0.1, 64
+_MARGIN_SHARE, _MARGIN_CYCLES = 0.03, 64
 
 
 def call(
@@ -63,24 +63,24 @@ def run_fastest(recording: Recording, loops: Iterable[Loop]) -> None:
 
 
 def _run(recording: Recording, tiling: Tiling) -> None:
-    buffers, slots = tiling.loop.buffers, tiling.slots
+    buffers, places = tiling.loop.buffers, tiling.places()
     loaded: dict[Buffer, tuple[GmTensor, UbTensor]] = {}
 
-    def operands(view: GmTensor, tensor: UbTensor) -> tuple[GmTensor, UbTensor]:
-        _, view = fastest_form(tiling.config, view)
+    def operands(view: GmTensor, tensor: UbTensor, *, store: bool) -> tuple[GmTensor, UbTensor]:
+        _, view = fastest_form(tiling.config, view, store=store)
         return view, replace(tensor, shape=view.shape, dtype=view.dtype)
 
     for number, tile in enumerate(tiling):
-        first, address = len(recording.commands), slots[recording.progress.tiles % len(slots)]
+        first = len(recording.commands)
         lengths = tuple(part.stop - part.start for part in tile)
         tensors = []
         for buffer in buffers:
+            address = places[buffer][recording.progress.tiles % len(places[buffer])]
             tensor = UbTensor(recording.owner, address, buffer.shape(lengths), buffer.dtype)
-            address += buffer.space(tiling.shape)
             if buffer.source is not None:
                 view = buffer.part(tile)
                 if buffer not in loaded or not _starts_with(loaded[buffer][0], view):
-                    dma.load(recording, *operands(view, tensor))
+                    dma.load(recording, *operands(view, tensor, store=False))
                     loaded[buffer] = view, tensor
                 tensor = replace(tensor, address=loaded[buffer][1].address)
             tensors.append(tensor)
@@ -90,7 +90,7 @@ def _run(recording: Recording, tiling: Tiling) -> None:
             tiling.loop.work(tile, *tensors)
         for buffer, tensor in zip(buffers, tensors, strict=True):
             if buffer.sink is not None:
-                dma.store(recording, *operands(buffer.sink[tile], tensor))
+                dma.store(recording, *operands(buffer.sink[tile], tensor, store=True))
         schedule.end_tile(recording, first)
 
 

@@ -15,7 +15,7 @@ from veclane.kernel.dlpack import unwrapped
 from veclane.kernel.recording import Recording
 from veclane.kernel.tensor import GmTensor, Scalar, UbElement, UbTensor, element_type
 
-from .arguments import tensor_or_scalar
+from .arguments import tensor_or_scalar, widened
 from .loop import Buffer, Loop, Tile
 from .pipeline import call, run_fastest
 from .thresholds import MIRRORED, equivalent_bounds
@@ -160,6 +160,6 @@ def _map(
         loaded = (Buffer(view.dtype, view) for view in inputs)
         return Loop(out.shape, [*loaded, Buffer(dtype, sink=out), *temporaries], each_tile)
 
-    views = [result, *(broadcast(*item, shape) for item in tensors.items())]
+    views = [result, *(widened(recording, broadcast(*item, shape)) for item in tensors.items())]
     run_fastest(recording, (loop(*arranged) for arranged in arrangements(views)))
     return result

@@ -1,6 +1,6 @@
 """Cutting a loop into tiles that fit a share of UB."""
 
-from bisect import bisect_right
+from bisect import bisect_left
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -12,8 +12,8 @@ from veclane.isa.types import BLOCK_BYTES, MAX_RANK
 from veclane.kernel.integers import Shape
 from veclane.kernel.tensor import GmTensor
 
-from .cost import fastest_form
-from .loop import Loop, Tile
+from .cost import LATENCY, fastest_form
+from .loop import Buffer, Loop, Tile
 from .views import corner
 
 #: A command keeps one of its axes for the index.
@@ -22,12 +22,10 @@ _TILE_AXES = MAX_RANK - 1
 _TILE_CYCLES = 40
 #: The reader and the writer overlap, but for about this share of the less busy one's time.
 _EXPOSED = 0.25
-#: Sets of buffers, which tiles take in turn. With three, a load never waits for its buffer.
-_SLOTS = 3
-#: With two, a tile may be larger, but it waits for the memory about this long.
-_WAIT_CYCLES = 128
+#: Copies of each buffer, which tiles take in turn. A *tight* tiling has fewer, and waits for them.
+_COPIES = 3
 #: A job that is shorter than this is one tile, if it fits.
-_SMALL_JOB_CYCLES = 512
+_SMALL_JOB_CYCLES = 4 * LATENCY
 #: A length keeps this many significant bits, so that long tiles start on bus words.
 _LENGTH_BITS = 5
 
@@ -43,26 +41,30 @@ class Tiling:
 
     @staticmethod
     def fitted(loop: Loop, config: Config, scratch: range) -> "Tiling":
-        """Grow a tile from one element until its buffers fill a third of ``scratch``, then half.
+        """The fastest tiling that is found by growing a tile.
 
-        Each step doubles the axis that saves most time, and the result is at or near the fastest
-        step. So a tile is a run of whole rows, unless an operand is transposed or broadcast.
+        The tile starts as one element. It also starts as all the positions that may name the same
+        element, because the gain from having those together does not show in a small tile.
         """
         whole = Tiling(loop, loop.shape, config, scratch)
-        if whole._fits(_SLOTS) and whole._is_valid() and whole.cycles < _SMALL_JOB_CYCLES:
+        if not whole._is_tight and whole._is_valid() and whole.cycles < _SMALL_JOB_CYCLES:
             return whole
-        steps = [replace(whole, shape=(1,) * len(loop.shape))]
-        for slots in _SLOTS, _SLOTS - 1:
-            while grown := list(steps[-1]._grown(whole._slot_bytes(slots))):
-                steps.append(min(grown, key=_cycles))
-        best = min(reversed(steps), key=_cycles)
-        return min(best, best._shrunk(), key=_cycles)
+        column = tuple(size if axis in loop.ordered else 1 for axis, size in enumerate(loop.shape))
+        seeds = (replace(whole, shape=s) for s in dict.fromkeys([(1,) * len(column), column]))
+        usable = (seed for seed in seeds if seed._fits(seed.shape, tight=True) and seed._is_valid())
+        return min((seed._best_growth() for seed in usable), key=_cycles)
 
-    @property
-    def slots(self) -> range:
-        """The address of each set of buffers."""
-        count = _SLOTS if self._fits(_SLOTS) else _SLOTS - 1
-        return self.scratch[:: self._slot_bytes(count)][:count]
+    def places(self) -> dict[Buffer, list[int]]:
+        """The address of each copy of each buffer. Small tiles of all calls take the same turns."""
+        places: dict[Buffer, list[int]] = {buffer: [] for buffer in self.loop.buffers}
+        address, share = self.scratch.start, len(self.scratch) // (_COPIES * BLOCK_BYTES)
+        for copy in range(_COPIES):
+            address = max(address, self.scratch[copy * share * BLOCK_BYTES])
+            for buffer, addresses in places.items():
+                if copy < _copies(buffer, tight=self._is_tight):
+                    addresses.append(address)
+                    address += buffer.space(self.shape)
+        return places
 
     @property
     def count(self) -> int:
@@ -79,15 +81,15 @@ class Tiling:
         loads, all_loads, stores = 0, 0, 0
         for buffer in loop.buffers:
             if buffer.source is not None:
-                loads += (load := self._transfer(buffer.source))
+                loads += (load := self._transfer(buffer.source, store=False))
                 all_loads += self._loads(buffer.source) * load
             if buffer.sink is not None:
-                stores += self._transfer(buffer.sink)
+                stores += self._transfer(buffer.sink, store=True)
         reader, writer = all_loads + tiles * gather, tiles * (scatter + stores)
         busy = max(reader, writer) + _EXPOSED * min(reader, writer)
         # The slowest stage is idle while the first tile comes to it, and the last one leaves.
         ends = sum(sorted([loads, gather, scatter, stores])[:-1])
-        overhead = _TILE_CYCLES + (0 if self._fits(_SLOTS) else _WAIT_CYCLES)
+        overhead = _TILE_CYCLES + (LATENCY if self._is_tight else 0)
         # Rounding makes ties exact, which the innermost axis then wins.
         return round(busy + overhead * tiles + ends, 3)
 
@@ -97,20 +99,37 @@ class Tiling:
             [slice(start, min(start + length, size)) for start in range(0, size, length)]
             for size, length in zip(self.loop.shape, self.shape, strict=True)
         ]
+        if self.loop.ends_short and len(cuts) == 1 and len(cuts[0]) > 1:
+            cuts = [self._with_short_end(cuts[0])]
         return product(*cuts)
 
-    def _slot_bytes(self, slots: int) -> int:
-        return len(self.scratch) // (slots * BLOCK_BYTES) * BLOCK_BYTES
+    def _with_short_end(self, cuts: list[slice]) -> list[slice]:
+        """The last two tiles cut again as two to one, or the last alone if they would not fit.
 
-    def _fits(self, slots: int) -> bool:
-        return self.loop.space(self.shape) <= self._slot_bytes(slots)
+        A tight tiling pays much for each tile, so it gains none.
+        """
+        (length,), stop = self.shape, cuts[-1].stop
+        for count in (2,) if self._is_tight else (2, 1):
+            start = cuts[-count].start
+            middle = start + _rounded((stop - start) * 2 // 3)
+            if 0 < middle - start <= length and stop - middle <= length:
+                return [*cuts[:-count], slice(start, middle), slice(middle, stop)]
+        return cuts
+
+    def _fits(self, shape: Shape, *, tight: bool) -> bool:
+        spaces = (each.space(shape) * _copies(each, tight=tight) for each in self.loop.buffers)
+        return sum(spaces) <= len(self.scratch)
+
+    @property
+    def _is_tight(self) -> bool:
+        return not self._fits(self.shape, tight=False)
 
     @property
     def _counts(self) -> list[float]:
         return [size / length for size, length in zip(self.loop.shape, self.shape, strict=True)]
 
-    def _transfer(self, view: GmTensor) -> float:
-        return fastest_form(self.config, corner(view, self.shape))[0]
+    def _transfer(self, view: GmTensor, *, store: bool) -> float:
+        return fastest_form(self.config, corner(view, self.shape), store=store)[0]
 
     def _loads(self, source: GmTensor) -> float:
         """How many tiles need another part of ``source`` than the tile before them."""
@@ -119,7 +138,20 @@ class Tiling:
             counts.pop()
         return prod(counts)
 
-    def _grown(self, space: int) -> Iterator["Tiling"]:
+    def _best_growth(self) -> "Tiling":
+        """Grow until the buffers fill ``scratch``, and take the fastest step.
+
+        Each step doubles the axis that saves most time. So a tile is a run of whole rows, unless an
+        operand is transposed or broadcast. Only a scatter gains enough from size to become tight.
+        """
+        steps: list[Tiling] = [self]
+        for tight in False, self._is_tight or self.loop.scatter is not None:
+            while grown := list(steps[-1]._grown(tight=tight)):
+                steps.append(min(grown, key=_cycles))
+        best = min(reversed(steps), key=_cycles)
+        return min(best, best._shrunk(), key=_cycles)
+
+    def _grown(self, *, tight: bool) -> Iterator["Tiling"]:
         """The tilings that are up to twice as long on one axis, innermost first."""
         for axis, size in reversed(list(enumerate(self.loop.shape))):
 
@@ -127,10 +159,10 @@ class Tiling:
                 return (*self.shape[:axis], length, *self.shape[axis + 1 :])
 
             length = min(2 * self.shape[axis], size)
-            if self.loop.space(longer(length)) > space:
+            if not self._fits(longer(length), tight=tight):
                 lengths = range(1, length)
                 length = _rounded(
-                    bisect_right(lengths, space, key=lambda n: self.loop.space(longer(n)))
+                    bisect_left(lengths, True, key=lambda n: not self._fits(longer(n), tight=tight))
                 )
             tiling = replace(self, shape=longer(length))
             if length > self.shape[axis] and tiling._is_valid():
@@ -151,6 +183,10 @@ class Tiling:
         # On the ordered axes, the tile must be one row-major run.
         first = next((axis for axis in self.loop.ordered if axis in long), len(self.shape))
         return all(self.shape[n] == self.loop.shape[n] for n in self.loop.ordered if n > first)
+
+
+def _copies(buffer: Buffer, *, tight: bool) -> int:
+    return buffer.fewest_copies if tight else _COPIES
 
 
 def _cycles(tiling: Tiling) -> float:

@@ -45,9 +45,16 @@ def write(recording: Recording, walk: Walk, values: GmTensor | Scalar, reduce: s
 
         # A scalar's buffer stays unused, but index_put takes no tile that UB could not hold.
         buffers = [walk.index_buffer(), Buffer(walk.base.dtype, next(iter(source), None))]
-        order = {"ordered": still_axes(walk.base), "single": walk.batched}
-        cycles = partial(walk.scatter_cycles, reduce=reduce)
-        return Loop(walk.base.shape, buffers, work, scatter=cycles, **order)
+        return Loop(
+            walk.base.shape,
+            buffers,
+            work,
+            scatter=partial(walk.scatter_cycles, reduce=reduce),
+            ordered=still_axes(walk.base),
+            single=walk.batched,
+            # Each element needs an index as well as a value.
+            ends_short=bool(source) and all(walk.indices.strides) and not reduce,
+        )
 
     run_fastest(recording, (loop(*form) for form in forms([walk], sources, writes=True)))
 

@@ -1,7 +1,7 @@
 """Views of GM tensors that line the operands of an op up with one another."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from math import gcd
 
 import numpy as np
@@ -11,6 +11,19 @@ from veclane.kernel.integers import Shape
 from veclane.kernel.tensor import GmTensor
 
 _WIDEST_ELEMENT = 8
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Repeated(GmTensor):
+    """A tensor each of whose elements stands several ``times`` running in GM."""
+
+    times: int
+
+    def in_runs(self) -> GmTensor:
+        """The same values, but with a last axis that only repeats read as runs of those copies."""
+        if self.strides[-1:] != (0,) or self.shape[-1] % self.times:
+            return self
+        return with_axis(self[..., :: self.times], self.ndim, self.times, 1)
 
 
 def common_shape(**shapes: Shape) -> Shape:

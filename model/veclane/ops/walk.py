@@ -12,7 +12,15 @@ from veclane.kernel.integers import Shape
 from veclane.kernel.recording import Recording
 from veclane.kernel.tensor import GmTensor, UbTensor
 
-from .cost import burst_cycles, bus_words, group_cycles, misses, random_misses
+from .cost import (
+    ADDER_LATENCY,
+    burst_cycles,
+    bus_words,
+    group_cycles,
+    misses,
+    random_misses,
+    write_out_cycles,
+)
 from .loop import Buffer, Tile
 from .views import arrangements, broadcast, common_shape, corner, repeated, still_axes, with_axis
 
@@ -97,21 +105,33 @@ class Walk:
         return cycles + lines
 
     def scatter_cycles(self, config: Config, tile_shape: Shape, *, reduce: str | None) -> float:
-        """An estimate for one tile, which ends by writing out the lines that it combined in."""
-        cycles, lines = self._cost(config, tile_shape)
-        combined = lines if reduce else max(0, prod(tile_shape) - lines)
-        return cycles + lines + min(lines, combined, config.cache_lines)
+        """An estimate for one tile. The indices of a sum are as likely to be sorted as random."""
+        cycles, lines = self._cost(config, tile_shape, reduces=bool(reduce))
+        cycles += lines
+        if reduce == "add" and self.listed is not None and self.base.dtype.kind not in "iu":
+            cycles = (cycles + max(cycles, self._sorted_sum_cycles(tile_shape))) / 2
+        return cycles + write_out_cycles(config, prod(tile_shape), lines, reduces=bool(reduce))
 
-    def _cost(self, config: Config, tile_shape: Shape) -> tuple[float, float]:
+    def _sorted_sum_cycles(self, tile_shape: Shape) -> int:
+        """A row waits for the sum before it. Single elements have other banks to go on with."""
+        _, dim, shape = self._operand(corner(self.base, tile_shape))
+        return prod(shape[: dim + 1]) * (ADDER_LATENCY if dim < len(shape) - 1 else 1)
+
+    def _cost(
+        self, config: Config, tile_shape: Shape, *, reduces: bool = False
+    ) -> tuple[float, float]:
         """A tile's cycles if it never misses, and its misses if the indices are random."""
         base = corner(self.base, tile_shape)
         table, dim, shape = self._operand(base)
         has_rows = self.listed is not None and dim < len(shape) - 1
-        if has_rows and table.strides[-1] == 1:
+        in_bursts = has_rows and table.strides[-1] == 1
+        if in_bursts and not reduces:
             return burst_cycles(config, shape, table), 0
-        itemsize = max(base.dtype.itemsize, 1 if has_rows else self.indices.dtype.itemsize)
         lines = misses(config, tile_shape, partial(self._lines, config))
-        return group_cycles(config, shape, itemsize), lines
+        if in_bursts:
+            return max(0, burst_cycles(config, shape, table) - lines), lines
+        itemsize = max(base.dtype.itemsize, 1 if has_rows else self.indices.dtype.itemsize)
+        return group_cycles(config, shape, itemsize, aligned=self.listed is not None), lines
 
     def _lines(self, config: Config, shape: Shape) -> float:
         """How many lines that part of a tile is likely to bring in."""
