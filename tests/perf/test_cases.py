@@ -54,6 +54,7 @@ def test_the_rates_have_their_stated_sizes():
     sizes |= {name: 65536 for name in RATES if "compares" in name or "select" in name}
     sizes |= dict.fromkeys(["index-put", "index-select", "load", "store"], 131072)
     sizes |= {"take": 2048 * 256, "elementwise": 65536, "aggregate": 8192 * 32}
+    sizes["aggregate-unsorted"] = sizes["aggregate"]
     for case in plan("rates").cases:
         assert {trial.work for trial in case.trials(Config())} == {sizes.pop(case.name)}
     assert not sizes

@@ -83,18 +83,17 @@ def elementwise(config: Config, count: int) -> Iterator[Trial]:
         yield _vector(k, result, function(a, b), a.nbytes, config, op)
 
 
-def aggregate(config: Config, count: int) -> Iterator[Trial]:
-    """An embedding bag of ``count / 2`` random rows, as a whole job."""
+def aggregate(config: Config, count: int, *, in_order: bool) -> Iterator[Trial]:
+    """An embedding bag of ``count / 2`` random rows, as a whole job. They may come bag by bag."""
     table = distinct(prod(_BAG_TABLE)).reshape(_BAG_TABLE)
     draw = partial(generator().randint, size=count // 2, dtype=np.int32)
-    columns, bags = draw(len(table)), draw(_BAGS)
-    for variant, rows in ("bags in order", np.sort(bags)), ("bags at random", bags):
-        k, sums = _kernel(config), np.zeros((_BAGS, table.shape[1]), table.dtype)
-        ops.aggregate(k, out := k.gm(sums), k.gm(rows), k.gm(table), k.gm(columns))
-        np.add.at(sums, rows, table[columns])
-        size = (len(np.unique(columns)) + len(np.unique(rows))) * table[0].nbytes
-        words = ceil_div(size + rows.nbytes + columns.nbytes, config.bus_bytes)
-        yield Trial(k, out, sums, table[columns].size, bus_words=words, variant=variant)
+    columns, rows = draw(len(table)), np.sort(draw(_BAGS)) if in_order else draw(_BAGS)
+    k, sums = _kernel(config), np.zeros((_BAGS, table.shape[1]), table.dtype)
+    ops.aggregate(k, out := k.gm(sums), k.gm(rows), k.gm(table), k.gm(columns))
+    np.add.at(sums, rows, table[columns])
+    size = (len(np.unique(columns)) + len(np.unique(rows))) * table[0].nbytes
+    words = ceil_div(size + rows.nbytes + columns.nbytes, config.bus_bytes)
+    yield Trial(k, out, sums, table[columns].size, bus_words=words)
 
 
 def stream(op: Op, pattern: str, config: Config, count: int, batch: int = 0) -> Iterator[Trial]:

@@ -1,9 +1,9 @@
 """The rates that the lane is built to reach, each as a named case, and the cases of the demo.
 
 A case with variants reports its slowest: ``compares`` has the 12 types of number, ``select`` four
-sizes of data by three of mask, ``select-bits`` four sizes, ``compress`` three, ``elementwise``
-five operations, and ``aggregate`` two orders. The size of ``select`` is that of the wider of data
-and mask. Random tables have 2^20 elements.
+sizes of data by three of mask, ``select-bits`` four sizes, ``compress`` three, and
+``elementwise`` five operations. The size of ``select`` is that of the wider of data and mask.
+Random tables have 2^20 elements.
 """
 
 from collections.abc import Callable, Iterator
@@ -56,7 +56,8 @@ def rate_cases(length: int | None) -> dict[str, Case]:
         sum_rate(
             "scatter-add-random", partial(kernels.stream, "scatter-add", "random"), target=0.85
         ),
-        sum_rate("aggregate", kernels.aggregate, target=6.1),
+        sum_rate("aggregate", partial(kernels.aggregate, in_order=True), target=6.1),
+        sum_rate("aggregate-unsorted", partial(kernels.aggregate, in_order=False), target=4),
         rate("wide-compares", kernels.compares, target=230, unit="bytes", preset="wide"),
         rate("wide-select", kernels.select, target=230, unit="bytes", preset="wide"),
     )
