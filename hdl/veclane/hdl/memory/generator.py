@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from amaranth import Module, Mux, Signal, Value
+from amaranth import Const, Module, Mux, Signal, Value
 from amaranth.lib import stream, wiring
 from amaranth.lib.wiring import In, Out
 
@@ -65,12 +65,12 @@ class AddressGenerator(wiring.Component):
         m.submodules.bursts = bursts = BurstSplitter(config)
         m.submodules.requests = requests = SkidBuffer(layouts.request(config))
         last = chain(m, rows.o, groups, group_fifo, addresses, bursts, requests)
-        jobs = self._share(m, last)
+        jobs, may_start = self._share(m, last)
 
         # The rules go round the walk, which may be a command ahead of the address lanes.
         m.submodules.rules = rules = RegisterSlices(address_rules(config), depth=2)
         wiring.connect(m, rules.o, addresses.rules)
-        has_room = delayed(m, "has_room", rows.i.ready & rules.i.ready & ~fires(jobs))
+        has_room = delayed(m, "has_room", rows.i.ready & rules.i.ready & may_start & ~fires(jobs))
         m.d.comb += [
             jobs.ready.eq(has_room),
             rows.i.valid.eq(fires(jobs)),
@@ -88,28 +88,31 @@ class AddressGenerator(wiring.Component):
         ]
         return m
 
-    def _share(self, m: Module, requests: Stream) -> Stream:
-        """Give each request to the client whose job it is. Returns the jobs of all clients."""
+    def _share(self, m: Module, requests: Stream) -> tuple[Stream, Value]:
+        """Give each request to the client whose job it is.
+
+        Returns the jobs of all clients, and whether there is room to note another's owner.
+        """
         if len(self.clients) == 1:
             wiring.connect(m, requests, wiring.flipped(self.clients[0].request))
-            return self.clients[0].job
+            return self.clients[0].job, Const(1)
 
         first, second = self.clients
         jobs = stream.Signature(first.job.p.shape()).create(path=("job",))
-        # An owner crosses this queue long before its first request crosses the stages.
         m.submodules.owners = owners = RegisterSlices(1, depth=2 * self._config.commands_in_flight)
+        is_taken = Mux(owners.o.p, second.request.ready, first.request.ready)
         m.d.comb += [
             jobs.valid.eq(first.job.valid | second.job.valid),
             jobs.p.eq(Mux(second.job.valid, Value.cast(second.job.p), Value.cast(first.job.p))),
             owners.i.valid.eq(fires(jobs)),
             owners.i.p.eq(second.job.valid),
             owners.o.ready.eq(fires(requests) & requests.p.end),
-            requests.ready.eq(Mux(owners.o.p, second.request.ready, first.request.ready)),
+            requests.ready.eq(owners.o.valid & is_taken),
         ]
         for n, client in enumerate(self.clients):
             m.d.comb += [
                 client.job.ready.eq(jobs.ready),
-                client.request.valid.eq(requests.valid & (owners.o.p == n)),
+                client.request.valid.eq(requests.valid & owners.o.valid & (owners.o.p == n)),
                 client.request.p.eq(requests.p),
             ]
-        return jobs
+        return jobs, owners.i.ready

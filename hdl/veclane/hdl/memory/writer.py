@@ -10,12 +10,14 @@ from veclane.isa.arithmetic import Reduce
 from veclane.isa.config import Config, combined_lines
 
 from .. import axi, buffer
+from ..lib.logic import delayed
 from ..lib.streams import Stream, chain, fires
 from .combiner.banked import BankedCombiner
 from .combiner.directory import Directory, WriteThrough
 from .combiner.fetcher import LineFetcher
 from .combiner.flusher import Flusher
 from .combiner.unbuffered import UnbufferedCombiner
+from .guard import WriteGuard
 from .lookup import Lookup
 from .unit import MemoryUnit
 from .unpacker import TileFetcher, Unpacker
@@ -43,7 +45,6 @@ class Writer(MemoryUnit):
         m.submodules.unpacker = unpacker = Unpacker(config)
         m.submodules.master = master = WriteMaster(config)
 
-        wiring.connect(m, wiring.flipped(self.control.job), wiring.flipped(self.generator.job))
         addresses = chain(m, self._queue(m, "tiles_to_fetch", tile), fetcher)
         wiring.connect(m, addresses, wiring.flipped(self.tile.address))
         wiring.connect(m, wiring.flipped(self.tile.word), unpacker.words)
@@ -54,8 +55,9 @@ class Writer(MemoryUnit):
         accesses = self._plan_accesses(m, lookup, expire=Const(1), reduces=reduces)
         m.d.comb += self.control.failing.eq(master.failing)
         if lines:
-            beats = self._combine(m, accesses, unpacker, master)
+            beats = self._guard(m, self._combine(m, accesses, unpacker, master))
         else:
+            wiring.connect(m, wiring.flipped(self.control.job), wiring.flipped(self.generator.job))
             m.submodules.write_through = write_through = WriteThrough(config)
             m.submodules.combiner = combiner = UnbufferedCombiner(config)
             beats = chain(m, accesses, write_through, unpacker, combiner)
@@ -92,3 +94,18 @@ class Writer(MemoryUnit):
             self.activity.stall_bank.eq(combiner.conflict),
         ]
         return chain(m, updates, unpacker, combiner)
+
+    def _guard(self, m: Module, beats: Stream) -> Stream:
+        """Each job goes to the generator, and its allocation to the guard that ``beats`` cross."""
+        m.submodules.guard = guard = WriteGuard(self._config)
+        job, allocations = self.control.job, guard.allocations
+        has_room = delayed(m, "has_room", allocations.ready & ~allocations.valid)
+        m.d.comb += [
+            self.generator.job.valid.eq(job.valid & has_room),
+            self.generator.job.p.eq(job.p),
+            job.ready.eq(self.generator.job.ready & has_room),
+            allocations.valid.eq(fires(job)),
+            allocations.p.start.eq(job.p.rules.allocation_start),
+            allocations.p.end.eq(job.p.rules.allocation_end),
+        ]
+        return chain(m, beats, guard)
