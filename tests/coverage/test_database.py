@@ -11,6 +11,7 @@ import pytest
 from veclane.isa.config import PRESETS
 from veclane.tb.coverage import Coverage, database, scores
 from veclane.tb.coverage.__main__ import main
+from veclane.tb.coverage.lcov import tracefile
 from veclane.tb.coverage.migrate import renamed
 from veclane.tb.coverage.points import all_bins, bins
 from veclane.tb.coverage.scores import Ratio, Scores
@@ -110,6 +111,17 @@ def test_runs_of_one_text_add_up(run):
 def test_another_text_is_another_design(run, tmp_path):
     (tmp_path / "other.v").write_text(VERILOG + "// changed\n")
     assert len(Scores(merged(run("0"), run("0", tmp_path / "other.v"))).designs) == 2
+
+
+def test_an_lcov_line_is_hit_only_if_all_its_points_are(run):
+    [counts] = run("001").designs.values()
+    assert counts.is_of(VERILOG.encode()) and not counts.is_of(b"")
+    rows = tracefile([(counts, lambda line: (Path("/my lane.v"), line + 100))]).splitlines()
+    assert rows == [
+        *("TN:veclane", "SF:/my lane.v"),
+        *("BRDA:111,0,0,2", "BRDA:111,0,1,1", "BRDA:114,0,0,0", "BRDA:114,0,1,3", "BRF:4", "BRH:3"),
+        *("DA:110,3", "DA:111,1", "DA:114,0", "LF:3", "LH:2", "end_of_record"),
+    ]
 
 
 def shortfalls(*parts):
@@ -265,7 +277,9 @@ def test_a_file_of_version_1_opens_whole():
     assert "READER / INDEX_RANGE" in points["fault.recorded"].unsampled
 
     # The figures are those that 0.1.0 printed. Every waiver still matches its lines.
-    functional, design = Scores(coverage).summary()
+    functional, design, caveat = Scores(coverage).summary()
+    assert caveat == "it counts 7 runs on an unrecorded design"
+    assert caveat in Scores(coverage).shortfalls()
     assert functional.startswith("functional coverage: 32.5% (779 of 2,395) bins; ")
     assert design.endswith(
         "lines 97.3% (2,008 of 2,063), 95.8% raw; toggles 90.8% (83,924 of 92,400)"

@@ -4,6 +4,7 @@ import json
 import re
 import shlex
 import signal
+from collections import Counter
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -16,6 +17,7 @@ from veclane.kernel import Kernel, lower
 from veclane.sim import Config
 from veclane.sim.design import verilog_file
 from veclane.tb.coverage import Coverage
+from veclane.tb.coverage.points import all_bins
 from veclane.tb.junit import Case, write_junit
 from veclane.tb.regress.job import SeedResult
 from veclane.tb.regress.seed_test import Verdict
@@ -82,6 +84,68 @@ def test_a_sound_lane_passes_and_its_coverage_adds_up():
     assert "functional" in Path("out/coverage.html").read_text().lower()
 
 
+def test_coverage_of_another_design_is_refused_before_anything_runs(outcomes, monkeypatch):
+    monkeypatch.setattr("veclane.cli.regress._prepared", lambda setup, _: setup)
+    Path("same.v").write_text(verilog_file(TINY).read_text())
+    Path("edited.v").write_text(edited("wr_addr == rd_addr", "rd_addr == wr_addr"))
+    merge = ["-oout", "--merge=out/coverage.json"]
+    regress("-oout", "--preset=wide")
+    regress(*merge, "--verilog=same.v")
+    refusal = regress(*merge, "--verilog=edited.v", status=2).stderr
+    assert re.search(r"coverage.json: .*another design, veclane .* this is your Verilog", refusal)
+    regress(*merge)
+    monkeypatch.setattr("veclane.sim.design.source_digest", lambda *_: "changed")
+    assert "another design" in regress(*merge, status=2).stderr
+
+
+def test_a_file_of_the_first_release_merges_but_cannot_pass_a_gate(outcomes):
+    old = Path(__file__).parents[1] / "coverage/version1.json"
+    assert "7 runs on an unrecorded design" in regress("-oout", f"--merge={old}").stdout
+    gated = regress("-oout", "--merge=out/coverage.json", "--min-coverage=1", status=2)
+    assert "runs on an unrecorded design" in gated.stderr
+
+
+def test_the_coverage_gate_is_exact_and_a_case_of_its_own(outcomes):
+    assert "coverage is none" in regress("--min-coverage=0", status=1).stderr
+    hits = Counter({each: int(n < 333) for n, each in enumerate(list(all_bins())[:1000])})
+    Coverage(hits=hits).save(Path("earlier.json"))
+    arguments = ["-oout", "--seeds=1", "--merge=earlier.json", "--min-coverage"]
+    report = json.loads(regress(*arguments, "33.3", "--json").stdout)
+    assert (report["bins_hit"], report["bins"]) == (333, 1000)
+    assert not len(cases()["functional coverage"])
+    done = regress(*arguments, "33.31", status=1)
+    assert "error: functional coverage is 33.3% (333 of 1,000), below 33.31%" in done.stderr
+    assert [each.tag for each in cases()["functional coverage"]] == ["failure"]
+
+
+OWN_TESTS = """
+import cocotb
+from veclane.tb.bench import Bench
+
+@cocotb.test()
+async def wrong(dut):
+    assert (await Bench.start(dut)).config.lanes == 2, "only one lane"
+
+@cocotb.test()
+async def right(dut):
+    assert len(dut.m_axi_wstrb) == 8
+
+@cocotb.test(skip=True)
+async def later(dut):
+    raise AssertionError
+"""
+
+
+@pytest.mark.slow
+def test_a_users_own_tests_join_the_verdict(outcomes):
+    Path("my_checks.py").write_text(OWN_TESTS)
+    done = regress("-oout", "--preset=tiny", "--seeds=1", "--tests=my_checks.py", status=1)
+    assert "my_checks.wrong failed" in done.stdout and "1 of your 3 tests failed" in done.stderr
+    tags = {name: [each.tag for each in case] for name, case in cases().items()}
+    assert tags == {"seed 0": [], "wrong": ["failure"], "right": [], "later": ["skipped"]}
+    assert "only one lane" in cases()["wrong"][0].text
+
+
 @pytest.mark.slow
 def test_both_simulators_agree_through_faults_and_pushes():
     arguments = ["--preset=tiny", "--seed=14", "--seeds=3", "--no-coverage", "--json"]
@@ -134,6 +198,9 @@ def test_a_design_with_other_names_inside_is_tested_through_its_ports():
         ("module veclane; wire; endmodule", ["--preset=tiny", "--no-coverage"], "syntax error"),
         (None, ["--preset=wide"], "was generated for tiny, not for wide"),
         (None, ["--waves=a.fst"], "--waves goes with --replay"),
+        (None, ["--min-coverage=nan"], "must be from 0 to 100, not nan"),
+        (None, ["--min-coverage=9", "--no-coverage"], "cannot go with --no-coverage"),
+        (None, ["--tests=lane.v"], "lane.v is not a Python file"),
         (None, ["--backend=model"], "choose icarus or verilator"),
         (None, ["--scheduler=somewhere"], "is not a scheduler's address"),
     ],

@@ -5,6 +5,7 @@ import os
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
+from hashlib import sha256
 from pathlib import Path
 
 from veclane.io.atomic import require_apart
@@ -16,6 +17,7 @@ _REPORTS = {
     "junit.xml": b'name="veclane regress"',
     "coverage.json": b'"veclane coverage"',
     "coverage.html": b"<title>veclane coverage",
+    "coverage.info": b"TN:veclane\n",
 }
 _START_BYTES = 1 << 14
 
@@ -23,10 +25,14 @@ _START_BYTES = 1 << 14
 class ResultFolder:
     def __init__(self, path: Path) -> None:
         self.path = path
-        self.junit, self.coverage, self.coverage_page = (path / name for name in _REPORTS)
+        self.junit, self.coverage, self.coverage_page, self.lcov = (path / n for n in _REPORTS)
 
     def kernel(self, seed: int) -> Path:
         return self.path / f"seed-{seed}.vlk"
+
+    def verilog(self, text: bytes) -> Path:
+        """For a generated lane whose lines `lcov` counts."""
+        return self.path / f"coverage-{sha256(text).hexdigest()[:12]}.v"
 
     def remove_verdict(self) -> None:
         """Even a command line that is refused must not leave the last run's ``junit.xml``."""
@@ -43,8 +49,10 @@ class ResultFolder:
         with _locked(self.path):
             reports = [path for name in _REPORTS if (path := self.path / name).is_file()]
             kernels = [p for p in self.path.iterdir() if re.fullmatch(r"seed-\d+\.vlk", p.name)]
-            failures = [*kernels, *(kernel.with_suffix(".fst") for kernel in kernels)]
-            require_apart([*reports, *failures], inputs)
+            # One that has been edited no longer has its own digest for a name.
+            lanes = [p for p in self.path.glob("coverage-*.v") if p == self.verilog(p.read_bytes())]
+            others = [*kernels, *(kernel.with_suffix(".fst") for kernel in kernels), *lanes]
+            require_apart([*reports, *others], inputs)
             for path in reports:
                 if not _is_ours(path):
                     raise ValueError(
@@ -52,7 +60,7 @@ class ResultFolder:
                         "move it, or choose another folder"
                     )
             kept = list(filter(Path.is_file, merged))
-            for path in [*map(Path.resolve, reports), *filter(Path.is_file, failures)]:
+            for path in [*map(Path.resolve, reports), *filter(Path.is_file, others)]:
                 if not any(map(path.samefile, kept)):
                     path.unlink()
             yield

@@ -22,6 +22,7 @@ from .user_verilog import FILE_NAME, UserVerilog
 
 _SOURCE_PACKAGES = ("hdl", "isa")
 _TABLE = "hierarchy.pickle"
+_NAME_DIGITS = 12
 
 # A fresh process sees the very sources that the key was made from, and spares this one Amaranth.
 _GENERATE = """
@@ -108,6 +109,13 @@ def verilog_file(config: Config) -> Path:
 
     key = cache.digest(sources, config, version("amaranth"), version("veclane"))
     return cache.cached("verilog", key, generate) / FILE_NAME
+
+
+def design_name(user: UserVerilog | None, config: Config | None) -> str:
+    """Tells designs apart. The lanes that these sources generate are one design, of any size."""
+    if user and user.text != verilog_file(user.config(config)).read_text(encoding="utf-8"):
+        return f"your Verilog {cache.digest(user.text)[:_NAME_DIGITS]}"
+    return f"veclane {version('veclane')} {source_digest(*_SOURCE_PACKAGES)[:_NAME_DIGITS]}"
 
 
 def hierarchy(config: Config) -> Verilog:

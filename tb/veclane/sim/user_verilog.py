@@ -102,14 +102,17 @@ class UserVerilog:
         )
         return entry / FILE_NAME
 
+    def place_of(self, line: int) -> tuple[Path, int]:
+        """The user's file and line for a line of `text`."""
+        at = bisect_right(self.line_map, line, key=lambda entry: entry[0]) - 1
+        start, path, first = self.line_map[at]
+        return path, first + line - start
+
     def with_own_lines(self, message: str) -> str:
         """A simulator's message, with the user's files and lines for those of the joined text."""
 
         def place(found: re.Match[str]) -> str:
-            line = max(int(found[1]), 1)
-            at = bisect_right(self.line_map, line, key=lambda entry: entry[0]) - 1
-            start, path, first = self.line_map[at]
-            return f"{path}:{first + line - start}"
+            return "{}:{}".format(*self.place_of(max(int(found[1]), 1)))
 
         return re.sub(rf"(?<![\w/.])(?:\./)?{re.escape(FILE_NAME)}:(\d+)", place, message)
 

@@ -2,7 +2,6 @@
 
 import argparse
 import sys
-import time
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -10,12 +9,11 @@ from veclane.io.atomic import require_apart
 from veclane.io.options import read_config
 from veclane.isa.config import PRESETS, Config
 from veclane.sim.design import Design
-from veclane.sim.errors import BuildError, SimulationError
 from veclane.sim.user_verilog import UserVerilog
 from veclane.toolchain.reporting import reported, run_main
 
 from ..junit import Case, write_junit
-from .runner import Scenario, find_scenarios, require_buffer, run_chosen
+from .runner import find_scenarios, require_buffer, run_case
 from .settings import Settings
 
 _SUITE = "veclane bench"
@@ -49,23 +47,12 @@ def main(arguments: Sequence[str] | None = None) -> int:
         if scenario.test.skip and not options.scenarios:
             cases.append(Case(scenario.module, scenario.test.name, status="skipped"))
         else:
-            cases.append(_run_one(scenario, design, settings, options.waves))
+            cases.append(run_case(scenario, design, settings, options.waves))
+        if cases[-1].text:
+            print(cases[-1].text, file=sys.stderr)
         print(f"{scenario.test.name}: {_WORDS[cases[-1].status]}", flush=True)
     write_junit(report, _SUITE, cases)
     return int(any(case.status == "failure" for case in cases))
-
-
-def _run_one(scenario: Scenario, design: Design, settings: Settings, waves: Path | None) -> Case:
-    """In a simulation of its own, since a broken bus rule ends one."""
-    started, text = time.monotonic(), ""
-    try:
-        status = "passed" if run_chosen([scenario], design, settings, waves) else "skipped"
-    except BuildError:
-        raise
-    except SimulationError as error:
-        status, text = "failure", str(error)
-        print(text, file=sys.stderr)
-    return Case(scenario.module, scenario.test.name, time.monotonic() - started, status, text)
 
 
 def _remove_old(report: Path) -> None:

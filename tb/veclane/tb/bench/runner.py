@@ -3,6 +3,7 @@
 import os
 import pkgutil
 import re
+import time
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -13,8 +14,10 @@ from cocotb.regression import Test, TestGenerator
 from veclane.isa.config import Config
 from veclane.sim.backends import icarus
 from veclane.sim.design import Design, is_generated
+from veclane.sim.errors import BuildError, SimulationError
 from veclane.sim.user_verilog import UserVerilog
 
+from ..junit import Case
 from ..modules import import_own
 from . import scenarios
 from .settings import Settings
@@ -38,22 +41,28 @@ def find_scenarios(names: Sequence[str] = (), modules: Sequence[str] = ()) -> li
     The name of a parametrized test stands for all its variants.
     """
     own = pkgutil.iter_modules(scenarios.__path__, f"{scenarios.__name__}.")
+    found = tests_of([*(module.name for module in own), *modules])
+
+    def is_named(scenario: Scenario, name: str) -> bool:
+        return name in (scenario.test.name, scenario.test.name.partition("/")[0])
+
+    for name in names:
+        if not any(is_named(scenario, name) for scenario in found):
+            raise ValueError(f"unknown scenario {name!r}: --list shows them")
+    return [each for each in found if not names or any(is_named(each, n) for n in names)]
+
+
+def tests_of(modules: Sequence[str]) -> list[Scenario]:
+    """Each cocotb test of those modules or files, once."""
     found: dict[str, Scenario] = {}
-    for name in *(module.name for module in own), *modules:
+    for name in modules:
         module = import_own(name)
         tests = [test for value in vars(module).values() for test in _tests_in(value)]
         if not tests:
             raise ValueError(f"{name} has no cocotb tests")
         for test in tests:
             found.setdefault(test.fullname, Scenario(module.__name__, test))
-
-    def is_named(scenario: Scenario, name: str) -> bool:
-        return name in (scenario.test.name, scenario.test.name.partition("/")[0])
-
-    for name in names:
-        if not any(is_named(scenario, name) for scenario in found.values()):
-            raise ValueError(f"unknown scenario {name!r}: --list shows them")
-    return [each for each in found.values() if not names or any(is_named(each, n) for n in names)]
+    return list(found.values())
 
 
 def _tests_in(value: object) -> list[Test]:
@@ -102,6 +111,20 @@ def run_chosen(
     }
     monitored = design.monitored(settings.config)
     return icarus.run_tests(",".join(modules), monitored, settings=environment, waves=waves)
+
+
+def run_case(
+    scenario: Scenario, design: Design, settings: Settings, waves: Path | None = None
+) -> Case:
+    """In a simulation of its own, since a broken bus rule ends one."""
+    started, text = time.monotonic(), ""
+    try:
+        status = "passed" if run_chosen([scenario], design, settings, waves) else "skipped"
+    except BuildError:
+        raise
+    except SimulationError as error:
+        status, text = "failure", str(error)
+    return Case(scenario.module, scenario.test.name, time.monotonic() - started, status, text)
 
 
 def require_buffer(chosen: Sequence[Scenario], config: Config) -> None:

@@ -70,6 +70,9 @@ class CodeCounts:
     def __add__(self, other: Self) -> Self:
         return replace(self, hits=self.hits + other.hits, toggled=self.toggled | other.toggled)
 
+    def is_of(self, verilog: bytes) -> bool:
+        return self._table("verilog") == hashlib.sha256(verilog).hexdigest()
+
     def lines(self) -> list[tuple[Line, int]]:
         """Each line, and its hits."""
         lines = [Line(*line) for line in self._table("lines")]
@@ -100,7 +103,7 @@ class CodeCounts:
             raise ValueError("the counts do not fit the lines and wires")
         return counts
 
-    def _table(self, name: str) -> list[list]:
+    def _table(self, name: str) -> Any:
         return json.loads(zlib.decompress(self.names))[name]
 
 

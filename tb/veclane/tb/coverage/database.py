@@ -31,6 +31,10 @@ class Coverage:
     hits: Counter[Bin] = field(default_factory=Counter)
     """Of each bin that some run sampled, even if it was never hit."""
     designs: dict[bytes, CodeCounts] = field(default_factory=dict)
+    measured_on: str | None = None
+    """The `design_name` of all its runs but the unattributed ones."""
+    unattributed_runs: int = 0
+    """Those from files of release 0.1, which name no design."""
 
     @classmethod
     def of(cls, logs: Mapping[str, str], config: Config, verilog: Path) -> Self:
@@ -46,7 +50,14 @@ class Coverage:
         return coverage
 
     def merge(self, other: "Coverage") -> None:
-        """Add ``other`` to this one."""
+        """Add ``other`` to this one. Raises `ValueError` if it is of another design."""
+        if self.measured_on and other.measured_on not in (None, self.measured_on):
+            raise ValueError(
+                f"it was measured on another design, {other.measured_on}, "
+                f"and this is {self.measured_on}: start again without it"
+            )
+        self.measured_on = self.measured_on or other.measured_on
+        self.unattributed_runs += other.unattributed_runs
         self.runs.update(other.runs)
         self.hits.update(other.hits)
         for counts in other.designs.values():
@@ -62,6 +73,8 @@ class Coverage:
         for point, labels in filter(self.hits.__contains__, all_bins()):
             points.setdefault(point, {})[SEPARATOR.join(labels)] = self.hits[point, labels]
         contents = {
+            "measured_on": self.measured_on,
+            "unattributed_runs": self.unattributed_runs,
             "runs": [{"config": asdict(config), "count": n} for config, n in self.runs.items()],
             "points": points,
             "designs": [counts.to_json() for counts in self.designs.values()],
@@ -78,6 +91,9 @@ class Coverage:
             try:
                 for run in contents["runs"]:
                     coverage.runs[Config.stored(run["config"])] += int(run["count"])
+                coverage.measured_on = (name := contents.get("measured_on")) and str(name)
+                unattributed = contents.get("unattributed_runs", coverage.runs.total())
+                coverage.unattributed_runs = int(unattributed)
                 for point, counts in contents["points"].items():
                     for labels, hits in counts.items():
                         coverage.hits[renamed(point, labels.split(SEPARATOR))] = int(hits)

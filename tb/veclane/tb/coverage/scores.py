@@ -1,6 +1,7 @@
 """From counts to figures and reports: what is covered, what is waived, and what falls short."""
 
 from collections.abc import Iterable
+from decimal import Decimal
 from pathlib import Path
 from typing import NamedTuple
 
@@ -28,7 +29,7 @@ class Ratio(NamedTuple):
         hits = list(hits)
         return Ratio(sum(map(bool, hits)), len(hits))
 
-    def reaches(self, percent: int) -> bool:
+    def reaches(self, percent: int | Decimal) -> bool:
         return 100 * self.hit >= percent * self.total
 
     @property
@@ -101,6 +102,8 @@ class DesignScore:
 class Scores:
     def __init__(self, coverage: Coverage) -> None:
         self.runs = {describe(config): n for config, n in coverage.runs.most_common()}
+        self.measured_on, runs = coverage.measured_on, coverage.unattributed_runs
+        self.caveats = [f"it counts {runs:,} runs on an unrecorded design"] if runs else []
         self.points = {name: PointScore(name, text, {}, []) for name, text in meanings().items()}
         for name, labels in all_bins():
             point, label = self.points[name], SEPARATOR.join(labels)
@@ -140,11 +143,12 @@ class Scores:
                 found.append(f"waived but hit, {hit} of {len(lines)} lines: {waiver.name}")
             elif not lines:
                 found.append(f"a waiver matches no line: {waiver.name}")
-        return found
+        return [*found, *self.caveats]
 
     def shortfalls(self) -> list[str]:
         """Why coverage is not closed. What was not measured falls short too."""
         found = [f"{self.unsampled} bins were never sampled"] if self.unsampled else []
+        found += self.caveats
         for point in self.points.values():
             if holes := point.holes:
                 listed = "; ".join(holes[:_HOLES_NAMED] + ["..."] * (len(holes) > _HOLES_NAMED))

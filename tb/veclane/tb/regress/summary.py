@@ -2,6 +2,8 @@
 
 from collections import Counter
 from collections.abc import Callable
+from dataclasses import replace
+from decimal import Decimal
 from pathlib import Path
 
 from veclane.io.command_line import describe
@@ -9,12 +11,13 @@ from veclane.isa.config import Config
 from veclane.jobs import JobError
 
 from ..coverage import Coverage
+from ..coverage.scores import Ratio
 from ..junit import Case, write_junit
 from .job import DIRECTED, SeedResult
 
 
 class Summary:
-    """Of a run of ``planned`` seeds.
+    """Of a run of ``planned`` seeds, and of a user's ``own_tests``.
 
     ``save_kernel`` keeps the kernel of a failed seed, and returns the line that replays it.
     """
@@ -27,6 +30,8 @@ class Summary:
         self.faults: Counter[str] = Counter()
         self.failures: dict[int, str] = {}
         self.coverage = Coverage()
+        self.own_tests: list[Case] = []
+        self._gates: list[Case] = []
 
     @property
     def finished(self) -> int:
@@ -35,6 +40,25 @@ class Summary:
     @property
     def not_run(self) -> int:
         return self.planned - self.finished
+
+    def problems(self) -> list[str]:
+        """Why the run fails."""
+        seeds, tests = len(self.failures), sum(c.status == "failure" for c in self.own_tests)
+        found = [
+            seeds and f"{seeds:,} of {self.finished:,} seeds failed",
+            tests and f"{tests:,} of your {len(self.own_tests):,} tests failed",
+            *(gate.text for gate in self._gates),
+        ]
+        return [problem for problem in found if problem]
+
+    def require_coverage(self, percent: Decimal) -> None:
+        """Add the check that so many of the sampled bins were hit."""
+        ratio = Ratio.of(self.coverage.hits.values())
+        case = Case("regress", "functional coverage")
+        if not (ratio.total and ratio.reaches(percent)):
+            text = f"functional coverage is {ratio}, below {percent}%"
+            case = replace(case, status="failure", text=text)
+        self._gates.append(case)
 
     def add(self, seed: int, result: SeedResult | JobError) -> None:
         name = "the directed programs" if seed == DIRECTED else f"seed {seed}"
@@ -63,7 +87,7 @@ class Summary:
 
     def write_junit(self, path: Path) -> None:
         """The seeds that were not run make one error, so a run that stopped early is not green."""
-        cases = [case for _, case in sorted(self._cases.items())]
+        cases = [*(case for _, case in sorted(self._cases.items())), *self.own_tests, *self._gates]
         if self.not_run:
             text = f"interrupted, with {self.not_run:,} of {self.planned:,} seeds not run"
             cases.append(Case("regress", "the remaining seeds", 0, "error", text))
