@@ -36,6 +36,11 @@ BUGS = {
         "&strobe0 ? strobe0 : strobe0 & 8'hfd",
     ),
     "a RAM ignores its byte enables": ("veclane_ram", r"if \(wr_en\[n\]\) ", ""),
+    "a read is never answered": (
+        "veclane_reader_master_beats",
+        r"o__valid <= spare_full \| i__valid",
+        "o__valid <= 1'h0",
+    ),
     "nothing waits for the reader": (
         "veclane_dispatcher_reader_scoreboard",
         r"assign hazard = [^;]*",

@@ -1,13 +1,16 @@
 """On a lane with a real bug, a failure names the command that went wrong, and one of its cycles."""
 
 import inspect
+import json
 import pickle
+import re
+from pathlib import Path
 
 import numpy as np
 import pytest
 
 from veclane.kernel import Kernel
-from veclane.sim.errors import BusViolation
+from veclane.sim.errors import BusViolation, SimulationError
 
 from .bugs import broken, failure
 
@@ -132,6 +135,29 @@ def test_a_broken_bus_rule_names_the_running_command():
     error = failure(k, broken("a gathered element gains an address bit"), BusViolation)
     assert f"running  command 0 (load at {place}), in the reader" in str(error)
     assert "To open the waves at cycle" in str(error)
+
+
+def test_a_hang_leaves_its_files_and_says_what_each_command_waits_for():
+    k = Kernel(strict=False)
+    table = k.gm(np.ones(4, np.float32))
+    _, first = k.load(table), here()
+    tile, second = k.load(table), here()
+    _, third = k.compares(tile, 0, "LT"), here()
+    files = {"waves": "hung.fst", "trace": "hung.json"}
+    message = str(failure(k, broken("a read is never answered"), SimulationError, **files))
+    assert re.sub(r"since cycle \d+", "since", message.partition("  running")[2]).startswith(
+        f"  command 0 (load at {first}), in the reader since\n"
+        "           waits for its AXI transactions to finish\n"
+        f"  running  command 1 (load at {second}), in the reader since\n"
+        "           waits for command 0, which must complete first\n"
+        f"  next     command 2 (compares at {third})\n"
+        "           waits for command 1, whose memory it shares\n"
+    )
+    assert message.endswith("hung.gtkw") and Path("hung.fst").stat().st_size
+    events = json.loads(Path("hung.json").read_text())["traceEvents"]
+    stuck, _ = (event for event in events if event.get("cat") == "reader")
+    assert stuck["name"].endswith("(unfinished)") and stuck["args"]["stuck_in"] == "memory"
+    assert stuck["ts"] == stuck["args"]["start"] + 1 and stuck["dur"] > 2000
 
 
 def test_without_its_inner_signals_a_lane_is_checked_and_the_message_says_what_is_missing():

@@ -21,11 +21,11 @@ from .diagnose import (
     replay_hint,
     run_options,
 )
-from .dram.usage import usage
 from .errors import AssertionFailure, SimulationError
 from .memory import Memory
 from .profile.entries import Profile
 from .profile.perfetto import TRACE_SAMPLES, write_trace
+from .recorder.timeline import Timeline
 from .result import LaneFault, Mismatch, Outcome, Result
 from .simulator import FEW_SAMPLES, SIMULATORS, Simulator
 from .user_verilog import UserVerilog
@@ -79,21 +79,20 @@ def run(
         )
         return f"{diagnosis}\n{replay_hint(diagnosis, kernel, options, waves, window)}"
 
+    def keep(timeline: Timeline) -> None:
+        if trace:
+            write_trace(Profile(timeline, program), trace, f"veclane ({describe(config)})")
+
     try:
         samples = TRACE_SAMPLES if trace else FEW_SAMPLES
-        outcome = simulator.run(program, waves=waves, window=window, samples=samples)
+        outcome = simulator.run(program, waves=waves, window=window, samples=samples, observe=keep)
     except SimulationError as error:
         # An assertion has its own line and cycle, so there is no cause to search for.
         searched = replace(failed, rerun=None) if isinstance(error, AssertionFailure) else failed
         if diagnosis := diagnose_error(searched, str(error)):
             raise type(error)(message(diagnosis)) from None
         raise
-    profile = outcome.timeline and Profile(outcome.timeline, program)
-    if profile and trace:
-        write_trace(profile, trace, f"veclane ({describe(config)})")
-    completed = program.commands[: outcome.fault and outcome.fault.command]
-    dram = memory.device and usage(memory.device, config, outcome.observed, completed)
-    result = Result(kernel, outcome, profile, dram)
+    result = Result(kernel, outcome, outcome.timeline and Profile(outcome.timeline, program))
 
     if check and (difference := predict(program, config, garbage).difference(outcome)):
         found = diagnose_mismatch(failed, difference.message, outcome.fault)

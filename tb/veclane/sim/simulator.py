@@ -1,8 +1,9 @@
 """Running programs on a design, under either simulator."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 
 from veclane.io.progress import progress_bar
@@ -15,9 +16,9 @@ from .backends import icarus, verilator
 from .backends.job import Job, Test, Value, executing
 from .backends.transcript import Transcript, print_output
 from .design import Design
-from .errors import BuildError
+from .errors import BuildError, SimulationError
 from .memory import Memory
-from .recorder.timeline import read_timeline
+from .recorder.timeline import Timeline, read_timeline
 from .result import Outcome
 from .user_verilog import UserVerilog
 from .waves import Window, waves_kept, with_counters
@@ -74,15 +75,27 @@ class Simulator:
         waves: Path | None = None,
         window: Window | None = None,
         samples: int = FEW_SAMPLES,
+        observe: Callable[[Timeline], object] = lambda _: None,
     ) -> Outcome:
-        """With the recorder's timeline, if the lane has the probes for it."""
+        """With the recorder's timeline, if the lane has the probes for it.
+
+        ``observe`` gets that timeline too, even of a run that raises `SimulationError`.
+        """
         with scratch() as folder:
             record = folder / "record"
             plusargs = recorder.plusargs(record, samples=samples)
-            outcome = self._simulate(program, plusargs, self.backend, print_output, waves, window)
+            read = partial(read_timeline, record, commands=len(program.commands), samples=samples)
+            try:
+                outcome = self._simulate(
+                    program, plusargs, self.backend, print_output, waves, window
+                )
+            except SimulationError:
+                with suppress(OSError):  # There may be no record, and the error says more.
+                    observe(read())
+                raise
             if self.missing_probe:
                 return outcome
-            timeline = read_timeline(record, commands=len(program.commands), samples=samples)
+            observe(timeline := read())
         return replace(outcome, timeline=timeline)
 
     def record_writes(self, program: Program, record: Path) -> None:

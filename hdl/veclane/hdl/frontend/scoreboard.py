@@ -94,8 +94,10 @@ class Scoreboard(wiring.Component):
         m = Module()
         slots = range(self._slots)
         entries = [Signal.like(self.candidate, name=f"entry{n}", reset_less=True) for n in slots]
-        occupied, blocking = Signal(len(slots)), Signal(len(slots))
-        head, tail = Signal(slots), Signal(slots)
+        occupied = Signal(len(slots))
+        blocking = Signal(len(slots))
+        head = Signal(slots)
+        tail = Signal(slots)
 
         conflicts = delayed(m, "conflicts", occupied & Cat(map(self._conflicts, entries)))
         for n, entry in enumerate(entries):

@@ -83,12 +83,16 @@ def diagnose_error(run: FailedRun, message: str) -> Diagnosis | None:
         return None
     diagnosis, is_hang = Diagnosis(run.program, [message]), found[1] == "by"
     timeline = _search(run, diagnosis, None, has_finished=False)
-    if timeline and diagnosis.command is None:
+    if timeline and (is_hang or diagnosis.command is None):
         running = [span for span in timeline.spans.values() if span.end is None]
         for span in running:
             diagnosis.add_running(span)
+            if is_hang:
+                diagnosis.add_wait(span, running)
+        if is_hang and timeline.held:
+            diagnosis.add_held(timeline.held)
         if running and is_hang:
-            diagnosis.cycle = running[0].start
+            diagnosis.cycle = diagnosis.cycle or running[0].start
     diagnosis.cycle = diagnosis.cycle or int(found[2])
     return diagnosis
 

@@ -11,7 +11,7 @@ from veclane.isa.ops import Unit
 from veclane.isa.program import FaultRecord, Program
 
 from ..check import describe_fault, describe_origin, show_value
-from ..recorder.timeline import Span, Timeline
+from ..recorder.timeline import Held, Span, Timeline
 from ..recorder.writes import Write, at_port, port_signal
 from ..source import source_text
 from .command_writes import UNKNOWN, CommandWrites, WriteError, WrongByte
@@ -19,6 +19,16 @@ from .elements import describe_inputs, element_at
 from .first_mismatch import FirstMismatch
 
 _LABEL_WIDTH = 8
+#: What a command that is stuck in each of the recorder's limits waits for.
+_AWAITED = {
+    "work": "nothing: it keeps moving elements",
+    "bank": "a bank of UB or of the write combiner",
+    "queue": "room for another AXI transaction",
+    "bus": "nothing: it keeps moving AXI beats",
+    "memory": "its AXI transactions to finish",
+    "generator": "the shared address generator, which the other memory unit has",
+    "setup": "its own unit: no bank, bus or other unit holds it up",
+}
 
 
 @dataclass
@@ -84,6 +94,24 @@ class Diagnosis:
         assert span.unit
         since = f"in the {_unit_name(span.unit)} since cycle {span.start}"
         self.add("running", f"{self._name(span.number)}, {since}")
+
+    def add_wait(self, span: Span, running: list[Span]) -> None:
+        """What one of the ``running`` commands of a hung lane waits for."""
+        oldest = next(other for other in running if other.unit is span.unit)
+        if span.stuck:
+            self.add("", f"waits for {_AWAITED[span.stuck.limit]}")
+        elif oldest is not span:
+            self.add("", f"waits for command {oldest.number}, which must complete first")
+
+    def add_held(self, held: Held) -> None:
+        unit = self.program.commands[held.number].head.opcode.unit
+        if held.conflicts:
+            awaited = [f"command {n}, whose memory it shares" for n in sorted(held.conflicts)]
+        elif unit in held.full:
+            awaited = [f"room in the {_unit_name(unit)}"]
+        else:
+            awaited = [f"the {_unit_name(unit)} to take it"]
+        self.add("next", self._name(held.number), *(f"waits for {each}" for each in awaited))
 
     def add_fault_cycle(self, timeline: Timeline, fault: FaultRecord) -> None:
         if not (span := timeline.spans.get(fault.command)) or span.end is None:

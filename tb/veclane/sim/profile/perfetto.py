@@ -78,7 +78,10 @@ def _commands(profile: Profile) -> Iterator[Event]:
         text = {"op": call.op, "file": printable(call.origin.file), "source": sources[call]}
         record = profile.command_record(span) | text
         args = {key: value for key, value in record.items() if value is not None}
+        if span.stuck:
+            args["stuck_in"] = span.stuck.limit
         if span.unit:
+            name += " (unfinished)" * (span.end is None)
             yield _slice(span.unit.name.lower(), name, span.own_cycles, args)
         else:
             yield _slice("dispatcher", name, range(span.start, span.start + 1), args)

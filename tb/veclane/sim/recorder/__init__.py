@@ -39,6 +39,7 @@ def watcher(config: Config, verilog: Path | None = None) -> Watcher:
         units={name: unit.value for name, unit in units.items()},
         generators=sorted({f"{_generator(config, u)}_generator" for u in ("reader", "writer")}),
         limits={name: _limits(config, name, signal) for name in units},
+        slots={name: find(f"dispatcher.{name}_scoreboard.blocking")[0] for name in units},
         cycle_classes=CYCLE_CLASSES,
         sampled=SAMPLED,
         ub_ports={name: port for name, (_, port) in ub_ports(config).items()},

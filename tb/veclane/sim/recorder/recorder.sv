@@ -19,12 +19,6 @@ module {{ module }};
     has_writes = $test$plusargs("writes");
   end
 
-  final
-    if (file != 0) begin
-      $fwrite(file, "Z %0d\n", lines);
-      $fclose(file);
-    end
-
 {% include "commands.sv" %}
 
 {% include "samples.sv" %}
@@ -37,6 +31,13 @@ module {{ module }};
       cycle = cycle + 1;
       if (has_writes) record_writes;
       record_commands;
+    end
+
+  final
+    if (file != 0) begin
+{% include "unfinished.sv" %}
+      $fwrite(file, "Z %0d\n", lines);
+      $fclose(file);
     end
 endmodule
 

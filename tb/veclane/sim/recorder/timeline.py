@@ -8,6 +8,11 @@
     A command that is empty or refused completes without a unit.
 ``F CYCLE GENERATOR``
     An address generator first shows a fault: a GM address or an index that is out of range.
+``U CYCLE UNIT LIMIT SPENT...``
+    At the end, the unit's oldest command is unfinished, and in that one of `LIMITS`.
+``H CYCLE UNIT NUMBER BLOCKING HEAD SLOTS``
+    At the end, the dispatcher holds a command. BLOCKING has a bit for each slot of the unit's
+    scoreboard with which it conflicts. The oldest command is in slot HEAD.
 ``T CYCLE SUMS...``
     The sum of each of `SAMPLED` since the last such line.
 """
@@ -37,6 +42,23 @@ LIMITS = {
 SAMPLED = (*CYCLE_CLASSES, "read_beats", "write_beats", "open_reads", "open_writes")
 
 
+class Stuck(NamedTuple):
+    cycle: int
+    limit: str
+    """Which of `LIMITS` applied in that cycle."""
+
+
+class Held(NamedTuple):
+    """A command that was in the dispatcher when the simulation ended."""
+
+    number: int
+    cycle: int
+    conflicts: tuple[int, ...]
+    """The running commands that it must not overlap."""
+    full: tuple[Unit, ...]
+    """The units that could take no other command."""
+
+
 class Span(NamedTuple):
     """One command's time in the lane. Cycles are numbered from the end of reset."""
 
@@ -51,11 +73,13 @@ class Span(NamedTuple):
     """The last command that it waited for."""
     spent: tuple[int, ...] = (0,) * len(LIMITS)
     """How many of its own cycles count in each of `LIMITS`."""
+    stuck: Stuck | None = None
+    """If it was its unit's oldest command when the simulation ended."""
 
     @property
     def own_cycles(self) -> range:
         """Those in which it was its unit's oldest command. No two of one unit overlap."""
-        stop = (self.end or self.start) + 1
+        stop = (self.stuck.cycle if self.stuck else self.end or self.start) + 1
         return range(stop - sum(self.spent), stop)
 
 
@@ -70,6 +94,7 @@ class Timeline:
     """The last in which the lane was busy."""
     generator_faults: dict[str, int]
     """The cycle in which each address generator first showed a fault."""
+    held: Held | None = None
 
     def sampled(self, *names: str) -> np.ndarray:
         return self.samples[:, [SAMPLED.index(name) for name in names]]
@@ -83,8 +108,8 @@ def read_timeline(record: Path, *, commands: int, samples: int) -> Timeline:
     require_complete(record)
     spans: dict[int, Span] = {}
     running: dict[int, deque[Span]] = {unit: deque() for unit in Unit}
-    generator_faults, sums = {}, []
-    for kind, *words in lines(record, *"SDKFT"):
+    generator_faults, sums, held = {}, [], None
+    for kind, *words in lines(record, *"SDKFTUH"):
         if kind == "F":
             generator_faults[words[1]] = int(words[0])
             continue
@@ -101,8 +126,20 @@ def read_timeline(record: Path, *, commands: int, samples: int) -> Timeline:
                 spans[span.number] = span._replace(end=cycle, spent=tuple(spent))
             case "K", cycle, number:
                 spans[number] = Span(number, None, cycle, cycle)
+            case "U", cycle, unit, limit, *spent if running[unit]:
+                span, stuck = running[unit][0], Stuck(cycle, list(LIMITS)[limit])
+                spans[span.number] = span._replace(spent=tuple(spent), stuck=stuck)
+            case "H", cycle, unit, number, blocking, head, slots if number < commands:
+                held = held or Held(number, cycle, (), ())
+                others = enumerate((span.number for span in running[unit]), head)
+                conflicts = [other for n, other in others if blocking >> n % slots & 1]
+                held = held._replace(
+                    conflicts=(*held.conflicts, *(n for n in conflicts if n < commands)),
+                    full=held.full + (Unit(unit),) * (len(running[unit]) >= slots),
+                )
+    held = None if held is None or held.number in spans else held
     given = {number: spans[number] for number in sorted(spans) if number < commands}
-    return Timeline(given, *_in_equal_periods(sums, samples), generator_faults)
+    return Timeline(given, *_in_equal_periods(sums, samples), generator_faults, held)
 
 
 def _in_equal_periods(rows: list[list[int]], most: int) -> tuple[int, np.ndarray, int]:
