@@ -69,6 +69,7 @@ class MemoryBench(Bench):
 
         self.activity: Counter[str] = Counter()
         self.completed = 0
+        self._sent: list[Command] = []
         self.each_cycle(self._count_activity)
         self._jobs = Source(self, "control.job", lambda _: self._limit_jobs())
 
@@ -81,6 +82,7 @@ class MemoryBench(Bench):
         """Start commands as early as the front end could. Yields each as it is done."""
         await self.until(lambda: not self["clearing"])
         self.gm.allowed = [allocation(command) for command in commands]
+        self._sent += commands
         self._jobs.send(*(memory_job_of(command, self.config) for command in commands))
         for command in commands:
             await self.until(lambda: self["control.done"])
@@ -89,8 +91,11 @@ class MemoryBench(Bench):
         assert self.ub.is_idle(), "a word of the buffer was asked for and never taken"
 
     def _limit_jobs(self) -> None:
-        in_flight = self._jobs.transfers - self.completed
-        self._jobs.stopped = in_flight == self.config.commands_in_flight
+        """A command that reduces reads GM, so the front end lets earlier writes finish first."""
+        taken = self._jobs.transfers
+        reduces = any(command.head.reduction for command in self._sent[taken : taken + 1])
+        most = 1 if reduces else self.config.commands_in_flight
+        self._jobs.stopped = taken - self.completed >= most
 
     def _count_activity(self) -> None:
         activity = self.ports["activity"]
