@@ -2,7 +2,7 @@ from dataclasses import replace
 
 import pytest
 
-from veclane.tb.proofs import design
+from veclane.tb.proofs import __main__, design
 from veclane.tb.proofs.__main__ import main
 from veclane.tb.proofs.bugs import BUGS
 from veclane.tb.proofs.catalogue import PROOFS
@@ -44,6 +44,13 @@ def test_a_bug_that_is_not_caught_fails_the_run(tmp_path, capsys, monkeypatch):
     status, rows = run(tmp_path, capsys, "tally", "--controls")
     assert status == 1
     assert "FAIL: no counterexample" in rows[1]
+
+
+def test_the_first_part_of_a_name_chooses_all_its_proofs(tmp_path, capsys, monkeypatch):
+    chosen = []
+    monkeypatch.setattr(__main__, "_report", lambda proof, _: chosen.append(proof.name) or True)
+    run(tmp_path, capsys, "generator", "pipeline", "generator-tiny")
+    assert chosen == ["generator-tiny", "generator-small", "pipeline"]
 
 
 def test_an_unknown_name_is_refused(capsys):

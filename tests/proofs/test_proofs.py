@@ -1,5 +1,6 @@
 """A quick slice of the proofs. ``python -m veclane.tb.proofs --controls`` runs them all."""
 
+import re
 from copy import deepcopy
 from dataclasses import replace
 from functools import cache
@@ -7,11 +8,12 @@ from pathlib import Path
 
 import pytest
 
+from veclane.isa.config import PRESETS, combined_lines
 from veclane.isa.types import DType
 from veclane.tb.proofs import design, wrapper
 from veclane.tb.proofs.bugs import BUGS
 from veclane.tb.proofs.catalogue import PROOFS
-from veclane.tb.proofs.proof import Bug
+from veclane.tb.proofs.proof import Bug, PropertyProof
 
 TIMEOUT = 600
 
@@ -47,13 +49,41 @@ def test_z3_finds_the_two_zeros(tmp_path):
     assert "truth" in (tmp_path / "trace.txt").read_text()
 
 
-@pytest.mark.parametrize("name", PROOFS)
+def is_large(name):
+    return name.startswith(("front-end", "writer")) and not name.endswith("tiny")
+
+
+@pytest.mark.parametrize(
+    "name", [pytest.param(n, marks=pytest.mark.slow) if is_large(n) else n for n in PROOFS]
+)
 def test_the_properties_and_bugs_still_fit_the_design(name, tmp_path):
-    wrapper.write_sources(PROOFS[name], verilog(name), tmp_path)
     assert BUGS[name]
     for bug in BUGS[name]:
         assert design.with_bug(verilog(name), bug) != verilog(name)
-        assert f"`GOAL({bug.breaks}," in (tmp_path / "proof.sv").read_text()
+    if isinstance(PROOFS[name], PropertyProof):
+        wrapper.write_sources(PROOFS[name], verilog(name), tmp_path)
+        goals = re.findall(r"`GOAL\((\w+),", (tmp_path / "proof.sv").read_text())
+        assert {bug.breaks for bug in BUGS[name]} <= set(goals)
+
+
+def test_every_preset_has_the_proofs_of_its_write_path():
+    for name, config in PRESETS.items():
+        steps = ["front-end", "writer", *([] if combined_lines(config) else ["generator"])]
+        assert all(PROOFS[f"{step}-{name}"].settings["config"] == config for step in steps)
+
+
+def test_a_proof_leaves_out_all_but_its_instances_and_their_parents():
+    left_out = design.left_out(verilog("reader"), ["dut.master.ar_skid", "dut.lookup*"])
+    assert {"dut.master.beats", "dut.accesses", "dut.accesses.stored"} <= set(left_out)
+    assert not {"dut", "dut.master", "dut.master.ar_skid", "dut.lookup.tags"} & set(left_out)
+    assert "dut.accesses.stored" not in design.outermost(left_out)
+    with pytest.raises(ValueError, match=r"no instance dut\.guard"):
+        design.left_out(verilog("reader"), ["dut.guard"])
+
+
+def test_a_wire_of_a_property_must_have_no_namesake():
+    with pytest.raises(ValueError, match="several signals"):
+        design.require_unambiguous(verilog("writer-tiny"), "dut.master.i__valid")
 
 
 def test_a_bug_must_name_one_place():

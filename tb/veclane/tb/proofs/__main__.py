@@ -4,6 +4,7 @@ import argparse
 import shutil
 from collections.abc import Callable, Sequence
 from functools import partial
+from itertools import chain
 from pathlib import Path
 
 from veclane.toolchain.disk import scratch
@@ -13,7 +14,7 @@ from .bugs import BUGS
 from .catalogue import PROOFS
 from .proof import Proof, Verdict
 
-_ROW = "{:18}{:24}{:18}{}"
+_ROW = "{:19}{:24}{:18}{}"
 #: What helps to understand a failure.
 _KEPT = ("*.vcd", "trace.txt", "logfile.txt", "proof.sv")
 
@@ -24,7 +25,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     print(_ROW.format("proof", "depth", "covers reached", "result"))
     run = partial(_run, out=options.out, timeout=options.timeout)
     passed = []
-    for name in dict.fromkeys(options.names or PROOFS):
+    for name in dict.fromkeys(chain(*map(_called, options.names))) or PROOFS:
         passed.append(_report(PROOFS[name], run))
         if options.controls:
             passed += [_report_control(PROOFS[name], n, run) for n in range(len(BUGS[name]))]
@@ -34,16 +35,22 @@ def main(arguments: Sequence[str] | None = None) -> int:
 def _parse(arguments: Sequence[str] | None) -> argparse.Namespace:
     parser = argparse.ArgumentParser("python -m veclane.tb.proofs", description="Run the proofs.")
     add = parser.add_argument
-    add("names", nargs="*", metavar="NAME", help=f"any of {', '.join(PROOFS)}; by default all")
+    names = f"any of {', '.join(PROOFS)}, or a first part such as writer; by default all"
+    add("names", nargs="*", metavar="NAME", help=names)
     add("-o", "--out", type=Path, default="out/proofs", metavar="DIR", help="for counterexamples")
     add("--controls", action="store_true", help="also put bugs in, which the proofs must find")
     add("--timeout", type=int, default=1800, metavar="SECONDS", help="for each task")
     options = parser.parse_args(arguments)
-    if unknown := [name for name in options.names if name not in PROOFS]:
+    if unknown := [name for name in options.names if not _called(name)]:
         parser.error(f"unknown proof {unknown[0]!r}: choose from {', '.join(PROOFS)}")
     if options.timeout < 1:
         parser.error(f"--timeout must be at least 1, not {options.timeout}")
     return options
+
+
+def _called(name: str) -> list[str]:
+    """The proof of that name, or else those whose names go on from it."""
+    return [name] if name in PROOFS else [each for each in PROOFS if each.startswith(f"{name}-")]
 
 
 def _report(proof: Proof, run: Callable[..., Verdict]) -> bool:

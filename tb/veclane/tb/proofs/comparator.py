@@ -31,7 +31,7 @@ from veclane.isa.types import DType, Family
 
 from .design import with_bug
 from .machine import Machine
-from .proof import TIMEOUT, Bug, Proof, Verdict
+from .proof import TIMEOUT, Bug, PropertyProof, Verdict
 
 #: A reset, a step's arrival, and the four stages up to its packed bits.
 _CYCLES = 6
@@ -63,7 +63,7 @@ def relation(dtype: DType, mode: CmpMode, a: Any, b: Any) -> Any:
 
 
 @dataclass(frozen=True, kw_only=True)
-class ComparatorProof(Proof):
+class ComparatorProof(PropertyProof):
     """Induction over one cycle, with a query for each type. The mode is any of the six."""
 
     dtypes: tuple[DType, ...] = tuple(DType)

@@ -80,5 +80,11 @@ def widths(verilog: Verilog) -> dict[str, int]:
     return found
 
 
+def require_unambiguous(verilog: Verilog, path: str) -> None:
+    """A module's port may share its name with a port of one of its instances."""
+    if not any(path.startswith(f"{INSTANCE}.{ram.instance}.") for ram in verilog.rams):
+        verilog.find(_below_top(path))
+
+
 def _below_top(path: str) -> str:
     return path.removeprefix(INSTANCE).removeprefix(".")

@@ -11,7 +11,7 @@ from veclane.hdl.hierarchy import Verilog
 from veclane.toolchain import tools
 
 from . import wrapper
-from .proof import Proof
+from .proof import PropertyProof
 
 _TO_SMT = ["async2sync", "formalff -clk2ff", "opt -fast -keepdc", "dffunmap"]
 
@@ -20,7 +20,7 @@ class Machine:
     """Terms about ``cycles`` successive cycles. Cycle 0 is any state, unless `starts` holds."""
 
     def __init__(
-        self, proof: Proof, verilog: Verilog, folder: Path, *, lemmas: bool, cycles: int
+        self, proof: PropertyProof, verilog: Verilog, folder: Path, *, lemmas: bool, cycles: int
     ) -> None:
         wrapper.write_sources(proof, verilog, folder)
         script = wrapper.script(proof, verilog, lemmas=lemmas)

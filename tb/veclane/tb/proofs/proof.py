@@ -34,16 +34,10 @@ class Bug(NamedTuple):
 
 @dataclass(frozen=True, kw_only=True)
 class Proof(ABC):
-    """Properties of a design, for any number of cycles. Each task works in an empty ``folder``."""
+    """A claim about a design, for any number of cycles. Each task works in an empty ``folder``."""
 
     name: str
     design: Design
-    properties: str
-    """The template of the SystemVerilog module that surrounds the design."""
-    settings: Mapping[str, Any] = field(default_factory=dict)
-    """Variables of the template."""
-    kept: tuple[str, ...] = ("*",)
-    """Patterns of the instances that take part. The outputs of the others are arbitrary."""
 
     @property
     @abstractmethod
@@ -67,3 +61,15 @@ class Proof(ABC):
         verdict = self.refute(bug, folder, timeout=timeout)
         detail = "no counterexample" if verdict.passed else verdict.detail
         return Verdict(bug.breaks in verdict.broken, detail, verdict.broken)
+
+
+@dataclass(frozen=True, kw_only=True)
+class PropertyProof(Proof):
+    """A proof of properties that are written in SystemVerilog."""
+
+    properties: str
+    """The template of the SystemVerilog module that surrounds the design."""
+    settings: Mapping[str, Any] = field(default_factory=dict)
+    """Variables of the template."""
+    kept: tuple[str, ...] = ("*",)
+    """Patterns of the instances that take part. The outputs of the others are arbitrary."""

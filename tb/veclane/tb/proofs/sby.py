@@ -14,7 +14,7 @@ from veclane.toolchain.errors import ToolError
 from veclane.toolchain.reporting import extra_advice
 
 from . import design, wrapper
-from .proof import TIMEOUT, Bug, Proof, Verdict
+from .proof import TIMEOUT, Bug, PropertyProof, Verdict
 
 _SMT = "smtbmc yices"
 _PDR = "abc scleanup; pdr"
@@ -33,7 +33,7 @@ _PROGRAMS = {
 
 
 @dataclass(frozen=True, kw_only=True)
-class SbyProof(Proof):
+class SbyProof(PropertyProof):
     """Proved by induction over ``induction`` cycles, or else by PDR, which finds its own lemmas.
 
     Covers and bugs are searched for without the lemmas, so only a stated property can catch a bug.

@@ -12,7 +12,7 @@ from veclane.io.templates import render
 
 from . import design
 from .chain import Chain
-from .proof import Proof
+from .proof import PropertyProof
 
 WRAPPER = "proof"
 
@@ -20,7 +20,7 @@ _TEMPLATES = Path(__file__).with_name("properties")
 _PATH = re.compile(rf"\b{design.INSTANCE}(?:\.[\w$]+)+(?:(?<=\.mem)\[\d+\])?")
 
 
-def write_sources(proof: Proof, verilog: Verilog, folder: Path) -> list[str]:
+def write_sources(proof: PropertyProof, verilog: Verilog, folder: Path) -> list[str]:
     """Write the files that `script` reads, and return their names."""
     left_out = design.left_out(verilog, proof.kept)
     sources = {
@@ -34,7 +34,7 @@ def write_sources(proof: Proof, verilog: Verilog, folder: Path) -> list[str]:
     return list(sources)
 
 
-def script(proof: Proof, verilog: Verilog, *, lemmas: bool) -> list[str]:
+def script(proof: PropertyProof, verilog: Verilog, *, lemmas: bool) -> list[str]:
     """Commands that leave one flat module.
 
     The design's registers lose their initial values, so a proof starts from any state.
@@ -42,6 +42,7 @@ def script(proof: Proof, verilog: Verilog, *, lemmas: bool) -> list[str]:
     cut = design.outermost(design.left_out(verilog, proof.kept))
     places = (path.rpartition(".") for path in cut)
     return [
+        "logger -werror out.of.bounds",
         "read_verilog -lib cut.v",
         "read_verilog -mem2reg design.v",
         f"read_verilog -formal -sv {'-DLEMMAS ' * lemmas}ram.sv proof.sv",
@@ -72,7 +73,7 @@ def each(pattern: str, numbers: Iterable[int]) -> list[str]:
 _HELPERS = {"Chain": Chain, "Struct": data.StructLayout, "fields": fields, "each": each}
 
 
-def _render(proof: Proof, verilog: Verilog) -> str:
+def _render(proof: PropertyProof, verilog: Verilog) -> str:
     widths = design.widths(verilog)
 
     def depth_of(ram: str) -> int:
@@ -80,6 +81,8 @@ def _render(proof: Proof, verilog: Verilog) -> str:
 
     body = render(_TEMPLATES / proof.properties, depth_of=depth_of, **_HELPERS, **proof.settings)
     body, probes = _connect_paths(body, widths)
+    for path, _, _ in probes:
+        design.require_unambiguous(verilog, path)
     ports = design.ports(verilog)
     text = render(
         _TEMPLATES / "wrapper.sv", wrapper=WRAPPER, top=TOP, ports=ports, probes=probes, body=body

@@ -1,5 +1,5 @@
 {#
-  What the accesses of the allocation proof share: one watched command, and one byte of GM outside its
+  What the steps of the allocation proof share: one watched command, and one byte of GM outside its
   allocation. Both are arbitrary, so what holds for them holds for all.
 
   Here and in the files that import this one, `p` is a prefix that makes a field's name a wire's.
@@ -28,6 +28,10 @@
     aligned = (address & ~(3'b111 << size)) == 0;
   endfunction
 
+  function automatic excludes(input [ADDRESS-1:0] start, input [ADDRESS-1:0] stop);
+    excludes = outside < start || outside >= stop;
+  endfunction
+
   // Whether `outside` is one of `bytes` bytes from `address` on.
   function automatic reaches(input [ADDRESS-1:0] address, input [ADDRESS-1:0] bytes);
     reaches = outside - address < bytes;
@@ -53,6 +57,14 @@
   {{ caller(name ~ "_held", path ~ ".o__valid", name ~ "_held_", fires(path)) }}
   {{ fields(name ~ "_spare", path ~ ".spare", layout) }}
   {{ caller(name ~ "_spare", path ~ ".spare_full", name ~ "_spare_", none) }}
+{% endmacro %}
+
+{# Calls back with (name, held) for each register of a RegisterSlices that holds a command in each. #}
+{% macro slices(name, path, depth) %}
+{% for n in range(depth) | reverse %}
+  {{ place(name ~ n, "%s.full[%d]" % (path, n), 1) }}
+  {{ caller(name ~ n, "%s.held%d" % (path, n)) }}
+{% endfor %}
 {% endmacro %}
 
 {% macro fires(path) %}{{ path }}.o__valid && {{ path }}.o__ready{% endmacro %}

@@ -70,7 +70,7 @@
   `LEMMA(!({{ name }}_mine || {{ a }}{{ name }}_ending && {{ earlier[0] }}_turn == watched) || {{ sound }})
 {% endmacro %}
 {% set p = a ~ "multiplied_" %}
-  {{ holds(0, "%s && aligned(%sallocation_end, watched_size)" % (excludes(p), p)) }}
+  {{ holds(0, "%s && aligned(%sallocation_end, watched_size)" % (is_watched(p), p)) }}
 {% set p = a ~ "wrapped_" %}
   {{ holds(3, "aligned(%s, watched_size)" % (each(p ~ "behind%d", lanes[:-1]) + [p ~ "index_stride"]) | join(" | ")) }}
   // The rules stay until their command's end has entered.

@@ -43,9 +43,8 @@
 
   // The rules go round the walk. The oldest are those of the group that is next for the lanes.
   {{ commands.turns.restart("waiting_turn") }}
-{% for n in (1, 0) %}
-  {{ fields("rules%d" % n, "dut.rules.held%d" % n, layouts.rules) }}
-  {{ commands.place("rules%d" % n, "dut.rules.full[%d]" % n, 1) }}
-  `LEMMA(!rules{{ n }}_mine || {{ rules_hold("rules%d_" % n) }})
-{% endfor %}
+{% call(name, held) commands.slices("rules", "dut.rules", 2) %}
+  {{ fields(name, held, layouts.rules) }}
+  `LEMMA(!{{ name }}_mine || {{ rules_hold(name ~ "_") }})
+{% endcall %}
   `LEMMA(job_turn == walk_turn_next)

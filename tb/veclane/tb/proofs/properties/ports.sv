@@ -6,6 +6,21 @@
   {{ handshake.sender(channel, channel ~ "valid", channel ~ "ready", "{" ~ payload | join(", ") ~ "}") }}
 {% endfor %}
 
+  wire [$bits({ {{ attributes | join(", ") }} })-1:0] attributes = { {{ attributes | join(", ") }} };
+  reg [$bits(attributes)-1:0] last_attributes;
+  reg [1:0] was_idle;
+  reg was_reset;
+  always @(posedge clk) begin
+    last_attributes <= attributes;
+    was_idle <= {was_idle[0], !dut.registers.status.busy};
+    was_reset <= rst;
+  end
+  `GOAL(attributes_change_when_idle, attributes == last_attributes || was_idle[1] || was_reset)
+  `COVER(attributes_change, attributes != last_attributes && !was_reset)
+
+  {{ fields("fetch", "dut.ring.reads__ar__payload", layouts.axi_address) }}
+  `GOAL(ring_reads_single_words, fetch_len == 0 && fetch_address % {{ config.bus_bytes }} == 0)
+
   // Each response that the lane accepts is offered to its unit from the next cycle on, in order.
 {% for channel, path, given in [
     ("m_axi_b", "dut.writer.master.responses", "m_axi_bresp[1]"),

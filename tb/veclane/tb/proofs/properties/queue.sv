@@ -4,7 +4,7 @@
   {{ order.keeps("queue", "i__valid && i__ready", "i__payload", "o__valid", "o__ready", "o__payload", capacity) }}
   {{ handshake.sender("o", "o__valid", "o__ready", "o__payload") }}
 
-  // A pipeline that moves in access does nothing unless its output is ready.
+  // A pipeline that moves in step does nothing unless its output is ready.
   wire may_move = {{ "o__ready" if in_step else 1 }};
   `GOAL(queue_has_room, i__ready || queue_held >= {{ room }} || !may_move)
 {% if flags_empty %}

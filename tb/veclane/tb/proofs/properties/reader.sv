@@ -1,8 +1,8 @@
 {% import "commands.sv" as commands %}
 {% import "handshake.sv" as handshake %}
 {% import "requests.sv" as requests %}
-  // No read burst crosses 4 KiB, if the requests keep the contract of requests.sv and none of the
-  // writer's reads does. Jobs, tags and data are arbitrary. Places are listed from the bus back.
+  // No read burst crosses 4 KiB, if the requests keep the contract of requests.sv and no read of the
+  // writer or the ring does. Jobs, tags and data are arbitrary. Places are listed from the bus back.
   {{ commands.declarations() }}
   {{ requests.declarations() }}
 
@@ -17,8 +17,10 @@
   `LEMMA(!{{ valid }} || fits_page({{ p }}address, {{ p }}len))
 {% endcall %}
 {% endfor %}
-  {{ fields("fill", "fills__ar__payload", layouts.axi_address) }}
-  `ASSUME(!fills__ar__valid || fits_page(fill_address, fill_len))
+{% for port in ("fills", "fetches") %}
+  {{ fields(port, port ~ "__ar__payload", layouts.axi_address) }}
+  `ASSUME(!{{ port }}__ar__valid || fits_page({{ port }}_address, {{ port }}_len))
+{% endfor %}
 
   // Through the cache. What is not a beat of a burst asks for one line at most.
 {% macro place(name, valid, p, line, may_ask) %}
