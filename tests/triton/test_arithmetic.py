@@ -103,6 +103,7 @@ def test_floats(dtype):
 def test_minimum_passes_over_a_nan_unless_asked():
     a, b = np.float32([np.nan, 1, np.nan, 4]), np.float32([2, np.nan, np.nan, 3])
     np.testing.assert_array_equal(on_lane(tl.minimum, a, b), [2, 1, np.nan, 3])
+    assert on_lane(lambda x, _: tl.math.isfinited(x * 1e38), a, b).tolist() == [0, 1, 0, 0]
     keeping = on_lane(lambda x, y: tl.minimum(x, y, tl.PropagateNan.ALL), a, b)
     np.testing.assert_array_equal(keeping, [np.nan, np.nan, np.nan, 3])
 
@@ -192,6 +193,9 @@ def test_reductions(shape, axis):
         (lambda x: tl.cat(x, x * 2), lambda x: np.concatenate([x, x * 2])),
         (lambda x: x.reshape(12, 2).split()[1], lambda x: x.reshape(12, 2)[:, 1]),
         (lambda x: (x > 9).T & (x.T < 20), lambda x: (x > 9).T & (x.T < 20)),
+        (lambda x: x.xor_sum(1), lambda x: np.bitwise_xor.reduce(x, 1)),
+        (lambda x: tl.reduce(x.reshape(3, 8), 0, lambda a, b: b), lambda x: x.reshape(3, 8)[-1]),
+        (lambda x: tl.reduce((x, x), None, lambda *v: (v[0], v[1] + v[3]))[1], lambda x: x.sum()),
         (lambda x: tl.gather(x, x % 4, 0), lambda x: np.take_along_axis(x, x % 4, 0)),
     ],
 )

@@ -135,6 +135,7 @@ def named(op: str) -> Callable[[F], F]:
 
 def builtin(function: F) -> F:
     """A function of ``tl``."""
+    function.__qualname__ = function.__name__  # For the message of a call with wrong arguments.
     return named(f"tl.{function.__name__}")(function)
 
 

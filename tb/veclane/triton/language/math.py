@@ -1,5 +1,9 @@
 """``tl.math``, which is also each vendor's ``libdevice``."""
 
+from math import inf
+from typing import Any
+
+from .core import builtin
 from .missing import any_function
 from .operators import abs, ceil, cos, erf, exp, exp2, fdiv, floor, log, log2, rsqrt, sin, sqrt
 from .operators import maximum as max
@@ -14,6 +18,9 @@ __all__ = [
     "exp2",
     "fdiv",
     "floor",
+    "isfinited",
+    "isinf",
+    "isnan",
     "log",
     "log2",
     "max",
@@ -22,5 +29,21 @@ __all__ = [
     "sin",
     "sqrt",
 ]
+
+
+@builtin
+def isnan(x: Any) -> Any:
+    return x != x
+
+
+@builtin
+def isinf(x: Any) -> Any:
+    return abs(x) == inf
+
+
+@builtin
+def isfinited(x: Any) -> Any:
+    return ~(isnan(x) | isinf(x))
+
 
 __getattr__ = any_function("math")

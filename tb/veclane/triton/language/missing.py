@@ -12,7 +12,6 @@ _REASONS = {
     "the lane rounds after a multiplication, so write x * y + z": "fma",
     "the lane has no scans": "cumsum cumprod associative_scan",
     "the lane cannot sort": "sort topk bitonic_merge",
-    "the lane reduces only by sum, min and max": "reduce reduce_or xor_sum",
     "the lane's atomics are add, min and max": (
         "atomic_and atomic_or atomic_xor atomic_xchg atomic_cas"
     ),

@@ -1,5 +1,6 @@
 """Reductions along an axis, and ``tl.gather``."""
 
+import operator
 from math import prod
 from typing import Any
 
@@ -8,10 +9,11 @@ from veclane.isa.command import CmpMode
 from veclane.isa.types import DType, Family
 
 from ..lowering import arithmetic, pointers
-from ..lowering.layout import Layout, dense_strides
+from ..lowering.layout import Layout, Shape, dense_strides
 from ..lowering.reductions import identity, reduce_axis, spilled
+from ..lowering.trace import current
 from .blocks import arange, ravel, reshape
-from .core import axis_of, converted, lane_type, member, tensor, to_tensor
+from .core import axis_of, builtin, converted, lane_type, member, strided, tensor, to_tensor
 from .memory import as_pointer, load
 from .operators import add, mul, where
 
@@ -26,15 +28,18 @@ def _widened(block: tensor) -> tensor:
     return converted(block, DType.UINT32 if lane.family is Family.UNSIGNED else DType.INT32)
 
 
-def _reduced(reduce: Reduce, block: tensor, axis: Any, keep_dims: bool) -> tensor:
-    shape = block.shape
+def _around(shape: Shape, axis: Any, keep_dims: bool) -> tuple[int, int, int, Shape]:
+    """The elements before the axis, along it and after it; and the shape of the result."""
     first = 0 if axis is None else axis_of(axis, len(shape))
     stop = len(shape) if axis is None else first + 1
-    lengths = prod(shape[:first]), prod(shape[first:stop]), prod(shape[stop:])
     kept = (1,) * (stop - first) if keep_dims else ()
-    return tensor(
-        reduce_axis(reduce, block.value, *lengths), (*shape[:first], *kept, *shape[stop:])
-    )
+    result = *shape[:first], *kept, *shape[stop:]
+    return prod(shape[:first]), prod(shape[first:stop]), prod(shape[stop:]), result
+
+
+def _reduced(reduce: Reduce, block: tensor, axis: Any, keep_dims: bool) -> tensor:
+    before, length, after, shape = _around(block.shape, axis, keep_dims)
+    return tensor(reduce_axis(reduce, block.value, before, length, after), shape)
 
 
 @member
@@ -86,6 +91,42 @@ def _extreme_function(reduce: Reduce) -> tuple[Any, Any]:
 
 min, argmin = _extreme_function(Reduce.MIN)
 max, argmax = _extreme_function(Reduce.MAX)
+
+
+@builtin
+def reduce(input: Any, axis: Any, combine_fn: Any, keep_dims: bool = False) -> Any:
+    """Combines neighbours, as a tree. ``input`` is a block, or a tuple of blocks of one shape."""
+    blocks = list(input) if isinstance(input, tuple) else [input]
+    before, length, after, shape = _around(blocks[0].shape, axis, keep_dims)
+
+    def rows(count: int, first: int) -> list[tensor]:
+        """Every second one, from ``first``."""
+        strides = length * after, 2 * after, 1
+        return [strided(each, (before, count, after), strides, first * after) for each in blocks]
+
+    def combined(left: list[tensor], right: list[tensor]) -> list[tensor]:
+        with current().in_user_code():
+            result = combine_fn(*left, *right)
+        return list(result) if isinstance(result, tuple) else [result]
+
+    leftovers = []
+    while length > 1:
+        leftovers += [rows(1, length - 1)] * (length % 2)
+        blocks, length = combined(rows(length // 2, 0), rows(length // 2, 1)), length // 2
+    for leftover in reversed(leftovers):
+        blocks = combined(blocks, leftover)
+    results = tuple(reshape(block, shape) for block in blocks)
+    return results if isinstance(input, tuple) else results[0]
+
+
+@member
+def xor_sum(input: tensor, axis: Any = None, keep_dims: bool = False) -> tensor:
+    return reduce(input, axis, operator.xor, keep_dims)
+
+
+@member
+def reduce_or(input: tensor, axis: Any, keep_dims: bool = False) -> tensor:
+    return reduce(input, axis, operator.or_, keep_dims)
 
 
 @member

@@ -88,6 +88,15 @@ class Trace:
         finally:
             self.origin = outer
 
+    @contextmanager
+    def in_user_code(self) -> Iterator[None]:
+        """While the language calls a function of the user's, whose own lines are the origins."""
+        outer, self.depth = (self.origin, self.depth), 0
+        try:
+            yield
+        finally:
+            self.origin, self.depth = outer
+
     def emit(
         self,
         opcode: Opcode,

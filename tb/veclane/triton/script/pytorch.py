@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, nullcontext
-from types import FrameType, ModuleType
+from types import FrameType, ModuleType, SimpleNamespace
 from typing import Any
 from unittest.mock import patch
 
@@ -25,7 +25,7 @@ def is_library(frame: FrameType) -> bool:
 def devices_on_cpu(torch: Any, npu: ModuleType) -> Iterator[None]:
     """``npu`` is an empty module, which becomes ``torch.npu``."""
     answers = _device_functions(torch)
-    vars(npu).update(answers)
+    vars(npu).update(answers, utils=npu)
     mode = _mode(torch)
     backward = torch.autograd.function.BackwardCFunction.apply
 
@@ -55,6 +55,7 @@ def _device_functions(torch: Any) -> dict[str, Callable[..., Any]]:
         "current_device": driver.active.get_current_device(),
         "get_device_name": "veclane",
         "device": nullcontext(),
+        "current_stream": SimpleNamespace(synchronize=lambda: None),
         **dict.fromkeys(("synchronize", "set_device", "empty_cache", "manual_seed_all")),
     }
     functions = {name: lambda *a, answer=answer, **k: answer for name, answer in answers.items()}
