@@ -46,6 +46,11 @@ class dtype(_Kind):
         return self._lane
 
     @property
+    def value(self) -> "dtype":
+        """As a ``constexpr``."""
+        return self
+
+    @property
     def int_bitwidth(self) -> int:
         return self.primitive_bitwidth
 

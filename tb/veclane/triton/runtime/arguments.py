@@ -1,5 +1,6 @@
 """The tensors of a launch: from the user's arrays into GM, and back."""
 
+import sys
 from collections.abc import Collection, Mapping
 from typing import Any, NamedTuple
 
@@ -22,6 +23,8 @@ _WIDEST_ELEMENT = 8
 class _Host(NamedTuple):
     name: str
     array: np.ndarray
+    """What the kernel may reach."""
+    pointer: int
     start: int
     end: int
 
@@ -36,7 +39,29 @@ class _Host(NamedTuple):
 
 
 def is_array(given: object) -> bool:
-    return isinstance(given, np.ndarray) or hasattr(given, "__dlpack__")
+    return isinstance(given, np.ndarray) or hasattr(given, "__dlpack__") or _is_wrapper(given)
+
+
+def _is_wrapper(given: object) -> bool:
+    """Libraries pass such an object for a view that PyTorch lacks, as with a negative stride."""
+    names = "data_ptr", "dtype", "shape", "stride", "untyped_storage"
+    return not hasattr(given, "__dlpack__") and all(hasattr(given, name) for name in names)
+
+
+def _storage(given: Any) -> np.ndarray:
+    """All the elements of the memory that a PyTorch view is part of."""
+    torch = sys.modules["torch"]
+    return from_dlpack(torch.empty(0, dtype=given.dtype).set_(given.untyped_storage()))
+
+
+def _unwrapped(given: Any) -> np.ndarray:
+    flat = _storage(given)
+    offset, strides = given.data_ptr() - flat.ctypes.data, given.stride()
+    try:
+        strides = [stride * flat.itemsize for stride in strides]
+        return np.ndarray(given.shape, flat.dtype, flat.view(np.uint8), offset, strides)
+    except ValueError:
+        raise TypeError("its shape and strides reach outside its storage") from None
 
 
 class Tensors:
@@ -66,7 +91,7 @@ class Tensors:
         allocation = stream.gm(data)
         for host in group:
             place = allocation[host.start - start : host.end - start]
-            address = place.address + (host.array.ctypes.data - host.start) * bool(place.size)
+            address = place.address + (host.pointer - host.start) * bool(place.size)
             dtype, writable = DType.of(host.array.dtype), host.array.flags.writeable
             self.arguments[host.name] = Argument(host.name, dtype, address, place.extent, writable)
             self._places[host.name] = host, place
@@ -74,15 +99,19 @@ class Tensors:
 
 def _host(name: str, given: Any, origin: Origin) -> _Host:
     try:
-        array = from_dlpack(given)
+        array = _unwrapped(given) if _is_wrapper(given) else from_dlpack(given)
         DType.of(array.dtype)
     except TypeError as error:
         kind = getattr(given, "dtype", type(given).__name__)
         raise Unsupported.at(origin, f"{name}, of {kind}, is not supported: {error}") from None
     if not array.flags.aligned:
         raise Unsupported.at(origin, f"the elements of {name} must be aligned to their size")
+    pointer = array.ctypes.data
+    # Libraries zero the stride of the axis that their kernel indexes, which hides its length.
+    if array.size and hasattr(given, "untyped_storage") and 0 in given.stride():
+        array = _storage(given)
     start, end = byte_bounds(array) if array.size else (0, 0)
-    return _Host(name, array, start, end)
+    return _Host(name, array, pointer, start, end)
 
 
 def _overlapping(hosts: list[_Host]) -> list[list[_Host]]:

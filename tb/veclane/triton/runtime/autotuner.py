@@ -1,8 +1,7 @@
 """``@triton.autotune`` and ``@triton.heuristics``, which fill in a kernel's parameters."""
 
 from collections.abc import Callable, Hashable, Mapping, Sequence
-from dataclasses import dataclass
-from functools import partial
+from math import inf
 from typing import Any
 
 from veclane.kernel import from_dlpack
@@ -11,6 +10,9 @@ from veclane.launch import Unsupported
 from .arguments import is_array
 from .devices import current_device
 from .jit import KernelInterface
+
+#: For each parameter, a function of the other arguments.
+Computed = Mapping[str, Callable[[dict[str, Any]], Any]]
 
 
 class Config:
@@ -37,21 +39,21 @@ class Config:
         return ", ".join(f"{name}: {value}" for name, value in self.all_kwargs().items())
 
 
-@dataclass(eq=False)
 class _Wrapper(KernelInterface):
-    fn: Any
+    """The constructors take what Triton's do, because libraries derive from these classes."""
 
-    @property
-    def arg_names(self) -> list[str]:
-        return self.fn.arg_names
+    def __init__(self, fn: Any, arg_names: Sequence[str]) -> None:
+        self.fn, self.arg_names = fn, arg_names
+        self.base_fn = getattr(fn, "base_fn", fn.fn)
 
     def _named(self, args: Sequence[Any], kwargs: dict[str, Any]) -> dict[str, Any]:
         return dict(zip(self.arg_names, args, strict=False)) | kwargs
 
 
-@dataclass(eq=False)
 class Heuristics(_Wrapper):
-    values: Mapping[str, Callable[[dict[str, Any]], Any]]
+    def __init__(self, fn: Any, arg_names: Sequence[str], values: Computed) -> None:
+        super().__init__(fn, arg_names)
+        self.values = values
 
     def run(self, *args: Any, **kwargs: Any) -> Any:
         for name, compute in self.values.items():
@@ -59,18 +61,33 @@ class Heuristics(_Wrapper):
         return self.fn.run(*args, **kwargs)
 
 
-@dataclass(eq=False)
 class Autotuner(_Wrapper):
-    """Translates each configuration that fits the lane, and runs the one that looks fastest."""
+    """Translates each configuration that fits the lane, and runs the one that looks fastest.
 
-    configs: Sequence[Config]
-    keys: Sequence[str]
-    reset_to_zero: Sequence[str] = ()
-    prune: Callable[..., Sequence[Config]] | None = None
+    Only that one runs, so ``restore_value``, the hooks and the options for timing are ignored.
+    """
 
-    def __post_init__(self) -> None:
+    def __init__(
+        self,
+        fn: Any,
+        arg_names: Sequence[str],
+        configs: Sequence[Config],
+        key: Sequence[str],
+        reset_to_zero: Sequence[str] | None = None,
+        restore_value: object = None,
+        pre_hook: object = None,
+        post_hook: object = None,
+        prune_configs_by: Mapping[str, Any] | None = None,
+        *timing: Any,
+        **named_timing: Any,
+    ) -> None:
+        super().__init__(fn, arg_names)
+        self.configs, self.keys = list(configs or [Config({})]), key
+        self.reset_to_zero = reset_to_zero or ()
+        self.prune = (prune_configs_by or {}).get("early_config_prune")
         self.cache: dict[Hashable, Config] = {}
         self.best_config: Config | None = None
+        self.nargs: dict[str, Any] = {}
 
     def run(self, *args: Any, **kwargs: Any) -> Any:
         named, config = self._named(args, kwargs), self.configs[0]
@@ -93,43 +110,32 @@ class Autotuner(_Wrapper):
             raise ValueError(f"autotune chooses {', '.join(both)}, so the launch must not give it")
         return config.all_kwargs() | kwargs
 
-    def _fastest(self, args: Sequence[Any], kwargs: dict[str, Any]) -> Config:
-        configs = self.configs
-        if self.prune:
-            configs = self.prune(configs, self._named(args, {}), **kwargs)
+    def prune_configs(self, kwargs: dict[str, Any]) -> list[Config]:
+        configs = self.prune(self.configs, self.nargs, **kwargs) if self.prune else self.configs
         # Configurations that differ only in a GPU's options are the same to the lane.
-        distinct = {repr(config.kwargs): config for config in reversed(configs)}
-        estimates, refusal = {}, ValueError("early_config_prune left no configuration")
-        for config in sorted(distinct.values(), key=configs.index):
-            try:
-                options = self._with(config, kwargs) | {"warmup": True}
-                estimates[config] = self.fn.run(*args, **options).estimate
-            except Unsupported as error:
-                refusal = error
-        if not estimates:
-            raise refusal
-        return min(estimates, key=estimates.__getitem__)
+        distinct: dict[str, Config] = {}
+        for config in configs:
+            distinct.setdefault(repr(config.kwargs), config)
+        return list(distinct.values())
+
+    def _bench(self, *args: Any, config: Config, **kwargs: Any) -> float:
+        try:
+            return self.fn.run(*args, **self._with(config, kwargs) | {"warmup": True}).estimate
+        except Unsupported:
+            return inf  # If it is chosen all the same, its launch gives the reason.
+
+    def _fastest(self, args: Sequence[Any], kwargs: dict[str, Any]) -> Config:
+        self.nargs = self._named(args, {})
+        configs = self.prune_configs(kwargs)
+        return min(configs, key=lambda config: self._bench(*args, config=config, **kwargs))
 
 
 def autotune(
-    configs: Sequence[Config],
-    key: Sequence[str],
-    prune_configs_by: Mapping[str, Any] | None = None,
-    reset_to_zero: Sequence[str] | None = None,
-    *hints: Any,
-    **named_hints: Any,
+    configs: Sequence[Config], key: Sequence[str], prune_configs_by: Any = None, **options: Any
 ) -> Callable[[Any], Autotuner]:
-    """Only one configuration runs, so ``restore_value`` and the options for timing are ignored."""
-    return partial(
-        Autotuner,
-        configs=list(configs) or [Config({})],
-        keys=key,
-        reset_to_zero=reset_to_zero or (),
-        prune=(prune_configs_by or {}).get("early_config_prune"),
-    )
+    options["prune_configs_by"] = prune_configs_by
+    return lambda fn: Autotuner(fn, fn.arg_names, configs, key, **options)
 
 
-def heuristics(
-    values: Mapping[str, Callable[[dict[str, Any]], Any]],
-) -> Callable[[Any], Heuristics]:
-    return partial(Heuristics, values=values)
+def heuristics(values: Computed) -> Callable[[Any], Heuristics]:
+    return lambda fn: Heuristics(fn, fn.arg_names, values)

@@ -85,7 +85,7 @@ class JITFunction(KernelInterface):
         if not isinstance(fn, FunctionType):
             raise TypeError(f"@triton.jit takes a function, not {fn!r}")
         functools.update_wrapper(self, fn)
-        self.fn, self.__name__ = fn, fn.__name__
+        self.fn, self.__name__, self.__globals__ = fn, fn.__name__, fn.__globals__
         self.signature = inspect.signature(fn)
         self.arg_names = list(self.signature.parameters)
         listed = set(do_not_specialize or ())
