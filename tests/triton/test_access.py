@@ -1,5 +1,6 @@
 """Loads, stores and atomics, against NumPy's indexing."""
 
+from itertools import cycle, islice
 from types import SimpleNamespace
 
 import numpy as np
@@ -66,7 +67,7 @@ def access(table, ids, data, kind: tl.constexpr, offsets: tl.constexpr, mask: tl
         tl.atomic_add(pointers, tl.load(own), mask(t))
 
 
-@settings(max_examples=120, suppress_health_check=list(HealthCheck))
+@settings(max_examples=40, suppress_health_check=list(HealthCheck))
 @given(
     st.sampled_from(OFFSETS),
     st.sampled_from(MASKS),
@@ -74,7 +75,19 @@ def access(table, ids, data, kind: tl.constexpr, offsets: tl.constexpr, mask: tl
     st.sampled_from([np.int32, np.int64]),
     st.sampled_from([np.float32, np.int8]),
 )
-def test_any_offsets_under_any_mask(offsets, mask, kind, index_type, dtype):
+def test_some_offsets_under_some_masks(offsets, mask, kind, index_type, dtype):
+    check_access(offsets, mask, kind, index_type, dtype)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("offsets", OFFSETS)
+def test_all_offsets_under_all_masks(offsets):
+    kinds = cycle(["load", "store", "add"])
+    for mask, kind in zip(MASKS, islice(kinds, OFFSETS.index(offsets), None), strict=False):
+        check_access(offsets, mask, kind, np.int32, np.float32)
+
+
+def check_access(offsets, mask, kind, index_type, dtype):
     rng = np.random.default_rng(0)
     ids = rng.integers(0, 50, (3, ROWS, COLUMNS)).astype(index_type)
     table, data = (rng.normal(0, 30, shape).astype(dtype) for shape in (SIZE, ids.shape))

@@ -11,7 +11,12 @@ import veclane.triton.language as tl
 
 pytestmark = pytest.mark.usefixtures("lane")
 
-INTEGERS = [np.int8, np.uint8, np.int16, np.int32, np.uint32, np.int64, np.uint64]
+
+def slow(*values):
+    return [pytest.param(value, marks=pytest.mark.slow) for value in values]
+
+
+INTEGERS = [np.uint8, np.int32, *slow(np.int8, np.int16, np.uint32, np.int64, np.uint64)]
 FLOATS = [np.float16, ml_dtypes.bfloat16, np.float32]
 
 
@@ -58,7 +63,7 @@ EXACT = {
 }
 
 
-@pytest.mark.parametrize("dtype", [np.int8, np.uint16, np.int32, np.uint32, np.int64])
+@pytest.mark.parametrize("dtype", [np.int8, np.int32, *slow(np.uint16, np.uint32, np.int64)])
 def test_two_blocks_of_integers(dtype):
     a, b = integers(dtype, 0), integers(dtype, 1)
     b[b == 0] = 3
@@ -77,7 +82,7 @@ def test_a_block_and_a_constant(dtype):
             assert np.array_equal(actual, expected), (function, constant)
 
 
-@pytest.mark.parametrize("dtype", [np.int8, np.uint8, np.int32, np.uint32, np.int64])
+@pytest.mark.parametrize("dtype", [np.uint8, np.int32, *slow(np.int8, np.uint32, np.int64)])
 def test_shifts(dtype):
     a = integers(dtype, 3)
     places = (np.arange(len(a)) % np.iinfo(dtype).bits).astype(dtype)

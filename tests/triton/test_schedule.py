@@ -110,6 +110,7 @@ def follow(links, out, STEPS: tl.constexpr):
     tl.store(out + tl.program_id(0), position)
 
 
+@pytest.mark.slow
 def test_each_scalar_load_waits_for_the_memory():
     with triton.device(config=TINY, memory=Memory(latency=100)) as lane:
         follow[(2,)](np.int32([3, 0, 1, 2]), out := np.zeros(2, np.int32), 2)

@@ -17,7 +17,7 @@ import numpy as np
 import triton
 import triton.language as tl
 from triton.language.extra.cann.extension import gather_out_to_ub
-from triton.language.extra.libdevice import tanh
+from triton.language.extra.cuda.libdevice import tanh
 from triton.tools.get_ascend_devices import is_compile_on_910_95
 
 @triton.jit
@@ -90,6 +90,7 @@ def test_a_mismatch_names_the_line(veclane):
     assert "tl.store(out + i, picked)" in message
 
 
+@pytest.mark.slow
 @pytest.mark.usefixtures("storing_indices")
 def test_the_arrays_receive_what_the_rtl_wrote(veclane):
     script = SCRIPT.replace(
@@ -117,3 +118,8 @@ def test_a_failure_has_its_line_and_status(veclane, monkeypatch, old, new, statu
     result = veclane("triton", "pick.py", "--backend=model", script=script, status=status)
     assert message in result.stderr
     assert "Traceback" not in result.stderr
+
+
+def test_a_script_that_windows_saved(veclane):
+    script = "\ufeff" + SCRIPT.replace("\n", "\r\n").replace("    ", "\t")
+    assert "0  pick" in veclane("triton", "pick.py", "--backend=model", script=script).stdout

@@ -118,11 +118,13 @@ class Autotuner(_Wrapper):
             distinct.setdefault(repr(config.kwargs), config)
         return list(distinct.values())
 
-    def _bench(self, *args: Any, config: Config, **kwargs: Any) -> float:
+    def _bench(self, *args: Any, config: Config, **kwargs: Any) -> list[float]:
+        """Triton's gives three quantiles of a time."""
         try:
-            return self.fn.run(*args, **self._with(config, kwargs) | {"warmup": True}).estimate
+            estimate = self.fn.run(*args, **self._with(config, kwargs) | {"warmup": True}).estimate
         except Unsupported:
-            return inf  # If it is chosen all the same, its launch gives the reason.
+            estimate = inf  # If it is chosen all the same, its launch gives the reason.
+        return [estimate] * 3
 
     def _fastest(self, args: Sequence[Any], kwargs: dict[str, Any]) -> Config:
         self.nargs = self._named(args, {})

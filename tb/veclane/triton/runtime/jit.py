@@ -82,8 +82,8 @@ class JITFunction(KernelInterface):
     def __init__(
         self, fn: Callable[..., Any], do_not_specialize: Sequence[Any] | None = None
     ) -> None:
-        if not isinstance(fn, FunctionType):
-            raise TypeError(f"@triton.jit takes a function, not {fn!r}")
+        if not isinstance(fn, FunctionType) or fn.__name__ == "<lambda>":
+            raise TypeError(f"@triton.jit takes a function made with def, not {fn!r}")
         functools.update_wrapper(self, fn)
         self.fn, self.__name__, self.__globals__ = fn, fn.__name__, fn.__globals__
         self.signature = inspect.signature(fn)

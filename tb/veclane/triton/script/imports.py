@@ -6,6 +6,7 @@ nothing by that name goes into `sys.modules`: the two functions that import are 
 
 import builtins
 import importlib
+import re
 import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -16,13 +17,12 @@ from unittest.mock import patch
 from ..runtime.failures import PACKAGE
 from .pytorch import devices_on_cpu, is_library
 
-#: Modules that are another one under a second name.
-_ALIASES = {
-    "triton.language.extra.libdevice": "triton.language.math",
-    "triton.language.extra.cann.libdevice": "triton.language.math",
-    "triton.language.extra.ascend.libdevice": "triton.language.math",
-    "triton.language.extra.cuda.libdevice": "triton.language.math",
-}
+
+def _own_name(name: str) -> str:
+    """Each vendor's part of ``tl.extra`` is the same one here, and so is each ``libdevice``."""
+    if name.endswith(".libdevice"):
+        return f"{PACKAGE}.language.math"
+    return "veclane." + re.sub(r"\.extra\.(ascend|cuda|hip)\b", ".extra.cann", name)
 
 
 @contextmanager
@@ -44,7 +44,7 @@ def standing_in() -> Iterator[None]:
         if top not in ("triton", "torch", "torch_npu") or is_library(sys._getframe(2)):
             return None
         if top == "triton":
-            module = real_import_module(f"veclane.{_ALIASES.get(name, name)}")
+            module = real_import_module(_own_name(name))
             return module, sys.modules[PACKAGE]
         prepare_torch()
         return (torch_npu, torch_npu) if top == "torch_npu" else None

@@ -3,4 +3,6 @@
 from .. import math as libdevice
 from . import cann
 
-__all__ = ["cann", "libdevice"]
+ascend = cuda = hip = cann
+
+__all__ = ["ascend", "cann", "cuda", "hip", "libdevice"]
