@@ -43,25 +43,35 @@ def clamped(headroom: Value) -> Value:
 def normalise(scope: Scope, widest: Format, result: Unrounded, most_zeros: int) -> Unrounded:
     """Shift out the leading zeros that the headroom allows, and keep a guard and a sticky bit.
 
-    A significand that is not 0 starts with ``most_zeros`` zeros at most.
+    A significand that is not 0 starts with ``most_zeros`` zeros at most. If it still starts with
+    one afterwards, the result is subnormal and its headroom means nothing.
     """
     significand, headroom = result.significand, result.headroom
-    width, levels, shift = widest.precision + 2, most_zeros.bit_length(), []
-    # While the shift so far has the leading bits of the headroom, the next bit is a limit too.
-    at_limit = headroom[levels:] == 0
+    width, levels = widest.precision + 2, most_zeros.bit_length()
+    zeros = scope.wire("zeros", _leading_zeros(significand, levels))
+    # The shift is the lesser of the two, which is known from its highest bit down.
+    fits, is_limited = headroom[levels:].any(), Const(0)
     for level in reversed(range(levels)):
-        step = 1 << level
-        may_shift = ~at_limit | headroom[level]
-        shifts = scope.wire(f"shifts{step}", may_shift & (significand[-step:] == 0))
-        at_limit = scope.wire(f"at_limit{step}", at_limit & (shifts | ~headroom[level]))
+        step, wanted, allowed = 1 << level, is_limited | zeros[level], fits | headroom[level]
+        shifts = scope.wire(f"shifts{step}", wanted & allowed)
+        fits, is_limited = fits | (allowed & ~wanted), is_limited | (wanted & ~allowed)
         options = significand[:-step].shift_left(step), significand
         # The later levels shift by `step - 1` at most, so any lower bits can only be sticky.
         options = (sticky_top(option, width + step - 1) for option in options)
         significand = scope.wire(f"shifted{step}", Mux(shifts, *options))
-        shift.insert(0, shifts)
-    return replace(
-        result, significand=significand, headroom=(headroom - Cat(shift))[: len(headroom)]
-    )
+    return replace(result, significand=significand, headroom=(headroom - zeros)[: len(headroom)])
+
+
+def _leading_zeros(value: Value, bits: int) -> Value:
+    """Their number, counted in a tree. It saturates at ``bits`` bits."""
+    if bits == 0:
+        return Const(0, 0)
+    half = 1 << bits - 1
+    if len(value) <= half:
+        return Cat(_leading_zeros(value, bits - 1), value == 0)
+    upper, lower = value[-half:], value[:-half]
+    counts = (_leading_zeros(part, bits - 1) for part in (lower, upper))
+    return Cat(Mux(upper == 0, *counts), upper == 0)
 
 
 def round_to_nearest(scope: Scope, type: FloatType, result: Unrounded) -> Value:
