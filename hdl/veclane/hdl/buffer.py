@@ -9,6 +9,7 @@ from amaranth.lib.wiring import In, Out
 from amaranth.utils import exact_log2
 
 from veclane.isa.config import Config, ram_bytes, ram_count
+from veclane.isa.types import BLOCK_BYTES
 
 from .lib.logic import named, one_hot_choose, pick, rotate_down, scaled
 from .lib.ram import Ram
@@ -26,10 +27,15 @@ def address_bits(config: Config) -> int:
     return exact_log2(config.ub_bytes)
 
 
+def alignment(size: int) -> int:
+    """What the addresses of a port of ``size`` bytes are multiples of. Tensors start on blocks."""
+    return min(size, BLOCK_BYTES)
+
+
 def read_port(config: Config, size: int) -> wiring.Signature:
     """A client's view of a port that answers each byte ``address`` with a ``word``, in order.
 
-    A word is ``size`` bytes. Its address is a multiple of `ram_bytes`, and wraps at the end of
+    A word is ``size`` bytes. Its address is a multiple of `alignment`, and wraps at the end of
     the buffer.
     """
     return wiring.Signature(
@@ -126,7 +132,7 @@ class UnifiedBuffer(wiring.Component):
             m.d.comb += port.ready.eq(access.granted if accesses else 1)
             word = Signal(8 * size, name=f"{name}_data", reset_less=True)
             strobe = Signal(size, name=f"{name}_strobe", reset_less=True)
-            back = -port.p.address[exact_log2(lanes) :]
+            back = -_position(self._config, size, port.p.address)
             with m.If(port.valid):
                 m.d.sync += [
                     word.eq(rotate_down(port.p.data, back, 8 * lanes)),
@@ -157,7 +163,7 @@ class _Access:
         self, m: Module, config: Config, name: str, size: int, wanted: Value, address: Any
     ) -> None:
         self._count, self._span = ram_count(config), size // ram_bytes(config)
-        position = address[exact_log2(ram_bytes(config)) :]
+        position = _position(config, size, address)
         first, row = position[: exact_log2(self._count)], position[exact_log2(self._count) :]
 
         self.wanted = named(m, f"{name}_wanted", wanted)
@@ -178,6 +184,11 @@ class _Access:
     def row(self, ram: int) -> Value:
         """The row of one RAM. A word that wraps past the last RAM ends in the next row."""
         return self._row + (ram < self.first_ram) if ram < self._span - 1 else self._row
+
+
+def _position(config: Config, size: int, address: Value) -> Value:
+    """An address in units of a RAM's width. Bits that its alignment makes 0 are constants."""
+    return scaled(address[exact_log2(alignment(size)) :], alignment(size) // ram_bytes(config))
 
 
 def _arbitrate(m: Module, accesses: Sequence[_Access], *, keep_streaks: bool) -> None:

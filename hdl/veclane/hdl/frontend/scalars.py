@@ -7,7 +7,7 @@ from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
 from amaranth.utils import exact_log2
 
-from veclane.isa.config import Config, ram_bytes
+from veclane.isa.config import Config
 
 from .. import buffer
 from ..lib.logic import choose, element_at, named, pick, repeat_element
@@ -32,7 +32,7 @@ class ScalarFetcher(wiring.Component):
     port: Any
 
     def __init__(self, config: Config) -> None:
-        self._ram_bytes = ram_bytes(config)
+        self._row_bytes = buffer.alignment(config.width)
         super().__init__(
             {
                 "sources": In(data.ArrayLayout(source_layout(), 2)),
@@ -89,7 +89,7 @@ class ScalarFetcher(wiring.Component):
         with m.If(loads):
             m.d.sync += [word.eq(source.word), fetched.eq(0), is_second.eq(loads_second)]
         with m.Elif(answered):
-            row = self.port.word.p[: 8 * self._ram_bytes]
+            row = self.port.word.p[: 8 * self._row_bytes]
             m.d.sync += [word.eq(0), fetched.eq(pick(row, word[3:], 64)), offset.eq(word)]
         element = named(m, "element", word | element_at(fetched, offset))
         repeated = named(m, "repeated", repeat_element(element, self.size))
@@ -103,7 +103,7 @@ class ScalarFetcher(wiring.Component):
 
         The port answers in order, so counting reads and words tells whose each word is.
         """
-        client, port, row_bits = self.client, self.port, exact_log2(self._ram_bytes)
+        client, port, row_bits = self.client, self.port, exact_log2(self._row_bytes)
         reads, words, ticket = (
             Signal(range(buffer.MOST_READS + 1), name=name) for name in ("reads", "words", "ticket")
         )

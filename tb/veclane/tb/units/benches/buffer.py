@@ -11,7 +11,7 @@ from typing import Any
 
 import cocotb
 
-from veclane.hdl.buffer import MOST_READS, READ_LATENCY, UnifiedBuffer
+from veclane.hdl.buffer import MOST_READS, READ_LATENCY, UnifiedBuffer, alignment
 from veclane.isa.config import Config, ram_bytes, ram_count
 from veclane.tb.units.kit import Bench, Sink, Source
 
@@ -34,8 +34,8 @@ class BufferBench(Bench):
 
     def __init__(self, dut: Any) -> None:
         super().__init__(dut, design)
-        self.sizes, self.step = sizes(self.config), ram_bytes(self.config)
-        self.row = self.step * ram_count(self.config)
+        self.sizes = sizes(self.config)
+        self.row = ram_bytes(self.config) * ram_count(self.config)
         self.model: dict[int, int] = {}
         self.expected: dict[str, deque[bytes]] = {name: deque() for name in READERS}
         self.reads = {n: Source(self, f"{n}.address", partial(self._asked, n)) for n in READERS}
@@ -43,6 +43,9 @@ class BufferBench(Bench):
         self.writes = {n: Source(self, n, partial(self._written, n)) for n in WRITERS}
         self.conflicts = 0
         self.each_cycle(self._watch)
+
+    def anywhere(self, port: str, start: int) -> int:
+        return start + random.randrange(0, 4 * self.row, alignment(self.sizes[port]))
 
     def read(self, port: str, *addresses: int) -> None:
         self.reads[port].send(*(address % self.config.ub_bytes for address in addresses))
@@ -92,10 +95,9 @@ async def all_ports_at_once(dut: Any) -> None:
     for _ in range(6):
         for _ in range(25):
             for port in READERS:
-                bench.read(port, regions[0] + random.randrange(0, 4 * bench.row, bench.step))
+                bench.read(port, bench.anywhere(port, regions[0]))
             for port in WRITERS:
-                address = regions[1] + random.randrange(0, 4 * bench.row, bench.step)
-                bench.write(port, address, whole=False)
+                bench.write(port, bench.anywhere(port, regions[1]), whole=False)
         await bench.drain()
         regions.reverse()
     assert bench.conflicts
@@ -104,7 +106,8 @@ async def all_ports_at_once(dut: Any) -> None:
 @cocotb.test()
 async def each_address_bit_counts(dut: Any) -> None:
     bench = await BufferBench(dut).start()
-    bits = range(bench.step.bit_length() - 1, bench.config.ub_bytes.bit_length() - 1)
+    step = alignment(max(bench.sizes.values()))
+    bits = range(step.bit_length() - 1, bench.config.ub_bytes.bit_length() - 1)
     addresses = [0, *(1 << bit for bit in bits)]
     for writer in WRITERS:
         for address in addresses:
@@ -136,7 +139,9 @@ async def a_stalled_port_holds_up_no_other(dut: Any) -> None:
     await bench.fill(0, 2 * bench.row)
     bench.calm = bench.words["read_a"].stopped = True
     for port in "read_a", "read_b":
-        bench.read(port, *(random.randrange(0, bench.row, bench.step) for _ in range(20)))
+        bench.read(
+            port, *(random.randrange(0, bench.row, alignment(bench.sizes[port])) for _ in range(20))
+        )
     await bench.tick(60)
     assert (bench.reads["read_a"].transfers, bench.words["read_b"].transfers) == (MOST_READS, 20)
     bench.calm = bench.words["read_a"].stopped = False

@@ -3,8 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from veclane.hdl.buffer import MOST_READS, READ_LATENCY
-from veclane.isa.config import ram_bytes
+from veclane.hdl.buffer import MOST_READS, READ_LATENCY, alignment
 
 from .bench import Bench
 from .layouts import Fields
@@ -55,7 +54,7 @@ class Buffer:
                     self.contents[place] = int(byte, 2)
 
     def _places(self, port: str, address: int, size: int) -> NDArray[np.int64]:
-        assert address % ram_bytes(self._bench.config) == 0, f"{port} has address {address}"
+        assert address % alignment(size) == 0, f"{port} has address {address}"
         return (address + np.arange(size)) % self.contents.size
 
 
