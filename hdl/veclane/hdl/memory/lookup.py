@@ -145,7 +145,9 @@ class Lookup(Stage):
         with m.If(is_free(self.o)):
             m.d.sync += self.o.valid.eq(request.valid)
         with m.If(coalescer.go):
-            m.d.sync += key.eq(Mux(request.beat, request.keys[0], coalescer.key))
+            has_choice = set_bits or len(request.keys) > 1
+            chosen = coalescer.key if has_choice else request.keys[0]
+            m.d.sync += key.eq(Mux(request.beat, request.keys[0], chosen))
             for name, register in registers.items():
                 m.d.sync += register.eq(
                     decided[name] if name in decided else getattr(request, name)

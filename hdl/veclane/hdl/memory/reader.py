@@ -21,7 +21,7 @@ from .reorder import ReorderBuffer
 from .unit import MemoryUnit
 
 #: Beats that the cache takes ahead of their accesses, so that other reads need not wait for them.
-_EARLY_BEATS = 32
+_EARLY_BEATS = 64
 
 
 class Reader(MemoryUnit):

@@ -9,7 +9,7 @@ from amaranth.utils import exact_log2
 
 from veclane.isa.config import Config
 
-from ...lib.logic import SIZES, choose, ones_below, scaled, spread, tree
+from ...lib.logic import SIZES, choose, cut, ones_below, scaled, tree
 from .. import layouts
 
 _NARROWEST_BANK = 4
@@ -75,8 +75,11 @@ def widened(word: Value, bits: int) -> Value:
 
 
 def strobed(word: Value, strobe: Value) -> Value:
-    """``word``, with zeros in the bytes that are not written."""
-    return word & spread(strobe, 8)
+    """``word``, with zeros in the bytes that are not written.
+
+    Before a register, Yosys makes such a multiplexer the flip-flops' own reset.
+    """
+    return Cat(Mux(bit, byte, 0) for bit, byte in zip(strobe, cut(word, 8), strict=True))
 
 
 def overwritten(same_place: Sequence[Value], served: Value) -> Value:
