@@ -19,7 +19,7 @@ class WriteMaster(wiring.Component):
 
     A burst's address is offered together with its first beat, and neither waits for the other
     to be taken. ``waiting`` is high while a response is due, and ``full`` while the limit on
-    transactions holds a beat back. ``answered`` is high for a cycle after each response.
+    transactions holds a beat back. ``answered`` is high as each response is taken.
     """
 
     i: Stream
@@ -91,7 +91,8 @@ class WriteMaster(wiring.Component):
                 self.failing.eq(self.failing | response.p.error),
             ]
 
-        m.d.sync += [self.answered.eq(fires(response)), self.done.eq(fires(endings.o))]
+        m.d.comb += self.answered.eq(fires(response))
+        m.d.sync += self.done.eq(fires(endings.o))
         with m.If(fires(endings.o)):
             bus_fault = Mux(self.failing, Fault.BUS_WRITE, Fault.NONE)
             m.d.sync += [

@@ -85,10 +85,10 @@ class Directory(Stage):
                 new.tag.eq(known.line[set_bits:]),
             ]
 
-            fills = restores = suspect = older_burst = Const(0)
+            fills = restores = waits = Const(0)
             if self._config.arithmetic:
                 fills, restores, suspect = self._consult(m, known, old, new)
-                older_burst = old.older_burst
+                waits = self._await_burst(m, pipe.advance & known.valid, suspect, old.older_burst)
                 ends_burst = evicts | (known.bypass & (known.burst.last | ~known.beat))
                 with m.If(pipe.advance & known.valid & ends_burst):
                     m.d.sync += self._planned.eq(self._planned + 1)
@@ -102,11 +102,9 @@ class Directory(Stage):
                 served=known.served | passes_beat,
                 fresh=known.fresh | passes_beat,
                 new_line=known.line,
-                suspect=suspect,
-                older_burst=older_burst,
             )
             pipe.output()
-            self._read_line(m, updates, decided)
+            self._read_line(m, updates, decided, waits)
         return m
 
     def _consult(self, m: Module, known: Any, old: Any, new: Any) -> tuple[Value, Value, Value]:
@@ -132,13 +130,19 @@ class Directory(Stage):
         ]
         return fills, restores, fills & has_victim & (old.older & known.filter_bit).any()
 
-    def _read_line(self, m: Module, updates: Stream, decided: Any) -> None:
+    def _await_burst(self, m: Module, starts: Value, suspect: Value, burst: Value) -> Signal:
+        """High from the cycle after ``starts`` with a ``suspect`` line, until that is answered."""
+        waits, awaited = Signal(), Signal.like(burst, name="awaited", reset_less=True)
+        m.d.sync += waits.eq(waits & self._is_due(awaited))
+        with m.If(starts):
+            m.d.sync += [waits.eq(suspect & self._is_due(burst)), awaited.eq(burst)]
+        with m.If(self.answered):
+            m.d.sync += self._completed.eq(self._completed + 1)
+        return waits
+
+    def _read_line(self, m: Module, updates: Stream, decided: Any, waits: Value) -> None:
         """An update and its read leave together."""
-        fills, waits = updates.p.actions.fill, Const(0)
-        if self._config.arithmetic:
-            waits = named(m, "waits", decided.suspect & self._is_due(decided.older_burst))
-            with m.If(self.answered):
-                m.d.sync += self._completed.eq(self._completed + 1)
+        fills = updates.p.actions.fill
         m.d.comb += [
             self.reads.valid.eq(updates.valid & fills & ~waits & self.o.ready),
             self.reads.p.address.eq(decided.new_line.shift_left(layouts.offset_bits(self._config))),

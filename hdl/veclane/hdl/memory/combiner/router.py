@@ -3,7 +3,7 @@
 from operator import or_
 from typing import Any
 
-from amaranth import Cat, Module, Mux, Signal, Value
+from amaranth import Cat, Const, Module, Mux, Signal, Value
 from amaranth.lib import stream, wiring
 from amaranth.lib.wiring import In, Out
 
@@ -85,7 +85,7 @@ class Router(wiring.Component):
                 fill=placement.skewed(config, placed.fill, placed.skew),
             )
             self._describe(m, routed)
-            self._hand_over(m, leaving, routed)
+            self._hand_over(m, leaving, routed, self._settle(m, pipe, placed, routed))
         return m
 
     def _join_fills(self, m: Module) -> Stream:
@@ -144,17 +144,23 @@ class Router(wiring.Component):
         folded = tree(or_, (strobe[at : at + size] for at in range(0, len(strobe), size)))
         return named(m, f"word{lane}", placement.strobed(word, named(m, f"bytes{lane}", folded)))
 
-    def _hand_over(self, m: Module, leaving: Stream, routed: Any) -> None:
+    def _settle(self, m: Module, pipe: Pipeline, placed: Any, routed: Any) -> Value:
+        """Follow the updates' reduction. Returns whether the banks have that of ``routed``."""
+        if not self._config.arithmetic:
+            return Const(1)
+        is_settled = Signal(init=1)
+        with m.If(pipe.advance & placed.valid):
+            m.d.sync += is_settled.eq(placed.reduction == self.reduction)
+        with m.Elif(~is_settled & self.are_idle):
+            m.d.sync += [self.reduction.eq(routed.reduction), is_settled.eq(1)]
+        return is_settled
+
+    def _hand_over(self, m: Module, leaving: Stream, routed: Any, is_settled: Value) -> None:
         """An update leaves once every queue that it needs has room."""
         has_header = routed.end | routed.actions.bypass | routed.actions.evict
         is_full = (routed.needs & ~Cat(port.ready for port in self.tasks)).any()
-        may_leave = ~is_full & self.header.ready
-        if self._config.arithmetic:
-            may_leave &= self.reduction == routed.reduction
-            with m.If(leaving.valid & self.are_idle):
-                m.d.sync += self.reduction.eq(routed.reduction)
         m.d.comb += [
-            leaving.ready.eq(may_leave),
+            leaving.ready.eq(~is_full & self.header.ready & is_settled),
             self.header.valid.eq(fires(leaving) & has_header),
             *(port.valid.eq(fires(leaving) & routed.needs[n]) for n, port in enumerate(self.tasks)),
         ]
