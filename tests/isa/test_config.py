@@ -12,7 +12,7 @@ def test_the_presets_keep_their_promises():
         "tiny": (8, 8, 16, 40),
         "default": (32, 32, 256, 40),
         "wide": (256, 128, 256, 40),
-        "fpga": (16, 16, 64, 40),
+        "fpga": (8, 16, 64, 32),
     }
     assert (Config.preset("tiny").lanes, Config.preset("tiny").cache_lines) == (1, 0)
     assert Config.preset("default") == Config(lanes=8)

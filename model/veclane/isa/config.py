@@ -52,7 +52,7 @@ class Config:
     arithmetic: bool = True
     """Whether the lane has `reduce`, `elementwise` and `cast`."""
     arithmetic_width: int = 256
-    """Most bytes that `elementwise` and `cast` take each cycle. Below `width`, it saves area."""
+    """Most bytes that `elementwise`, `cast` and `reduce` take each cycle. Fewer save area."""
     max_burst: int = 256
     """The most beats in an AXI4 burst. 16 suits an AXI3 port."""
 
@@ -151,5 +151,13 @@ PRESETS = {
     ),
     "default": Config(),
     "wide": Config(width=256, bus_bytes=128, lanes=16),
-    "fpga": Config(width=16, bus_bytes=16, lanes=4, ub_bytes=64 * 1024, arithmetic_width=8),
+    "fpga": Config(
+        width=8,
+        bus_bytes=16,
+        lanes=4,
+        ub_bytes=64 * 1024,
+        ub_banks=2,
+        address_bits=32,
+        arithmetic_width=8,
+    ),
 }

@@ -19,20 +19,22 @@ class MinMax(wiring.Component):
     """The lesser of each pair of elements, or with ``maximum`` the greater. It is combinational.
 
     It takes every integer and float type. ``-0.0`` is below ``0.0``, and a NaN on either side gives
-    the canonical NaN.
+    the canonical NaN. Each byte of ``o`` is that of ``a`` where it ``keeps`` it, and else that of
+    ``other``, which is known sooner.
     """
 
     a: Signal
     b: Signal
     dtype: Any
     maximum: Signal
+    keeps: Signal
+    other: Signal
     o: Signal
 
     def __init__(self) -> None:
-        word = In(WORD_BITS)
-        super().__init__(
-            {"a": word, "b": word, "dtype": In(DType), "maximum": In(1), "o": Out(WORD_BITS)}
-        )
+        inputs = {"a": In(WORD_BITS), "b": In(WORD_BITS), "dtype": In(DType), "maximum": In(1)}
+        outputs = {"keeps": Out(WORD_BYTES), "other": Out(WORD_BITS), "o": Out(WORD_BITS)}
+        super().__init__(inputs | outputs)
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
@@ -51,7 +53,6 @@ class MinMax(wiring.Component):
         # An element's answer is at its highest byte.
         at_top = named(m, "at_top", less ^ backwards ^ self.maximum.replicate(WORD_BYTES))
         by_size = [spread(at_top[(1 << s) - 1 :: 1 << s], 1 << s) for s in SIZES]
-        chosen = merge_bytes(named(m, "takes_a", choose(size, by_size)), self.a, self.b)
 
         types = [self.dtype == dtype for dtype in FORMATS]
         is_nan = named(m, "is_nan", one_hot_choose(types, map(self._nans, FORMATS.values())))
@@ -59,7 +60,11 @@ class MinMax(wiring.Component):
             Const(CANONICAL_NAN[dtype], each.bits).replicate(WORD_BITS // each.bits)
             for dtype, each in FORMATS.items()
         ]
-        m.d.comb += self.o.eq(merge_bytes(is_nan, one_hot_choose(types, nans), chosen))
+        m.d.comb += [
+            self.keeps.eq(choose(size, by_size) & ~is_nan),
+            self.other.eq(merge_bytes(is_nan, one_hot_choose(types, nans), self.b)),
+            self.o.eq(merge_bytes(self.keeps, self.a, self.other)),
+        ]
         return m
 
     def _nans(self, format: Format) -> Value:

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from amaranth import Cat, Module, Mux, Signal
+from amaranth import Cat, Module, Mux, Signal, Value
 from amaranth.lib import data
 from amaranth.lib.wiring import In, Out, connect, flipped
 
@@ -59,8 +59,11 @@ class Bank(Stage):
     ``o`` must never be owed more than `MOST_EVICTIONS` slices, so the stages need not stall for it.
 
     While ``reduces``, an element joins what the row holds: ``old`` and ``new`` go to a `Reducer`,
-    whose answer is ``reduced``. If that ``is_pipelined``, a row waits for its last result. These
-    two settings change only while the bank ``is_idle``.
+    whose answer is ``reduced`` and ``keeps``. If that ``is_pipelined``, a row waits for its last
+    result. These two settings change only while the bank ``is_idle``.
+
+    Banks may share a reducer, so ``old`` and ``new`` are 0 when it is not in use. The bank ``asks``
+    for it two cycles ahead, and waits if it ``yields``.
     """
 
     reduces: Signal
@@ -68,6 +71,9 @@ class Bank(Stage):
     old: Signal
     new: Signal
     reduced: Signal
+    keeps: Signal
+    asks: Signal
+    yields: Signal
     is_idle: Signal
 
     def __init__(self, config: Config) -> None:
@@ -80,6 +86,9 @@ class Bank(Stage):
             old=Out(bits),
             new=Out(bits),
             reduced=In(bits),
+            keeps=In(bank_bytes(config)),
+            asks=Out(1),
+            yields=In(1),
             is_idle=Out(1),
         )
         victim = bits if config.arithmetic else 0
@@ -100,12 +109,16 @@ class Bank(Stage):
         with Pipeline(m, issued, done, in_step=True) as pipe:
             reading = pipe.stage("reading")
             updating = pipe.stage("updating")
-            stages = [reading, updating, *self._update(m, updating, rows, slices.i)]
+            operates = Signal()
+            m.d.sync += operates.eq(reading.valid & self._has_operands(reading))
+            stages = [reading, updating, *self._update(m, updating, operates, rows, slices.i)]
 
             unfinished = stages[: Reducer.LATENCY]
             same_row = Cat(stage.valid & (stage.set == rounds.p.set) for stage in unfinished)
+            may_issue = named(m, "may_issue", ~(self.is_pipelined & same_row.any()))
             m.d.comb += [
-                rounds.ready.eq(~(self.is_pipelined & same_row.any())),
+                self.asks.eq(rounds.valid & self._has_operands(rounds.p) & may_issue),
+                rounds.ready.eq(may_issue & ~(self.asks & self.yields)),
                 issued.valid.eq(fires(rounds)),
                 issued.p.eq(rounds.p),
                 done.ready.eq(1),
@@ -115,6 +128,9 @@ class Bank(Stage):
                 self.is_idle.eq(tasks.empty & ~Cat(s.valid for s in (rounds, *stages)).any()),
             ]
         return m
+
+    def _has_operands(self, round_: Any) -> Value:
+        return self.reduces & round_.bytes.strobe.any()
 
     def _cut(self, m: Module, tasks: Stream) -> Stream:
         """Cut each task into rounds, each of the lanes that can write one row together.
@@ -156,7 +172,9 @@ class Bank(Stage):
             m.d.sync += [started.eq(~is_last), unserved.eq(pending & ~chosen)]
         return rounds
 
-    def _update(self, m: Module, round_: Any, rows: ForwardingRam, slices: Stream) -> list[Any]:
+    def _update(
+        self, m: Module, round_: Any, operates: Value, rows: ForwardingRam, slices: Stream
+    ) -> list[Any]:
         """Apply a round to its row. Returns the stages in which a result may be awaited."""
         stored: Any = self._row(rows.rd_data)
         actions, given = round_.actions, round_.bytes
@@ -173,8 +191,8 @@ class Bank(Stage):
             ),
             row.strobe.eq(Mux(actions.evict, 0, stored.strobe) | given.strobe),
             row.victim.eq(Mux(actions.evict, stored.word, stored.victim)),
-            self.old.eq(Mux(self.reduces, row.word, 0)),
-            self.new.eq(Mux(self.reduces, given.word, 0)),
+            self.old.eq(Mux(operates, row.word, 0)),
+            self.new.eq(Mux(operates, given.word, 0)),
         ]
 
         write = link("write", row=self._row, set=len(round_.set), strobe=len(given.strobe))
@@ -188,7 +206,7 @@ class Bank(Stage):
 
         m.submodules.initializer = initializer = RamInitializer(combined_lines(self._config))
         word = Mux(self.reduces, self.reduced, given.word)
-        word = merge_bytes(write.p.strobe, word, write.p.row.word)
+        word = merge_bytes(write.p.strobe & ~self.keeps, word, write.p.row.word)
         m.d.comb += [
             rows.wr_en.eq(write.valid | initializer.busy),
             rows.wr_addr.eq(Mux(initializer.busy, initializer.row, write.p.set)),

@@ -1,5 +1,7 @@
 """The write combiner's line data: from updates to beats on the bus."""
 
+from operator import or_
+
 from amaranth import Cat, Module, Signal
 from amaranth.lib import stream, wiring
 from amaranth.lib.wiring import In, Out
@@ -8,11 +10,12 @@ from veclane.isa.arithmetic import Reduce
 from veclane.isa.config import Config
 
 from ...axi import read_beat_layout
-from ...lib.logic import named
+from ...lib.logic import named, tree
 from ...lib.streams import Stage, Stream
 from .. import layouts
 from .bank import Bank
 from .collector import Collector
+from .placement import bank_bytes
 from .reducer import Reducer, is_pipelined
 from .router import Router
 
@@ -58,7 +61,12 @@ class BankedCombiner(Stage):
     def _add_reducers(self, m: Module, router: Router, banks: list[Bank]) -> None:
         reduces = named(m, "reduces", router.reduction.reduce != Reduce.NONE)
         pipelined = named(m, "is_pipelined", is_pipelined(router.reduction))
-        old, new = Cat(bank.old for bank in banks), Cat(bank.new for bank in banks)
+        # Banks that are `stride` apart share their reducers, and the lowest that asks goes first.
+        config = self._config
+        stride = min(len(banks), max(1, config.arithmetic_width // bank_bytes(config)))
+        teams = [banks[first::stride] for first in range(stride)]
+        old = Cat(tree(or_, (bank.old for bank in team)) for team in teams)
+        new = Cat(tree(or_, (bank.new for bank in team)) for team in teams)
         reducers = [Reducer() for _ in range(len(old) // 64)]
         for n, reducer in enumerate(reducers):
             m.submodules[f"reducer{n}"] = reducer
@@ -67,8 +75,13 @@ class BankedCombiner(Stage):
                 reducer.a.eq(old.word_select(n, 64)),
                 reducer.b.eq(new.word_select(n, 64)),
             ]
+        for team in teams:
+            for n, bank in enumerate(team):
+                m.d.comb += bank.yields.eq(Cat(other.asks for other in team[:n]).any())
+        turns = len(teams[0])
         m.d.comb += [
-            Cat(bank.reduced for bank in banks).eq(Cat(reducer.o for reducer in reducers)),
+            Cat(bank.reduced for bank in banks).eq(Cat(r.o for r in reducers).replicate(turns)),
+            Cat(bank.keeps for bank in banks).eq(Cat(r.keeps for r in reducers).replicate(turns)),
             *(bank.reduces.eq(reduces) for bank in banks),
             *(bank.is_pipelined.eq(pipelined) for bank in banks),
             router.are_idle.eq(Cat(bank.is_idle for bank in banks).all()),

@@ -12,6 +12,7 @@ from veclane.isa.types import Family
 from ...arith.float_adder import FloatAdder
 from ...arith.integer_adder import IntegerAdder
 from ...arith.min_max import MinMax
+from ...traits import is_one_of
 from .. import layouts
 
 
@@ -22,6 +23,7 @@ def is_pipelined(reduction: Any) -> Any:
 class Reducer(wiring.Component):
     """Join the elements of two 64-bit words: at once, or after `LATENCY` cycles if `is_pipelined`.
 
+    The result is in ``o``, except for the bytes of ``a`` that a minimum or a maximum ``keeps``.
     A word may span two banks. They work in step whenever its elements do too.
     """
 
@@ -31,11 +33,11 @@ class Reducer(wiring.Component):
     a: Signal
     b: Signal
     o: Signal
+    keeps: Signal
 
     def __init__(self) -> None:
-        super().__init__(
-            {"reduction": In(layouts.REDUCTION), "a": In(64), "b": In(64), "o": Out(64)}
-        )
+        words = {"a": In(64), "b": In(64), "o": Out(64)}
+        super().__init__({"reduction": In(layouts.REDUCTION), **words, "keeps": Out(8)})
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
@@ -45,7 +47,7 @@ class Reducer(wiring.Component):
         m.submodules.min_max = min_max = MinMax()
         for unit in (integer_adder, float_adder, min_max):
             m.d.comb += [unit.a.eq(self.a), unit.b.eq(self.b)]
-        at_once = Mux(reduce == Reduce.ADD, integer_adder.o, min_max.o)
+        at_once = Mux(reduce == Reduce.ADD, integer_adder.o, min_max.other)
         m.d.comb += [
             integer_adder.size.eq(dtype[:2]),
             float_adder.dtype.eq(dtype),
@@ -53,5 +55,6 @@ class Reducer(wiring.Component):
             min_max.dtype.eq(dtype),
             min_max.maximum.eq(reduce == Reduce.MAX),
             self.o.eq(Mux(float_adder.enable, float_adder.o, at_once)),
+            self.keeps.eq(Mux(is_one_of(reduce, Reduce.MIN, Reduce.MAX), min_max.keeps, 0)),
         ]
         return m
