@@ -139,6 +139,24 @@ def test_the_report_of_each_kind_of_sweep(invented, synth, has_figures, answer, 
     assert answer in seen["answer"] and (seen["points"], seen["rows"]) == (points, 16)
 
 
+def test_the_report_of_a_sweep_in_standard_cells(invented):
+    routed = invented(synth="route")
+
+    def in_cells(design):
+        area = {"logic_area": design.area["luts"], "ram_bits": 64}
+        total = {"total_area": design.area["luts"], **area}
+        return replace(design, area=total, blocks={"reader": area})
+
+    results = replace(routed, synth="cells", designs=list(map(in_cells, routed.designs)))
+    seen = browse(
+        results,
+        'seen.texts = texts("#answer, #blocks h3"); seen.dots = all("#pareto .point").length;',
+    )
+    answer, *titles = seen["texts"]
+    assert answer.startswith("The fastest for its area is #3") and "200,000 elements a s" in answer
+    assert (titles, seen["dots"]) == (["Logic area", "RAM bits"], 3)
+
+
 def test_the_report_of_a_sweep_that_was_stopped_before_a_synthesis(invented):
     results = invented()
     results.designs[3] = replace(results.designs[3], status="interrupted", area={}, blocks={})

@@ -82,7 +82,7 @@ def test_each_timer_adds_up_the_slowest_clocked_path(
     monkeypatch.setattr(sta, "find_timer", lambda: timer)
     (path := tmp_path / "timed.lib").write_text(LIBRARY)
     flip_flop = liberty.install_library(path, tmp_path)
-    assert flip_flop == FlipFlop(CLOCK_TO_Q / 1000, SETUP / 1000)
+    assert flip_flop == FlipFlop(10, CLOCK_TO_Q / 1000, SETUP / 1000)
     timing = liberty.map_to_cells(design(address_bits), flip_flop, tmp_path).timing
     first, last = timing.critical_path
     assert timing.timer == timer

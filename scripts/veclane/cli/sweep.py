@@ -42,7 +42,7 @@ def sweep(
     """Simulate and synthesize many configurations, and find the fastest for their area."""
     from veclane.io.atomic import require_apart
     from veclane.sweep.folder import NAMES, PREVIOUS, ResultsFolder
-    from veclane.sweep.results import Results
+    from veclane.sweep.results import CELLS, Results
     from veclane.sweep.runner import Sweep
     from veclane.sweep.study import read_study
     from veclane.sweep.summary import Summary
@@ -52,6 +52,8 @@ def sweep(
     source = Results.open(file) if file.suffix.lower() == ".json" else read_study(file)
     if budget and source.synth == "none":
         raise ValueError(f'a budget needs areas, but {file} has synth = "none": make it "area"')
+    if budget and source.synth == CELLS:
+        raise ValueError(f"a budget is for the FPGA, but {file} maps to standard cells")
 
     folder, interrupt = ResultsFolder(output), None
     if isinstance(source, Results):
@@ -111,10 +113,10 @@ def _run(plan: "Sweep", processes: int | None) -> None:
 
 
 def _describe_jobs(plan: "Sweep") -> str:
-    from veclane.sweep.jobs import SYNTHESIZER
+    from veclane.sweep.jobs import SYNTHESIZERS
 
     pending = plan.pending
-    simulated = [job.config for job in pending if job.tool != SYNTHESIZER]
+    simulated = [job.config for job in pending if job.tool not in SYNTHESIZERS]
     return (
         f"{_count(len(pending), 'job')} to run: {len(simulated):,} to simulate, on "
         f"{_count(len(set(simulated)), 'configuration')}, and {len(pending) - len(simulated):,} to "

@@ -7,7 +7,7 @@ from statistics import fmean, geometric_mean
 
 from veclane.isa.registers import CYCLE_CLASSES
 
-from .results import Results, Row
+from .results import CELLS, Results, Row
 
 Case = tuple[str, str]
 """A workload's name, and its op."""
@@ -24,12 +24,14 @@ class Standing:
     shares: dict[str, float]
     """Of the cycles, by class, as a mean over the workloads."""
     throughput: float | None
-    """What designs are ranked by: the rate, times the frequency if the sweep routes.
+    """What designs are ranked by: the rate, times the frequency if the sweep finds one.
 
     None if the design lacks its area or its frequency.
     """
+    efficiency: float | None = None
+    """Elements a second for each unit of area. In standard cells, designs are ranked by this."""
     on_front: bool = False
-    """No other design is as good in throughput, in LUTs and in RAMs, and better in one."""
+    """No other design is as good in throughput and all `Results.costs`, and better in one."""
 
 
 def name_case(case: Case) -> str:
@@ -47,7 +49,7 @@ def rows_by_case(results: Results) -> dict[Case, list[Row]]:
 
 
 def rank(results: Results, cases: Iterable[Case]) -> list[list[Standing]]:
-    """For each memory, the designs that ran all of ``cases``, the fastest and smallest first."""
+    """For each memory, the designs that ran all of ``cases``, the best first."""
     wanted = set(cases)
     rows: list[dict[int, list[Row]]] = [defaultdict(list) for _ in results.memories]
     for row in results.rows:
@@ -60,8 +62,9 @@ def rank(results: Results, cases: Iterable[Case]) -> list[list[Standing]]:
 def _standing(results: Results, rows: list[Row]) -> Standing:
     rate = geometric_mean(row.rate for row in rows)
     design = results.designs[rows[0].design]
-    clock = design.fmax_mhz if results.synth == "route" else 1
+    clock = design.fmax_mhz if results.synth in ("route", CELLS) else 1
     is_measured = results.synth == "none" or bool(design.area)
+    area = design.area.get("total_area")
     return Standing(
         design=rows[0].design,
         rate=rate,
@@ -71,13 +74,14 @@ def _standing(results: Results, rows: list[Row]) -> Standing:
             for name in CYCLE_CLASSES
         },
         throughput=rate * clock if clock and is_measured else None,
+        efficiency=1e6 * rate * clock / area if clock and area else None,
     )
 
 
 def _ordered(results: Results, standings: list[Standing]) -> list[Standing]:
     def costs(standing: Standing) -> tuple[float, ...]:
         area = results.designs[standing.design].area
-        return -(standing.throughput or 0), area.get("luts", 0), area.get("rams", 0)
+        return -(standing.throughput or 0), *(area.get(name, 0) for name in results.costs)
 
     front: list[tuple[float, ...]] = []
     ordered = []
@@ -90,4 +94,4 @@ def _ordered(results: Results, standings: list[Standing]) -> list[Standing]:
         if on_front := standing.throughput is not None and not is_dominated:
             front.append(own)
         ordered.append(replace(standing, on_front=on_front))
-    return ordered
+    return sorted(ordered, key=lambda standing: -(standing.efficiency or 0))

@@ -12,9 +12,16 @@ from veclane.io.command_line import describe, options_for
 from veclane.io.sealed import SealedFormat
 from veclane.io.text import errors_in
 from veclane.isa.config import Config
+from veclane.synth import liberty
+from veclane.synth.report import LABELS
 from veclane.toolchain.cache import digest
 
 _FORMAT = SealedFormat("veclane-sweep", 1, "results", digest, "the results.json of a sweep")
+
+#: The `Results.synth` of a sweep that maps to a Liberty library.
+CELLS = "cells"
+#: Its resources. The total has an estimate for the RAMs.
+CELL_LABELS = {"total_area": "total area", **liberty.LABELS}
 
 OK = "ok"
 #: The combination cannot be built, or the workload does not fit it.
@@ -90,6 +97,16 @@ class Results:
         """Whether it has figures, and every job ended well."""
         statuses = {row.status for row in self.rows}
         return statuses != {REFUSED} and not statuses & {FAILED, INTERRUPTED}
+
+    @property
+    def resources(self) -> dict[str, str]:
+        """The label of each entry of a design's area."""
+        return CELL_LABELS if self.synth == CELLS else LABELS
+
+    @property
+    def costs(self) -> tuple[str, ...]:
+        """The resources that a design pays for its throughput with."""
+        return ("total_area",) if self.synth == CELLS else ("luts", "rams")
 
     @property
     def swept(self) -> list[str]:

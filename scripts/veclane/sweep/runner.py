@@ -1,8 +1,9 @@
 """From a study to its results, by running the jobs that the cache does not answer."""
 
 from collections import defaultdict
-from collections.abc import Generator
+from collections.abc import Generator, Iterator
 from contextlib import closing
+from dataclasses import replace
 from functools import partial
 from itertools import product, starmap, zip_longest
 from math import prod
@@ -14,8 +15,16 @@ from veclane.perf.case import Case
 from veclane.sim import Memory
 from veclane.toolchain.cache import digest
 
-from .jobs import SYNTHESIZER, Job, find_toolchains, run_batch, synthesize
-from .results import FAILED, INTERRUPTED, REFUSED, Design, Results, Row
+from .jobs import (
+    CELL_MAPPER,
+    SYNTHESIZER,
+    Job,
+    find_toolchains,
+    map_to_cells,
+    run_batch,
+    synthesize,
+)
+from .results import CELLS, FAILED, INTERRUPTED, REFUSED, Design, Results, Row
 from .study import Study
 from .work import Record, measure
 
@@ -29,11 +38,15 @@ class Sweep:
 
     With a ``scheduler``, this machine needs no tool. One worker takes all the simulations of a
     configuration, and they reach the cache together.
+
+    In standard cells, a simulation with a DRAM waits for the synthesis that gives it its clock.
     """
 
     def __init__(self, study: Study, scheduler: str | None = None, *, install: bool = True) -> None:
         self.study, self._scheduler = study, scheduler
-        tools = (study.backend, *[SYNTHESIZER] * (study.synth != "none"))
+        self._synthesizer = CELL_MAPPER if study.synth == CELLS else SYNTHESIZER
+        self._library = digest(study.library)
+        tools = (study.backend, *[self._synthesizer] * (study.synth != "none"))
         if scheduler is None:
             found = find_toolchains(install, tools)
         else:
@@ -46,7 +59,13 @@ class Sweep:
         self.refusals = [config for config in self._configs if isinstance(config, str)]
         """Why each combination that cannot be built cannot."""
         configs = [config for config in self._configs if isinstance(config, Config)]
-        jobs = list(starmap(self._simulation, product(configs, study.workloads, study.memories)))
+        points = list(product(configs, study.workloads, study.memories))
+        jobs = list(starmap(self._simulation, points))
+        self._awaiting_clock = {
+            job.key: point
+            for job, point in zip(jobs, points, strict=True)
+            if self._needs_clock(point[-1])
+        }
         jobs += map(self._synthesis, configs) if study.synth != "none" else []
         self.jobs = {job.key: job for job in jobs}
         """By key, so that workloads with the same content run once."""
@@ -67,7 +86,15 @@ class Sweep:
 
     def run(self, processes: int | None = None) -> Generator[tuple[Job, str], None, None]:
         """Yield each pending job as it ends, with the reason if it failed."""
-        batches, scheduler = self._batches(), self._scheduler
+        yield from self._run(
+            [j for j in self.pending if j.key not in self._awaiting_clock], processes
+        )
+        yield from self._run([*filter(None, map(self._clocked, self.pending))], processes)
+
+    def _run(self, jobs: list[Job], processes: int | None) -> Iterator[tuple[Job, str]]:
+        if not jobs:
+            return
+        batches, scheduler = self._batches(jobs), self._scheduler
         ends = run_jobs(run_batch, not scheduler, batches, processes=processes, scheduler=scheduler)
         with closing(ends):
             for batch, outcome in ends:
@@ -96,20 +123,33 @@ class Sweep:
     def _simulation(self, config: Config, case: Case, memory: Memory) -> Job:
         tool, toolchain = self.study.backend, self._toolchains[self.study.backend]
         run = partial(measure, case, tool, config, memory)
-        key = digest(toolchain, config, memory, memory.device, case.digest)
+        clock = [self._synthesis(config).key] if self._needs_clock(memory) else []
+        key = digest(toolchain, config, memory, memory.device, case.digest, *clock)
         return Job(case.name, tool, toolchain, config, run, key, case.origins)
 
-    def _synthesis(self, config: Config) -> Job:
-        toolchain, route = self._toolchains[SYNTHESIZER], self.study.synth == "route"
-        run, key = partial(synthesize, config, route), digest(toolchain, config, route)
-        return Job("synthesis", SYNTHESIZER, toolchain, config, run, key)
+    def _needs_clock(self, memory: Memory) -> bool:
+        return self.study.synth == CELLS and memory.dram is not None
 
-    def _batches(self) -> list[tuple[Job, ...]]:
+    def _clocked(self, job: Job) -> Job | None:
+        """A simulation that has waited, at its design's frequency. None if that has none."""
+        config, case, memory = self._awaiting_clock[job.key]
+        if not (mhz := self._record(self._synthesis(config)).get("fmax_mhz")):
+            return None
+        return replace(self._simulation(config, case, replace(memory, clock_mhz=mhz)), key=job.key)
+
+    def _synthesis(self, config: Config) -> Job:
+        toolchain, route = self._toolchains[self._synthesizer], self.study.synth == "route"
+        run, key = partial(synthesize, config, route), digest(toolchain, config, route)
+        if self.study.synth == CELLS:
+            run, key = partial(map_to_cells, config, self.study.library), digest(key, self._library)
+        return Job("synthesis", self._synthesizer, toolchain, config, run, key)
+
+    def _batches(self, jobs: list[Job]) -> list[tuple[Job, ...]]:
         """Simulations show trouble soonest, so they come first. Large designs go before small."""
         simulations: dict[Config, list[Job]] = defaultdict(list)
         syntheses: list[tuple[Job, ...]] = []
-        for job in sorted(self.pending, key=lambda job: -job.config.lanes * job.config.bus_bytes):
-            if job.tool != SYNTHESIZER:
+        for job in sorted(jobs, key=lambda job: -job.config.lanes * job.config.bus_bytes):
+            if job.tool != self._synthesizer:
                 simulations[job.config].append(job)
             else:
                 syntheses.append((job,))

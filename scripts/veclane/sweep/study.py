@@ -1,5 +1,6 @@
 """Reading a sweep's TOML file."""
 
+import gzip
 import tomllib
 from collections.abc import Callable, Collection
 from contextlib import suppress
@@ -22,10 +23,13 @@ from veclane.perf.rates import RATES
 from veclane.sim import Memory
 from veclane.sim.dram import DEVICES
 from veclane.sim.simulator import SIMULATORS
+from veclane.synth.library import LIBRARY, copy_library
+from veclane.toolchain import disk
 from veclane.workloads.method import Method
 from veclane.workloads.workload import ALL_OPS, Op
 
 from .folder import is_output
+from .results import CELLS
 from .work import kernel_case
 
 MAX_COMBINATIONS = 1_000
@@ -39,7 +43,7 @@ _RATES = [rate for rate in RATES.values() if not (rate.latency or rate.preset)]
 _BUILT_IN = built_in_names(_RATES, [rate for rate in _RATES if not rate.arithmetic])
 
 _TOP = "above the first table"
-_SETTINGS = ["base", "workloads", "op", "length", "dtype", "row", "synth", "backend"]
+_SETTINGS = ["base", "workloads", "op", "length", "dtype", "row", "synth", "liberty", "backend"]
 #: The keys that each part of the file takes.
 _KEYS = {
     _TOP: [*_SETTINGS, "config", "memory"],
@@ -67,6 +71,8 @@ class Study:
     notes: list[str]
     inputs: list[Path]
     """Every file that was read."""
+    library: bytes = b""
+    """The Liberty file's text, compressed, if `synth` is `CELLS`. Workers need no copy."""
 
 
 def read_study(path: Path) -> Study:
@@ -83,7 +89,11 @@ def read_study(path: Path) -> Study:
         method = Method(dtype=str(top.get("dtype", Method.dtype)), **sizes)
         if "workloads" not in top:
             raise ValueError('there are no workloads: add a line such as workloads = ["random"]')
-        plan, inputs = Plan(method, _BUILT_IN, one_op=True), [path]
+        plan, inputs, library = Plan(method, _BUILT_IN, one_op=True), [path], b""
+        if "liberty" in top:
+            inputs.append(_library_path(top["liberty"], path.parent, synth, memories))
+            synth, library = CELLS, _read_library(inputs[-1])
+            timings = [timing | {"clock_mhz": None} for timing in timings]
         inputs += {memory.file for memory in memories if memory.file}
         for entry in _values("workloads", top["workloads"]):
             inputs += _add_workload(plan, entry, top, path.parent)
@@ -93,9 +103,24 @@ def read_study(path: Path) -> Study:
             raise ValueError(f"a sweep has at most {MAX_ROWS:,} rows: split this one")
     if "dtype" in top or "row" in top:
         plan.note(f"each index names a row of {method.row:,} {method.dtype}")
-    return Study(
-        path.name, combinations, memories, timings, cases, synth, backend, plan.notes, inputs
-    )
+    parts = combinations, memories, timings, cases
+    return Study(path.name, *parts, synth, backend, plan.notes, inputs, library)
+
+
+def _library_path(name: object, folder: Path, synth: str, memories: list[Memory]) -> Path:
+    if not isinstance(name, str) or not name.strip():
+        raise ValueError(f"liberty must be a path, in quotes, not {name!r:.60}")
+    if synth != "area":
+        raise ValueError(f'liberty maps each design to cells, and cannot go with synth = "{synth}"')
+    if any(memory.clock_mhz != Memory.clock_mhz for memory in memories):
+        raise ValueError("with liberty, each design has its own clock: leave out clock_mhz")
+    return _path(folder, name)
+
+
+def _read_library(path: Path) -> bytes:
+    with errors_in(path), disk.scratch() as work:
+        copy_library(path, work)
+        return gzip.compress((work / LIBRARY).read_bytes(), compresslevel=1, mtime=0)
 
 
 def _keys(table: Table, place: str) -> Table:

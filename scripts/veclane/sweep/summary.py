@@ -6,9 +6,14 @@ from dataclasses import asdict
 from veclane.synth.report import DEVICE, LABELS
 
 from .pareto import Standing, name_case, rank, rows_by_case
-from .results import FAILED, INTERRUPTED, OK, Results
+from .results import CELLS, FAILED, INTERRUPTED, OK, Results
 
 _MAX_REASONS = 8
+#: For the sweeps whose table has every design.
+_HEADINGS = {
+    "none": "The designs, fastest first",
+    CELLS: "The designs, fastest for their area first",
+}
 
 
 class Summary:
@@ -22,7 +27,7 @@ class Summary:
 
     @property
     def heading(self) -> str:
-        what = "The designs, fastest first" if self.results.synth == "none" else "Pareto points"
+        what = _HEADINGS.get(self.results.synth, "Pareto points")
         if len(self.cases) == 1:
             return f"{what}, on {name_case(next(iter(self.cases)))}"
         return f"{what}, by the geometric mean of {len(self.cases):,} workloads"
@@ -43,13 +48,14 @@ class Summary:
 
     def table(self, standings: list[Standing]) -> list[dict[str, str]]:
         """A row for each design worth choosing, with its cells by column."""
-        return [self._cells(s) for s in standings if s.on_front or self.results.synth == "none"]
+        return [self._cells(s) for s in standings if s.on_front or self.results.synth in _HEADINGS]
 
     def recommendation(self, standings: list[Standing]) -> list[str]:
         if (best := self.best(standings)) is None:
             return [f"No design is within {self._limits()}."]
         design = self.results.designs[best.design]
         within = f" within {self._limits()}" if self.budget else ""
+        within = " for its area" if self.results.synth == CELLS else within
         caveat = f", which is too large for an {DEVICE}" if design.fits is False else ""
         lead = "So far, the" if self.statuses[INTERRUPTED] else "The"
         return [f"{lead} fastest{within} is {design.name}{caveat}:", f"  {design.generate}"]
@@ -91,7 +97,7 @@ class Summary:
         return {"statuses": dict(self.statuses), "answers": memories, "notes": self.notes()}
 
     def best(self, standings: list[Standing]) -> Standing | None:
-        """The fastest design within the budget."""
+        """The first in the ranking that is within the budget."""
         for standing in standings:
             area = self.results.designs[standing.design].area
             if standing.on_front and all(area[name] <= most for name, most in self.budget.items()):
@@ -107,8 +113,14 @@ class Summary:
         if design.fmax_mhz:
             timed = {"elements/us": f"{standing.throughput:.1f}", "MHz": f"{design.fmax_mhz:.1f}"}
             cells = timed | cells
-        if design.area:
-            cells |= {LABELS[name]: f"{design.area[name]:,}" for name in ("luts", "rams")}
+        if self.results.synth == CELLS:
+            efficiency = f"{standing.efficiency:,.4g}" if standing.efficiency else ""
+            cells = {"elements/s/area": efficiency, "elements/us": "", "MHz": ""} | cells
+        if self.results.synth != "none":
+            labels = self.results.resources
+            cells |= {
+                labels[name]: f"{design.area.get(name, 0):,.0f}" for name in self.results.costs
+            }
         return cells | {"design": design.name}
 
     def _point(self, standing: Standing) -> dict[str, object]:
@@ -116,5 +128,8 @@ class Summary:
         return {
             **{name: design[name] for name in ("name", "config", "generate", "fmax_mhz")},
             **{"elements_per_cycle": standing.rate, "limit": standing.limit},
-            **{name: design["area"].get(name) for name in LABELS},
+            **{name: design["area"].get(name) for name in self.results.resources},
+            **(
+                {"elements_per_second_per_area": standing.efficiency} if standing.efficiency else {}
+            ),
         }

@@ -5,7 +5,6 @@ import io
 import re
 
 from veclane.isa.registers import COUNTERS
-from veclane.synth.report import LABELS
 
 from .results import Results, Row
 
@@ -21,7 +20,7 @@ def flatten(results: Results) -> tuple[list[str], list[list[Cell]]]:
     counters = next((row.counters for row in results.rows if row.counters), COUNTERS)
     columns = [*results.designs[0].config, *results.memories[0], "workload", "op", "status"]
     columns += [*rates, *(name for name in counters if name not in rates)]
-    columns += [*LABELS, "fits", "fmax_mhz", "reason", "generate"]
+    columns += [*results.resources, "fits", "fmax_mhz", "reason", "generate"]
     rows = (_cells(results, row) for row in results.rows)
     return columns, [[cells.get(name) for name in columns] for cells in rows]
 

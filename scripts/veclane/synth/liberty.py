@@ -15,6 +15,8 @@ from .report import Area, Report
 
 #: The logic's area is in the library's own unit, and includes the flip-flops.
 LABELS = {"logic_area": "logic area", "cells": "cells", "ram_bits": "RAM bits"}
+#: The bits of an SRAM that fit the area of a flip-flop. A register file has one.
+SRAM_DENSITY = 10
 #: Needs a flip-flop and gates, so it shows in a second whether a library will do.
 _PROBE = f"module {TOP}(input clk, a, b, output reg y); always @(posedge clk) y <= a ^ b; endmodule"
 
@@ -40,9 +42,9 @@ def install_library(library: Path, work: Path) -> FlipFlop | None:
                 f"Yosys cannot map to this library ({cause}). "
                 "It needs a D flip-flop, a buffer, an inverter and two-input gates"
             ) from None
-        _measure(probe)
+        _measure(probe)  # Each cell must have an area.
         [cell] = (cell for cell in probe.cells.values() if probe.clock in nets(cell, "input"))
-        return read_flip_flop(work, cell["type"])
+        return read_flip_flop(work, cell["type"], _area_of(probe, cell))
 
 
 def map_to_cells(
@@ -56,6 +58,17 @@ def map_to_cells(
     return replace(report, timing=sta.analyse(netlist, flip_flop, work, progress))
 
 
+def ram_area(report: Report, flip_flop: FlipFlop) -> float:
+    """An estimate for the macros, so that a comparison of lanes does not get their RAMs free."""
+    return flip_flop.area * sum(
+        shape["rows"]
+        * shape["width"]
+        * shape["count"]
+        / (SRAM_DENSITY if shape["rows"] > sta.REGISTER_FILE_ROWS else 1)
+        for shape in report.ram_shapes
+    )
+
+
 def _map(verilog: str, abc_script: str, work: Path, progress: Progress) -> Netlist:
     (work / ABC_SCRIPT).write_text(f"{abc_script}\n", "utf-8")
     return map_with_yosys(verilog, ("cells.ys",), work, progress)
@@ -66,10 +79,7 @@ def _measure(netlist: Netlist) -> Report:
         if cell["type"] == RAM:
             rows, width, _ = ram_shape(cell)
             return {"ram_bits": rows * width}
-        stated = netlist.cell_types.get(cell["type"], {}).get("attributes", {})
-        if "area" not in stated:
-            raise ValueError(f"Yosys finds no area for the cell {cell['type']}")
-        return {"logic_area": float(stated["area"]), "cells": 1}
+        return {"logic_area": _area_of(netlist, cell), "cells": 1}
 
     rams = Counter(ram_shape(cell) for cell in netlist.cells.values() if cell["type"] == RAM)
     shapes = [
@@ -78,3 +88,10 @@ def _measure(netlist: Netlist) -> Report:
     ]
     shapes.sort(key=lambda shape: -shape["rows"] * shape["width"])
     return Report(*netlist.areas(LABELS, area), ram_shapes=shapes)
+
+
+def _area_of(netlist: Netlist, cell: Json) -> float:
+    stated = netlist.cell_types.get(cell["type"], {}).get("attributes", {})
+    if "area" not in stated:
+        raise ValueError(f"Yosys finds no area for the cell {cell['type']}")
+    return float(stated["area"])

@@ -16,8 +16,9 @@ _NANOSECONDS = {"ps": 1e-3, "ns": 1.0, "us": 1e3}
 
 @dataclass(frozen=True)
 class FlipFlop:
-    """The slower edge's times, at the first point of each table: a light load and a sharp clock."""
+    """The times are the slower edge's, at each table's first point: a light load, a sharp clock."""
 
+    area: float
     clock_to_q_ns: float
     setup_ns: float
 
@@ -36,7 +37,7 @@ def copy_library(source: Path, work: Path) -> None:
             chunk = text.read(_CHUNK)
 
 
-def read_flip_flop(work: Path, cell: str) -> FlipFlop | None:
+def read_flip_flop(work: Path, cell: str, area: float) -> FlipFlop | None:
     """None if the library has no timing for that cell."""
     text = re.sub(r"/\*.*?\*/", " ", (work / LIBRARY).read_text("utf-8"), flags=re.DOTALL)
     unit = re.search(r'\btime_unit\s*:\s*"?([\d.]+)\s*([pnu]s)', text, re.IGNORECASE)
@@ -54,4 +55,4 @@ def read_flip_flop(work: Path, cell: str) -> FlipFlop | None:
 
     clock_to_q = slowest("rising_edge", "cell_rise|cell_fall")
     setup = slowest("setup_rising", "rise_constraint|fall_constraint")
-    return None if clock_to_q is None or setup is None else FlipFlop(clock_to_q, setup)
+    return None if clock_to_q is None or setup is None else FlipFlop(area, clock_to_q, setup)

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from veclane.hdl.symbols import RAM
-from veclane.toolchain import tools
+from veclane.toolchain import process, tools
 
 from .flow import Progress, SynthesisError, run_tool
 from .library import LIBRARY, FlipFlop
@@ -40,6 +40,13 @@ class _Path:
 
 def find_timer() -> str:
     return OPENSTA if shutil.which("sta") else ABC
+
+
+def describe_timer() -> str:
+    """With its version, unless that is Yosys's."""
+    if (timer := find_timer()) == ABC:
+        return timer
+    return f"{timer} {process.call(['sta', '-version'], failure='sta does not run').strip()}"
 
 
 def analyse(netlist: Netlist, flip_flop: FlipFlop, work: Path, progress: Progress) -> Timing | None:

@@ -2,12 +2,16 @@
 
 const data = JSON.parse(byId("data").textContent);
 const MAX_BARS = 40;
-const IS_ROUTED = data.synth === "route";
-const UNIT = IS_ROUTED ? "elements a microsecond" : "elements a cycle";
+const IN_CELLS = data.synth === "cells";
+const IS_TIMED = IN_CELLS || data.synth === "route";
+const BY_BLOCK = IN_CELLS ? [["logic_area", "Logic area"], ["ram_bits", "RAM bits"]] : [["luts", "LUTs"], ["rams", "Block RAMs"]];
+const [[LOGIC]] = BY_BLOCK;
+const UNIT = IS_TIMED ? "elements a microsecond" : "elements a cycle";
 const AREAS = {
   both: (area) => area.luts + data.lutsARam * area.rams,
   luts: (area) => area.luts,
   rams: (area) => area.rams,
+  total: (area) => area.total_area,
 };
 
 // The number of the design that was clicked. Until then, the best one is shown.
@@ -26,6 +30,7 @@ function figures(standing) {
   return [
     clock && `${standing.throughput.toFixed(1)} ${UNIT} at ${clock.toFixed(1)} MHz`,
     `${standing.rate.toFixed(3)} elements a cycle, of a limit of ${standing.limit.toFixed(2)}`,
+    standing.efficiency && `${grouped(standing.efficiency)} elements a second for each unit of its area of ${grouped(Math.round(area.total_area))}`,
     area.luts && `${grouped(area.luts)} LUTs, ${grouped(area.rams)} RAMs and ${grouped(area.multipliers)} multipliers`,
     reason || (fits === false && "too large for the device"),
   ].filter(Boolean).join("; ");
@@ -51,7 +56,7 @@ function card(lead, standing) {
 function answer(standings, best) {
   const limits = [["luts", "LUTs"], ["rams", "RAMs"]].filter(([id]) => budgetOf(id) < Infinity);
   const within = limits.map(([id, name]) => `${grouped(budgetOf(id))} ${name}`).join(" and ");
-  if (best) return card(within ? `The fastest within ${within} is` : "The fastest is", best);
+  if (best) return card(within ? `The fastest within ${within} is` : `The fastest ${IN_CELLS ? "for its area " : ""}is`, best);
   return [standings.some((s) => s.on_front) ? `No design is within ${within}.` : "No design can be ranked. The rows below say why."];
 }
 
@@ -65,7 +70,7 @@ function pareto(standings, chosen) {
     name: isPreset(s) ? label(s) : (s.on_front || s === chosen) && `#${s.design + 1}`,
   }));
   if (!points.length) return [];
-  const budget = axis.value === "both" ? Infinity : budgetOf(axis.value);
+  const budget = axis.value === "both" || IN_CELLS ? Infinity : budgetOf(axis.value);
   const [filled, hollow] = [{ background: "var(--front)" }, { boxShadow: "inset 0 0 0 1.5px var(--faint)" }].map((style) => ({ ...style, borderRadius: "50%" }));
   const keys = [["on the Pareto front", filled], ["dominated by another", hollow]];
   if (!standings.every(isWithin)) keys.push(["over the budget", { ...filled, opacity: 0.4 }]);
@@ -107,11 +112,11 @@ function cycles(standings, chosen) {
 }
 
 function blocks(standings, chosen) {
-  const shown = withBars(standings, chosen).filter((s) => designOf(s).area.luts);
+  const shown = withBars(standings, chosen).filter((s) => designOf(s).area[LOGIC]);
   const amount = (design, name, resource) => design.blocks[name]?.[resource] ?? 0;
-  const luts = (name) => sum(data.designs.map((design) => amount(design, name, "luts")));
-  const names = [...new Set(data.designs.flatMap((design) => Object.keys(design.blocks)))].sort((a, b) => luts(b) - luts(a));
-  return [["luts", "LUTs"], ["rams", "Block RAMs"]].flatMap(([resource, title]) => {
+  const logic = (name) => sum(data.designs.map((design) => amount(design, name, LOGIC)));
+  const names = [...new Set(data.designs.flatMap((design) => Object.keys(design.blocks)))].sort((a, b) => logic(b) - logic(a));
+  return BY_BLOCK.flatMap(([resource, title]) => {
     const bar = (s) => ({
       label: label(s),
       amounts: names.map((name) => amount(designOf(s), name, resource)),
@@ -123,11 +128,12 @@ function blocks(standings, chosen) {
 }
 
 function drawDesigns(standings, chosen) {
-  const resources = Object.keys(data.designs.find((design) => design.area.luts)?.area ?? {});
+  const resources = Object.keys(data.designs.find((design) => design.area[LOGIC])?.area ?? {});
   const columns = [
     ["#", (s) => s.design + 1],
     ...(resources.length ? [["Pareto", (s) => (s.on_front ? "yes" : "")]] : []),
-    ...(IS_ROUTED ? [["elements/µs", (s) => s.throughput], ["fmax_mhz", (s) => designOf(s).fmax_mhz]] : []),
+    ...(IN_CELLS ? [["elements/s/area", (s) => s.efficiency]] : []),
+    ...(IS_TIMED ? [["elements/µs", (s) => s.throughput], ["fmax_mhz", (s) => designOf(s).fmax_mhz]] : []),
     ["elements/cycle", (s) => s.rate],
     ["limit", (s) => s.limit],
     ...resources.map((name) => [name, (s) => designOf(s).area[name] ?? null]),
