@@ -145,7 +145,7 @@ def _print_report(device: "Device") -> None:
     print(f"\n{sum(cycles):,} cycles on {lane}. The results {verdict}.")
     scalar_loads = sum(launch.scalar_loads for launch in launches)
     print(
-        f"They include the wait for each of {scalar_loads:,} scalar loads, "
+        f"They include the waits for scalar loads ({scalar_loads:,}), "
         "but not the host's scalar arithmetic, nor the time to launch."
     )
     for launch in launches:

@@ -7,7 +7,7 @@ from .core import tensor, unsupported
 
 _REASONS = {
     "the lane has no matrix unit": "dot dot_scaled",
-    "the lane has no transcendental functions": "softmax sqrt_rn",
+    "the lane has no transcendental functions": "softmax",
     "the lane has no divider": "div_rn",
     "the lane rounds after a multiplication, so write x * y + z": "fma",
     "the lane has no scans": "cumsum cumprod associative_scan",
@@ -22,7 +22,7 @@ _REASONS = {
     "use tl.make_block_ptr instead": (
         "make_tensor_descriptor load_tensor_descriptor store_tensor_descriptor"
     ),
-    "the lane has no such operation": "inline_asm_elementwise map_elementwise swizzle2d",
+    "the lane has no such operation": "inline_asm_elementwise map_elementwise sqrt_rn swizzle2d",
 }
 
 FUNCTIONS = {

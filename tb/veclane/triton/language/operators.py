@@ -297,9 +297,7 @@ def on_scalars(name: str, function: Callable[[Any], Any]) -> Callable[[Any], ten
 
     def apply(x: Any) -> tensor:
         if (x := to_tensor(x)).shape:
-            refuse(
-                f"tl.{name} of a block is not supported: the lane has no transcendental functions"
-            )
+            refuse(f"tl.{name} of a block is not supported: the lane has no such operation")
         value = materialize.scalar(x.value)
         with np.errstate(all="ignore"):
             result = function(np.float64(value.value))
