@@ -85,8 +85,8 @@ def test_a_wrong_result_is_named():
 
 @pytest.mark.slow
 def test_a_share_of_the_sign_off_passes_and_can_fail(capsys):
-    main(["--share", "4096"])
-    assert "mul bfloat16, pair by pair: 1,048,576 cases agree" in capsys.readouterr().out
+    main(["--share", "128"])
+    assert "mul float32, against SoftFloat: 1,048,576 cases agree" in capsys.readouterr().out
     operands = pairs(np.random.default_rng(0), DType.FLOAT16, 64)
     with pytest.raises(checks.Mismatch):
         checks.check_operation(Operation.ADD, DType.FLOAT16, *operands, lambda *given: given[-1])

@@ -7,12 +7,14 @@ from functools import cache
 from pathlib import Path
 
 import pytest
+import z3
 
 from veclane.isa.config import PRESETS, combined_lines
 from veclane.isa.types import DType
 from veclane.tb.proofs import design, wrapper
 from veclane.tb.proofs.bugs import BUGS
 from veclane.tb.proofs.catalogue import PROOFS
+from veclane.tb.proofs.floats import Product
 from veclane.tb.proofs.proof import Bug, PropertyProof
 
 TIMEOUT = 600
@@ -46,6 +48,25 @@ def test_z3_finds_the_two_zeros(tmp_path):
     wrong = design.with_bug(verilog("compare-tiny"), BUGS["compare-tiny"][0])
     proof = replace(PROOFS["compare-tiny"], design=lambda: wrong, dtypes=(DType.BFLOAT16,))
     assert proof.prove(tmp_path, timeout=TIMEOUT).broken == ("bits_are_right",)
+    assert "truth" in (tmp_path / "trace.txt").read_text()
+
+
+def test_the_product_that_the_multiplier_is_held_to_is_that_of_z3():
+    """In a format so small that z3 can multiply its way through every pair."""
+    sort, bits = z3.FPSort(3, 5), z3.BitVecs("a b", 8)
+    product, (a, b) = Product(*bits, sort), (z3.fpBVToFP(each, sort) for each in bits)
+    x, y = (z3.ZeroExt(5, each) for each in product.significands)
+    solver = z3.Then("simplify", "fpa2bv", "simplify", "ackermannize_bv", "qfbv").solver()
+    solver.add(product.integer == x * y)
+    assert solver.check() == z3.sat
+    solver.add(z3.Not(z3.And(product.bounds(), product.rounded() == z3.fpMul(z3.RNE(), a, b))))
+    assert solver.check() == z3.unsat
+
+
+@pytest.mark.slow
+def test_z3_finds_a_product_that_is_wrongly_rounded(tmp_path):
+    bug = BUGS["float-multiply"][0]
+    assert PROOFS["float-multiply"].control(bug, tmp_path, timeout=TIMEOUT).passed
     assert "truth" in (tmp_path / "trace.txt").read_text()
 
 

@@ -1,14 +1,13 @@
 """Check the arithmetic blocks under Verilator, against NumPy, ml_dtypes and Berkeley SoftFloat.
 
-Every pair of float16s and of bfloat16s is added and multiplied, and every value of up to 16 bits
-is cast to every type. All operations and casts also get directed and random operands.
+Every value of up to 16 bits is cast to every type. All operations and casts also get directed and
+random operands. `veclane.tb.proofs.floats` covers every pair of 16-bit floats.
 """
 
 import argparse
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
-from itertools import product
 
 import numpy as np
 
@@ -65,20 +64,11 @@ def _tasks() -> Iterator[Task]:
     for source in CAST_TYPES:
         batches = 1 if source.itemsize <= 2 else 8
         yield f"cast {source.name.lower()} to each type", partial(_casts, source), range(batches)
-    for operation, dtype in product(
-        (Operation.ADD, Operation.MUL), (DType.FLOAT16, DType.BFLOAT16)
-    ):
-        title = f"{operation.name.lower()} {dtype.name.lower()}, pair by pair"
-        yield title, partial(_every_pair, operation, dtype), range(_HALVES**2 // _BATCH)
 
 
 def _random(operation: Operation, dtype: DType, reference: checks.Reference, seed: int) -> None:
     operands = pairs(np.random.default_rng(seed), dtype, _BATCH)
     checks.check_operation(operation, dtype, *operands, reference)
-
-
-def _every_pair(operation: Operation, dtype: DType, batch: int) -> None:
-    checks.check_every_partner(operation, dtype, range(batch, _HALVES, _HALVES**2 // _BATCH))
 
 
 def _casts(source: DType, seed: int) -> None:

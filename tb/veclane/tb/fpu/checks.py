@@ -49,20 +49,6 @@ def check_operation(
     )
 
 
-def check_every_partner(operation: Operation, dtype: DType, firsts: range) -> None:
-    """Each of some 16-bit floats with every other, in both a wide and a narrow datapath."""
-    a = np.repeat(np.array(firsts, np.uint16), 1 << 16)
-    b = np.tile(np.arange(1 << 16, dtype=np.uint16), len(firsts))
-    expected = _mirrored(operate(operation, dtype, a, b))
-    check_operation(operation, dtype, _mirrored(a), _mirrored(b), lambda *_: expected)
-
-
-def _mirrored(elements: np.ndarray) -> np.ndarray:
-    """Each two neighbours p and q as the word p, q, q, p."""
-    two = elements.view(np.uint32)
-    return np.column_stack([two, two << 16 | two >> 16]).view(np.uint16).ravel()
-
-
 def check_cast(source: DType, target: DType, bits: np.ndarray) -> None:
     """Under Verilator. ``bits`` fill whole words."""
     words, controls = cast_inputs(source, target, bits), {"source": source, "target": target}

@@ -5,9 +5,9 @@ contents, and more resets may come at any time. A read of a RAM row that is bein
 arbitrary data.
 
 ``properties/`` holds the properties, in SystemVerilog as Jinja templates. A ``GOAL`` is a claim,
-and a ``LEMMA`` only serves an induction. `comparator`, `queues`, `memory` and `equivalence` define
-the proofs and their configurations, and `bugs` the planted bugs. `sby` runs SymbiYosys and
-`machine` runs z3. `wrapper`, `design` and `chain` join the properties to the design's wires.
+and a ``LEMMA`` only serves an induction. `comparator`, `floats`, `queues`, `memory` and
+`equivalence` define the proofs and their configurations, and `bugs` the planted bugs. `sby` runs
+SymbiYosys and `machine` runs z3. `wrapper`, `design` and `chain` join the properties to the design.
 
 Lemmas name registers, so a change to a pipeline needs a change to them. The result
 ``not inductive: line_N`` means that no counterexample was found from reset, but that the lemma on

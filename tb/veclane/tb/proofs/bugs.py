@@ -133,6 +133,20 @@ BUGS: dict[str, list[Bug]] = {
             ("dut.combiner", "placed_burst <=", "placed_burst <= 10'h2 |"),
         ),
     ],
+    "float-add": [
+        Bug(
+            "gives -0 when opposites cancel",
+            "result_is_right",
+            ("dut", "(~(narrow0_subtracted &", "(~(1'h0 & narrow0_subtracted &"),
+        )
+    ],
+    "float-multiply": [
+        Bug(
+            "makes a product odd, which breaks its ties",
+            "result_is_right",
+            ("dut", "half0_low <=", "half0_low <= 32'h1 |"),
+        )
+    ],
     "writer-default": [_IGNORES_THE_END, _ENDS_EARLY],
     "writer-wide": [_IGNORES_THE_END],
     "writer-fpga": [_CHECKS_ANOTHER_LINE, _LENGTHENS],
