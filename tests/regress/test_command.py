@@ -15,6 +15,7 @@ from veclane import jobs
 from veclane.cli.app import app
 from veclane.kernel import Kernel, lower
 from veclane.sim import Config
+from veclane.sim.clock import edge_time
 from veclane.sim.design import verilog_file
 from veclane.tb.coverage import Coverage
 from veclane.tb.coverage.points import all_bins
@@ -168,14 +169,16 @@ def test_a_failure_is_shrunk_and_its_line_replays_it():
     assert "error: 1 of 1 seeds failed" in done.stderr
     [failure] = cases()["seed 1"]
     assert failure.tag == "failure"
-    assert "differs from the model" in failure.get("message")
+    assert "command 0 is the first to go wrong" in failure.get("message")
+    assert "differs from the model" in failure.text
     assert len(lower(Kernel.open("out/seed-1.vlk")).commands) == 1
 
     line = failure.text.splitlines()[-1]
     assert line in done.stdout.splitlines()
     words = shlex.split(line.partition(" regress ")[2])
     assert regress(*words, "-oout", status=1).stderr.removeprefix("error: ") in failure.text
-    assert Path("out/seed-1.fst").stat().st_size > 1000
+    [cycle] = re.findall(r"cycle +(\d+), when veclane\.buffer\.", failure.text)
+    assert f" {edge_time(int(cycle)) - 1} " in Path("out/seed-1.gtkw").read_text()
     assert {"junit.xml", "seed-1.vlk"} < files()
 
     sound = [word for word in words if not word.startswith(("--verilog", "--waves"))]

@@ -10,5 +10,6 @@ from .entry_points import diagnose_error as diagnose_error
 from .entry_points import diagnose_fault as diagnose_fault
 from .entry_points import diagnose_mismatch as diagnose_mismatch
 from .message import Diagnosis as Diagnosis
+from .replay import focus_views as focus_views
 from .replay import replay_hint as replay_hint
 from .replay import run_options as run_options

@@ -56,7 +56,7 @@ def replay_hint(
     The command line opens the run's own ``waves`` if their ``window`` has the cycle. Otherwise it
     first runs the kept kernel with ``options``, which fails again.
     """
-    cycle, number = diagnosis.cycle, diagnosis.command
+    cycle = diagnosis.cycle
     if cycle is not None and cycle > _CYCLES_BEFORE:
         options = [*options, f"--window={cycle - _CYCLES_BEFORE}:{cycle + _CYCLES_AFTER}"]
     try:
@@ -68,13 +68,24 @@ def replay_hint(
     line = f"{run}; {gtkwave.command_line(dump)}"
 
     first, last = window or (0, float("inf"))
-    if waves and waves.is_file() and (cycle is None or first <= cycle <= last):
-        unit = None if number is None else diagnosis.program.commands[number].head.opcode.unit
-        # What a failed simulator leaves may not reach the cycle.
-        with suppress(ValueError):
-            write_views(Lane(Dump(waves)), waves, focus=cycle, unit=unit, signal=diagnosis.signal)
-            line = gtkwave.command_line(waves)
+    is_in_window = cycle is None or first <= cycle <= last
+    if waves and is_in_window and focus_views(diagnosis, waves):
+        line = gtkwave.command_line(waves)
     return f"To open the waves{'' if cycle is None else f' at cycle {cycle}'}:\n  {line}"
+
+
+def focus_views(diagnosis: Diagnosis, waves: Path) -> bool:
+    """Have the viewers open at the failure. What a failed simulator leaves may not reach it."""
+    if not waves.is_file():
+        return False
+    number, commands = diagnosis.command, diagnosis.program.commands
+    unit = None if number is None else commands[number].head.opcode.unit
+    try:
+        lane = Lane(Dump(waves))
+        write_views(lane, waves, focus=diagnosis.cycle, unit=unit, signal=diagnosis.signal)
+    except ValueError:
+        return False
+    return True
 
 
 def _failures() -> Path:

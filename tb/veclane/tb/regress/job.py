@@ -11,13 +11,16 @@ from veclane.kernel import Kernel, lower
 from veclane.sim.backends.job import executing
 from veclane.sim.backends.transcript import print_output
 from veclane.sim.design import Design
+from veclane.sim.diagnose import focus_views
 from veclane.sim.errors import BuildError, SimulationError, WrongRelease
 from veclane.sim.simulator import SIMULATORS, simulate
 from veclane.sim.user_verilog import UserVerilog
 from veclane.toolchain.disk import scratch
 
 from ..coverage import Coverage, run_directed, watcher
+from .diagnosis import diagnose
 from .hardware import config_of
+from .host import Host
 from .random_test import RandomTest, draw_test
 from .runner import run_test
 from .seed_test import Verdict
@@ -84,11 +87,19 @@ def run_seed(setup: Setup, seed: int) -> SeedResult:
 
 
 def replay(setup: Setup, seed: int, kernel: Kernel, waves: Path | None) -> Verdict:
-    """Run a kernel with the memory, and the injected fault, of a seed."""
+    """Run a kernel with the memory, the host and the injected fault of a seed."""
     test = replace(setup.test(seed), kernel=kernel)
     require_fit(lower(kernel), test.config)
     design = replace(setup, coverage=False, lines=False).built(test.config)
-    return run_test(test, design, setup.backend, waves=waves, show=print_output)
+    verdict = run_test(test, design, setup.backend, waves=waves, show=print_output)
+    if not (verdict.failure and (diagnosis := diagnose(test, design, setup.backend))):
+        return verdict
+    if waves:
+        # The diagnosis counts the cycles of a run with the plain host.
+        if test.host != Host():
+            run_test(replace(test, host=Host()), design, setup.backend, waves=waves)
+        focus_views(diagnosis, waves)
+    return replace(verdict, failure=str(diagnosis))
 
 
 def adapt(setup: Setup, _: object = None) -> Setup:
@@ -126,12 +137,13 @@ def _with_small_kernel(
         return run_test(replace(test, kernel=kernel), design, backend).failure is not None
 
     small = shrink(test.kernel, fails)
-    failure = run_test(replace(test, kernel=small), design, backend).failure
+    shrunk = replace(test, kernel=small)
+    failure = diagnose(shrunk, design, backend) or run_test(shrunk, design, backend).failure
     with scratch() as folder:
         small.save(folder / "kernel")
         return replace(
             result,
-            verdict=replace(result.verdict, failure=failure or result.verdict.failure),
+            verdict=replace(result.verdict, failure=str(failure or result.verdict.failure)),
             kernel_file=(folder / "kernel").read_bytes(),
             kernel_commands=len(lower(small).commands),
         )
