@@ -63,18 +63,30 @@ class SbyProof(PropertyProof):
         return self._run(self.design(), folder, "cover", _SMT, timeout=timeout)
 
     def refute(self, bug: Bug, folder: Path, *, timeout: int) -> Verdict:
-        return self._run(design.with_bug(self.design(), bug), folder, "bmc", _BMC, timeout=timeout)
+        wrong = design.with_bug(self.design(), bug)
+        return self._run(wrong, folder, "bmc", _SMT, timeout=timeout, only=bug.breaks)
 
     def _run(
-        self, verilog: Verilog, folder: Path, mode: str, engine: str, *, timeout: int
+        self,
+        verilog: Verilog,
+        folder: Path,
+        mode: str,
+        engine: str,
+        *,
+        timeout: int,
+        only: str = "",
     ) -> Verdict:
+        """With ``only``, no other property is checked."""
         folder.mkdir(exist_ok=True)
         proving = mode == "prove"
         depth = (self.induction or 1) if proving else self.search
+        script = wrapper.script(self, verilog, lemmas=proving)
+        if only:
+            script.append(f"chformal -assert -remove * c:{only} %d")
         sections = {
             "options": [f"mode {mode}", f"depth {depth}", f"timeout {timeout}"],
             "engines": [engine],
-            "script": [*wrapper.script(self, verilog, lemmas=proving), "opt -fast -purge"],
+            "script": [*script, "opt -fast -purge"],
             "files": wrapper.write_sources(self, verilog, folder),
         }
         text = "\n".join(
