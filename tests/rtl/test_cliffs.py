@@ -261,9 +261,7 @@ SLOWER = {
     # A cycle serves one row, or a lane's worth of the 1, 2 or 4 byte parts that divide a row.
     "take u1 (64, 3)": 3.8,
     "take u1 (64, 5)": 5.1,
-    "take u1 (64, 12)": 3.2,
     "take f2 (64, 3)": 3.6,
-    "take f4 (64, 3)": 3.2,
     "compare u1 (21845, 3)": 4.4,
     "elementwise u1 (21845, 3)": 4.3,
     "elementwise f4 (5461, 3) view=transposed": 3.2,
