@@ -25,6 +25,6 @@ def test_an_embedding_bag_and_its_gradient():
     pooled, gradient = k.gm(torch.zeros(4, 8)), k.gm(torch.zeros(30, 8))
     ops.aggregate(k, pooled, bags, k.gm(table), tokens)
     ops.aggregate(k, gradient, tokens, k.gm(upstream), bags, weights=torch.tensor(1.0))
-    result = run(k)
+    result = run(k, backend="verilator")
     assert_same_bits(result[pooled], sums.detach().numpy())
     assert_same_bits(result[gradient], table.grad.numpy())
