@@ -70,3 +70,9 @@ def test_bursts_are_capped(cache_lines, max_burst):
     kernel.store(kernel.gm(values * 0), kernel.load(kernel.gm(values)))
     test = RandomTest(config, kernel, Memory(latency=3))
     assert not run_test(test, Design.of(config, None), "icarus").failure
+
+
+def test_a_ring_is_refilled_while_a_dram_has_requests():
+    kernel = bus_kernel(TINY, ["load", "store"] * 12)
+    test = RandomTest(TINY, kernel, Memory(dram="ddr3-1600"), Host(fetched=True))
+    assert not run_test(test, Design.of(TINY, None), "verilator").failure

@@ -99,7 +99,11 @@ class Harness:
         pages = (n.to_bytes(_PAGE_NUMBER_BYTES, "little") + page for n, page in gm.pages.items())
         self._write_file(GM_FILE, pages)
         self._link.load_gm()
-        self._link.poke(restarts_dram=int(self._has_dram))
+        # A host may also write to GM while the lane runs, and a restart would drop its requests.
+        seen = self.activity()
+        self._link.poke(
+            restarts_dram=int(self._has_dram and not seen.open_reads + seen.open_writes)
+        )
         place = error.place
         self._link.poke(error_start=place.start, error_stop=place.stop, error_code=error.response)
 
