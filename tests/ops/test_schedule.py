@@ -55,6 +55,15 @@ def test_only_the_later_tiles_of_a_call_keep_cached_lines():
     assert kept == [False, *[True] * (len(kept) // 2 - 1)] * 2
 
 
+def test_a_tile_keeps_no_lines_if_those_before_it_went_in_bursts():
+    """Bursts leave the cache as it was, with the lines of the kernel's last run in it."""
+    k = Kernel(ub_bytes=16384)
+    ops.take(k, k.gm(np.zeros((3, 385), np.float32)), k.gm([1]))
+    *rows, element = (c.head for c in lower(k).commands if c.head.opcode is GATHER)
+    assert ({head.rank for head in rows}, element.rank) == ({2}, 1)
+    assert not element.keep_lines
+
+
 def test_a_bad_index_stops_the_lane_between_the_updates_before_it_and_after_it():
     k = Kernel()
     before, after = k.gm([0, 0]), k.gm([0, 0])

@@ -65,12 +65,13 @@ def run_fastest(recording: Recording, loops: Iterable[Loop]) -> None:
 def _run(recording: Recording, tiling: Tiling) -> None:
     buffers, places = tiling.loop.buffers, tiling.places()
     loaded: dict[Buffer, tuple[GmTensor, UbTensor]] = {}
+    kinds: set[tuple[bool, ...]] = set()
 
     def operands(view: GmTensor, tensor: UbTensor, *, store: bool) -> tuple[GmTensor, UbTensor]:
         _, view = fastest_form(tiling.config, view, store=store)
         return view, replace(tensor, shape=view.shape, dtype=view.dtype)
 
-    for number, tile in enumerate(tiling):
+    for tile in tiling:
         first = len(recording.commands)
         lengths = tuple(part.stop - part.start for part in tile)
         tensors = []
@@ -85,9 +86,12 @@ def _run(recording: Recording, tiling: Tiling) -> None:
                 tensor = replace(tensor, address=loaded[buffer][1].address)
             tensors.append(tensor)
 
-        # The first tile must see what other masters have written.
-        with recording.call("tile", replace(recording.rules, keep_lines=number > 0)):
+        # The first tile to use the cache must see what other masters have written. Whether a tile
+        # uses it, or goes in bursts, depends on which of its axes are longer than 1.
+        kind = tuple(length > 1 for length in lengths)
+        with recording.call("tile", replace(recording.rules, keep_lines=kind in kinds)):
             tiling.loop.work(tile, *tensors)
+        kinds.add(kind)
         for buffer, tensor in zip(buffers, tensors, strict=True):
             if buffer.sink is not None:
                 dma.store(recording, *operands(buffer.sink[tile], tensor, store=True))
