@@ -153,6 +153,13 @@ def whole_arrays():
     return k
 
 
+def short_rows():
+    """Each row of four bytes moves as one element."""
+    k = Kernel(ub_bytes=4096)
+    ops.take(k, k.gm(np.arange(32, dtype=np.uint8).reshape(8, 4)), k.gm(np.int8([5, 1, 5])))
+    return k
+
+
 def masked():
     k = Kernel()
     k.compares(k.ub(np.arange(64, dtype=np.float32)), 40.0, "LT", repeat_time=1)
@@ -173,7 +180,7 @@ def has_small_tensors(kernel):
 DRAWN = (random_kernel(seed, ub_bytes=8192, address_bits=24, commands=12) for seed in range(12))
 RANDOM = {f"random{n}_kernel": stored(k) for n, k in enumerate(DRAWN) if has_small_tensors(k)}
 KERNELS = {"whole_kernel": whole_arrays(), "masked_kernel": masked(), "adding_kernel": adding()}
-KERNELS |= {"parts_kernel": KERNELS["whole_kernel"], **RANDOM}
+KERNELS |= {"parts_kernel": KERNELS["whole_kernel"], "rows_kernel": short_rows(), **RANDOM}
 
 
 @pytest.fixture(scope="module")
@@ -270,6 +277,19 @@ def test_a_job_that_cannot_run_is_refused_before_any_store(library):
     assert refusal(moved=2) == refusal(buffer=BUFFER + 64) == BAD_ADDRESS
     assert refusal(moved=1 << TINY.address_bits) == refusal(buffer=1 << 60) == BAD_ADDRESS
     assert refusal(STATUS=Status.BUSY) == refusal(STATUS=Status.FAULT) == OK
+
+
+@pytest.mark.parametrize("tensor", range(3))
+@pytest.mark.parametrize("moved", [1, 2, 4])
+def test_a_tensor_works_at_any_address_that_is_not_refused(library, tensor, moved):
+    job = Job(library, "rows_kernel")
+    data = job.lane.gm.read(job.addresses[tensor], len(job.tensors[tensor].place))
+    job.addresses[tensor] += moved
+    job.lane.gm.write(job.addresses[tensor], data)
+    if (outcome := job.prepare()) == OK:
+        assert job.run() == OK
+        job.check(job.lane.gm)
+    assert outcome == OK or (outcome == BAD_ADDRESS and tensor != 1)
 
 
 def test_the_headers_suit_cpp_and_stand_beside_veclane_h(exported, run, compilers, folder):

@@ -10,10 +10,10 @@ from typing import Any
 
 from veclane.io.templates import render
 from veclane.isa import registers
-from veclane.isa.command import MemoryBody
+from veclane.isa.command import Head, MemoryBody
 from veclane.isa.faults import FAULT_MEANINGS, Fault
 from veclane.isa.fit import address_bits
-from veclane.isa.ops import Opcode, Unit
+from veclane.isa.ops import Unit
 from veclane.isa.program import Program
 from veclane.isa.record import RECORD_BYTES
 from veclane.isa.registers import Features
@@ -92,12 +92,14 @@ def _labels(kernel: Kernel, variables: Mapping[str, Any]) -> dict[int, str]:
 
 
 def _tensors(program: Program, layout: Layout, labels: dict[int, str]) -> Iterator[dict[str, Any]]:
-    opcodes: dict[int | None, set[Opcode]] = {}
+    heads: dict[int | None, list[Head]] = {}
     for placed in layout.commands:
-        opcodes.setdefault(placed.base, set()).add(placed.command.head.opcode)
+        heads.setdefault(placed.base, []).append(placed.command.head)
     filled = sorted(number for number, page in program.image.gm.pages.items() if any(page))
     for number, tensor in enumerate(layout.tensors):
-        used = opcodes.get(number, set())
+        used = {head.opcode for head in heads.get(number, [])}
+        # A view, or an op that joins a short row into one element, has a wider type.
+        types = [tensor.dtype, *(head.dtype.numpy for head in heads.get(number, []))]
         units = {opcode.unit for opcode in used}
         notes = ["read"] * (Unit.READER in units) + ["written"] * (Unit.WRITER in units)
         note = f"{tensor.dtype.name}{list(tensor.shape)}, {' and '.join(notes) or 'not used'}"
@@ -107,7 +109,7 @@ def _tensors(program: Program, layout: Layout, labels: dict[int, str]) -> Iterat
         yield {
             "label": labels[tensor.address],
             "bytes": len(tensor.place),
-            "alignment": tensor.dtype.itemsize,
+            "alignment": max(dtype.itemsize for dtype in types),
             "note": note,
         }
 
