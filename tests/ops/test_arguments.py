@@ -53,6 +53,10 @@ def zeros(k, shape, dtype="f4"):
         (lambda k, a, i: ops.aggregate(k, a, i, a, i, weights=a), "weights has shape"),
         (lambda k, a, i: ops.aggregate(k, a, i, a, i, weights=i), "weights has type int32"),
         (
+            lambda k, a, i: ops.aggregate(k, (n := zeros(k, 4, "i8")), i, n, i, weights=2),
+            "a product with weights does not support int64",
+        ),
+        (
             lambda k, a, i: ops.compare(k, zeros(k, (10**6, 1)), zeros(k, 10**6), "LT"),
             "limit for one call",
         ),

@@ -7,8 +7,9 @@ from typing import Any
 
 import numpy as np
 
+from veclane.isa.arithmetic import Operation
 from veclane.kernel import Kernel, operands
-from veclane.kernel.arithmetic import operation_for, reduction_for
+from veclane.kernel.arithmetic import reduction_for, require_supported
 from veclane.kernel.integers import Shape, flag
 from veclane.kernel.recording import Recording
 from veclane.kernel.tensor import GmTensor, Scalar, UbTensor
@@ -54,7 +55,7 @@ def aggregate(
 
         factors = []
         if weights is not None:
-            operation_for("mul", out.dtype)
+            require_supported("a product with weights", out.dtype, Operation.MUL.types)
             tensor_or_scalar(recording, "weights", weights, out.dtype)
         if isinstance(weights, GmTensor):
             column = broadcast("weights", apart_from(recording, out, weights), pairs)
