@@ -13,6 +13,7 @@ from veclane.isa.program import FaultRecord
 from ...rules import Packet, program_around
 from ...rules.cases import example
 from ..kernels import bus_kernel
+from ..lane import Lane
 from ..ram import Injection
 from ..scoreboard import Scoreboard
 from . import scenario
@@ -20,9 +21,10 @@ from . import scenario
 _CAUSES = {"m_axi_r": Fault.BUS_READ, "m_axi_b": Fault.BUS_WRITE}
 
 
-async def _sweep(dut: Any, channel: Literal["m_axi_r", "m_axi_b"], ops: Sequence[str]) -> None:
+async def _sweep(
+    lane: Lane, board: Scoreboard, channel: Literal["m_axi_r", "m_axi_b"], ops: Sequence[str]
+) -> None:
     """Fail each transfer on ``channel`` in turn, with each code. The last op is for ``full``."""
-    lane, board = await Scoreboard.start(dut)
     ops, size = (ops, 5) if lane.full else (ops[:-1], 3)
     kernel, next_kernel = (bus_kernel(lane.config, ops, size=size, seed=seed) for seed in (0, 1))
 
@@ -47,12 +49,18 @@ async def _sweep(dut: Any, channel: Literal["m_axi_r", "m_axi_b"], ops: Sequence
 
 @scenario
 async def an_error_on_any_read_beat_is_a_fault(dut: Any) -> None:
-    await _sweep(dut, "m_axi_r", ["direct load", "load", "gather_out_to_ub", "index_select"])
+    lane, board = await Scoreboard.start(dut)
+    readers = ["direct load", "load", "gather_out_to_ub", "index_select"]
+    await _sweep(lane, board, "m_axi_r", readers)
+    if lane.config.arithmetic:
+        # The writer's reads may pass the reader's, so they have a kernel of their own.
+        await _sweep(lane, board, "m_axi_r", ["scatter-add", "scatter-add"])
 
 
 @scenario
 async def an_error_in_any_write_response_is_a_fault(dut: Any) -> None:
-    await _sweep(dut, "m_axi_b", ["store", "scatter_ub_to_out", "index_put"])
+    lane, board = await Scoreboard.start(dut)
+    await _sweep(lane, board, "m_axi_b", ["store", "scatter_ub_to_out", "index_put"])
 
 
 @scenario
