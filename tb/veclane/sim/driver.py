@@ -77,8 +77,9 @@ class Driver:
             await self._push_within_room(program.commands)
         else:
             self.send(program.commands, pushed=pushed)
-        if abort_after is not None:
+        if abort_after:  # To the harness, a limit of 0 cycles is no limit.
             await self._advance(abort_after, abort_after)
+        if abort_after is not None:
             await self.write("CONTROL", Control.ABORT)
         seen, last_busy = await self._wait(closely)
         fault = await self._fault()
