@@ -109,7 +109,7 @@ def test_verilator_takes_the_watcher_of_a_lane_with_no_cache_and_one_generator(t
     )
 
 
-def test_the_presets_have_every_bin_of_any_configuration():
+def test_the_list_of_all_bins_has_those_of_any_configuration():
     for config in SMALL, *map(config_of, range(1, 8 * 512, 514)):
         own = bins(config)
         assert len(set(own)) == len(own) and set(own) <= set(all_bins())

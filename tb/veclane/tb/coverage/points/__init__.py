@@ -15,6 +15,8 @@ from . import arithmetic, commands, control, faults, indexed, memory, reductions
 Bin = tuple[str, Labels]
 
 _MODULES = (commands, vector, arithmetic, values, indexed, reductions, memory, faults, control)
+#: Between them, these have every bin. No preset computes a word in parts.
+_CONFIGS = (*PRESETS.values(), Config(arithmetic_width=8))
 
 
 @cache
@@ -37,11 +39,11 @@ def bins(config: Config) -> list[Bin]:
 
 @cache
 def all_bins() -> list[Bin]:
-    """The bins of any configuration. Between them, the presets have all."""
-    return list(dict.fromkeys(each for config in PRESETS.values() for each in bins(config)))
+    """The bins of any configuration."""
+    return list(dict.fromkeys(each for config in _CONFIGS for each in bins(config)))
 
 
 @cache
 def meanings() -> dict[str, str]:
     """What each point of any configuration samples."""
-    return {point.name: point.meaning for config in PRESETS.values() for point in points(config)}
+    return {point.name: point.meaning for config in _CONFIGS for point in points(config)}
