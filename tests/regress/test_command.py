@@ -17,6 +17,7 @@ from veclane.kernel import Kernel, lower
 from veclane.sim import Config
 from veclane.sim.clock import edge_time
 from veclane.sim.design import verilog_file
+from veclane.sim.user_verilog import UserVerilog
 from veclane.tb.coverage import Coverage
 from veclane.tb.coverage.points import all_bins
 from veclane.tb.junit import Case, write_junit
@@ -117,6 +118,29 @@ def test_the_coverage_gate_is_exact_and_a_case_of_its_own(outcomes):
     done = regress(*arguments, "33.31", status=1)
     assert "error: functional coverage is 33.3% (333 of 1,000), below 33.31%" in done.stderr
     assert [each.tag for each in cases()["functional coverage"]] == ["failure"]
+
+
+def test_line_counts_name_the_users_files_or_a_copy_of_the_lane(outcomes, monkeypatch):
+    monkeypatch.setattr("veclane.cli.regress._prepared", lambda setup, _: setup)
+
+    def counted_line(verilog, *arguments):
+        """The line that lcov is told of, if the RAM's clocked block ran five times."""
+        number = verilog.read_text().partition("always @")[0].count("\n") + 1
+        point = {"f": "veclane.v", "l": number, "n": 3, "page": "v_line/", "o": "block", "h": "x"}
+        log = "C '" + "".join(f"\x01{key}\x02{value}" for key, value in point.items()) + "' 5"
+        Coverage.of({"coverage": log}, TINY, verilog).save(Path("lines.json"))
+        regress("-oout", "--merge=lines.json", *arguments)
+        found = re.search(r"SF:(.*)\n(?s:.*)DA:(\d+),5\n", Path("out/coverage.info").read_text())
+        return Path(found[1]), Path(found[1]).read_text().splitlines()[int(found[2]) - 1].strip()
+
+    copy, line = counted_line(verilog_file(TINY))
+    assert (copy.parent, line) == (Path("out").absolute(), "always @(posedge clk) begin")
+    own = [Path("first.v").absolute(), Path("my lane.v").absolute()]
+    own[0].write_text("// Two\n// lines.\n")
+    own[1].write_text(verilog_file(TINY).read_text())
+    joined = UserVerilog.read(own).joined_file()
+    assert counted_line(joined, *(f"--verilog={path}" for path in own)) == (own[1], line)
+    assert files() == REPORTS | {"coverage.info"}
 
 
 OWN_TESTS = """

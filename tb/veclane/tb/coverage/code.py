@@ -64,7 +64,7 @@ class CodeCounts:
             _INDEXES[key] = _index(rows, verilog.decode(), digest)
         names, line_rows, toggle_rows = _INDEXES[key]
         hits = [sum(int(rows[n].rpartition(" ")[2]) for n in each) for each in line_rows]
-        toggled = np.packbits([not rows[n].endswith(" 0") for n in toggle_rows])
+        toggled = np.packbits(np.array([not rows[n].endswith(" 0") for n in toggle_rows], bool))
         return cls(config, names, np.array(hits, np.int64), toggled)
 
     def __add__(self, other: Self) -> Self:
