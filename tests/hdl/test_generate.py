@@ -4,11 +4,14 @@ import os
 import re
 import shutil
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
+from amaranth import Fragment, Value
 
 from veclane.hdl import generate
+from veclane.hdl.lane import Lane
 from veclane.isa.config import PRESETS, ram_bytes, ram_count
 from veclane.sim.design import verilog_file
 from veclane.toolchain import process, tools
@@ -73,3 +76,40 @@ def test_yosys_finds_no_latch_and_a_ram_for_each_bank(yosys, tmp_path):
         "opt *veclane_ram*; memory -nomap *veclane_ram*; flatten; check -assert",
         f"select -assert-count {ram_count(TINY)} {banks} {with_one_clocked_port_each_way}",
     )
+
+
+def walked_nodes(value, sizes):
+    """The size of an expression to Amaranth, which walks a shared part once for each use."""
+    if id(value) not in sizes:
+        parts = [
+            *getattr(value, "operands", ()),
+            *getattr(value, "parts", ()),
+            *(case for _, case in getattr(value, "cases", ())),
+            *(getattr(value, name, None) for name in ("value", "offset", "test")),
+        ]
+        nodes = sum(walked_nodes(part, sizes) for part in parts if isinstance(part, Value))
+        sizes[id(value)] = 1 + nodes
+    return sizes[id(value)]
+
+
+def walked_statements(statements, sizes):
+    return sum(
+        sum(walked_statements(body, sizes) for _, body, _ in statement.cases)
+        if hasattr(statement, "cases")
+        else walked_nodes(statement.rhs, sizes)
+        for statement in statements
+    )
+
+
+def walked_modules(fragment, path="veclane"):
+    yield path, sum(walked_statements(each, {}) for each in fragment.statements.values())
+    for child, name, _ in fragment.subfragments:
+        yield from walked_modules(child, f"{path}.{name}")
+
+
+@pytest.mark.slow
+def test_no_module_of_the_widest_lane_takes_long_to_walk():
+    lane = Lane(replace(PRESETS["wide"], arithmetic=False))
+    sizes = dict(walked_modules(Fragment.get(lane, None)))
+    assert max(sizes.values()) > 1000
+    assert {path: size for path, size in sizes.items() if size > 100_000} == {}

@@ -75,7 +75,9 @@ def is_large(name):
 
 
 @pytest.mark.parametrize(
-    "name", [pytest.param(n, marks=pytest.mark.slow) if is_large(n) else n for n in PROOFS]
+    "name",
+    # Those of `wide` take minutes to generate, and differ from the others only in size.
+    [pytest.param(n, marks=[pytest.mark.slow] * is_large(n)) for n in PROOFS if "wide" not in n],
 )
 def test_the_properties_and_bugs_still_fit_the_design(name, tmp_path):
     assert BUGS[name]

@@ -55,8 +55,8 @@ class Collector(Stage):
             strobes = Cat(port.p.strobe for port in slices)
             pipe.stage(
                 "unskewed",
-                data=placement.skewed(config, words, joined.p.skew),
-                strobe=placement.skewed(config, strobes, joined.p.skew),
+                data=placement.skewed(m, "words", config, words, joined.p.skew),
+                strobe=placement.skewed(m, "strobes", config, strobes, joined.p.skew),
             )
             pipe.output()
         return m

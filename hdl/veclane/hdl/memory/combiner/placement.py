@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from operator import xor
 from typing import Any
 
-from amaranth import Cat, Const, Mux, Value
+from amaranth import Cat, Const, Module, Mux, Value
 from amaranth.utils import exact_log2
 
 from veclane.isa.config import Config
 
-from ...lib.logic import SIZES, choose, cut, ones_below, scaled, tree
+from ...lib.logic import SIZES, choose, cut, named, ones_below, scaled, tree
 from .. import layouts
 
 _NARROWEST_BANK = 4
@@ -37,11 +37,13 @@ def skew(config: Config, line_set: Value, update: Any) -> Value:
     return Mux(update.beat, 0, Cat(amount[:2], amount[2] & (update.size != 3), amount[3:]))
 
 
-def skewed(config: Config, line: Value, amount: Value) -> Value:
+def skewed(m: Module, name: str, config: Config, line: Value, amount: Value) -> Value:
     """Move each bank's share of ``line`` as `skew` says. Doing that twice moves it back."""
     banks = range(bank_count(config))
     width = len(line) // len(banks)
     for level, swap in enumerate(amount[exact_log2(bank_bytes(config)) :]):
+        # Each bank reads the line, and Amaranth would walk all that it is made of for each.
+        line = named(m, f"{name}_level{level}", line)
         line = Mux(swap, Cat(line.word_select(n ^ 1 << level, width) for n in banks), line)
     return line
 

@@ -82,7 +82,7 @@ class Router(wiring.Component):
                 needs=Cat(written.word_select(n, width).any() for n in range(len(self.tasks)))
                 | placed.actions.as_value().any().replicate(len(self.tasks)),
                 same_place=[a & b for a, b in zip(placed.same_set, same_offset, strict=True)],
-                fill=placement.skewed(config, placed.fill, placed.skew),
+                fill=placement.skewed(m, "fill", config, placed.fill, placed.skew),
             )
             self._describe(m, routed)
             self._hand_over(m, leaving, routed, self._settle(m, pipe, placed, routed))
