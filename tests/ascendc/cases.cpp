@@ -324,6 +324,20 @@ CASE(pointers)
     CHECK(h[1] == 1.5f);
 }
 
+CASE(a_store_long_after_its_load)
+{
+    Array<int32_t> x(1), y(64);
+    EACH(i, 64) y[i] = i;
+    x[0] = 7;
+    launch([p = x.data, q = y.data] {
+#define FOUR(n) q[n] + q[n + 1] + q[n + 2] + q[n + 3]
+#define SIXTEEN(n) FOUR(n) + FOUR(n + 4) + FOUR(n + 8) + FOUR(n + 12)
+        int32_t* total = p;
+        *total = *total + SIXTEEN(0) + SIXTEEN(16) + SIXTEEN(32) + SIXTEEN(48);
+    });
+    CHECK(x[0] == 7 + 63 * 32);
+}
+
 // test_cases.py counts its scalar loads.
 CASE(follow_links)
 {
@@ -371,7 +385,7 @@ int main(int, char** arguments)
     RUN(compares_with_a_count) RUN(compares_with_repeats) RUN(select_by_mask) RUN(select_by_bits)
     RUN(arithmetic) RUN(casts_and_results_in_place) RUN(sixteen_bit_scalars_round_as_the_lane_does)
     RUN(copies_with_gaps) RUN(copies_with_padding) RUN(atomic_copies) RUN(single_elements)
-    RUN(pointers) RUN(follow_links) RUN(the_runtimes_launch)
+    RUN(pointers) RUN(a_store_long_after_its_load) RUN(follow_links) RUN(the_runtimes_launch)
     make_error(atoi(arguments[1]));
     return 3;
 }

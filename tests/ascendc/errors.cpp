@@ -116,6 +116,8 @@ void make_error(int line)
     ProgramError("only in a kernel", array.global().GetValue(0))
     ProgramError("freed twice", GmFree(array.data + 1))
     Unsupported("blockDim is 0", ICPU_RUN_KF(rand, 0))
+    OutOfBounds("argument 2 is not in GM", ICPU_RUN_KF([](auto...) {}, 1, array.data, &line, nullptr))
+    Unsupported("did not compile", ICPU_RUN_KF(snprintf, 1, (char*)array.data, 9, "%d", line))
     Unsupported("the limit is", GmAlloc(size_t(1) << 40))
     launch([&] {
         const auto bits = local<uint8_t>(32);

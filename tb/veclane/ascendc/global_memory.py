@@ -24,7 +24,7 @@ class GlobalMemory:
         """For a command that touches ``reach``, in bytes from the tensor's first element."""
         if not tensor.pointer:
             raise ProgramError(f"{name} has no buffer: call SetGlobalBuffer with an allocation")
-        start = self._owner(name, tensor.pointer)
+        start = self.owner(name, tensor.pointer)
         allocation, size = self.allocations[start], tensor.dtype.itemsize
         first, last = tensor.offset + reach.start, tensor.offset + reach.stop - 1
         if tensor.size and (first < 0 or last >= tensor.size):
@@ -46,7 +46,7 @@ class GlobalMemory:
             allocation_end=allocation.allocation.stop,
         )
 
-    def _owner(self, name: str, pointer: int) -> int:
+    def owner(self, name: str, pointer: int) -> int:
         """The allocation that a pointer is in, or has strayed from."""
         if following := bisect_right(self._starts, pointer + GAP_BYTES // 2):
             start = self._starts[following - 1]

@@ -87,19 +87,25 @@ class _Host:
         if not 1 <= blocks <= MAX_BLOCKS:
             raise Unsupported(f"blockDim is {blocks}, but it must be from 1 to {MAX_BLOCKS}")
         stream = CommandStream(self._device, self._origin.op)
+        contents = {at: bytearray(self._channel.read(at, size)) for at, size in self._sizes.items()}
         allocations = {
-            address: stream.gm(np.frombuffer(self._channel.read(address, size), np.uint8))
-            for address, size in self._sizes.items()
+            address: stream.gm(np.frombuffer(data, np.uint8)) for address, data in contents.items()
         }
         core = Core(stream, GlobalMemory(allocations), self._origin)
-        self._running = core, Pointers(core, self._channel, range(window, window + window_bytes))
+        ub = range(window, window + window_bytes)
+        self._running = core, Pointers(core, self._channel, ub, contents)
+
+    def require_in_gm(self, number: int, pointer: int) -> None:
+        if pointer:
+            self._kernel()[0].gm.owner(f"argument {number}", pointer)
 
     def end_block(self) -> None:
         self._kernel()[0].registers = Registers()
 
     def end_launch(self) -> None:
         """The program's memory gets what the device left in GM."""
-        (core, _), self._running = self._kernel(), None
+        (core, pointers), self._running = self._kernel(), None
+        pointers.require_no_unseen_store()
         result = core.stream.run()
         for address, tensor in core.gm.allocations.items():
             self._channel.write(address, result[tensor].tobytes())

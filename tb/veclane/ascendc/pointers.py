@@ -9,7 +9,7 @@ from math import gcd
 
 from veclane.isa.program import Origin
 from veclane.isa.types import DType
-from veclane.launch import OutOfBounds
+from veclane.launch import OutOfBounds, Unsupported
 
 from . import scalars
 from .arguments import Global, Local, Scalar
@@ -21,10 +21,15 @@ _WORD_BYTES = 8
 
 
 class Pointers:
-    """``window`` is the range of the program's addresses that stands for UB."""
+    """``window`` is the range of the program's addresses that stands for UB.
 
-    def __init__(self, core: Core, channel: Channel, window: range) -> None:
-        self._core, self._channel, self._window = core, channel, window
+    ``contents`` has the program's copy of each allocation, by its address, and is kept up to date.
+    """
+
+    def __init__(
+        self, core: Core, channel: Channel, window: range, contents: dict[int, bytearray]
+    ) -> None:
+        self._core, self._channel, self._window, self._contents = core, channel, window, contents
         self._origins: dict[tuple[int, int], Origin] = {}
 
     def access(self, address: int, size: int, is_store: int) -> None:
@@ -33,6 +38,7 @@ class Pointers:
         for word in self._words(address, size):
             data += read(self._core, word, 0).to_bytes(word.dtype.itemsize, "little")
         self._channel.write(address, bytes(data))
+        self._note(address, data)
 
     def stored(self, address: int, size: int) -> None:
         """This follows the `access`, some way further into the program."""
@@ -42,6 +48,21 @@ class Pointers:
             bits = int.from_bytes(data[done : done + word.dtype.itemsize], "little")
             scalars.store(self._core, word, 0, Scalar(word.dtype, bits))
             done += word.dtype.itemsize
+        self._note(address, data)
+
+    def require_no_unseen_store(self) -> None:
+        """The end of the launch would undo it."""
+        for address, known in self._contents.items():
+            if self._channel.read(address, len(known)) != known:
+                raise Unsupported(
+                    "the kernel wrote to GM from code that veclane did not compile, such as "
+                    "strcpy: use DataCopy, SetValue, a pointer, memcpy or memset"
+                )
+
+    def _note(self, address: int, data: bytes | bytearray) -> None:
+        if address not in self._window:
+            start = self._core.gm.owner("the pointer", address)
+            self._contents[start][address - start : address - start + len(data)] = data
 
     def _words(self, address: int, size: int) -> Iterator[Local | Global]:
         """The fewest aligned words that make up an access."""

@@ -91,14 +91,15 @@ uint64_t exchange(const char* handler, const char* name, std::initializer_list<A
 }
 
 // The compiler reports an access before it happens, perhaps before the call that gives the value,
-// and leaves out the store of a `+=`. So stores are found by watching the latest accesses' bytes.
+// and leaves out a store to what the same run of code has loaded, however long that run is. So
+// stores are found by watching the latest accesses' bytes. pointers.py refuses any that is missed.
 struct Watch {
     char* address;
     size_t size;
     char* before;
     bool is_due;  // A store that counts even if it changes nothing.
 };
-constexpr int WATCHES = 32;
+constexpr int WATCHES = 4096;
 Watch watches[WATCHES];
 int newest_watch = 0;
 

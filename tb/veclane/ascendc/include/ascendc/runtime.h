@@ -89,12 +89,23 @@ void end_launch();
 extern int64_t block_index, block_count;
 inline uint64_t tiling_key = 0;
 
+// A kernel could work on the host's memory through a pointer, and the lane would never know.
+template <typename T>
+void require_in_gm(const char* kernel, int64_t number, T argument)
+{
+    if constexpr (std::is_convertible_v<T, void*>) {
+        call("host.require_in_gm", kernel, {number, int64_t(static_cast<void*>(argument))});
+    }
+}
+
 // A function that runs `kernel` once for each block. The rest of a <<<...>>> is ignored.
 template <typename Kernel, typename... Rest>
 auto launcher(const char* name, Kernel kernel, int64_t blocks, Rest...)
 {
     return [=](auto... arguments) {
         begin_launch(name, blocks);
+        int64_t number = 0;
+        (require_in_gm(name, ++number, arguments), ...);
         for (; block_index < blocks; end_block()) {
             kernel(arguments...);
         }
