@@ -52,6 +52,18 @@ moved, table = on_host.{device}(), torch.rand(5, 12, device=torch.device("{devic
 rows[(3,)](table[:1].expand(19, 12), ids, moved.{device}(), 19, 12, False)
 assert torch.equal(moved.cpu(), table[ids]) and not on_host.any()
 
+# A script that checks for its device finds it, and does not fall back to PyTorch.
+device = moved.device
+assert (device.type, str(device), moved.is_cpu) == ("{device}", "{device}:0", False)
+assert isinstance(device, torch.device) and device == torch.device("{device}") != on_host.device
+assert on_host.to(device).device == torch.ones(1, device=str(device)).device == layer.weight.device
+assert torch.nn.Linear(1, 1).to(device).weight.is_cuda and moved.cpu().device.type == "cpu"
+torch.Generator(device)
+with device:
+    assert torch.ones(1).device == device
+torch.set_default_device("{device}")
+assert torch.arange(3).is_cuda and not (on_host + 1).is_cuda
+
 import torch._dynamo
 """
 
