@@ -146,6 +146,42 @@ def test_casts():
     assert bits.tobytes() == a.tobytes()
 
 
+def test_not_of_integers_inverts_their_bits():
+    @triton.jit
+    def negated(x, _):
+        return not x
+
+    a = np.int16([0, 1, -7])
+    assert on_lane(negated, a, a).tolist() == [-1, -2, 6]
+    assert on_lane(negated, a != 0, a).tolist() == [True, False, False]
+
+
+def test_floor_and_ceil_keep_the_sign_of_zero_and_the_digits_of_a_double():
+    a = np.float32([-0.5, -0.0, 0.5, 0])
+    assert on_lane(lambda x, _: tl.ceil(x), a, a).tobytes() == np.ceil(a).tobytes()
+    assert on_lane(lambda x, _: tl.floor(x), a, a).tobytes() == np.floor(a).tobytes()
+    a = np.float64([2**40 + 0.5])
+    assert on_lane(lambda x, _: tl.floor(x.item()), a, a).tolist() == [2**40]
+
+
+def test_the_extremes_of_narrow_unsigned_integers_are_signed():
+    a = np.uint8([3, 9])
+    assert on_lane(lambda x, _: tl.min(x) - tl.max(x), a, a, np.int64).tolist() == [-6, -6]
+
+
+@pytest.mark.parametrize("dtype", [np.int8, np.int64])
+def test_a_histogram_leaves_out_what_is_masked_or_has_no_bin(dtype):
+    a = np.array([2, 0, 2, -1, 6, 5], dtype)
+    assert on_lane(lambda x, _: tl.histogram(x, 6), a, a).tolist() == [1, 0, 2, 0, 0, 1]
+    assert on_lane(lambda x, y: x.histogram(6, y > 0), a, a).tolist() == [0, 0, 2, 0, 0, 1]
+
+
+def test_a_gather_does_not_reach_the_next_row():
+    a = np.int32([0, 2, 1, 0])
+    with pytest.raises(triton.OutOfBounds, match="index 2 on axis 1"):
+        on_lane(lambda x, _: x.reshape(2, 2).gather(x.reshape(2, 2), 1).ravel(), a, a)
+
+
 def test_an_integer_wraps_before_it_widens():
     a = np.int32([2**31 - 1, -5, 2**30, 0])
     actual = on_lane(lambda x, _: (x * 2 + 2).to(tl.int64) * 3, a, a, np.int64)
@@ -165,6 +201,24 @@ def test_scalars_truncate_and_wrap():
 
     kernel[(1,)](out := np.zeros(8, np.int64), -7)
     assert out.tolist() == [-3, -1, -3, -(2**31), -4, 5, -7, -14]
+
+
+def test_only_a_constexpr_divides_as_python_does():
+    @triton.jit
+    def returned():
+        return -7
+
+    @triton.jit
+    def kernel(out, yes):
+        annotated: tl.int32 = -7
+        constant: tl.constexpr = -7 if True else 0
+        tl.store(out, returned() // 2)
+        tl.store(out + 1, (-7 if yes else 0) // 2)
+        tl.store(out + 2, annotated // 2)
+        tl.store(out + 3, constant // 2)
+
+    kernel[(1,)](out := np.zeros(4, np.int32), True)
+    assert out.tolist() == [-3, -3, -3, -4]
 
 
 @triton.jit

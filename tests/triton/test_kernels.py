@@ -1,6 +1,7 @@
 """Kernels as programs: control flow, arguments, tuning, and what is refused."""
 
 import inspect
+from collections import namedtuple
 
 import numpy as np
 import pytest
@@ -55,6 +56,15 @@ def test_programs_run_in_the_order_of_the_grid():
 
     kernel[lambda meta: meta["sizes"]](log := np.zeros(9, np.int32), (2, 2, 2))
     assert (log[1:] - 4).tolist() == [0, 1, 10, 11, 100, 101, 110, 111]
+
+
+def test_a_named_tuple_keeps_its_names():
+    @triton.jit
+    def kernel(cell):
+        tl.store(cell.place, cell.value)
+
+    kernel[(1,)](namedtuple("Cell", "place value")(out := np.zeros(1, np.int32), 5))
+    assert out.tolist() == [5]
 
 
 def test_autotune_picks_a_configuration_that_fits_and_runs_it_once(lane):

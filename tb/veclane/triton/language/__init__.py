@@ -99,7 +99,7 @@ from .operators import (
     sub,
     where,
 )
-from .reductions import argmax, argmin, gather, max, min, reduce, reduce_or, sum, xor_sum
+from .reductions import argmax, argmin, gather, histogram, max, min, reduce, reduce_or, sum, xor_sum
 
 
 class const:

@@ -15,7 +15,6 @@ _REASONS = {
     "the lane's atomics are add, min and max": (
         "atomic_and atomic_or atomic_xor atomic_xchg atomic_cas"
     ),
-    "count with tl.atomic_add instead": "histogram",
     "the lane's multiplier gives only the low half of a product": (
         "umulhi rand rand4x randint randint4x randn randn4x philox"
     ),

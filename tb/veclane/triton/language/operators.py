@@ -142,7 +142,8 @@ def logical_or(x: Any, y: Any) -> tensor:
 
 @named("not")
 def logical_not(x: tensor) -> tensor:
-    return _invert(converted(x, DType.BOOL))
+    """Of a block of integers it is ``~``, as on Ascend. Triton for GPUs refuses that."""
+    return _invert(x if x.shape and x.value.dtype.is_integer else converted(x, DType.BOOL))
 
 
 def _bitwise(operation: Operation) -> Callable[[Any, Any], tensor]:
@@ -269,6 +270,7 @@ def abs(x: Any) -> tensor:
 
 @member
 def cdiv(x: Any, div: Any) -> Any:
+    """Triton's own formula, which is the ceiling only if neither side is negative."""
     return (x + (div - 1)) // div
 
 
@@ -277,9 +279,11 @@ def _rounded(x: Any, away: CmpMode, step: int) -> tensor:
     x = to_tensor(x)
     if not (lane := x.value.dtype).is_float:
         raise TypeError(f"{current().origin.op} takes floats, not {x.dtype}")
-    whole = converted(converted(x, DType.INT32), lane)
+    integer, large = (DType.INT64, 2.0**52) if lane is DType.FLOAT64 else (DType.INT32, 2.0**23)
+    whole = converted(converted(x, integer), lane)
     whole = where(_compare(away, whole, x), add(whole, step), whole)
-    return where(_compare(CmpMode.LT, abs(x), 2.0**23), whole, x)
+    whole = where(_compare(CmpMode.EQ, whole, 0), mul(x, 0), whole)  # A zero keeps the sign.
+    return where(_compare(CmpMode.LT, abs(x), large), whole, x)
 
 
 @member

@@ -1,4 +1,4 @@
-"""Reductions along an axis, and ``tl.gather``."""
+"""Reductions along an axis, ``tl.histogram`` and ``tl.gather``."""
 
 import operator
 from math import prod
@@ -7,25 +7,26 @@ from typing import Any
 from veclane.isa.arithmetic import Reduce
 from veclane.isa.command import CmpMode
 from veclane.isa.types import DType, Family
+from veclane.launch import OutOfBounds
 
 from ..lowering import arithmetic, pointers
 from ..lowering.layout import Layout, Shape, dense_strides
 from ..lowering.reductions import identity, reduce_axis, spilled
 from ..lowering.trace import current
-from .blocks import arange, ravel, reshape
+from .blocks import arange, ravel, reshape, zeros_like
 from .core import axis_of, builtin, converted, lane_type, member, strided, tensor, to_tensor
-from .memory import as_pointer, load
+from .memory import WITHOUT_RESULT, as_pointer, atomic_add, load
 from .operators import add, mul, where
 
 
-def _widened(block: tensor) -> tensor:
-    """Triton reduces in at least 32 bits."""
+def _widened(block: tensor, unsigned: DType = DType.INT32) -> tensor:
+    """Triton reduces in at least 32 bits. Only a sum keeps a narrow type unsigned."""
     lane = block.value.dtype
     if lane.itemsize >= 4:
         return block
     if lane.is_float:
         return converted(block, DType.FLOAT32)
-    return converted(block, DType.UINT32 if lane.family is Family.UNSIGNED else DType.INT32)
+    return converted(block, unsigned if lane.family is Family.UNSIGNED else DType.INT32)
 
 
 def _around(shape: Shape, axis: Any, keep_dims: bool) -> tuple[int, int, int, Shape]:
@@ -46,7 +47,7 @@ def _reduced(reduce: Reduce, block: tensor, axis: Any, keep_dims: bool) -> tenso
 def sum(input: Any, axis: Any = None, keep_dims: bool = False, dtype: Any = None) -> tensor:
     """A 16-bit float is summed in float32, and rounded once."""
     block = to_tensor(input) if dtype is None else converted(input, lane_type(dtype))
-    total = _reduced(Reduce.ADD, _widened(block), axis, keep_dims)
+    total = _reduced(Reduce.ADD, _widened(block, DType.UINT32), axis, keep_dims)
     keeps_type = dtype is not None or block.value.dtype.is_float
     return converted(total, block.value.dtype) if keeps_type else total
 
@@ -130,6 +131,19 @@ def reduce_or(input: tensor, axis: Any, keep_dims: bool = False) -> tensor:
 
 
 @member
+def histogram(input: tensor, num_bins: Any, mask: Any = None) -> tensor:
+    """A value that has no bin is not counted."""
+    if len(input.shape) != 1 or not input.value.dtype.is_integer:
+        raise TypeError(f"tl.histogram takes a row of integers, not a {input}")
+    values: Any = _widened(input)
+    bins = arange(0, num_bins)
+    counted = (values >= 0) & (values < num_bins) & (True if mask is None else mask)
+    counts = tensor(spilled(zeros_like(bins).value, "the histogram"), ())
+    WITHOUT_RESULT[atomic_add](add(counts, values), 1, counted)
+    return load(add(counts, bins))
+
+
+@member
 def gather(src: tensor, index: tensor, axis: Any) -> tensor:
     axis = axis_of(axis, len(src.shape))
     if not index.value.dtype.is_integer or index.shape != (
@@ -138,9 +152,12 @@ def gather(src: tensor, index: tensor, axis: Any) -> tensor:
         *src.shape[axis + 1 :],
     ):
         raise ValueError(f"a {index} is no index for axis {axis} of a {src}")
+    for position in pointers.peek_integers(arithmetic.as_linear(index.value)).tolist():
+        if not 0 <= position < src.shape[axis]:
+            cause = f"tl.gather is out of bounds: index {position} on axis {axis} of a {src}"
+            raise OutOfBounds.at(current().origin, cause)
     strides = list(dense_strides(src.shape))
     step, strides[axis] = strides[axis], 0
     others = arithmetic.linear(DType.INT32, Layout.of(index.shape, strides))
-    wide = index if index.value.dtype.itemsize >= 4 else converted(index, DType.INT32)
-    places = add(tensor(spilled(src.value, "the source block"), ()), mul(wide, step))
+    places = add(tensor(spilled(src.value, "the source block"), ()), mul(_widened(index), step))
     return load(tensor(pointers.advance(as_pointer(places), others), index.shape))

@@ -76,8 +76,9 @@ class Tensors:
 
     def write_back(self, result: Result, names: Collection[str]) -> None:
         """Give those arrays what the run left in GM."""
-        for host, place in map(self._places.__getitem__, names):
-            host.bytes[:] = result[place]
+        for name, (host, place) in self._places.items():
+            if name in names:
+                host.bytes[:] = result[place]
 
     def _allocate(self, stream: CommandStream, group: list[_Host]) -> None:
         start = min(host.start for host in group)

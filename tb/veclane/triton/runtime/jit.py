@@ -185,7 +185,8 @@ def _leaves(given: dict[str, Any]) -> Iterator[tuple[str, Any]]:
 
 def _argument(param: KernelParam, name: str, given: Any, tensors: Tensors) -> Any:
     if isinstance(given, tuple):
-        return tuple(_argument(param, f"{name}[{n}]", x, tensors) for n, x in enumerate(given))
+        items = (_argument(param, f"{name}[{n}]", x, tensors) for n, x in enumerate(given))
+        return getattr(given, "_make", tuple)(items)  # A named tuple keeps its names.
     if is_array(given):
         return tensor(start_of(tensors.arguments[name]), ())
     if isinstance(given, np.generic):

@@ -1,7 +1,7 @@
 """Making a kernel's Python mean what it means in Triton.
 
-Python cannot overload ``and``, ``or``, ``not``, ``assert`` or assignment, so those become calls in
-the syntax tree. Lines keep their numbers.
+Python cannot overload ``and``, ``or``, ``not``, ``assert``, assignment or ``return``, so those
+become calls in the syntax tree. Lines keep their numbers.
 """
 
 import ast
@@ -33,10 +33,16 @@ def _not(value: Any) -> Any:
 
 
 def _assigned(value: Any) -> Any:
-    """A variable that is not marked ``tl.constexpr`` is a tensor."""
+    """A variable that is not marked ``tl.constexpr`` is a tensor, and so is what is returned."""
     if type(value) is tuple:
         return tuple(map(_assigned, value))
     return to_tensor(value) if isinstance(value, Number) else value
+
+
+def _chosen(test: Any, if_true: Callable[[], Any], if_false: Callable[[], Any]) -> Any:
+    """What a tensor chooses is a tensor."""
+    value = if_true() if test else if_false()
+    return _assigned(value) if isinstance(test, tensor) else value
 
 
 def _without_result(function: Any) -> Any:
@@ -62,6 +68,7 @@ _HELPERS: dict[str, Any] = {
     "_triton_not": _not,
     "_triton_assert": control.device_assert,
     "_triton_assigned": _assigned,
+    "_triton_chosen": _chosen,
     "_triton_without_result": _without_result,
 }
 _BUILTINS: dict[str, Any] = {
@@ -78,11 +85,18 @@ def _call(helper: str, at: ast.AST, *arguments: ast.expr) -> ast.Call:
     return ast.copy_location(call, at)
 
 
+def _deferred(value: ast.expr) -> ast.expr:
+    return ast.Lambda(ast.arguments([], [], None, [], [], None, []), value)
+
+
 class _Rewriter(ast.NodeTransformer):
     def visit_BoolOp(self, node: ast.BoolOp) -> ast.expr:
-        nothing = ast.arguments([], [], None, [], [], None, [])
-        operands = (ast.Lambda(nothing, self.visit(value)) for value in node.values)
-        return _call(type(node.op).__name__, node, *operands)
+        self.generic_visit(node)
+        return _call(type(node.op).__name__, node, *map(_deferred, node.values))
+
+    def visit_IfExp(self, node: ast.IfExp) -> ast.expr:
+        self.generic_visit(node)
+        return _call("chosen", node, node.test, _deferred(node.body), _deferred(node.orelse))
 
     def visit_UnaryOp(self, node: ast.UnaryOp) -> ast.expr:
         self.generic_visit(node)
@@ -93,10 +107,16 @@ class _Rewriter(ast.NodeTransformer):
         call = _call("assert", node, *filter(None, (node.test, node.msg)))
         return ast.copy_location(ast.Expr(call), node)
 
-    def visit_Assign(self, node: ast.Assign) -> ast.stmt:
+    def visit_Assign(self, node: ast.Assign | ast.AnnAssign | ast.Return) -> ast.stmt:
         self.generic_visit(node)
-        node.value = _call("assigned", node, node.value)
+        is_constexpr = isinstance(node, ast.AnnAssign) and "constexpr" in ast.unparse(
+            node.annotation
+        )
+        if node.value and not is_constexpr:
+            node.value = _call("assigned", node, node.value)
         return node
+
+    visit_AnnAssign = visit_Return = visit_Assign
 
     def visit_Expr(self, node: ast.Expr) -> ast.stmt:
         self.generic_visit(node)
