@@ -78,8 +78,8 @@ def _firmware(system: System, folder: Path) -> list[int]:
 def _simulator(files: list[Path]) -> Path:
     """It is kept in veclane's cache, so a change to the firmware or a kernel needs no new one."""
     verilator = tools.find("verilator")
-    # LiteX puts the time of day in two comments.
-    dated = re.compile(rb"^//.*\d\d:\d\d:\d\d.*", re.MULTILINE)
+    # LiteX puts the time of day and a Git commit in comments.
+    dated = re.compile(rb"^//.*(\d\d:\d\d:\d\d|LiteX sha1).*", re.MULTILINE)
     sources = {file.name: dated.sub(b"", file.read_bytes()) for file in files}
 
     def compile_in(folder: Path) -> None:
