@@ -10,11 +10,11 @@ from veclane.isa.arithmetic import Reduce
 from veclane.isa.command import Axis, Head, MemoryBody
 from veclane.isa.ops import Opcode, Source
 from veclane.isa.types import BLOCK_BYTES, DType
-from veclane.launch import Unsupported
+from veclane.launch import Unsupported, whole_blocks
 
 from . import operands
 from .arguments import Global, Local, Padding, Rows, Scalar, type_name
-from .core import Core, whole_blocks
+from .core import Core
 from .operands import Operand, immediate
 
 _ZERO = immediate(0)

@@ -8,7 +8,7 @@ from veclane.isa.command import Axis, Command, Head, MemoryBody, VectorBody
 from veclane.isa.ops import Opcode, Source
 from veclane.isa.program import Origin
 from veclane.isa.types import BLOCK_BYTES, MASK_BITS, DType
-from veclane.launch import CommandStream, Unsupported
+from veclane.launch import CommandStream, Unsupported, whole_blocks
 from veclane.sim.source import full_place
 
 from .global_memory import GlobalMemory
@@ -121,10 +121,6 @@ class Core:
             self.select_bits(block, dtype, bits, value, block)
         else:
             self.fill(block, dtype, value)
-
-
-def whole_blocks(size: int) -> int:
-    return size + -size % BLOCK_BYTES
 
 
 def unsigned(itemsize: int) -> DType:

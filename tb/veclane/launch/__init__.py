@@ -6,7 +6,7 @@ a `Device` runs that stream on the RTL and keeps a `Launch` as its record.
 
 from .device import Device, Launch
 from .errors import OutOfBounds, ProgramError, Unsupported
-from .stream import MAX_COMMANDS, SCALAR_BYTES, CommandStream
+from .stream import MAX_COMMANDS, SCALAR_BYTES, CommandStream, whole_blocks
 
 __all__ = [
     "MAX_COMMANDS",
@@ -17,4 +17,5 @@ __all__ = [
     "OutOfBounds",
     "ProgramError",
     "Unsupported",
+    "whole_blocks",
 ]

@@ -143,6 +143,11 @@ class CommandStream:
                 )
 
 
+def whole_blocks(size: int) -> int:
+    """The bytes of UB that a buffer of ``size`` bytes takes."""
+    return size + -size % BLOCK_BYTES
+
+
 def _element_at(address: int, dtype: DType) -> MemoryBody:
     end = address + dtype.itemsize
     return MemoryBody(pointer=address, allocation_start=address, allocation_end=end)

@@ -19,12 +19,12 @@ from veclane.isa.ops import Opcode, Slot, Source
 from veclane.isa.program import Origin
 from veclane.isa.sparse import PAGE_BYTES
 from veclane.isa.types import MAX_RANK, DType
-from veclane.launch import MAX_COMMANDS, CommandStream, Unsupported
+from veclane.launch import MAX_COMMANDS, CommandStream, Unsupported, whole_blocks
 from veclane.model.machine import GOLDEN
 from veclane.model.state import State
 
 from ..schedule.allocate import out_of_ub
-from ..schedule.steps import Buffer, Program, ScalarLoad, Step, whole_blocks
+from ..schedule.steps import Buffer, Program, ScalarLoad, Step
 from .values import Constant, View
 
 #: The model's UB holds one command's operands. They may be masked down to fit the lane's.

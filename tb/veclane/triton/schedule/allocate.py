@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from veclane.isa.footprint import element_count
 from veclane.isa.ops import Role, Slot, Source, Unit
 from veclane.isa.program import Origin
-from veclane.launch import Unsupported
+from veclane.launch import Unsupported, whole_blocks
 
-from .steps import Buffer, Program, ScalarLoad, Step, buffer_sizes, whole_blocks
+from .steps import Buffer, Program, ScalarLoad, Step, buffer_sizes
 
 #: When space is short, a buffer below this fraction of UB goes to the top, out of the way.
 _SMALL = 32

@@ -10,7 +10,6 @@ from veclane.isa.command import Axis, Command, Head, MemoryBody
 from veclane.isa.footprint import Access, accesses
 from veclane.isa.ops import Slot
 from veclane.isa.program import Origin
-from veclane.isa.types import BLOCK_BYTES
 
 
 class Buffer:
@@ -60,10 +59,6 @@ def buffer_sizes(program: Program) -> dict[Buffer, int]:
         for step in program
         if isinstance(step, Step) and Slot.DST in step.buffers
     }
-
-
-def whole_blocks(size: int) -> int:
-    return -(-size // BLOCK_BYTES) * BLOCK_BYTES
 
 
 def moved(head: Head, offsets: Mapping[Slot, int]) -> Head:
