@@ -10,6 +10,7 @@ from typer.testing import CliRunner
 from veclane.cli.app import app
 from veclane.hdl import generate
 from veclane.hdl.hierarchy import Verilog
+from veclane.synth import sta
 from veclane.toolchain import process, tools
 
 OSU = Path(__file__).parents[2] / "build/osu018/usr/share/qflow/tech/osu018/osu018_stdcells.lib"
@@ -120,3 +121,21 @@ def test_the_area_in_a_real_library_is_yosyss_own(synth):
     script = "read_liberty -lib osu.lib; read_verilog out/netlist.v; stat -liberty osu.lib"
     log = process.call([yosys.path, "-p", script], failure="no area", env=yosys.environment())
     assert found["logic_area"] == float(re.search(r"Chip area.*: ([\d.]+)", log)[1]) > 0
+
+
+@pytest.mark.debian
+def test_a_busy_flip_flop_is_buffered_and_the_two_timers_agree(synth, monkeypatch):
+    source = """module veclane(input clk, s, input [499:0] a, output reg [499:0] y);
+        reg enable;
+        always @(posedge clk) {enable, y} <= {s, enable ? a : y};
+    endmodule"""
+    monkeypatch.setattr(generate, "verilog", lambda _: Verilog(generate.ram() + source, {}))
+    by_opensta = json.loads(synth(OSU, "--json").stdout)
+    monkeypatch.setattr(sta, "find_timer", lambda: sta.ABC)
+    by_abc = json.loads(synth(OSU, "--json").stdout)
+    assert (by_opensta["timer"], by_abc["timer"]) == ("OpenSTA", "ABC")
+    assert (
+        by_opensta["critical_path"][0]["signal"] == by_abc["critical_path"][0]["signal"] == "enable"
+    )
+    assert by_opensta["fmax_mhz"] > 700
+    assert by_abc["fmax_mhz"] == pytest.approx(by_opensta["fmax_mhz"], rel=0.2)

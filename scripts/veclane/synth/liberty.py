@@ -18,13 +18,18 @@ LABELS = {"logic_area": "logic area", "cells": "cells", "ram_bits": "RAM bits"}
 #: The bits of an SRAM that fit the area of a flip-flop. A register file has one.
 SRAM_DENSITY = 10
 #: Needs a flip-flop and gates, so it shows in a second whether a library will do.
-_PROBE = f"module {TOP}(input clk, a, b, output reg y); always @(posedge clk) y <= a ^ b; endmodule"
+_PROBE = f"""module {TOP}(input clk, a, b, output reg y, output z);
+    always @(posedge clk) y <= a ^ b;
+    assign z = ~a;
+endmodule"""
 
 #: The script that ``cells.ys`` gives ABC. It balances the logic for depth, and maps it for delay.
 ABC_SCRIPT = "cells.abc"
 _MAP = "&get -n; &st; &sopb; &st; &dch; &nf; &put"
+#: ABC buffers a flip-flop's output only if it is told what drives it. An inverter stands in.
+ABC_DRIVER = "cells.constr"
 #: These need the cells' delays. No net drives more than ten gates.
-_SIZE = "buffer -p -N 10; topo; upsize; dnsize"
+_SIZE = f"read_constr {ABC_DRIVER}; buffer -p -N 10; topo; upsize; dnsize"
 
 
 def install_library(library: Path, work: Path) -> FlipFlop | None:
@@ -43,7 +48,9 @@ def install_library(library: Path, work: Path) -> FlipFlop | None:
                 "It needs a D flip-flop, a buffer, an inverter and two-input gates"
             ) from None
         _measure(probe)  # Each cell must have an area.
-        [cell] = (cell for cell in probe.cells.values() if probe.clock in nets(cell, "input"))
+        inverter = next(c for c in probe.cells.values() if probe.port("z") in nets(c, "output"))
+        (work / ABC_DRIVER).write_text(f"set_driving_cell {inverter['type']}\n", "utf-8")
+        [cell] = (c for c in probe.cells.values() if probe.port("clk") in nets(c, "input"))
         return read_flip_flop(work, cell["type"], _area_of(probe, cell))
 
 

@@ -53,9 +53,9 @@ class Netlist:
         self._sources = self._signals | self._registers
         self._owners = self._find_owners()
 
-    @property
-    def clock(self) -> int:
-        return self._module["ports"]["clk"]["bits"][0]
+    def port(self, name: str) -> int:
+        """The net of a one-bit port."""
+        return self._module["ports"][name]["bits"][0]
 
     def areas(
         self, resources: Iterable[str], area_of: Callable[[Json], Area]

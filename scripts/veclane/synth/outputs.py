@@ -11,12 +11,12 @@ from veclane.toolchain.disk import checked_space
 from . import sta
 from .flow import RTL
 from .gates import NETLIST, SIMULATION
-from .liberty import ABC_SCRIPT
+from .liberty import ABC_DRIVER, ABC_SCRIPT
 
 NAMES = (
     *(RTL, "map.ys", "muxes.v", "enables.v", "cells.ys", "map.log", "pack.log", "route.log"),
     *("design.json", "mapped.json", "netlist.json", "pack.json", "route.json", NETLIST),
-    *(ABC_SCRIPT, *sta.FILES, "time.log", SIMULATION),
+    *(ABC_SCRIPT, ABC_DRIVER, *sta.FILES, "time.log", SIMULATION),
 )
 
 

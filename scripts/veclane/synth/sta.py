@@ -67,7 +67,7 @@ class _Design:
     """A netlist, split into its clocked cells and the logic between them."""
 
     def __init__(self, netlist: Netlist, flip_flop: FlipFlop) -> None:
-        self.cells, self.clock, self.flip_flop = netlist.cells, netlist.clock, flip_flop
+        self.cells, self.clock, self.flip_flop = netlist.cells, netlist.port("clk"), flip_flop
         self.drivers: dict[int, str] = {}
         self.launches: dict[int, float] = {}
         """When each output of a clocked cell is valid."""
