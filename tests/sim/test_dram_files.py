@@ -32,6 +32,12 @@ def test_a_file_may_be_typed_loosely(encoding, tmp_path):
     assert Memory(dram=path).device == replace(DDR4, tFAW=50)
 
 
+def test_no_key_is_lost_after_a_sections_name(tmp_path):
+    text = ini_text(tRTP=None, AL=None) + "[more] tRTP = 9\n[all] [more]\nAL = 2\n"
+    (path := tmp_path / "sections.ini").write_text(text)
+    assert Memory(dram=path).device == replace(DDR4, tRTP=9, AL=2)
+
+
 def test_refi_is_ignored_as_in_dramsim3(tmp_path):
     assert Memory(dram=ini_file(tmp_path, tREFI=None, REFI=6240)).device.tREFI == 7800
 
@@ -62,6 +68,8 @@ def test_refi_is_ignored_as_in_dramsim3(tmp_path):
         ({"tRFC": 12480}, "tREFI refreshes a bank every 12,480 clocks, but tRFC"),
         ({"enable_self_refresh": "true"}, "enable_self_refresh must be false"),
         ({"tWR": "24\ntRTP 12"}, r"line \d+ is not KEY = VALUE: 'tRTP 12'"),
+        ({"tWR": "24\n[system] mine"}, r"line \d+ is not KEY = VALUE: 'mine'"),
+        ({"tWR": f"24\na{' ' * 60000}b"}, r"line \d+ has more than 1,000 characters"),
     ],
 )
 def test_a_bad_key_is_named(edits, message, tmp_path):

@@ -13,11 +13,12 @@ from veclane.io.text import errors_in, read_text
 
 from .device import Device
 
-_MOST_CHARACTERS = 1 << 16
+_MOST_CHARACTERS, _LONGEST_LINE = 1 << 16, 1000
 _FIELDS = {field.name.lower(): field for field in fields(Device)}
 #: Keys of DRAMsim3's own files that it ignores, and that would be taken for misspellings.
 _IGNORED = {"refi", "trtp_l", "trtp_s", "trfc2", "trfc4", "trfcpb", "trrefd", "refresh_period"}
 _COMMENT = re.compile(r"[;#].*|\s\(.*\)\s*$")
+_SECTIONS = re.compile(r"^(\[.*?\]\s*)+")
 
 
 def read_device(path: Path) -> Device:
@@ -30,9 +31,7 @@ def read_device(path: Path) -> Device:
 
 def _assignments(text: str) -> dict[str, str]:
     """By lower-case key. No two sections share a key, so their names do not matter."""
-    # configparser would join an indented line to the last value, and keep the comment in `0;`.
-    lines = [_COMMENT.sub("", line).strip() for line in text.splitlines()]
-    lines = ["" if re.fullmatch(r"\[.*\]", line) else line for line in lines]
+    lines = [_bare(number, line) for number, line in enumerate(text.splitlines(), 1)]
     parser = configparser.ConfigParser(interpolation=None)
     try:
         parser.read_file(["[all]", *lines])
@@ -43,6 +42,17 @@ def _assignments(text: str) -> dict[str, str]:
         number = error.errors[0][0] - 1
         raise ValueError(f"line {number} is not KEY = VALUE: {lines[number - 1]!r:.60}") from None
     return {key: value.strip("\"'") for key, value in parser["all"].items()}
+
+
+def _bare(number: int, line: str) -> str:
+    """Without its comment and its section's name.
+
+    configparser would join an indented line to the last value, keep the comment in ``0;``, drop
+    what follows a section's name, and take minutes over a long line.
+    """
+    if len(line) > _LONGEST_LINE:
+        raise ValueError(f"line {number} has more than {_LONGEST_LINE:,} characters")
+    return _SECTIONS.sub("", _COMMENT.sub("", line).strip())
 
 
 def _require_keys(texts: dict[str, str]) -> None:
