@@ -11,6 +11,8 @@ from veclane.synth import liberty
 from veclane.synth.library import FlipFlop
 from veclane.synth.report import Report, Timing
 
+from ..sim.ini_files import ini_file
+
 SWEEP = """
 liberty = "my cells.lib"
 base = "tiny"
@@ -85,6 +87,25 @@ def test_another_library_runs_again_what_depends_on_it(sweep, clocks):
     assert sweep(SWEEP, "--json").document["jobs"] == 6
     Path("my cells.lib").write_text("library(untimed) {}")
     assert all("has no timing" in row["reason"] for row in sweep(SWEEP, status=1).rows)
+
+
+def test_an_edited_dram_runs_again_as_it_was_at_the_sweeps_start(sweep, clocks, monkeypatch):
+    text, windows = SWEEP.replace("ddr4-3200", "device.ini"), []
+    measure, map_to_cells = runner.measure, liberty.map_to_cells
+
+    def edit_meanwhile(*arguments):
+        ini_file(Path(), tFAW=60)
+        return map_to_cells(*arguments)
+
+    def note_window(case, backend, config, memory):
+        windows.extend([memory.device.tFAW] if memory.dram else [])
+        return measure(case, backend, config, memory)
+
+    monkeypatch.setattr(liberty, "map_to_cells", edit_meanwhile)
+    monkeypatch.setattr(runner, "measure", note_window)
+    ini_file(Path(), tFAW=50)
+    assert [sweep(text, "--json").document["jobs"] for _ in range(3)] == [9, 3, 0]
+    assert windows == [50] * 3 + [60] * 3
 
 
 @pytest.mark.parametrize(

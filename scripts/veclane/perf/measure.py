@@ -49,7 +49,7 @@ def measure(case: Case, backend: str, config: Config, memory: Memory) -> Totals:
     if case.preset:
         config = Config.preset(case.preset)
     if case.latency:
-        memory = replace(memory, latency=case.latency)
+        memory = memory.retimed(latency=case.latency)
     variants = []
     for variant, trials in groupby(case.trials(config), lambda trial: trial.variant):
         runs = ((trial, run_trial(trial, backend, config, memory).counters) for trial in trials)

@@ -135,7 +135,7 @@ class Sweep:
         config, case, memory = self._awaiting_clock[job.key]
         if not (mhz := self._record(self._synthesis(config)).get("fmax_mhz")):
             return None
-        return replace(self._simulation(config, case, replace(memory, clock_mhz=mhz)), key=job.key)
+        return replace(self._simulation(config, case, memory.retimed(clock_mhz=mhz)), key=job.key)
 
     def _synthesis(self, config: Config) -> Job:
         toolchain, route = self._toolchains[self._synthesizer], self.study.synth == "route"

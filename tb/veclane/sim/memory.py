@@ -1,9 +1,10 @@
 """The timing of the memory behind the AXI4 port. ``harness/memory.sv`` and `dram` simulate it."""
 
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from numbers import Integral, Real
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -66,6 +67,12 @@ class Memory:
     @property
     def file(self) -> Path | None:
         return None if self.dram is None or self.dram in DEVICES else Path(self.dram)
+
+    def retimed(self, **changes: Any) -> "Memory":
+        """The same device, with other fields changed. `replace` would read its file again."""
+        other = replace(self, dram=None, **changes)
+        vars(other).update(dram=self.dram, _device=self.device)
+        return other
 
     def describe(self) -> str:
         if self.dram is None:
