@@ -3,6 +3,7 @@
 import json
 import pickle
 import subprocess
+from dataclasses import replace
 from html import unescape
 from pathlib import Path
 
@@ -18,7 +19,8 @@ from veclane.tb.coverage.scores import Ratio, Scores
 from veclane.tb.coverage.waivers import Waiver
 from veclane.toolchain import tools
 
-TINY, DEFAULT = PRESETS["tiny"], PRESETS["default"]
+#: Between them, they have every bin.
+TINY, DEFAULT = PRESETS["tiny"], replace(PRESETS["default"], arithmetic_width=8)
 
 VERILOG = """\
 module veclane (input wire clk, input wire [1:0] way);
@@ -276,13 +278,13 @@ def test_a_file_of_version_1_opens_whole():
     assert "COMPARES / BOOL" in points["op.type"].unsampled
     assert "READER / INDEX_RANGE" in points["fault.recorded"].unsampled
 
-    # The figures are those that 0.1.0 printed. Every waiver still matches its lines.
+    # The figures are those that 0.1.0 printed, but for two lines whose waiver is gone.
     functional, design, caveat = Scores(coverage).summary()
     assert caveat == "it counts 7 runs on an unrecorded design"
     assert caveat in Scores(coverage).shortfalls()
     assert functional.startswith("functional coverage: 32.5% (779 of 2,395) bins; ")
     assert design.endswith(
-        "lines 97.3% (2,008 of 2,063), 95.8% raw; toggles 90.8% (83,924 of 92,400)"
+        "lines 97.2% (2,008 of 2,065), 95.8% raw; toggles 90.8% (83,924 of 92,400)"
     )
 
 

@@ -14,8 +14,8 @@ from veclane.tb.regress import job
 from veclane.tb.regress.runner import run_test
 
 TINY = Config.preset("tiny")
-#: One with a short kernel.
-SEED = 15
+#: One with a short kernel, which goes on the stream.
+SEED = 20
 
 CHECKS = """
 initial $display("checks are on");
