@@ -8,11 +8,13 @@ import pytest
 
 from veclane.isa.faults import Fault
 from veclane.isa.ops import Opcode
-from veclane.isa.program import FaultRecord
-from veclane.isa.registers import PUSH_TIMEOUT, QUEUE_RECORDS, Mode
+from veclane.isa.program import BusError, FaultRecord
+from veclane.isa.registers import MAX_RING_BYTES, PUSH_TIMEOUT, QUEUE_RECORDS, Mode, Status
+from veclane.isa.sparse import SparseMemory
 from veclane.kernel import Kernel
 from veclane.sim import Config, Memory
 from veclane.sim.design import Design
+from veclane.sim.ring import Ring
 from veclane.sim.simulator import simulate
 from veclane.tb.bench.kernels import bus_kernel
 from veclane.tb.regress.host import Host
@@ -76,3 +78,28 @@ def test_a_ring_is_refilled_while_a_dram_has_requests():
     kernel = bus_kernel(TINY, ["load", "store"] * 12)
     test = RandomTest(TINY, kernel, Memory(dram="ddr3-1600"), Host(fetched=True))
     assert not run_test(test, Design.of(TINY, None), "verilator").failure
+
+
+async def fetch_three_times(data, lane):
+    ring, gm, seen = Ring(5 * MAX_RING_BYTES, MAX_RING_BYTES), SparseMemory(), []
+    for register, value in ring.settings().items():
+        await lane.write(register, value)
+    for _ in range(3):
+        ring.put(gm, data)
+        lane.buses.load_gm(gm, BusError())
+        await lane.write("RING_TAIL", ring.tail)
+        for _ in range(100):
+            if await lane.read("STATUS") & Status.BUSY:
+                await lane.buses.advance(10_000, 1000)
+        seen.append([await lane.read(name) for name in ("STATUS", "RING_HEAD", "COUNT_COMMANDS")])
+    return seen
+
+
+@pytest.mark.slow
+def test_the_largest_ring_wraps_and_so_do_its_counts():
+    """A command of 96 bytes is malformed if any bit of a fetch's address is wrong."""
+    test = partial(fetch_three_times, example(Opcode.LOAD, (0,)).encode() * 8192)
+    seen, _ = simulate(
+        test, Design.of(TINY, None), backend="verilator", config=TINY, memory=Memory(latency=1)
+    )
+    assert seen == [[0, 0xC0000, 8192], [0, 0x180000, 16384], [0, 0x40000, 24576]]
