@@ -76,6 +76,16 @@ def test_a_bad_index_stops_the_lane_between_the_updates_before_it_and_after_it()
     assert [caught.value.result[each].tolist() for each in (before, after)] == [[0, 7], [0, 0]]
 
 
+def test_a_bad_index_comes_after_an_earlier_update_through_a_flat_copy():
+    k = Kernel(ub_bytes=1024)
+    a = k.gm(np.zeros((20, 6), np.int32))[:, :5]
+    ops.put_along_axis(k, a, k.gm(np.arange(100)), 7, None)
+    small_take(k, 8)
+    with pytest.raises(IndexError, match="index 8,") as caught:
+        run(k, backend="model")
+    assert (caught.value.result[a] == 7).all()
+
+
 @settings(max_examples=30)
 @given(cases.kernels, cases.generators)
 def test_calls_that_share_tensors_equal_numpy(k, rng):
