@@ -258,23 +258,12 @@ def describe(job):
 
 #: The jobs that may take more than three times their limit, by the start of the description.
 SLOWER = {
-    # A cycle serves one row, or a lane's worth of the 1, 2 or 4 byte parts that divide a row.
-    "take u1 (64, 3)": 3.8,
-    "take u1 (64, 5)": 5.1,
-    "take f2 (64, 3)": 3.6,
-    "compare u1 (21845, 3)": 4.4,
-    "elementwise u1 (21845, 3)": 4.3,
-    "elementwise f4 (5461, 3) view=transposed": 3.2,
-    "cast u1 (4096, 3)": 3.2,
+    # A lane repeats one element a cycle, however narrow.
+    "compare u1 (21845, 3) (21845, 1)": 3.5,
+    "elementwise u1 (21845, 3) (21845, 1)": 3.4,
+    # Each tile reads the sums and writes them back, and the reader also repeats the weights.
     "aggregate f2 (256, 3)": 4,
     "aggregate f4 (256, 3) (4096,) 256 weighted": 4,
-    # A command has one list of rows. Many short lists run as an index for each element.
-    "take_along_axis f2 (128, 20, 33)": 4.4,
-    "take_along_axis u1 (128, 20, 33)": 3.9,
-    "put_along_axis f4 (128, 20, 33)": 3.8,
-    "put_along_axis f2 (128, 20, 33)": 6.4,
-    "put_along_axis u1 (128, 20, 33)": 4.9,
-    # Each tile reads the sums and writes them back, and the reader also repeats the weights.
     "aggregate f2 (256, 32) (1024,) 256 weighted": 3.6,
     "aggregate f4 (256, 32) (1024,) 256 weighted": 3.3,
 }

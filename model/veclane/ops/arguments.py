@@ -1,5 +1,6 @@
 """Checking the operands of a whole-array op, and copying those that cannot be used in place."""
 
+from collections.abc import Iterator
 from math import gcd
 from typing import Any
 
@@ -11,6 +12,7 @@ from veclane.kernel.contents import write_array
 from veclane.kernel.dlpack import unwrapped
 from veclane.kernel.integers import Shape, integer, is_integer, overlap
 from veclane.kernel.recording import Recording
+from veclane.kernel.scalars import scalar_bits
 from veclane.kernel.tensor import GmTensor
 
 from .loop import Buffer, Loop
@@ -32,13 +34,22 @@ def tensor_or_scalar(recording: Recording, name: str, value: Any, dtype: np.dtyp
     return value
 
 
+def repeated_bits(scalar: Any, dtype: np.dtype, size: int) -> int:
+    """The unsigned integer of ``size`` bytes that is ``scalar`` over and over."""
+    bits = scalar_bits("a scalar", scalar, dtype).to_bytes(dtype.itemsize)
+    return int.from_bytes(bits * (size // dtype.itemsize))
+
+
+def constant(recording: Recording, array: np.ndarray) -> GmTensor:
+    tensor = recording.reserve_gm(array.shape, array.dtype)
+    write_array(recording.gm, tensor.address, array)
+    return tensor
+
+
 def index_tensor(recording: Recording, indices: object, name: str = "indices") -> GmTensor:
     """A GM tensor of integers. One integer becomes a tensor of rank 0."""
     if is_integer(unwrapped(indices)):
-        array = np.array(integer(name, indices), np.int64)
-        tensor = recording.reserve_gm((), array.dtype)
-        write_array(recording.gm, tensor.address, array)
-        return tensor
+        return constant(recording, np.array(integer(name, indices), np.int64))
     tensor = operands.gm_tensor(recording, name, indices)
     operands.require_integers(name, tensor)
     return tensor
@@ -95,15 +106,13 @@ def widened(recording: Recording, view: GmTensor) -> GmTensor:
     return Repeated(**vars(broadcast("a column", spread[..., 0], view.shape)), times=times)
 
 
-def copy(recording: Recording, dst: GmTensor, src: GmTensor) -> None:
-    loops = (
-        Loop(source.shape, [Buffer(source.dtype, source, sink)], lambda tile, data: None)
-        for source, sink in arrangements([src, dst])
-    )
-    run_fastest(recording, loops)
+def copies(dst: GmTensor, src: GmTensor) -> Iterator[Loop]:
+    """The ways to copy ``src``."""
+    for source, sink in arrangements([src, dst]):
+        yield Loop(source.shape, [Buffer(source.dtype, source, sink)], lambda tile, data: None)
 
 
 def _copy_of(recording: Recording, tensor: GmTensor) -> GmTensor:
     duplicate = recording.reserve_gm(tensor.shape, tensor.dtype)
-    copy(recording, duplicate, tensor)
+    run_fastest(recording, copies(duplicate, tensor))
     return duplicate

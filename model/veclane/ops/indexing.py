@@ -4,8 +4,8 @@ from veclane.kernel import Kernel, operands
 from veclane.kernel.integers import Integer, flag
 from veclane.kernel.tensor import GmTensor, Scalar
 
-from .arguments import apart_from, assigned, copy, flattened, index_tensor, indexed_axis
-from .pipeline import call
+from .arguments import apart_from, assigned, copies, flattened, index_tensor, indexed_axis
+from .pipeline import call, run_fastest
 from .transfers import read, write
 from .walk import Walk
 
@@ -91,4 +91,4 @@ def put_along_axis(
         walk = Walk.by_elements(a, indices, indexed_axis(a, axis))
         write(recording, walk, assigned(recording, a, values, walk.base.shape), reduce)
         if a.allocation != given.allocation:
-            copy(recording, given, a.reshape(given.shape))
+            run_fastest(recording, copies(given, a.reshape(given.shape)))

@@ -1,6 +1,6 @@
 """A whole-array op as a loop over tiles: what each tile needs, and what is done with it."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
 from math import prod
 
@@ -25,7 +25,7 @@ class Buffer:
     source: GmTensor | None = None
     """What is loaded into it. On an axis where this has length 1, so has the buffer."""
     sink: GmTensor | None = None
-    """Where it is stored."""
+    """Where it is stored. With an axis more than the loop, each element holds a whole row."""
     length: Callable[[Shape], int] | None = None
     """If given, the buffer is flat, and this is its length for a tile's shape."""
     fewest_copies: int = 2
@@ -73,3 +73,7 @@ class Loop:
     """On these axes, a tile has length 1."""
     ends_short: bool = False
     """Whether the last tile should be short. It pays if loads take much longer than ``work``."""
+
+
+#: Steps that run one after another, each as one of several loops that have the same effect.
+Plan = Sequence[Iterable[Loop]]

@@ -1,10 +1,11 @@
 """Running the tiles of a whole-array op through the scratch area."""
 
 import operator
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import replace
 from math import prod
+from typing import TypeVar
 
 from veclane.isa.command import Dialect
 from veclane.kernel import Kernel, dma
@@ -14,15 +15,19 @@ from veclane.kernel.recording import MIN_SCRATCH_BYTES, Recording, Rules
 from veclane.kernel.tensor import GmTensor, UbTensor
 
 from . import schedule
-from .cost import fastest_form, likely_config
-from .loop import Buffer, Loop
+from .cost import LATENCY, fastest_form, likely_config
+from .loop import Buffer, Loop, Plan
 from .tiling import Tiling
 
 #: The scratch area is this fraction of the kernel's ``ub_bytes``.
 SCRATCH_SHARE = 4
 MAX_TILES = 1 << 20
-#: Estimates are rough, so another loop must beat the plain one by this share and these cycles.
+#: Estimates are rough, so another way must beat the plain one by this share and these cycles.
 _MARGIN_SHARE, _MARGIN_CYCLES = 0.03, 64
+#: Between two steps of a plan, a write is answered, and then a read.
+_STEP_CYCLES = 2 * LATENCY
+_WORTH_A_DETOUR = 3 * _STEP_CYCLES
+_Way = TypeVar("_Way")
 
 
 def call(
@@ -43,23 +48,50 @@ def _pipelined(scope: AbstractContextManager[Recording]) -> Iterator[Recording]:
     schedule.reorder(recording, first)
 
 
-def run_fastest(recording: Recording, loops: Iterable[Loop]) -> None:
-    """Record one of several loops that have the same effect. The first is the plain one."""
-    plain = next(loops := iter(loops))
-    if not prod(plain.shape):
+def run_fastest(
+    recording: Recording, loops: Iterable[Loop], detours: Iterable[Plan | None] = ()
+) -> None:
+    """Record the fastest of several ways to the same effect. The first loop is the plain one.
+
+    ``detours`` take several steps, so they are not even made for a job that is too short to gain.
+    """
+    if not (steps := _fitted(recording, [loops])):
         return
-    scratch, config = _scratch(recording), likely_config(recording.ub_bytes)
-    tiling = Tiling.fitted(plain, config, scratch)
-    to_beat = tiling.cycles * (1 - _MARGIN_SHARE) - _MARGIN_CYCLES
-    for loop in loops:
-        if (other := Tiling.fitted(loop, config, scratch)).cycles < to_beat:
-            tiling, to_beat = other, other.cycles
-    if tiling.count > MAX_TILES:
-        raise ValueError(
-            f"{prod(plain.shape)} elements take {tiling.count} tiles through a scratch area of "
-            f"{len(scratch)} bytes, and the limit for one call is {MAX_TILES}"
+    if _cycles(steps) > _WORTH_A_DETOUR:
+        plans = (_fitted(recording, plan) for plan in detours if plan)
+        steps = _fastest(steps, plans, _cycles)
+    for tiling in steps:
+        if tiling.count > MAX_TILES:
+            raise ValueError(
+                f"{prod(tiling.loop.shape)} elements take {tiling.count} tiles through a scratch "
+                f"area of {len(tiling.scratch)} bytes, and the limit for one call is {MAX_TILES}"
+            )
+    for tiling in steps:
+        _run(recording, tiling)
+
+
+def _fitted(recording: Recording, plan: Plan) -> list[Tiling]:
+    """The fastest tiling of each step that is not empty."""
+    config, steps = likely_config(recording.ub_bytes), []
+    for loops in plan:
+        tilings = (
+            Tiling.fitted(loop, config, _scratch(recording)) for loop in loops if prod(loop.shape)
         )
-    _run(recording, tiling)
+        if plain := next(tilings, None):
+            steps.append(_fastest(plain, tilings, lambda tiling: tiling.cycles))
+    return steps
+
+
+def _fastest(plain: _Way, others: Iterable[_Way], cycles: Callable[[_Way], float]) -> _Way:
+    fastest, to_beat = plain, cycles(plain) * (1 - _MARGIN_SHARE) - _MARGIN_CYCLES
+    for other in others:
+        if cycles(other) < to_beat:
+            fastest, to_beat = other, cycles(other)
+    return fastest
+
+
+def _cycles(steps: Sequence[Tiling]) -> float:
+    return sum(tiling.cycles for tiling in steps) + _STEP_CYCLES * (len(steps) - 1)
 
 
 def _run(recording: Recording, tiling: Tiling) -> None:

@@ -1,6 +1,6 @@
 """The ops in which each element of the result depends on one element of each operand."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -8,18 +8,22 @@ from numpy.typing import DTypeLike
 
 from veclane.isa.arithmetic import CAST_TYPES
 from veclane.isa.command import CmpMode
+from veclane.isa.config import Config
 from veclane.kernel import Kernel, operands
 from veclane.kernel.arithmetic import operation_for, require_supported
 from veclane.kernel.compare import comparison_mode
 from veclane.kernel.dlpack import unwrapped
+from veclane.kernel.integers import Shape
 from veclane.kernel.recording import Recording
 from veclane.kernel.tensor import GmTensor, Scalar, UbElement, UbTensor, element_type
 
 from .arguments import tensor_or_scalar, widened
-from .loop import Buffer, Loop, Tile
+from .loop import Buffer, Loop, Plan, Tile
 from .pipeline import call, run_fastest
+from .short_rows import folded, without_gaps
 from .thresholds import MIRRORED, equivalent_bounds
 from .views import arrangements, broadcast, common_shape
+from .walk import Walk
 
 _BOOL = np.dtype(np.bool_)
 #: ``left MODE right``.
@@ -153,13 +157,39 @@ def _map(
     shape = common_shape(**{name: tensor.shape for name, tensor in tensors.items()})
     result = recording.new_gm(shape, dtype)
 
-    def each_tile(tile: Tile, *ub: UbTensor) -> None:
-        work(sources | dict(zip(tensors, ub, strict=False)), *ub[len(tensors) :])
+    def loop(out: GmTensor, *inputs: GmTensor | Walk) -> Loop:
+        walks = {n: each for n, each in enumerate(inputs) if isinstance(each, Walk)}
+        buffers = [
+            *(walk.index_buffer() for walk in walks.values()),
+            *(Buffer(x.base.dtype) if isinstance(x, Walk) else Buffer(x.dtype, x) for x in inputs),
+            Buffer(dtype, sink=out),
+            *temporaries,
+        ]
 
-    def loop(out: GmTensor, *inputs: GmTensor) -> Loop:
-        loaded = (Buffer(view.dtype, view) for view in inputs)
-        return Loop(out.shape, [*loaded, Buffer(dtype, sink=out), *temporaries], each_tile)
+        def each_tile(tile: Tile, *ub: UbTensor) -> None:
+            lists, ub = ub[: len(walks)], ub[len(walks) :]
+            for (n, walk), offsets in zip(walks.items(), lists, strict=True):
+                walk.gather(recording, tile, offsets, 0, ub[n])
+            work(sources | dict(zip(tensors, ub, strict=False)), *ub[len(tensors) :])
+
+        def gather_cycles(config: Config, tile_shape: Shape) -> float:
+            return sum(walk.gather_cycles(config, tile_shape) for walk in walks.values())
+
+        return Loop(out.shape, buffers, each_tile, gather_cycles)
+
+    def loops(views: Sequence[GmTensor]) -> Iterator[Loop]:
+        return (loop(*arranged) for arranged in arrangements(views))
+
+    def detours() -> Iterator[Plan]:
+        packed = [without_gaps(recording, view) for view in views]
+        if steps := [[each[0]] for each in packed if each]:
+            dense = [each[1] if each else view for each, view in zip(packed, views, strict=True)]
+            yield *steps, loops(dense)
+        if parts := folded(recording, views):
+            (out, *inputs), left_over = parts
+            assert isinstance(out, GmTensor), "the result is dense"
+            yield loops(left_over), [loop(out, *inputs)]
 
     views = [result, *(widened(recording, broadcast(*item, shape)) for item in tensors.items())]
-    run_fastest(recording, (loop(*arranged) for arranged in arrangements(views)))
+    run_fastest(recording, loops(views), detours())
     return result

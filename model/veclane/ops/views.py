@@ -83,8 +83,8 @@ def _transposed(tensor: GmTensor, order: Sequence[int]) -> GmTensor:
 
 
 def corner(tensor: GmTensor, shape: Sequence[int]) -> GmTensor:
-    """The first elements on each axis, as far as ``shape`` reaches."""
-    return replace(tensor, shape=tuple(map(min, tensor.shape, shape)))
+    """The first elements on the first axes, as far as ``shape`` reaches."""
+    return replace(tensor, shape=(*map(min, tensor.shape, shape), *tensor.shape[len(shape) :]))
 
 
 def repeated(tensor: GmTensor, axis: int, shape: Shape) -> GmTensor:

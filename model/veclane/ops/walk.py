@@ -70,6 +70,10 @@ class Walk:
         base, spread = broadcast("a", first, shape), broadcast("indices", indices, shape)
         return Walk(indices, base, spread, a.shape[axis], a.strides[axis])
 
+    def table(self, base: GmTensor) -> GmTensor:
+        """All that the positions of ``base`` could name."""
+        return with_axis(base, 0, self.boundary or 1, self.stride)
+
     def index_buffer(self) -> Buffer:
         source = self.indices
         if self.listed is not None:
@@ -99,7 +103,7 @@ class Walk:
         """An estimate for one tile. Tiles that all draw on the whole table keep its lines."""
         cycles, lines = self._cost(config, tile_shape)
         base = corner(self.base, tile_shape)
-        if self._table(base).extent == self._table(self.base).extent:
+        if self.table(base).extent == self.table(self.base).extent:
             in_all = misses(config, self.base.shape, partial(self._lines, config))
             lines = min(lines, in_all * base.size / self.base.size)
         return cycles + lines
@@ -138,11 +142,7 @@ class Walk:
         base, still = corner(self.base, shape), still_axes(self.indices)
         one_slice = corner(base, [n if d in still else 1 for d, n in enumerate(shape)])
         draws = base.size // one_slice.size * bus_words(config, one_slice)
-        return random_misses(config, draws, bus_words(config, self._table(base)))
-
-    def _table(self, base: GmTensor) -> GmTensor:
-        """All that the positions of ``base`` could name."""
-        return with_axis(base, 0, self.boundary or 1, self.stride)
+        return random_misses(config, draws, bus_words(config, self.table(base)))
 
     def _arguments(
         self, recording: Recording, tile: Tile, index: UbTensor
