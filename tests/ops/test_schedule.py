@@ -38,6 +38,16 @@ def test_reads_run_two_calls_ahead_of_stores():
     assert {(origin.op, origin.file) for origin in lower(k).origins} == {("ops.take", __file__)}
 
 
+def test_sums_start_with_their_short_tile_and_go_ahead_of_later_gathers():
+    k = Kernel()
+    table, pairs = k.gm(np.zeros((9, 8), np.float32)), k.gm(np.zeros(2100, np.int32))
+    ops.aggregate(k, k.gm(np.zeros((9, 8), np.float32)), pairs, table, pairs)
+    indexed = [c for c in lower(k).commands if c.head.opcode.is_indexed]
+    assert [c.head.opcode for c in indexed] == [GATHER, Opcode.INDEX_PUT] * (len(indexed) // 2)
+    first, second, *_ = (c.axes[0].size for c in indexed[::2])
+    assert first < second
+
+
 def test_nothing_passes_a_command_of_the_users():
     k = Kernel()
     small_take(k)

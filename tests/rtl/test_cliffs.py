@@ -262,10 +262,7 @@ SLOWER = {
     "compare u1 (21845, 3) (21845, 1)": 3.5,
     "elementwise u1 (21845, 3) (21845, 1)": 3.4,
     # Each tile reads the sums and writes them back, and the reader also repeats the weights.
-    "aggregate f2 (256, 3)": 4,
-    "aggregate f4 (256, 3) (4096,) 256 weighted": 4,
-    "aggregate f2 (256, 32) (1024,) 256 weighted": 3.6,
-    "aggregate f4 (256, 32) (1024,) 256 weighted": 3.3,
+    "aggregate f2 (256, 32) (1024,) 256 weighted": 3.4,
 }
 
 

@@ -68,7 +68,7 @@ class Recording:
         self.tensors: list[GmTensor | UbTensor] = []
         self.commands: list[Command] = []
         self.origins: list[Origin] = []
-        self.steps: dict[int, tuple[int, int]] = {}
+        self.steps: dict[int, tuple[int, float]] = {}
         """By number, the commands that may be reordered, each with its place in the pipeline."""
         self._origin: Origin | None = None
 

@@ -107,10 +107,10 @@ def _loop(
         ub: dict[str, Any] = dict(zip(buffers, tensors, strict=True))
         row, data = ub["row"], ub["data"]
         columns.gather(recording, tile, ub["column"], 0, data)
-        if weights is not None:
-            k.elementwise("mul", ub.get("weight", weights), data, dst=data)
         if drop:
             row = _without_padding(k, row, ub["column"], columns.boundary, ub["bits"], ub["kept"])
+        if weights is not None:
+            k.elementwise("mul", ub.get("weight", weights), data, dst=data)
         rows.scatter(recording, tile, row, data, reduce)
 
     return Loop(
@@ -121,6 +121,7 @@ def _loop(
         scatter=partial(rows.scatter_cycles, reduce=reduce),
         ordered=still_axes(rows.base),
         single=rows.batched,
+        starts_short=True,
     )
 
 

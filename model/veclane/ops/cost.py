@@ -51,7 +51,7 @@ def write_out_cycles(
     One that ``reduces`` takes a line at every miss, and overlaps no other such command.
     """
     if reduces:
-        return min(lines, config.cache_lines) + 2 * LATENCY
+        return min(lines, config.cache_lines) + 3 * LATENCY
     return min(lines, config.cache_lines, max(0, elements - lines))
 
 

@@ -71,6 +71,8 @@ class Loop:
     """Positions that differ only on these axes must be visited in row-major order."""
     single: Collection[int] = ()
     """On these axes, a tile has length 1."""
+    starts_short: bool = False
+    """Whether the first tile should be the short one. It pays if ``scatter`` takes longest."""
     ends_short: bool = False
     """Whether the last tile should be short. It pays if loads take much longer than ``work``."""
 

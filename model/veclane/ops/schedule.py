@@ -22,6 +22,10 @@ def end_tile(recording: Recording, first: int) -> None:
 
     A command comes one stage after those that it depends on. A load comes as late as it can, so
     that it holds its buffer for the shortest time.
+
+    Within a step, the early stages go first. But scatters that reduce do not overlap, so each cycle
+    between two of them is lost. There the late stages go first, each after the loads for its next
+    tile.
     """
     commands = recording.commands[first:]
     is_load = [command.head.opcode is Opcode.LOAD for command in commands]
@@ -30,10 +34,12 @@ def end_tile(recording: Recording, first: int) -> None:
     stages = [0 if load else 1 for load in is_load]
     for earlier, later in edges:
         stages[later] = max(stages[later], stages[earlier] + 1)
+    reduces = any(command.head.reduction for command in commands)
     for number, stage in enumerate(stages):
         if is_load[number]:
             stage = min((stages[b] for a, b in edges if a == number), default=1) - 1
-        recording.steps[first + number] = recording.progress.tiles + stage, stage
+        turn = -(stage + 1.5 * is_load[number]) if reduces else stage
+        recording.steps[first + number] = recording.progress.tiles + stage, turn
     recording.progress.tiles += 1
 
 

@@ -4,12 +4,12 @@ from bisect import bisect_left
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import product
-from math import prod
+from itertools import pairwise, product
+from math import gcd, prod
 
 from veclane.isa.config import Config
 from veclane.isa.types import BLOCK_BYTES, MAX_RANK
-from veclane.kernel.integers import Shape
+from veclane.kernel.integers import Shape, round_up
 from veclane.kernel.tensor import GmTensor
 
 from .cost import LATENCY, fastest_form
@@ -95,13 +95,17 @@ class Tiling:
 
     def __iter__(self) -> Iterator[Tile]:
         """Every tile, in row-major order."""
-        cuts = [
-            [slice(start, min(start + length, size)) for start in range(0, size, length)]
-            for size, length in zip(self.loop.shape, self.shape, strict=True)
-        ]
+        cuts = list(map(self._cut, self.loop.shape, self.shape))
         if self.loop.ends_short and len(cuts) == 1 and len(cuts[0]) > 1:
             cuts = [self._with_short_end(cuts[0])]
         return product(*cuts)
+
+    def _cut(self, size: int, length: int) -> list[slice]:
+        """One axis. A short first tile is rounded up, so that the others start on bus words."""
+        first = length
+        if self.loop.starts_short and size % length:
+            first = round_up(size % length, gcd(length, BLOCK_BYTES))
+        return [slice(*ends) for ends in pairwise([0, *range(first, size, length), size])]
 
     def _with_short_end(self, cuts: list[slice]) -> list[slice]:
         """The last two tiles cut again as two to one, or the last alone if they would not fit.

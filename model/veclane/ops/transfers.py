@@ -107,6 +107,7 @@ def _scatters(
             scatter=partial(walk.scatter_cycles, reduce=reduce),
             ordered=still_axes(walk.base),
             single=walk.batched,
+            starts_short=bool(reduce),
             # Each element needs an index as well as a value.
             ends_short=bool(source) and all(walk.indices.strides) and not reduce,
         )
