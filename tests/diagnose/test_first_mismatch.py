@@ -78,7 +78,7 @@ def diagnose(sound):
     return call
 
 
-LAST_GATHERED = "^(U2 .*)000000a3000000a2$"
+LAST_GATHERED = "^(Ureader_tile .*)000000a3000000a2$"
 WRONG_ELEMENT = (LAST_GATHERED, r"\g<1>0000006b0000006b")
 
 
@@ -92,12 +92,12 @@ def test_an_unknown_byte_is_wrong_even_where_0_is_right(diagnose):
 
 
 def test_a_word_that_was_never_written_is_missed(diagnose):
-    message = diagnose((r"^U1 ", "? "))
+    message = diagnose((r"^Uvector_dst ", "? "))
     assert message.startswith("command 1 ") and "which had not written the element" in message
 
 
 def test_a_write_outside_the_results_is_blamed_and_not_the_command_that_read_it(diagnose):
-    onto_the_last_indices = (r"^(U1 \d+ \d+) \d+ \w+", r"\1 1 f")
+    onto_the_last_indices = (r"^(Uvector_dst \d+ \d+) \d+ \w+", r"\1 1 f")
     assert diagnose(WRONG_ELEMENT).startswith("command 0 ")
     message = diagnose(WRONG_ELEMENT, onto_the_last_indices)
     assert message.startswith("command 1 ") and "pointed outside the results" in message
@@ -124,7 +124,7 @@ def test_an_index_fault_at_another_position_is_a_mismatch(diagnose, sound):
     assert re.search(r"expected INDEX_RANGE .* position 60\n  actual .* position 61\n", message)
 
 
-@pytest.mark.parametrize("lost", [r"(?s)^D.*?Z.*", r"^Z.*\n", r"^U1 .*\n", r"(?<=\d)\n\Z"])
+@pytest.mark.parametrize("lost", [r"(?s)^D.*?Z.*", r"^Z.*\n", r"^Uvector_dst .*\n", r"(?<=\d)\n\Z"])
 def test_a_record_that_lost_writes_gives_no_diagnosis_and_hides_no_mismatch(diagnose, lost):
     first, second = diagnose((lost, "")).splitlines()
     assert first == "they differ" and second.startswith("The first wrong command cannot be told")

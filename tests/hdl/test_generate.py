@@ -38,7 +38,9 @@ def test_fields_have_names_but_no_identifier_has_a_bracket():
     assert not [name for name in escaped if "[" in name]
 
 
-@pytest.mark.parametrize("preset", PRESETS)
+@pytest.mark.parametrize(
+    "preset", [pytest.param(p, marks=[pytest.mark.slow] * (p in ("wide", "fpga"))) for p in PRESETS]
+)
 def test_it_passes_verilators_lint(preset, tmp_path):
     (tmp_path / "veclane.vlt").write_text(generate.waivers())
     shutil.copy(verilog_file(PRESETS[preset]), tmp_path)

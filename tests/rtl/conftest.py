@@ -13,7 +13,9 @@ def make_lane(request):
     return lambda config, backend: Lane(PRESETS.get(config, config), chosen or backend)
 
 
-@pytest.fixture(params=[pytest.param(p, marks=[pytest.mark.slow] * (p == "fpga")) for p in PRESETS])
+@pytest.fixture(
+    params=[pytest.param(p, marks=[pytest.mark.slow] * (p in ("wide", "fpga"))) for p in PRESETS]
+)
 def icarus_lane(request, make_lane):
     return make_lane(request.param, "icarus")
 

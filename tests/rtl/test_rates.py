@@ -16,7 +16,9 @@ INDEX_STREAMS = {
     "random": np.random.default_rng(0).integers(0, TABLE.size, STREAM, np.int32),
     "consecutive": np.arange(STREAM, dtype=np.int32),
 }
-VECTOR_RATES = pytest.mark.parametrize(("preset", "least"), [("default", 31), ("wide", 230)])
+VECTOR_RATES = pytest.mark.parametrize(
+    ("preset", "least"), [("default", 31), pytest.param("wide", 230, marks=pytest.mark.slow)]
+)
 
 
 def noise(count, dtype):

@@ -132,7 +132,8 @@ class Directory(Stage):
 
     def _await_burst(self, m: Module, starts: Value, suspect: Value, burst: Value) -> Signal:
         """High from the cycle after ``starts`` with a ``suspect`` line, until that is answered."""
-        waits, awaited = Signal(), Signal.like(burst, name="awaited", reset_less=True)
+        waits = Signal()
+        awaited = Signal.like(burst, reset_less=True)
         m.d.sync += waits.eq(waits & self._is_due(awaited))
         with m.If(starts):
             m.d.sync += [waits.eq(suspect & self._is_due(burst)), awaited.eq(burst)]
