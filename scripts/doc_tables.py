@@ -4,9 +4,8 @@ A table lies between ``<!-- generated: NAME -->`` and ``<!-- end -->``.
 """
 
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import fields
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -47,8 +46,7 @@ def updated(page: str) -> str:
         "registers": _registers,
         "faults": _faults,
         "presets": _presets,
-        "options-shared": _shared_options,
-        **{f"options-{name}": partial(_own_options, name) for name in _COMMANDS},
+        "options": _options,
     }
     return _SECTION.sub(lambda found: f"{found[1]}\n{sections[found[2]]()}\n\n{found[3]}", page)
 
@@ -139,31 +137,25 @@ def _presets() -> str:
     return _table(("Field", *(f"`{name}`" for name in PRESETS), "Meaning"), rows)
 
 
-def _options(name: str) -> list[tuple[str, str]]:
-    """Each option of a command, as it is typed and with its help."""
-    found = []
+def _options() -> str:
+    users: dict[str, list[str]] = {}
+    for name in _COMMANDS:
+        for spelling in _spellings(name):
+            users.setdefault(spelling, []).append(name)
+    rows: dict[str, list[str]] = {}
+    for spelling, names in sorted(users.items(), key=lambda pair: -len(pair[1])):
+        for group in [names] if len(names) >= _SHARED else [[name] for name in names]:
+            rows.setdefault(", ".join(group), []).append(spelling)
+    return _table(("Commands", "Options"), [(who, ", ".join(them)) for who, them in rows.items()])
+
+
+def _spellings(name: str) -> Iterator[str]:
+    """Each option of a command, as it is typed."""
     for option in _COMMANDS[name].params:
         if option.opts[0].startswith("-") and not option.hidden:
             value = "" if option.is_flag else f" {option.metavar or option.name.upper()}"
-            spellings = "/".join([*option.opts, *option.secondary_opts])
-            found.append((f"`{spellings}{value}`", option.help))
-    return found
-
-
-def _users(option: tuple[str, str]) -> list[str]:
-    return [name for name in _COMMANDS if option in _options(name)]
-
-
-def _shared_options() -> str:
-    options = dict.fromkeys(option for name in _COMMANDS for option in _options(name))
-    shared = [option for option in options if len(_users(option)) >= _SHARED]
-    rows = [(*option, ", ".join(_users(option))) for option in shared]
-    return _table(("Option", "Does", "In"), rows)
-
-
-def _own_options(name: str) -> str:
-    own = [option for option in _options(name) if len(_users(option)) < _SHARED]
-    return "\n".join(f"- {spelling}: {text}" for spelling, text in own)
+            spelling = "/".join([*option.opts, *option.secondary_opts]) + value
+            yield f"`{spelling}`".replace("|", r"\|")
 
 
 def _table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
