@@ -28,6 +28,8 @@ from .proof import TIMEOUT, Bug, Proof, Verdict
 
 #: The one property.
 SAME = "same_outputs"
+_DIFFERENT = Verdict(False, f"counterexample: {SAME}", (SAME,))
+_BOTH = "reference.aig written.aig"
 
 # `wreduce` narrows Amaranth's operators as the back end does, so both get the same adder trees.
 _TO_GATES = f"""
@@ -67,16 +69,22 @@ class EquivalenceProof(Proof):
             tools.run_yosys(script, folder, failure=f"Yosys could not map the {name} circuit")
         _unnumber_ports(folder / "reference.aig")
 
-        yosys = tools.find("yosys")
-        script = f"dsec -r -m -T {timeout} reference.aig written.aig"
-        log = process.call(
-            [yosys.path.with_name("yosys-abc"), "-q", script],
-            failure="ABC could not compare the circuits",
-            cwd=folder,
-            env=yosys.environment(),
-        )
-        (folder / "logfile.txt").write_text(log, encoding="utf-8")
-        return _read_log(log)
+        # `dsec` may search for minutes for a difference that random inputs show at once.
+        if "was asserted" in _abc(f"miter {_BOTH}; sim3 -F 64 -W 4 -R 1", folder):
+            return _DIFFERENT
+        return _read_log(_abc(f"dsec -r -m -T {timeout} {_BOTH}", folder))
+
+
+def _abc(script: str, folder: Path) -> str:
+    yosys = tools.find("yosys")
+    log = process.call(
+        [yosys.path.with_name("yosys-abc"), "-q", script],
+        failure="ABC could not compare the circuits",
+        cwd=folder,
+        env=yosys.environment(),
+    )
+    (folder / "logfile.txt").write_text(log, encoding="utf-8")
+    return log
 
 
 def _unnumber_ports(gates: Path) -> None:
@@ -92,7 +100,7 @@ def _read_log(log: str) -> Verdict:
         case "equivalent":
             return Verdict(True)
         case "not equivalent":
-            return Verdict(False, f"counterexample: {SAME}", (SAME,))
+            return _DIFFERENT
         case "undecided":
             return TIMEOUT
     return Verdict(False, f"ABC failed:\n{process.tail(log)}")
