@@ -39,7 +39,7 @@ def hits():
     k.compares(k.ub(np.float64([-0.0, np.nan, -1, 5e-324])), 0.0, "LE")
     k.compares(-1, k.ub(np.int8([-128])), "GT")
     page = k.gm(np.zeros(1030, np.int32))
-    index = k.load(page[1020:1028])
+    index = k.load(page[1019:1027])
     k.gather_out_to_ub(page, index, 5, 0)
     k.scatter_ub_to_out(k.gm(np.zeros(9, np.int16)), 7, k.ub(np.int64([-1, 9, 1 << 40])), 9, 0)
     k.compress(k.ub(np.arange(8, dtype=np.int16)), k.ub(np.uint8([5])))
@@ -81,7 +81,10 @@ EXPECTED = {
         ),
     ],
     "hazard.conflict": ["READER / READER / aux"],
-    "burst.row": ["reader / is split at 4 KiB"],
+    "burst.row": [
+        f"reader / {how}"
+        for how in ("is split at 4 KiB", "starts inside a word", "ends inside a word")
+    ],
     "cache.lookup": [
         *["reader / hit / 32-bit"] * 3,
         "reader / miss / 32-bit",

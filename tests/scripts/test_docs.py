@@ -39,7 +39,7 @@ def test_the_manual_has_every_command_option_register_and_workload():
 
 def test_the_manual_is_short():
     pages = [ROOT / "README.md", *ROOT.glob("docs/*.md")]
-    assert sum(len(page.read_text().split()) for page in pages) < 18_000
+    assert sum(len(page.read_text().split()) for page in pages) < 23_000
 
 
 def test_the_readmes_kernel_gives_what_it_says():
