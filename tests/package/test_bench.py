@@ -25,7 +25,8 @@ def test_the_vectors_have_each_op_each_fault_and_each_address_bit(config):
     sound = [vector for vector in made if not vector.fault]
     heads = [command.head for vector in sound for command in vector.case.commands]
     assert {head.opcode for head in heads} == set(Opcode)
-    assert [vector.fault.cause for vector in made if vector.fault] == list(Fault)[1:]
+    of_commands = [fault for fault in Fault if fault not in (Fault.NONE, Fault.ABORTED)]
+    assert [vector.fault.cause for vector in made if vector.fault] == of_commands
     idle = [v.case.name for v in sound if all(old == new for _, old, new in v.rows)]
     assert idle == [op.op.method for op in Opcode if not op.operands]
     assert {head.dtype for head in heads if head.opcode is Opcode.COMPARES} == set(DType)

@@ -41,8 +41,9 @@ def test_a_prefix_gives_the_same_files_under_another_name(veclane, folder, run):
     veclane("--prefix", "a")
     written = contents()
     assert all(name.startswith("a_veclane") for name in written)
-    assert run("sh", "-c", "cd out && sha256sum --strict -c a_veclane.sha256").count(": OK") == 8
     del written["a_veclane.sha256"]
+    checked = run("sh", "-c", "cd out && sha256sum --strict -c a_veclane.sha256")
+    assert checked.splitlines() == [f"{name}: OK" for name in sorted(written)]
     plain = {
         name.removeprefix("a_"): text.replace(b"a_veclane", b"veclane").replace(b"A_VEC", b"VEC")
         for name, text in written.items()

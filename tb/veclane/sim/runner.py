@@ -21,6 +21,7 @@ from .diagnose import (
     replay_hint,
     run_options,
 )
+from .dram.usage import usage
 from .errors import AssertionFailure, SimulationError
 from .memory import Memory
 from .profile.entries import Profile
@@ -92,7 +93,10 @@ def run(
         if diagnosis := diagnose_error(searched, str(error)):
             raise type(error)(message(diagnosis)) from None
         raise
-    result = Result(kernel, outcome, outcome.timeline and Profile(outcome.timeline, program))
+    profile = outcome.timeline and Profile(outcome.timeline, program)
+    completed = program.commands[: outcome.fault and outcome.fault.command]
+    dram = memory.device and usage(memory.device, config, outcome.observed, completed)
+    result = Result(kernel, outcome, profile, dram)
 
     if check and (difference := predict(program, config, garbage).difference(outcome)):
         found = diagnose_mismatch(failed, difference.message, outcome.fault)
