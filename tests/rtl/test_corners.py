@@ -92,7 +92,9 @@ CORNERS = [
 
 
 def test_corners(icarus_lane):
-    icarus_lane.check(lambda k, corner: corner(k), CORNERS)
+    holds_8_gib = icarus_lane.config.address_bits > 33
+    corners = [corner for corner in CORNERS if holds_8_gib or corner is not offset_overflow]
+    icarus_lane.check(lambda k, corner: corner(k), corners)
 
 
 def test_a_padding_index_wraps_in_the_device_dialect(icarus_lane):

@@ -10,6 +10,7 @@ from veclane.isa.fit import require_fit
 from veclane.isa.footprint import has_repeats
 from veclane.isa.ops import Opcode
 from veclane.isa.program import BusError, Origin, Program
+from veclane.isa.registers import REGISTER_BITS, Mode
 from veclane.kernel import Kernel, lift, lower
 from veclane.model.machine import Machine
 from veclane.sim import Memory
@@ -17,11 +18,12 @@ from veclane.sim.dram import DEVICES
 
 from ..rules import Packet
 from ..stimulus import OPS, Rng, random_kernel
-from .host import Host, draw_host
+from .host import Host
 
 _LATENCIES = (1, 1, 2, 5, 20, 64, 64, 200)
 _STALLS = (0, 0, 0, 0.05, 0.3, 0.6, 0.85)
 _DRAM_CHANCE = 0.25
+_LONGEST_ABORT_DELAY = 2000
 #: Added to a seed, it gives draws that are independent of the kernel's.
 _OWN_STREAM = 1 << 64
 _CLOCKS_MHZ = (100, 333, 800, 1200)
@@ -82,7 +84,7 @@ def draw_test(seed: int, config: Config) -> RandomTest:
     origins = (Origin(origin.op, f"seed {seed}", n) for n, origin in enumerate(program.origins))
     kernel = lift(replace(program, origins=tuple(origins)), kernel)
 
-    host = draw_host(Rng(seed + 2 * _OWN_STREAM), pushed=pushed)
+    host = _draw_host(Rng(seed + 2 * _OWN_STREAM), pushed=pushed)
     test = RandomTest(config, kernel, memory, host)
     if injection == "flip":
         flip = _flip(rng, lower(kernel), config)
@@ -150,3 +152,14 @@ def _bus_error(rng: Rng, program: Program) -> BusError:
     start -= start % _WIDEST_BUS
     place = range(start, start + _WIDEST_BUS * rng.choice([1, 1, 2, 64]))
     return BusError(place, rng.choice(_ERROR_RESPONSES))
+
+
+def _draw_host(rng: Rng, *, pushed: bool) -> Host:
+    return Host(
+        pushed=pushed,
+        fetched=rng.chance(0.25) and not pushed,
+        mode=Mode(Mode.DONE_IRQ * rng.chance(0.3) | Mode.NO_WAIT * rng.chance(0.5)),
+        attributes=rng.getrandbits(REGISTER_BITS) if rng.chance(0.3) else None,
+        abort_after=1 + rng.length(_LONGEST_ABORT_DELAY) if rng.chance(0.1) else None,
+        failed_fetch=rng.getrandbits(16) if rng.chance(0.05) else None,
+    )
