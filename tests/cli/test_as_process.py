@@ -43,6 +43,7 @@ def test_nohup_is_respected(tmp_path):
         assert "went on" in process.communicate()[1]
 
 
+@pytest.mark.slow
 def test_a_closed_terminal_stops_a_regression_as_ctrl_c_does(tmp_path):
     (scratch := tmp_path / "scratch").mkdir()
     terminal, its_end = pty.openpty()

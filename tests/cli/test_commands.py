@@ -151,6 +151,7 @@ def test_a_fault_names_its_line_and_gives_json_and_status_1(veclane, file, kind)
     assert (error["type"], f"error: {error['message']}\n" in result.stderr) == (kind, True)
 
 
+@pytest.mark.slow
 def test_a_mismatch_gives_json_and_status_1(veclane, monkeypatch):
     def one_bit_off(program, config, garbage):
         expected = predict(program, config, garbage)

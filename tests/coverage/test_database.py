@@ -92,6 +92,7 @@ def report(coverage, folder):
     return (folder / "report.html").read_text()
 
 
+@pytest.mark.slow
 def test_lines_and_toggles_are_those_of_the_logic(run):
     [design] = Scores(run("0" * 10 + "1")).designs
     assert [(line.number, line.kind, hits) for line, hits, _ in design.lines] == [
@@ -104,17 +105,20 @@ def test_lines_and_toggles_are_those_of_the_logic(run):
     assert list(design.blocks()) == ["inner", "veclane"]
 
 
+@pytest.mark.slow
 def test_runs_of_one_text_add_up(run):
     [design] = Scores(merged(run("00"), run("13"))).designs
     assert [hits for _, hits, _ in design.lines] == [4, 2, 2, 1, 3]
     assert [hit for wire, hit in design.wires if wire.name == "seen"] == [2]
 
 
+@pytest.mark.slow
 def test_another_text_is_another_design(run, tmp_path):
     (tmp_path / "other.v").write_text(VERILOG + "// changed\n")
     assert len(Scores(merged(run("0"), run("0", tmp_path / "other.v"))).designs) == 2
 
 
+@pytest.mark.slow
 def test_an_lcov_line_is_hit_only_if_all_its_points_are(run):
     [counts] = run("001").designs.values()
     assert counts.is_of(VERILOG.encode()) and not counts.is_of(b"")
@@ -130,6 +134,7 @@ def shortfalls(*parts):
     return Scores(merged(*parts)).shortfalls()
 
 
+@pytest.mark.slow
 def test_coverage_is_closed_only_when_bins_and_lines_are(run):
     types = sum(point == "op.type" for point, _ in all_bins())
     holed = sampled(misses=[1]), sampled(DEFAULT, misses=[1])
@@ -140,6 +145,7 @@ def test_coverage_is_closed_only_when_bins_and_lines_are(run):
     assert shortfalls(*holed, sampled(misses=[2]), run("03")) == []
 
 
+@pytest.mark.slow
 def test_what_was_not_measured_is_not_closed(run, tmp_path):
     absent = len(all_bins()) - len(bins(TINY))
     assert shortfalls(sampled()) == [f"{absent} bins were never sampled", "no lines were counted"]
@@ -166,6 +172,7 @@ def test_a_log_of_another_configuration_is_refused():
         Coverage.of({"functional": "1\n2\n"}, TINY, None)
 
 
+@pytest.mark.slow
 def test_waivers_are_shown_beside_raw_figures_and_when_they_are_wrong(run, tmp_path, monkeypatch):
     waivers = [
         Waiver("three", r"veclane\.inner", "if", "2'h3", "Never three."),
@@ -187,6 +194,7 @@ def test_waivers_are_shown_beside_raw_figures_and_when_they_are_wrong(run, tmp_p
     assert page.count("hit after all") == page.count("matches no line") == 1
 
 
+@pytest.mark.slow
 def test_the_report_shows_holes_first_and_needs_no_other_file(run, tmp_path):
     page = report(merged(sampled(misses=[1]), run("1")), tmp_path)
     holes = page[page.index('id="holes"') : page.index('id="plan"')]
@@ -196,6 +204,7 @@ def test_the_report_shows_holes_first_and_needs_no_other_file(run, tmp_path):
     assert "No cover point was sampled" in report(Coverage(), tmp_path)
 
 
+@pytest.mark.slow
 def test_a_file_keeps_everything(run, tmp_path):
     coverage = merged(sampled(misses=[5]), sampled(DEFAULT, misses=[5]), run("01"))
     coverage.save(tmp_path / "kept.json")
@@ -215,6 +224,7 @@ def resealed(change):
     return edit
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("edit", "message"),
     [
@@ -245,6 +255,7 @@ def test_a_huge_file_is_refused_unread(tmp_path):
         Coverage.open(path)
 
 
+@pytest.mark.slow
 def test_the_gate_passes_only_closed_coverage(run, tmp_path, capsys):
     def gate(*parts):
         merged(*parts).save(path := tmp_path / "coverage.json")
@@ -292,6 +303,7 @@ def test_no_bin_has_a_name_that_an_older_file_used_for_another():
     assert [each for each in all_bins() if renamed(*each) != each] == []
 
 
+@pytest.mark.slow
 def test_a_file_of_version_1_merges_and_is_saved_as_a_new_one(run, tmp_path):
     old, new = Coverage.open(VERSION_1), merged(sampled(), run("0"))
     merged(old, new, old).save(tmp_path / "both.json")

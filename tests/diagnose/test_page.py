@@ -48,6 +48,7 @@ def veclane(line, *more):
     return CliRunner().invoke(app, [*shlex.split(line)[1:], *more], catch_exceptions=False)
 
 
+@pytest.mark.slow
 def test_the_wrong_value_is_explained_and_its_line_opens_the_waves_there(tmp_path):
     Path("clamp.py").write_text(blocks("python")[0])
     Path("out").mkdir()

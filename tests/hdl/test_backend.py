@@ -185,6 +185,7 @@ def test_it_agrees_with_amaranth(yosys, tmp_path, logic):
     prove(yosys, tmp_path, logic, convert(Sample(logic), "gate").text)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(20))
 def test_it_agrees_with_amaranth_on_random_designs(yosys, tmp_path, seed):
     logic = partial(random_logic, seed)

@@ -19,6 +19,7 @@ from veclane.toolchain import process, tools
 TINY = PRESETS["tiny"]
 
 
+@pytest.mark.slow
 def test_a_copy_of_the_sources_gives_the_same_text_with_no_path_in_it(tmp_path):
     package = Path(generate.__file__).parent
     shutil.copytree(package, tmp_path / "elsewhere" / "veclane" / "hdl")
@@ -39,7 +40,7 @@ def test_fields_have_names_but_no_identifier_has_a_bracket():
 
 
 @pytest.mark.parametrize(
-    "preset", [pytest.param(p, marks=[pytest.mark.slow] * (p in ("wide", "fpga"))) for p in PRESETS]
+    "preset", [pytest.param(p, marks=[pytest.mark.slow] * (p != "tiny")) for p in PRESETS]
 )
 def test_it_passes_verilators_lint(preset, tmp_path):
     (tmp_path / "veclane.vlt").write_text(generate.waivers())

@@ -37,6 +37,7 @@ def test_the_vectors_have_each_op_each_fault_and_each_address_bit(config):
         assert {address >> bit & 1 for address in addresses} == {0, 1}
 
 
+@pytest.mark.slow
 def test_it_passes_with_no_initial_values_and_rams_replaced_as_the_page_says(folder, run):
     """As on a chip. The new RAM gives X from a row that is being written."""
     [removal] = re.findall(r"^sed .*", PAGE.read_text(), re.MULTILINE)
@@ -72,6 +73,7 @@ BREAKS = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("pattern", "change", "message"), BREAKS.values(), ids=BREAKS)
 def test_it_fails_a_broken_lane(folder, run, pattern, change, message):
     text, changes = re.subn(pattern, change, (folder / "veclane.v").read_text(), flags=re.DOTALL)

@@ -75,6 +75,7 @@ def fusesoc(run, folder):
     return lambda *arguments, **options: run(*command, *arguments, **options, **homes)
 
 
+@pytest.mark.slow
 def test_fusesoc_runs_the_bench_and_passes_on_its_failure(fusesoc, edit):
     assert "PASS: veclane: " in fusesoc("--target", "sim", "::veclane", NO_PROBES[0])
     edit("npu_veclane.v", "assign irq = ", "assign irq = !")
@@ -94,6 +95,7 @@ def test_a_core_that_depends_on_two_builds_and_uses_their_templates_is_clean(fus
     fusesoc("::soc", *NO_PROBES)
 
 
+@pytest.mark.slow
 def test_two_builds_run_in_one_simulation(folder, run, edit):
     (folder / "both.v").write_text(BOTH)
     for bench in ("veclane_tb.v", "npu_veclane_tb.v"):

@@ -163,6 +163,7 @@ def example(compilers, monkeypatch):
     return runpy.run_path(str(EXAMPLE))
 
 
+@pytest.mark.slow
 def test_the_example_driver_gathers_on_the_rtl(example, capsys):
     example["main"]()
     assert re.search(r"200 elements in \d+ cycles; equal to NumPy", capsys.readouterr().out)

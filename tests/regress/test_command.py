@@ -100,6 +100,7 @@ def test_coverage_of_another_design_is_refused_before_anything_runs(outcomes, mo
     assert "another design" in regress(*merge, status=2).stderr
 
 
+@pytest.mark.slow
 def test_a_file_of_the_first_release_merges_but_cannot_pass_a_gate(outcomes):
     old = Path(__file__).parents[1] / "coverage/version1.json"
     assert "7 runs on an unrecorded design" in regress("-oout", f"--merge={old}").stdout

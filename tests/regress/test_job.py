@@ -34,6 +34,7 @@ def shipped(folder, text):
     return pickle.loads(pickle.dumps(setup))
 
 
+@pytest.mark.slow
 def test_a_seed_has_the_designs_output_and_fails_at_its_assertion(tmp_path):
     setup = shipped(tmp_path, verilog_file(TINY).read_text())
     verdict = job.run_seed(setup, SEED).verdict

@@ -38,7 +38,7 @@ def passes(config, names, **options):
 
 def module_case(module):
     name = module.split(".")[-1]
-    marks = [pytest.mark.slow] if name in ("peripheral", "ring") else []
+    marks = [] if name == "kernels" else [pytest.mark.slow]
     return pytest.param(module, id=name, marks=marks)
 
 
@@ -47,12 +47,13 @@ def test_every_scenario_on_tiny(module):
     passes(TINY, [name for name in SCENARIOS if SCENARIOS[name] == module])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("preset", "names"),
     [
         ("default", ["another_masters_write_is_seen", *EVERY_PRESET]),
-        pytest.param("default", WITH_A_CACHE_TOO, marks=pytest.mark.slow),
-        pytest.param("wide", EVERY_PRESET, marks=pytest.mark.slow),
+        ("default", WITH_A_CACHE_TOO),
+        ("wide", EVERY_PRESET),
     ],
 )
 def test_larger_lanes(preset, names):
@@ -193,6 +194,7 @@ def in_folder(tmp_path, monkeypatch):
     return tmp_path
 
 
+@pytest.mark.slow
 def test_plain_tests_run_for_the_configuration_in_the_header(in_folder, capsys, monkeypatch):
     monkeypatch.setattr(runner.pkgutil, "iter_modules", lambda *_: [])
     verilog = broken_lane(in_folder, (r"(veclane_buffer +)buffer ", r"\1hidden "))

@@ -62,6 +62,7 @@ def along(op, size, *, stride=1, start=0, end=None, **fields):
     return replace(example(op, (size,), **fields), axes=(axis,))
 
 
+@pytest.mark.slow
 def test_a_line_is_not_hit_when_its_epoch_comes_round(check):
     """Commands that bring in no line advance the epoch, and leave the old tag in its set."""
     commands = []

@@ -48,6 +48,7 @@ def check_broken(lane, case):
     assert check_against_model(lane, program, unspecified) == FaultRecord(case.fault, 2, None), case
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("rule", RULES)
 def test_breaking_a_rule_stops_the_lane_at_that_command(make_lane, rule):
     lane = make_lane("tiny", "verilator")
@@ -56,7 +57,8 @@ def test_breaking_a_rule_stops_the_lane_at_that_command(make_lane, rule):
             check_broken(lane, case)
 
 
-@pytest.mark.parametrize("preset", ["default", pytest.param("wide", marks=pytest.mark.slow)])
+@pytest.mark.slow
+@pytest.mark.parametrize("preset", ["default", "wide"])
 def test_larger_lanes_keep_the_same_rules(make_lane, preset):
     lane = make_lane(preset, "verilator")
     broken = [case for case in all_cases(lane.config) if case.fault]

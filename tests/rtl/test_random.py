@@ -64,14 +64,14 @@ def test_on_icarus(icarus_lane, seed):
     run_seed(icarus_lane, seed, commands=12)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", UNUSUAL)
-@pytest.mark.parametrize("seeds", [[10], pytest.param([11, 13], marks=pytest.mark.slow)], ids=str)
-def test_on_unusual_configurations(make_lane, name, seeds):
-    for seed in seeds:
+def test_on_unusual_configurations(make_lane, name):
+    for seed in (10, 11, 13):
         run_seed(make_lane(UNUSUAL[name], "icarus"), seed, commands=20)
 
 
-@pytest.mark.parametrize("first", [100, 120])
+@pytest.mark.parametrize("first", [100, pytest.param(120, marks=pytest.mark.slow)])
 def test_long_kernels(lane, first):
     for seed in range(first, first + 20):
         run_seed(lane, seed, commands=50)

@@ -55,12 +55,14 @@ def example_on(text, name="veclane"):
     return subprocess.run(command, capture_output=True, text=True)
 
 
+@pytest.mark.slow
 def test_the_example_passes_on_a_lane_with_a_prefix():
     done = example_on(verilog_file(TINY).read_text(), "npu_veclane")
     assert (done.returncode, "TESTS=2 PASS=2" in done.stdout) == (0, True), done.stdout
     assert re.search(r"gathered 20 rows in \d+ cycles", done.stdout)
 
 
+@pytest.mark.slow
 def test_the_example_fails_on_a_lane_that_loses_a_bit():
     text = verilog_file(TINY).read_text().replace("(m_axi_rdata)", "(m_axi_rdata & ~64'h100)")
     done = example_on(text)
@@ -68,6 +70,7 @@ def test_the_example_fails_on_a_lane_that_loses_a_bit():
     assert "differs from the model" in done.stdout
 
 
+@pytest.mark.slow
 def test_the_manuals_test_on_a_lane_with_a_timescale_and_no_back_door(tmp_path, monkeypatch):
     [manuals] = re.findall(r"```python\n(.*?)```", (ROOT / "docs/cocotb.md").read_text(), re.S)
     Path("mine.py").write_text(manuals + MORE_TESTS)

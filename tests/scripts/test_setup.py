@@ -82,6 +82,7 @@ def test_a_changed_project_and_a_failed_install_are_installed_again(clone):
     assert (clone("run").returncode, clone.installs) == (0, ["[.]"])
 
 
+@pytest.mark.slow
 def test_an_interrupted_install_starts_again_from_nothing(clone):
     assert "interrupted" in clone("run", PIP="kill -9 $$").stderr
     clone("run")

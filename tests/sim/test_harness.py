@@ -130,11 +130,13 @@ def test_a_slow_memory_is_no_hang(backend, memory):
     assert outcome.image.ub == bytes([1] * 8)
 
 
+@pytest.mark.slow
 def test_a_design_of_another_config_is_refused():
     with pytest.raises(SimulationError, match="CONFIG_WIDTH register holds 8, not 32"):
         play("verilator", config=Config())
 
 
+@pytest.mark.slow
 @both
 def test_the_waves_of_a_hung_design_are_kept(backend, tmp_path):
     waves = tmp_path / "a folder" / "hung $run.VCD"
@@ -147,6 +149,7 @@ def test_the_waves_of_a_hung_design_are_kept(backend, tmp_path):
     assert int(text.rsplit("\n#", 1)[1].split()[0]) > 20_000
 
 
+@pytest.mark.slow
 @both
 def test_waves_are_fst_and_change_nothing(backend, tmp_path):
     traced = play(backend, command(Action.READ), waves=tmp_path / "run.fst", latency=5)

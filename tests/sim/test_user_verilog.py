@@ -97,6 +97,7 @@ def test_verilog_that_cannot_be_followed_is_refused(own, text, message):
         own({"lane.v": text})
 
 
+@pytest.mark.slow
 @both
 def test_a_compilers_message_has_the_users_file_and_line(backend, own, tmp_path):
     design = own({"my lane.v": with_code('`include "bad.vh"'), "bad.vh": "\n\nwire;\n"})

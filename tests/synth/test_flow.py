@@ -43,6 +43,7 @@ def small_design():
     return verilog.convert(top, name="veclane", ports=ports, emit_src=False)
 
 
+@pytest.mark.slow
 def test_area_by_block(tmp_path):
     (work := tmp_path / "a folder").mkdir()
     report = synthesize(small_design(), work)

@@ -235,7 +235,9 @@ async def fetch_twice(program, lane):
     await lane.execute(program, fetched=True, abort_after=1)
 
 
-def test_a_ring_is_followed_and_its_end_is_no_fault(program, tmp_path):
+@pytest.mark.slow
+def test_a_ring_is_followed_and_its_end_is_no_fault(program, tmp_path, monkeypatch):
+    monkeypatch.syspath_prepend(Path(__file__).parents[2])  # The simulator imports this file.
     config, path = Config.preset("tiny"), tmp_path / "ring.fst"
     options = {"backend": "icarus", "config": config, "memory": Memory(latency=3), "waves": path}
     simulate(partial(fetch_twice, program), Design(verilog_file(config)), **options)
