@@ -10,6 +10,7 @@ records is four words long, whatever the `Config`.
 
 from dataclasses import dataclass
 from enum import IntEnum
+from functools import cached_property
 
 from .arithmetic import Operation, Reduce
 from .ops import Opcode, Source, Unit
@@ -138,6 +139,10 @@ class Command:
     axes: tuple[Axis, ...] = ()
 
     def encode(self) -> bytes:
+        return self._packet
+
+    @cached_property
+    def _packet(self) -> bytes:
         return b"".join(record.encode() for record in (self.head, self.body, *self.axes))
 
     @staticmethod

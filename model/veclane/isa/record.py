@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field, fields
 from enum import IntEnum
-from functools import cache
+from functools import cache, cached_property
 from typing import Any, Self
 
 WORD_BITS = 64
@@ -21,11 +21,11 @@ class BitField:
     signed: bool
     enum: type[IntEnum] | None
 
-    @property
+    @cached_property
     def offset(self) -> int:
         return self.word * WORD_BITS + self.low
 
-    @property
+    @cached_property
     def ones(self) -> int:
         return (1 << self.width) - 1
 
@@ -48,6 +48,7 @@ class Record:
         return {member.name: member.metadata["bits"] for member in fields(cls)}
 
     @classmethod
+    @cache
     def reserved(cls) -> int:
         used = sum(place.ones << place.offset for place in cls.layout().values())
         return ~used & ((1 << RECORD_WORDS * WORD_BITS) - 1)

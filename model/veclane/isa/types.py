@@ -1,6 +1,7 @@
 """Element types, and the sizes that the vendor's ops are defined in."""
 
 from enum import IntEnum
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -46,7 +47,7 @@ class DType(IntEnum):
     """A byte, which is true unless it is 0. It has the code that an 8-bit bfloat would."""
     BFLOAT16 = 0b11_01
 
-    @property
+    @cached_property
     def itemsize(self) -> int:
         return 1 << (self & 0b11)
 
@@ -67,7 +68,7 @@ class DType(IntEnum):
         """Whether the mask of ``select`` may have this type."""
         return not self.is_float and self.itemsize <= 4
 
-    @property
+    @cached_property
     def numpy(self) -> np.dtype:
         if self is not DType.BFLOAT16:
             return np.dtype(self.name.lower())

@@ -16,6 +16,8 @@ INT64_MIN, INT64_MAX, UINT64_MAX = -(1 << 63), (1 << 63) - 1, (1 << 64) - 1
 
 
 def is_integer(value: object) -> TypeGuard[Integer]:
+    if type(value) is int:  # The test against an abstract class is slow.
+        return True
     return isinstance(value, Integral) and not isinstance(value, bool | np.timedelta64)
 
 

@@ -96,8 +96,10 @@ class Tensor(_Symbolic):
     def reshape(self, shape: Integer | Integers) -> Self:
         """The same elements in another shape, in which one length may be -1."""
         lengths = integers("shape", (shape,) if is_integer(shape) else shape, least=-1)
-        weightless = np.broadcast_to(False, self.shape)
-        return self._recast(weightless.reshape(lengths).shape, self.dtype)
+        if -1 in lengths or prod(lengths) != self.size:
+            # NumPy works the length out, or says what is wrong.
+            lengths = np.broadcast_to(False, self.shape).reshape(lengths).shape
+        return self._recast(lengths, self.dtype)
 
     def view(self, dtype: DTypeLike) -> Self:
         """The same bytes as another type. A change of item size rescales the last axis."""

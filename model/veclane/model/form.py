@@ -1,6 +1,7 @@
 """The rules that a well-formed command keeps."""
 
 from collections.abc import Iterator
+from functools import lru_cache
 from itertools import chain
 
 from veclane.isa.command import Command, Form, Head, MemoryBody, VectorBody
@@ -15,6 +16,15 @@ from .state import CommandFault
 
 def accept(packet: bytes, config: Config) -> Command:
     """The command in a packet, or a MALFORMED fault."""
+    command = _well_formed(packet)
+    if not all(_config_rules(command, config)):
+        raise CommandFault(Fault.MALFORMED)
+    return command
+
+
+@lru_cache(maxsize=1024)
+def _well_formed(packet: bytes) -> Command:
+    """By the rules of every lane. A program is often run more than once."""
     try:
         command = Command.decode(packet)
     except ValueError as error:
@@ -22,10 +32,17 @@ def accept(packet: bytes, config: Config) -> Command:
     if isinstance(command.body, VectorBody):
         rules = _vector_rules(command, command.body)
     else:
-        rules = _memory_rules(command.head, command.body, config)
-    if not all(chain(rules, _operand_rules(command), _arithmetic_rules(command.head, config))):
+        rules = _memory_rules(command.head, command.body)
+    if not all(chain(rules, _operand_rules(command), _type_rules(command.head))):
         raise CommandFault(Fault.MALFORMED)
     return command
+
+
+def _config_rules(command: Command, config: Config) -> Iterator[bool]:
+    yield config.arithmetic or not command.head.needs_arithmetic
+    if isinstance(body := command.body, MemoryBody):
+        highest = max(body.pointer, body.allocation_start, body.allocation_end)
+        yield highest < 1 << config.address_bits
 
 
 def _operand_rules(command: Command) -> Iterator[bool]:
@@ -42,8 +59,7 @@ def _operand_rules(command: Command) -> Iterator[bool]:
         yield Source.TENSOR in (head.src0_kind, head.src1_kind)
 
 
-def _arithmetic_rules(head: Head, config: Config) -> Iterator[bool]:
-    yield config.arithmetic or not head.needs_arithmetic
+def _type_rules(head: Head) -> Iterator[bool]:
     yield head.dtype in head.supported_types
     if head.opcode.role(Slot.DST) is Role.CONVERTED:
         yield head.aux_dtype in head.supported_types
@@ -61,10 +77,9 @@ def _vector_rules(command: Command, body: VectorBody) -> Iterator[bool]:
         yield body.pitch >= body.count
 
 
-def _memory_rules(head: Head, body: MemoryBody, config: Config) -> Iterator[bool]:
+def _memory_rules(head: Head, body: MemoryBody) -> Iterator[bool]:
     yield 1 <= head.rank <= MAX_RANK
     yield body.pointer % head.dtype.itemsize == 0
-    yield max(body.pointer, body.allocation_start, body.allocation_end) < 1 << config.address_bits
     if head.opcode.is_indexed:
         yield head.aux_dtype.is_integer
         yield head.dim < head.rank

@@ -44,7 +44,7 @@ class Indices:
     def _corners(self, plain: np.ndarray) -> np.ndarray:
         """Values that are negative, beside a limit, or wrong in one bit."""
         arrays, count, boundary = self.rng.arrays, len(plain), self.boundary
-        limits = arrays.choice([-1, -boundary, -boundary - 1, boundary, boundary - 1], count)
+        limits = self.rng.picks([-1, -boundary, -boundary - 1, boundary, boundary - 1], count)
         kinds = [
             (plain.astype(np.int64) - boundary).astype(self.dtype),
             limits.astype(self.dtype),

@@ -2,11 +2,12 @@
 
 import random
 from collections.abc import Sequence
+from functools import cache
 from math import prod
 
 import ml_dtypes
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from veclane.isa.config import PRESETS
 from veclane.isa.types import DType
@@ -18,13 +19,15 @@ PATTERNS = ("uniform", "run", "strided", "few", "revisit", "clusters", "one bit"
 _SET_COUNTS = sorted({c.cache_lines for c in PRESETS.values() if c.cache_lines})
 
 
+@cache
 def special_values(dtype: np.dtype) -> np.ndarray:
     """Zeros, extremes and their neighbours; for floats, subnormals and both kinds of NaN too.
 
     A bool is true whatever its nonzero byte is, so several such bytes are among them.
+    The array is read-only.
     """
     if dtype == np.bool_:
-        return np.array([0, 1, 2, 0x80, 0xFF], np.uint8).view(dtype)
+        return np.frombuffer(bytes([0, 1, 2, 0x80, 0xFF]), dtype)
     raw = np.dtype(f"u{dtype.itemsize}")
     sign = 1 << 8 * dtype.itemsize - 1
     if dtype.kind in "iu":
@@ -34,7 +37,8 @@ def special_values(dtype: np.dtype) -> np.ndarray:
         infinity, one = sign - normal, int(np.ones((), dtype).view(raw))
         nans = [infinity + 1, infinity + normal // 2, sign - 1]
         magnitudes = [0, 1, normal - 1, normal, one, one + 1, infinity - 1, infinity, *nans]
-    return np.array([bits | top for bits in magnitudes for top in (0, sign)], raw).view(dtype)
+    values = np.array([bits | top for bits in magnitudes for top in (0, sign)], raw)
+    return np.frombuffer(values.tobytes(), dtype)
 
 
 class Rng(random.Random):
@@ -78,6 +82,11 @@ class Rng(random.Random):
     def noise(self, size: int) -> NDArray[np.uint8]:
         return self.arrays.integers(0, 256, size, np.uint8)
 
+    def picks(self, choices: ArrayLike, count: int) -> np.ndarray:
+        """As ``arrays.choice``, whose checks take longer than its draw."""
+        choices = np.asarray(choices)
+        return choices[self.arrays.integers(0, len(choices), count)]
+
     def flags(self, count: int) -> NDArray[np.bool_]:
         """None, few, half, most or all are set."""
         return self.arrays.random(count) < self.choice([0, 0.05, 0.5, 0.5, 0.5, 0.95, 1])
@@ -91,16 +100,16 @@ class Rng(random.Random):
         specials = special_values(dtype).view(raw)
         if dtype not in self._common_values:
             ordinary = self.noise(2 * raw.itemsize).view(raw)
-            self._common_values[dtype] = np.concatenate([ordinary, self.arrays.choice(specials, 2)])
-        common = self.arrays.choice(self._common_values[dtype], count)
+            self._common_values[dtype] = np.concatenate([ordinary, self.picks(specials, 2)])
+        common = self.picks(self._common_values[dtype], count)
         kinds = [
             common,
             common ^ self.single_bits(count, raw),
-            self.arrays.choice(specials, count),
+            self.picks(specials, count),
             self.noise(count * raw.itemsize).view(raw),
         ]
         if self.chance(0.15):
-            kinds = [self.arrays.choice(specials, count)]
+            kinds = [self.picks(specials, count)]
         return np.choose(self.arrays.integers(0, len(kinds), count), kinds).view(dtype)
 
     def summands(self, count: int, dtype: np.dtype) -> np.ndarray:
@@ -125,15 +134,15 @@ class Rng(random.Random):
             case "strided":
                 indices = base + steps * self.choice([2, 3, 7, 1 << self.randrange(2, 13)])
             case "few":
-                indices = self.arrays.choice(draw(0, extent, self.randint(1, 4)), count)
+                indices = self.picks(draw(0, extent, self.randint(1, 4)), count)
             case "revisit":
-                indices = self.arrays.choice(draw(0, extent, 1 + count // 3), count)
+                indices = self.picks(draw(0, extent, 1 + count // 3), count)
             case "clusters":
                 centres = draw(0, extent, count + 1)[steps // self.randint(2, 12)]
                 indices = centres + draw(0, self.randint(2, 16), count)
             case "one bit":
                 high = 1 << draw(0, extent.bit_length(), 3)
-                indices = base ^ self.arrays.choice([0, *high], count) ^ draw(0, 32, count)
+                indices = base ^ self.picks([0, *high], count) ^ draw(0, 32, count)
             case _:
                 indices = base ^ self._colliding(count, itemsize)
         return indices % extent
