@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from functools import partial
 from pathlib import Path
 
 from veclane.hdl.symbols import TOP
@@ -45,6 +46,9 @@ TRACE_OPTIONS = {
     ".vcd": ("--trace", *_ALL_WIDTHS),
 }
 _COVERAGE_OPTIONS = ("--coverage-line", "--coverage-toggle")
+_MAKE = ("make", "-s", "-f", f"V{TOP}.mk")
+#: The part of Verilator's library that every program has, and that no option changes.
+_LIBRARY = ("verilated.o", "verilated_dpi.o", "verilated_threads.o")
 
 
 def build(design: Design, config: Config, waves: Recording | None) -> Path:
@@ -59,9 +63,10 @@ def build(design: Design, config: Config, waves: Recording | None) -> Path:
     sources |= {"constants.h": _constants(config).encode(), **_verilog(design)}
 
     def compile_with(tool: tools.Tool) -> Path:
-        make = ["make", "-s", "-f", f"V{TOP}.mk", *_optimization(design)]
+        make = [*_MAKE, *_optimization(design), *(f"--assume-old={name}" for name in _LIBRARY)]
         verilate = _verilate(tool, sources, *options, *library_options(tool))
-        return compiled(tool, design, sources, [verilate, make], _PROGRAM)
+        library = partial(_library, tool, design)
+        return compiled(tool, design, sources, [verilate, make], _PROGRAM, parts=library)
 
     tool = tools.find("verilator")
     try:
@@ -81,6 +86,15 @@ def elaborate(design: Design, config: Config) -> None:
     compiled(tool, design, sources, [lint], _BINDS)  # Lint makes no file, so any will do.
 
 
+def _library(tool: tools.Tool, design: Design) -> list[Path]:
+    """It takes as long to compile as a small lane, so all designs share it."""
+    sources = {"empty.sv": f'module {TOP}; import "DPI-C" function void f(); endmodule'.encode()}
+    verilate = _verilate(tool, sources, *_BUILD_OPTIONS, *library_options(tool))
+    make = [*_MAKE, "OPT_GLOBAL=-O1", *_LIBRARY]
+    first = compiled(tool, design, sources, [verilate, make], *_LIBRARY)
+    return [first.with_name(name) for name in _LIBRARY]
+
+
 def _verilog(design: Design) -> dict[str, bytes]:
     binds = (f"bind {TOP} {watcher.module} {watcher.module}_0 ();\n" for watcher in design.watchers)
     return {**design.sources(), _BINDS: "".join(binds).encode()}
@@ -92,7 +106,7 @@ def _verilate(tool: tools.Tool, sources: Iterable[str], *options: str) -> proces
 
 
 def _optimization(design: Design) -> tuple[str, str]:
-    """The C++ compiler's level for the lane, and for Verilator's library."""
+    """The C++ compiler's level for the lane, and for the rest of Verilator's library."""
     if design.code_coverage:
         # In every run, the library sorts and prints the name of each toggle.
         return "OPT_FAST=-O1", "OPT_GLOBAL=-O2"
