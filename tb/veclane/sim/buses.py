@@ -52,6 +52,8 @@ class Activity(NamedTuple):
     read_beats: int
     write_beats: int
     levels: int
+    last_polled: int = 0
+    """The cycle that began the latest read in which `Buses.poll` found a bit set, or 0."""
     dram_reads: int = 0
     dram_writes: int = 0
     """The bursts that a DRAM's controller has queued."""
@@ -81,6 +83,13 @@ class Buses(Protocol):
 
     async def read(self, offset: int) -> tuple[int, int] | None:
         """A register's value and the AXI response, or None after `REGISTER_TIMEOUT`."""
+
+    async def poll(self, offset: int, mask: int, cycles: int) -> tuple[int, int] | None:
+        """Once all is sent, `read` after each idle cycle, until no bit of ``mask`` is set.
+
+        It ends early at an error, or after about that many cycles. Returns the last read's answer.
+        If there was no read, the value is ``mask``.
+        """
 
     async def advance(self, cycles: int, idle_limit: int) -> None:
         """Let that many cycles pass, or fewer if ``idle_limit`` of them in a row are idle."""

@@ -20,7 +20,7 @@ from veclane.isa.sparse import SparseMemory
 
 from .buses import TRAFFIC, Activity, Buses
 from .errors import SimulationError
-from .registers import Register, offset_of, read_register
+from .registers import Register, offset_of, poll_register, read_register
 from .result import Outcome
 from .ring import Ring
 from .watchdog import Watchdog, most_cycles
@@ -30,6 +30,8 @@ RESET_MASK = Command(Head(opcode=Opcode.SET_MASK), VectorBody(mask_low=_ONES, ma
 
 _COMMAND_DATA, _COMMAND_LAST = offset_of("COMMAND_DATA"), offset_of("COMMAND_LAST")
 _POLL_CYCLES = 100
+_FOLLOW_CYCLES = 2048
+_BUSY = int(Status.BUSY)
 
 
 class Driver:
@@ -81,7 +83,7 @@ class Driver:
             await self._advance(abort_after, abort_after)
         if abort_after is not None:
             await self.write("CONTROL", Control.ABORT)
-        seen, last_busy = await self._wait(closely)
+        seen = await self._wait(closely)
         fault = await self._fault()
         counters = {name: await self.read(counter_register(name)) for name in COUNTERS}
 
@@ -91,7 +93,7 @@ class Driver:
         if seen.first_command:
             observed["cycles"] = seen.last_transfer - first
             if self.buses.streams_without_gaps and not fault:
-                observed["least_cycles"] = max(seen.last_transfer, last_busy) - first
+                observed["least_cycles"] = max(seen.last_transfer, seen.last_polled) - first
         image, used = await self.image(), len(program.image.ub)
         if ring:
             ring.remove_from(image.gm)
@@ -205,33 +207,42 @@ class Driver:
             self.buses.load_gm(gm, program.bus_error)
             await self.write("RING_TAIL", ring.tail)
 
-    async def _wait(self, closely: bool) -> tuple[Activity, int]:
-        """Until the lane has taken what was sent, and is idle. Also when it was last seen busy.
+    async def _wait(self, closely: bool) -> Activity:
+        """Until the lane has taken what was sent, and is idle.
 
-        STATUS is read when the ports have been idle for an eighth of the run so far. To follow it
-        ``closely``, at the first idle cycle, is slower, but shows when the lane finished.
+        To follow it ``closely`` is slower, but shows when the lane finished.
         """
         limit = most_cycles(self._commands, self.config)
         watchdog = Watchdog(self.read, self.config, limit, len(self._commands))
-        started, elapsed, last_busy = self.buses.activity().cycle, 0, 0
-        idle_limit = 1 if closely else 16
-        while True:
-            seen = await self._advance(_clamp(elapsed // 4, 2048, 1 << 17), idle_limit)
-            all_taken = not seen.commands_left and not seen.open_register_writes
-            if all_taken and seen.idle_cycles >= idle_limit:
-                if Status.BUSY not in await self._status():
-                    break
-                last_busy = seen.cycle
-            await watchdog.check(seen)
-            elapsed = seen.cycle - started
-            idle_limit = 1 if closely else _clamp(elapsed // 8, 16, 1024)
-        seen = self.buses.activity()
+        await (self._follow if closely else self._glance)(watchdog)
+        seen = self._activity()
         if seen.open_reads or seen.open_writes or seen.beats_without_address:
             raise await watchdog.failure("went idle in mid-transaction", seen)
-        return seen, last_busy
+        return seen
+
+    async def _follow(self, watchdog: Watchdog) -> None:
+        """Read STATUS at each idle cycle."""
+        while await poll_register(self.buses, "STATUS", _BUSY, _FOLLOW_CYCLES) & _BUSY:
+            await watchdog.check(self._activity())
+
+    async def _glance(self, watchdog: Watchdog) -> None:
+        """Read STATUS when the ports have been idle for an eighth of the run so far."""
+        started, elapsed = self.buses.activity().cycle, 0
+        while True:
+            idle_limit = _clamp(elapsed // 8, 16, 1024)
+            seen = await self._advance(_clamp(elapsed // 4, 2048, 1 << 17), idle_limit)
+            all_taken = not seen.commands_left and not seen.open_register_writes
+            may_be_done = all_taken and seen.idle_cycles >= idle_limit
+            if may_be_done and Status.BUSY not in await self._status():
+                return
+            await watchdog.check(seen)
+            elapsed = seen.cycle - started
 
     async def _advance(self, cycles: int, idle_limit: int) -> Activity:
         await self.buses.advance(cycles, idle_limit)
+        return self._activity()
+
+    def _activity(self) -> Activity:
         seen = self.buses.activity()
         if response := seen.register_write_error:
             problem = f"a write to a register got the AXI error response {response}"

@@ -19,15 +19,17 @@ def offset_of(register: Register) -> int:
 
 
 async def read_register(buses: Buses, register: Register) -> int:
-    value, response = await _answer(buses, register)
-    if response:
-        raise SimulationError(f"reading register {register} got the AXI error response {response}")
-    return value
+    return _value(buses, register, await buses.read(offset_of(register)))
+
+
+async def poll_register(buses: Buses, register: Register, mask: int, cycles: int) -> int:
+    """The last value of a `Buses.poll`."""
+    return _value(buses, register, await buses.poll(offset_of(register), mask, cycles))
 
 
 async def identify(buses: Buses, expected: Config | None) -> Config:
     """The lane's configuration. Raises unless it is of this release, and the ``expected`` one."""
-    features, response = await _answer(buses, "FEATURES")
+    features, response = _answered(buses, "FEATURES", await buses.read(offset_of("FEATURES")))
     if response or features | Features.ARITHMETIC != ~Features(0):
         if (identity := await read_register(buses, "ID")) != IDENTITY:
             raise SimulationError(f"the design is no lane: its ID register holds {identity:#x}")
@@ -43,8 +45,15 @@ async def identify(buses: Buses, expected: Config | None) -> Config:
     return Config.stored(values)
 
 
-async def _answer(buses: Buses, register: Register) -> tuple[int, int]:
-    if answer := await buses.read(offset_of(register)):
+def _value(buses: Buses, register: Register, answer: tuple[int, int] | None) -> int:
+    value, response = _answered(buses, register, answer)
+    if response:
+        raise SimulationError(f"reading register {register} got the AXI error response {response}")
+    return value
+
+
+def _answered(buses: Buses, register: Register, answer: tuple[int, int] | None) -> tuple[int, int]:
+    if answer:
         return answer
     cycle = buses.activity().cycle
     raise SimulationError(

@@ -84,7 +84,15 @@ class Harness:
 
     async def read(self, offset: int) -> tuple[int, int] | None:
         self._link.poke(s_axil_araddr=offset, s_axil_arvalid=1, is_reading=1)
-        await self.advance(REGISTER_TIMEOUT, REGISTER_TIMEOUT)
+        return await self._answer(REGISTER_TIMEOUT)
+
+    async def poll(self, offset: int, mask: int, cycles: int) -> tuple[int, int] | None:
+        self._link.poke(s_axil_araddr=offset, poll_mask=mask, poll_cycles=cycles)
+        self._link.poke(read_value=mask, read_response=0)
+        return await self._answer(cycles + REGISTER_TIMEOUT)
+
+    async def _answer(self, cycles: int) -> tuple[int, int] | None:
+        await self.advance(cycles, cycles)
         is_reading, value, response = self._link.peek("is_reading", "read_value", "read_response")
         return None if is_reading else (value, response)
 
@@ -116,7 +124,9 @@ class Harness:
         return gm
 
     def _write_file(self, name: str, records: Iterable[bytes]) -> None:
-        with (self._link.folder / name).open("wb") as file:
+        # To truncate it instead would make ext4 write the new contents to the disk at once.
+        (path := self._link.folder / name).unlink(missing_ok=True)
+        with path.open("wb") as file:
             file.writelines(records)
 
 

@@ -11,7 +11,7 @@
       commands_left = commands_left + beat[8*STREAM_BYTES];
     end
     $fclose(file);
-    {has_new_commands, first_command, active_cycles, read_beats, write_beats} = 0;
+    {has_new_commands, first_command, active_cycles, read_beats, write_beats, last_polled} = 0;
     {dram_reads, dram_writes, dram_accesses, dram_row_hits} = 0;
   endtask
 
@@ -76,15 +76,37 @@
     end
   endtask
 
-  // Python offers the address.
+  // Python gives the address, and starts a single read. The reads of a poll start here.
+  reg [63:0] poll_started = 0;
+  reg will_repeat = 0;
+
   task read_register;
     if (s_axil_arvalid) s_axil_arvalid <= !veclane.s_axil_arready;
     else if (veclane.s_axil_rvalid) begin
       read_value = veclane.s_axil_rdata;
       read_response = veclane.s_axil_rresp;
       is_reading = 0;
-      cycle_limit = elapsed + 1;
+      will_repeat = (read_value & poll_mask) != 0 && read_response == 0;
+      if (will_repeat) last_polled = poll_started;
+      else stop_reading;
     end
+  endtask
+
+  task poll_register;
+    if (!is_reading) begin
+      if (elapsed >= poll_cycles) stop_reading;
+      else if (!will_repeat && idle_cycles != 0 && commands_left + open_register_writes == 0) begin
+        s_axil_arvalid <= 1;
+        is_reading = 1;
+        poll_started = cycle;
+      end
+      will_repeat = 0;
+    end
+  endtask
+
+  task stop_reading;
+    poll_mask = 0;
+    cycle_limit = elapsed + 1;
   endtask
 
   task reset_drivers;

@@ -19,7 +19,7 @@ module {{ module }};
   reg [63:0] latency = 1, stall_threshold = 0, rng = 0;
   reg [63:0] error_start = 0, error_stop = 0, error_code = 0;
   reg has_new_commands = 0, has_new_writes = 0, is_reading = 0;
-  reg [63:0] elapsed = 0, cycle_limit = 0, idle_limit = 0;
+  reg [63:0] elapsed = 0, cycle_limit = 0, idle_limit = 0, poll_mask = 0, poll_cycles = 0;
 
   // What Python reads: the answer to a read, and the fields of an Activity.
   reg done = 0;
@@ -62,6 +62,7 @@ module {{ module }};
       idle_cycles = moved || pending ? 0 : idle_cycles + 1;
       if (moved || !pending) active_cycles = active_cycles + 1;
       if (moved) last_transfer = cycle;
+      if (poll_mask != 0) poll_register;
       if (cycle % PROGRESS_CYCLES == 0) $display("{{ module }} progress %0d %0d", cycle, commands_left);
     end
 

@@ -92,6 +92,14 @@ class AxiBuses:
         answer = reading.result()
         return int.from_bytes(answer.data, "little"), int(answer.resp)
 
+    async def poll(self, offset: int, mask: int, cycles: int) -> tuple[int, int] | None:
+        """One read at most, since Python sees each cycle anyway."""
+        await self.advance(cycles, 1)
+        seen = self.activity()
+        if seen.commands_left or seen.open_register_writes or not seen.idle_cycles:
+            return mask, 0
+        return await self.read(offset)
+
     async def advance(self, cycles: int, idle_limit: int) -> None:
         for elapsed in range(1, cycles + 1):
             await self._edge

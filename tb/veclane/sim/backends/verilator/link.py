@@ -65,9 +65,10 @@ class _PipeLink:
         self._child, self.folder, self._transcript = child, folder, transcript
         self._requests: IO[str] = child.stdin
         self._output: IO[str] = child.stdout
+        self._unsent: list[str] = []
 
     def poke(self, **values: int) -> None:
-        self._send("poke", *(f"{name} {value}" for name, value in values.items()))
+        self._send("poke", *[f"{name} {value}" for name, value in values.items()])
 
     def peek(self, *names: str) -> list[int]:
         return self._ask("peek", *names)
@@ -83,11 +84,12 @@ class _PipeLink:
 
     def backdoor(self, config: Config) -> "_PipeLink | None":
         rams, row_bytes = ram_count(config), ram_bytes(config)
-        [found] = self._ask("find_ub", rams, config.ub_bytes // (rams * row_bytes), row_bytes)
+        [found] = self._ask(f"find_ub {rams} {config.ub_bytes // (rams * row_bytes)} {row_bytes}")
         return self if found else None
 
     def fill(self, contents: bytes) -> None:
-        (self.folder / UB_FILE).write_bytes(contents)
+        (path := self.folder / UB_FILE).unlink(missing_ok=True)
+        path.write_bytes(contents)
         self._do("load_ub")
 
     def read(self) -> bytes:
@@ -96,6 +98,8 @@ class _PipeLink:
 
     def finish(self) -> None:
         """Let the simulator close its files and end. Raises any failure that it printed."""
+        with suppress(BrokenPipeError):
+            self._flush()
         with suppress(BrokenPipeError):
             self._requests.close()
         if not self._output.closed:
@@ -110,23 +114,28 @@ class _PipeLink:
         cause = f"with status {status}" if status else "because the Verilog called $finish"
         return SimulationError(f"the simulator ended early, {cause}:\n{output}".removesuffix(":\n"))
 
-    def _send(self, *words: object) -> None:
-        with suppress(BrokenPipeError):
-            print(*words, file=self._requests)
+    def _send(self, *words: str) -> None:
+        self._unsent.append(" ".join(words) + "\n")
+
+    def _flush(self) -> None:
+        if requests := "".join(self._unsent):
+            self._unsent.clear()
+            self._requests.write(requests)
+            self._requests.flush()
 
     def _do(self, request: str) -> None:
         self._send(request)
         self.peek()
 
-    def _ask(self, *words: object) -> list[int]:
+    def _ask(self, *words: str) -> list[int]:
         self._send(*words)
         with suppress(BrokenPipeError):
-            self._requests.flush()
+            self._flush()
         for line in self._output:
             printed, is_reply, numbers = line.partition(REPLY)
             if printed:
                 self._transcript.add(printed)
             if is_reply:
-                return [int(number) for number in numbers.split()]
+                return list(map(int, numbers.split()))
         self.finish()
         raise self.ended_early()

@@ -83,7 +83,7 @@ public:
     }
 
     void save_gm() {
-        std::ofstream file(GM_FILE, std::ios::binary);
+        std::ofstream file = create(GM_FILE);
         for (const auto& [number, page] : gm) {
             file.write(reinterpret_cast<const char*>(&number), sizeof number);
             file.write(page.data(), PAGE_BYTES);
@@ -111,7 +111,7 @@ public:
     }
 
     void save_ub() {
-        std::ofstream file(UB_FILE, std::ios::binary);
+        std::ofstream file = create(UB_FILE);
         for (const char* row : rows) file.write(row, row_bytes);
         require_written(file, UB_FILE);
     }
@@ -127,6 +127,12 @@ private:
         static const char zeros[1 << 12] = {};
         const VerilatedVar* variable = find(HARNESS, name);
         return variable->totalSize() >= bytes ? variable->datap() : zeros;
+    }
+
+    // To truncate the old file would make ext4 write the new one to the disk at once.
+    static std::ofstream create(const char* name) {
+        std::remove(name);
+        return std::ofstream(name, std::ios::binary);
     }
 
     void require_written(std::ofstream& file, const char* name) {
