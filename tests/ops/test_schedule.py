@@ -1,5 +1,7 @@
 """The commands of tiles, and of calls, overtake one another without changing any result."""
 
+from itertools import pairwise
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -46,6 +48,16 @@ def test_sums_start_with_their_short_tile_and_go_ahead_of_later_gathers():
     assert [c.head.opcode for c in indexed] == [GATHER, Opcode.INDEX_PUT] * (len(indexed) // 2)
     first, second, *_ = (c.axes[0].size for c in indexed[::2])
     assert first < second
+
+
+def test_weights_are_repeated_just_before_the_scatter_that_needs_the_bus():
+    k = Kernel()
+    out, table = (k.gm(np.zeros((256, 32), np.float32)) for _ in range(2))
+    pairs = k.gm(np.zeros(400, np.int32))
+    ops.aggregate(k, out, pairs, table, pairs, weights=k.gm(np.ones(400, np.float32)))
+    commands = lower(k).commands
+    before = next(a for a, b in pairwise(commands) if b.head.opcode is Opcode.INDEX_PUT)
+    assert (before.head.opcode, before.axes[-1].stride) == (LOAD, 0)
 
 
 def test_nothing_passes_a_command_of_the_users():

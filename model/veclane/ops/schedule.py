@@ -25,7 +25,8 @@ def end_tile(recording: Recording, first: int) -> None:
 
     Within a step, the early stages go first. But scatters that reduce do not overlap, so each cycle
     between two of them is lost. There the late stages go first, each after the loads for its next
-    tile.
+    tile. A load that repeats elements leaves the bus free, so it goes last, after the gather: it
+    then runs while the scatter reads its sums.
     """
     commands = recording.commands[first:]
     is_load = [command.head.opcode is Opcode.LOAD for command in commands]
@@ -35,12 +36,23 @@ def end_tile(recording: Recording, first: int) -> None:
     for earlier, later in edges:
         stages[later] = max(stages[later], stages[earlier] + 1)
     reduces = any(command.head.reduction for command in commands)
-    for number, stage in enumerate(stages):
+    repeats = any(map(_repeats, commands))
+    for number, (command, stage) in enumerate(zip(commands, stages, strict=True)):
         if is_load[number]:
             stage = min((stages[b] for a, b in edges if a == number), default=1) - 1
-        turn = -(stage + 1.5 * is_load[number]) if reduces else stage
+        if not reduces:
+            turn = stage
+        elif is_load[number]:
+            turn = 0 if _repeats(command) else -(stage + 1.5)
+        else:
+            turn = -(stage + 1.25 * (repeats and command.head.opcode.unit is Unit.READER))
         recording.steps[first + number] = recording.progress.tiles + stage, turn
     recording.progress.tiles += 1
+
+
+def _repeats(command: Command) -> bool:
+    """Whether it loads each row from one element."""
+    return command.head.opcode is Opcode.LOAD and command.axes[-1].stride == 0
 
 
 def reorder(recording: Recording, first: int) -> None:
