@@ -25,12 +25,15 @@ BATCHES = {
 
 
 @pytest.fixture
-def always():
-    """The first detour wins, however small the job."""
-    with (
-        patch.object(pipeline, "_WORTH_A_DETOUR", 0),
-        patch.object(pipeline, "_fastest", lambda plain, others, _: next(others, plain)),
-    ):
+def always(request):
+    """The first detour wins, however small the job. With a parameter, that one does."""
+    number = getattr(request, "param", 0)
+
+    def chosen(plain, others, _):
+        others = list(others)
+        return others[number % len(others)] if others else plain
+
+    with patch.object(pipeline, "_WORTH_A_DETOUR", 0), patch.object(pipeline, "_fastest", chosen):
         yield
 
 
@@ -107,14 +110,55 @@ def test_short_rows_of_a_small_table(rng, dtype, row, step):
         ("i8", (3, 40, 4), np.s_[:, 3:, 1:], Opcode.INDEX_SELECT),
     ],
 )
+@pytest.mark.parametrize("always", [0, 1], indirect=True)
 def test_operands_with_short_rows(rng, dtype, shape, key, opcode):
     whole = random_bits(rng, shape, dtype)
     a = whole[key]
-    cond, other = random_bits(rng, (*a.shape[:-1], 1), "?"), random_bits(rng, a.shape[::-1], dtype)
-    k = Kernel(ub_bytes=1024)
+    cond, other = random_bits(rng, a.shape, "?"), random_bits(rng, a.shape[::-1], dtype)
+    k = Kernel(ub_bytes=4096)
     chosen = ops.where(k, k.gm(cond), k.gm(whole)[key], k.gm(other).T)
     assert uses(k, opcode)
     check(k, chosen, np.where(cond, a, other.T))
+
+
+@pytest.mark.parametrize(
+    ("row", "shape", "key"),
+    [
+        *((row, (256,), np.s_[:]) for row in (2, 3, 9)),
+        *((row, (3, 40), np.s_[::-1, ::3]) for row in (4, 7, 12, 33)),
+        *((row, (1, 21), np.s_[:]) for row in (8, 14, 128)),
+    ],
+)
+def test_a_column_of_bytes_is_looked_up(rng, row, shape, key):
+    whole = np.resize(rng.permutation(256).astype(np.int8), (*shape, 1))
+    a = random_bits(rng, (2, *whole[key].shape[:-1], row), "i1")
+    k = Kernel(ub_bytes=8192)
+    difference = ops.elementwise(k, "sub", k.gm(a), k.gm(whole)[key])
+    lookups = [c for c in lower(k).commands if c.head.opcode is Opcode.INDEX_SELECT]
+    assert {command.body.boundary for command in lookups} == {256}
+    check(k, difference, a - whole[key])
+
+
+@pytest.mark.parametrize("always", range(4), indirect=True)
+@pytest.mark.parametrize(("ub_bytes", "row"), [(8192, 3), (1024, 40)])
+def test_every_way_to_spread_columns_agrees(rng, ub_bytes, row):
+    """The small scratch area cannot hold a row of every way."""
+    a, column = random_bits(rng, (19, row + 1), "u1"), random_bits(rng, (19, 1), "u1")
+    wide = random_bits(rng, (19, row), "i8")
+    k = Kernel(ub_bytes=ub_bytes)
+    less = ops.compare(k, k.gm(a)[:, 1:], k.gm(column), "LT")
+    masked = ops.where(k, k.gm(column > 99), k.gm(wide), 7)
+    check(k, less, a[:, 1:] < column)
+    check(k, masked, np.where(column > 99, wide, 7))
+
+
+@pytest.mark.parametrize("size", [1, 8, 333])
+@pytest.mark.parametrize(("mode", "function"), [("GE", np.greater_equal), ("NE", np.not_equal)])
+def test_packed_bits_are_looked_up(rng, size, mode, function):
+    a = rng.integers(4, size=size, dtype=np.uint8)
+    result = ops.compare(k := Kernel(ub_bytes=1024), k.gm(a), 2, mode)
+    assert not uses(k, Opcode.SELECT_BITS)
+    check(k, result, function(a, 2))
 
 
 def test_a_lane_without_arithmetic_runs_them_all(rng):

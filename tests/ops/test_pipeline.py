@@ -80,7 +80,7 @@ def test_a_short_row_may_start_anywhere(key, pitch):
 
 
 @pytest.mark.parametrize(
-    ("dtype", "row", "loaded"), [("u1", 32, 4), ("u1", 34, 2), ("u1", 33, 1), ("i2", 34, 4)]
+    ("dtype", "row", "loaded"), [("u1", 132, 4), ("u1", 134, 2), ("u1", 133, 1), ("i2", 34, 4)]
 )
 def test_a_narrow_column_is_repeated_in_wider_elements(dtype, row, loaded):
     rng = np.random.default_rng(0)

@@ -256,16 +256,6 @@ def describe(job):
     return " ".join([op, *map(str, arguments), *(f"{k}={v}" for k, v in options.items())])
 
 
-#: The jobs that may take more than three times their limit, by the start of the description.
-SLOWER = {
-    # A lane repeats one element a cycle, however narrow.
-    "compare u1 (21845, 3) (21845, 1)": 3.5,
-    "elementwise u1 (21845, 3) (21845, 1)": 3.4,
-    # Each tile reads the sums and writes them back, and the reader also repeats the weights.
-    "aggregate f2 (256, 32) (1024,) 256 weighted": 3.4,
-}
-
-
 @pytest.mark.slow
 @pytest.mark.parametrize("case", list(jobs()), ids=describe)
 def test_near_the_limit(default, case):
@@ -273,5 +263,4 @@ def test_near_the_limit(default, case):
     getattr(job := Job(default.kernel()), op)(*arguments, **options)
     cycles, limit = default.run(job.k).cycles, job.limit()
     print(f" {cycles / limit:4.1f} = {cycles:6} / {limit:5}  {describe(case)}")
-    most = next((most for start, most in SLOWER.items() if describe(case).startswith(start)), 3)
-    assert cycles <= most * limit
+    assert cycles <= 3 * limit

@@ -20,7 +20,7 @@ from .pipeline import run_fastest
 from .views import Repeated, arrangements, broadcast, corner, merged, with_axis
 
 #: In most presets, the lanes fill a bus word with elements of this size.
-_LANE_BYTES = 4
+LANE_BYTES = 4
 #: Copying a column pays in a job of at least these elements, with rows of at least these.
 _LARGE_JOB, _LONG_ROW = 8192, 16
 
@@ -97,7 +97,7 @@ def widened(recording: Recording, view: GmTensor) -> GmTensor:
     (rows,) = merged([view])
     if rows.ndim < 2 or rows.strides[-1] or rows.shape[-1] < _LONG_ROW or rows.size < _LARGE_JOB:
         return view
-    if (times := gcd(rows.shape[-1], -(-_LANE_BYTES // view.dtype.itemsize))) == 1:
+    if (times := gcd(rows.shape[-1], -(-LANE_BYTES // view.dtype.itemsize))) == 1:
         return view
     once = corner(
         view, [n if step else 1 for n, step in zip(view.shape, view.strides, strict=True)]

@@ -4,7 +4,7 @@ A row that is contiguous in GM moves in bursts, at a bus word a cycle. Any other
 of up to ``lanes`` elements a cycle, through the cache. No cycle serves two rows.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from math import expm1, gcd, prod
 from operator import itemgetter
 
@@ -18,6 +18,8 @@ from .views import Repeated, as_words, corner, merged, word_bytes
 LATENCY = 128
 #: The cycles from one float sum to the next in the same word.
 ADDER_LATENCY = 4
+#: About the cycles between two commands of the vector unit.
+_VECTOR_GAP = 8
 
 
 def likely_config(ub_bytes: int) -> Config:
@@ -72,6 +74,11 @@ def group_cycles(config: Config, shape: Shape, itemsize: int, *, aligned: bool =
     if aligned or prod(outer) == 1:
         return prod(outer) * -(-length // span)
     return prod(outer) * (length + span - gcd(length, span)) / span
+
+
+def vector_cycles(config: Config, passes: Iterable[float]) -> float:
+    """For commands that each take so many bytes of their widest operand."""
+    return sum(size / config.width + _VECTOR_GAP for size in passes)
 
 
 def misses(config: Config, shape: Shape, lines: Callable[[Shape], float]) -> float:

@@ -55,11 +55,11 @@ def run_fastest(
 
     ``detours`` take several steps, so they are not even made for a job that is too short to gain.
     """
-    if not (steps := _fitted(recording, [loops])):
-        return
+    steps = _fitted(recording, [loops])
+    assert steps is not None, "the smallest scratch area holds a tile of any plain loop"
     if _cycles(steps) > _WORTH_A_DETOUR:
         plans = (_fitted(recording, plan) for plan in detours if plan)
-        steps = _fastest(steps, plans, _cycles)
+        steps = _fastest(steps, filter(None, plans), _cycles)
     for tiling in steps:
         if tiling.count > MAX_TILES:
             raise ValueError(
@@ -70,14 +70,14 @@ def run_fastest(
         _run(recording, tiling)
 
 
-def _fitted(recording: Recording, plan: Plan) -> list[Tiling]:
-    """The fastest tiling of each step that is not empty."""
+def _fitted(recording: Recording, plan: Plan) -> list[Tiling] | None:
+    """The fastest tiling of each step that is not empty, or None if a step does not fit."""
     config, steps = likely_config(recording.ub_bytes), []
-    for loops in plan:
-        tilings = (
-            Tiling.fitted(loop, config, _scratch(recording)) for loop in loops if prod(loop.shape)
-        )
-        if plain := next(tilings, None):
+    for step in plan:
+        if loops := [loop for loop in step if prod(loop.shape)]:
+            tilings = filter(None, (Tiling.fitted(x, config, _scratch(recording)) for x in loops))
+            if not (plain := next(tilings, None)):
+                return None
             steps.append(_fastest(plain, tilings, lambda tiling: tiling.cycles))
     return steps
 

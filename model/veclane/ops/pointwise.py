@@ -1,6 +1,7 @@
 """The ops in which each element of the result depends on one element of each operand."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -8,22 +9,18 @@ from numpy.typing import DTypeLike
 
 from veclane.isa.arithmetic import CAST_TYPES
 from veclane.isa.command import CmpMode
-from veclane.isa.config import Config
-from veclane.kernel import Kernel, operands
+from veclane.kernel import Kernel, indexed, operands
 from veclane.kernel.arithmetic import operation_for, require_supported
-from veclane.kernel.compare import comparison_mode
+from veclane.kernel.compare import PACKED, comparison_mode
 from veclane.kernel.dlpack import unwrapped
-from veclane.kernel.integers import Shape
 from veclane.kernel.recording import Recording
 from veclane.kernel.tensor import GmTensor, Scalar, UbElement, UbTensor, element_type
 
-from .arguments import tensor_or_scalar, widened
-from .loop import Buffer, Loop, Plan, Tile
-from .pipeline import call, run_fastest
-from .short_rows import folded, without_gaps
+from .arguments import constant, tensor_or_scalar
+from .loop import Buffer
+from .mapping import Method, mapped
+from .pipeline import call
 from .thresholds import MIRRORED, equivalent_bounds
-from .views import arrangements, broadcast, common_shape
-from .walk import Walk
 
 _BOOL = np.dtype(np.bool_)
 #: ``left MODE right``.
@@ -64,7 +61,7 @@ def elementwise(k: Kernel, op: str, a: GmTensor | Scalar, b: GmTensor | Scalar) 
         def work(values: dict[str, Any], dst: UbTensor) -> None:
             k.elementwise(op, values["a"], values["b"], dst=dst)
 
-        return _map(recording, {"a": a, "b": b}, dtype, work)
+        return mapped(recording, {"a": a, "b": b}, dtype, Method(work, [dtype.itemsize]))
 
 
 def cast(k: Kernel, a: GmTensor, dtype: DTypeLike) -> GmTensor:
@@ -77,7 +74,8 @@ def cast(k: Kernel, a: GmTensor, dtype: DTypeLike) -> GmTensor:
         def work(values: dict[str, Any], dst: UbTensor) -> None:
             k.cast(values["a"], dtype, dst=dst)
 
-        return _map(recording, {"a": a}, dtype, work)
+        widest = max(a.dtype.itemsize, dtype.itemsize)
+        return mapped(recording, {"a": a}, dtype, Method(work, [widest]))
 
 
 def _tensors(recording: Recording, a: Any, b: Any) -> dict[str, GmTensor]:
@@ -127,69 +125,37 @@ def _choose(
 ) -> GmTensor:
     """``if_true`` where all the conditions hold, and ``if_false`` elsewhere.
 
-    A string stands for that entry of ``sources``.
+    A string stands for that entry of ``sources``. The two values are both strings, or both bools.
     """
 
-    def work(values: dict[str, Any], dst: UbTensor, bits: UbTensor) -> None:
-        def value(term: Any) -> Any:
-            return values[term] if isinstance(term, str) else term
+    def value(term: Any, values: dict[str, Any]) -> Any:
+        return values[term] if isinstance(term, str) else term
 
-        so_far = value(if_true)
-        for left, mode, right in conditions:
-            k.compares(value(left), value(right), mode, dst=bits)
-            so_far = k.select_bits(so_far, value(if_false), bits, dst=dst)
+    def test(condition: Condition, values: dict[str, Any], bits: UbTensor) -> UbTensor:
+        left, mode, right = condition
+        return k.compares(value(left, values), value(right, values), mode, dst=bits)
 
-    return _map(recording, sources, dtype, work, Buffer.of_bits())
+    def by_selects(values: dict[str, Any], dst: UbTensor, bits: UbTensor) -> None:
+        so_far, otherwise = value(if_true, values), value(if_false, values)
+        for condition in conditions:
+            so_far = k.select_bits(so_far, otherwise, test(condition, values, bits), dst=dst)
 
+    def by_table() -> Iterator[Method]:
+        """The reader unpacks the bits, eight at a time, which halves the work on bytes."""
+        if len(conditions) > 1 or isinstance(if_true, str):
+            return
+        every = np.unpackbits(np.arange(256, dtype=PACKED), bitorder="little")
+        table = constant(recording, np.where(every, if_true, if_false).view(np.uint64))
 
-def _map(
-    recording: Recording,
-    sources: dict[str, Any],
-    dtype: np.dtype,
-    work: Callable[..., None],
-    *temporaries: Buffer,
-) -> GmTensor:
-    """A new tensor, in the shape that the tensors among ``sources`` broadcast to.
+        def work(values: dict[str, Any], dst: UbTensor, bits: UbTensor) -> None:
+            arguments = indexed.Arguments(table, test(conditions[0], values, bits), table.size, 0)
+            words = replace(dst, shape=bits.shape, dtype=table.dtype)  # A buffer has whole blocks.
+            indexed.index_select(recording, arguments, 0, words)
 
-    ``work(values, dst, *temporaries)`` fills a tile of it from the same tile of each source.
-    """
-    tensors = {name: value for name, value in sources.items() if isinstance(value, GmTensor)}
-    shape = common_shape(**{name: tensor.shape for name, tensor in tensors.items()})
-    result = recording.new_gm(shape, dtype)
+        yield Method(work, [compared], [Buffer.of_bits()], table)
 
-    def loop(out: GmTensor, *inputs: GmTensor | Walk) -> Loop:
-        walks = {n: each for n, each in enumerate(inputs) if isinstance(each, Walk)}
-        buffers = [
-            *(walk.index_buffer() for walk in walks.values()),
-            *(Buffer(x.base.dtype) if isinstance(x, Walk) else Buffer(x.dtype, x) for x in inputs),
-            Buffer(dtype, sink=out),
-            *temporaries,
-        ]
-
-        def each_tile(tile: Tile, *ub: UbTensor) -> None:
-            lists, ub = ub[: len(walks)], ub[len(walks) :]
-            for (n, walk), offsets in zip(walks.items(), lists, strict=True):
-                walk.gather(recording, tile, offsets, 0, ub[n])
-            work(sources | dict(zip(tensors, ub, strict=False)), *ub[len(tensors) :])
-
-        def gather_cycles(config: Config, tile_shape: Shape) -> float:
-            return sum(walk.gather_cycles(config, tile_shape) for walk in walks.values())
-
-        return Loop(out.shape, buffers, each_tile, gather_cycles)
-
-    def loops(views: Sequence[GmTensor]) -> Iterator[Loop]:
-        return (loop(*arranged) for arranged in arrangements(views))
-
-    def detours() -> Iterator[Plan]:
-        packed = [without_gaps(recording, view) for view in views]
-        if steps := [[each[0]] for each in packed if each]:
-            dense = [each[1] if each else view for each, view in zip(packed, views, strict=True)]
-            yield *steps, loops(dense)
-        if parts := folded(recording, views):
-            (out, *inputs), left_over = parts
-            assert isinstance(out, GmTensor), "the result is dense"
-            yield loops(left_over), [loop(out, *inputs)]
-
-    views = [result, *(widened(recording, broadcast(*item, shape)) for item in tensors.items())]
-    run_fastest(recording, loops(views), detours())
-    return result
+    [(name, _, _), *_] = conditions
+    compared = sources[name].dtype.itemsize
+    passes = [compared, dtype.itemsize] * len(conditions)
+    plain = Method(by_selects, passes, [Buffer.of_bits()])
+    return mapped(recording, sources, dtype, plain, by_table())

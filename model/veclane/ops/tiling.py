@@ -7,7 +7,7 @@ from functools import cached_property
 from itertools import pairwise, product
 from math import gcd, prod
 
-from veclane.isa.config import Config
+from veclane.isa.config import Config, has_loader
 from veclane.isa.types import BLOCK_BYTES, MAX_RANK
 from veclane.kernel.integers import Shape, round_up
 from veclane.kernel.tensor import GmTensor
@@ -20,7 +20,7 @@ from .views import corner
 _TILE_AXES = MAX_RANK - 1
 #: What a tile costs besides its transfers.
 _TILE_CYCLES = 40
-#: The reader and the writer overlap, but for about this share of the less busy one's time.
+#: The units overlap, but for about this share of the second busiest one's time.
 _EXPOSED = 0.25
 #: Copies of each buffer, which tiles take in turn. A *tight* tiling has fewer, and waits for them.
 _COPIES = 3
@@ -40,8 +40,8 @@ class Tiling:
     scratch: range
 
     @staticmethod
-    def fitted(loop: Loop, config: Config, scratch: range) -> "Tiling":
-        """The fastest tiling that is found by growing a tile.
+    def fitted(loop: Loop, config: Config, scratch: range) -> "Tiling | None":
+        """The fastest tiling that is found by growing a tile, or None if no tile fits.
 
         The tile starts as one element. It also starts as all the positions that may name the same
         element, because the gain from having those together does not show in a small tile.
@@ -52,7 +52,7 @@ class Tiling:
         column = tuple(size if axis in loop.ordered else 1 for axis, size in enumerate(loop.shape))
         seeds = (replace(whole, shape=s) for s in dict.fromkeys([(1,) * len(column), column]))
         usable = (seed for seed in seeds if seed._fits(seed.shape, tight=True) and seed._is_valid())
-        return min((seed._best_growth() for seed in usable), key=_cycles)
+        return min((seed._best_growth() for seed in usable), key=_cycles, default=None)
 
     def places(self) -> dict[Buffer, list[int]]:
         """The address of each copy of each buffer. Small tiles of all calls take the same turns."""
@@ -74,21 +74,26 @@ class Tiling:
     def cycles(self) -> float:
         """An estimate for the whole loop."""
         loop, config, tiles = self.loop, self.config, prod(self._counts)
-        gather, scatter = (
+        gather, vector, scatter = (
             estimate(config, self.shape) if estimate else 0
-            for estimate in (loop.gather, loop.scatter)
+            for estimate in (loop.gather, loop.vector, loop.scatter)
         )
-        loads, all_loads, stores = 0, 0, 0
+        loads, all_loads, by_loader, stores = 0, 0, 0, 0
         for buffer in loop.buffers:
             if buffer.source is not None:
-                loads += (load := self._transfer(buffer.source, store=False))
-                all_loads += self._loads(buffer.source) * load
+                load, form = self._transfer(buffer.source, store=False)
+                loads += load
+                all_loads += (repeated := self._loads(buffer.source) * load)
+                by_loader += repeated if form.strides == (1,) and has_loader(config) else 0
             if buffer.sink is not None:
-                stores += self._transfer(buffer.sink, store=True)
+                stores += self._transfer(buffer.sink, store=True)[0]
         reader, writer = all_loads + tiles * gather, tiles * (scatter + stores)
-        busy = max(reader, writer) + _EXPOSED * min(reader, writer)
+        if loop.gather_hits:
+            reader -= (1 - _EXPOSED) * min(by_loader, tiles * gather)
+        _, second, busiest = sorted([reader, writer, tiles * vector])
+        busy = busiest + _EXPOSED * second
         # The slowest stage is idle while the first tile comes to it, and the last one leaves.
-        ends = sum(sorted([loads, gather, scatter, stores])[:-1])
+        ends = sum(sorted([loads, gather, vector, scatter, stores])[:-1])
         overhead = _TILE_CYCLES + (LATENCY if self._is_tight else 0)
         # Rounding makes ties exact, which the innermost axis then wins.
         return round(busy + overhead * tiles + ends, 3)
@@ -132,8 +137,8 @@ class Tiling:
     def _counts(self) -> list[float]:
         return [size / length for size, length in zip(self.loop.shape, self.shape, strict=True)]
 
-    def _transfer(self, view: GmTensor, *, store: bool) -> float:
-        return fastest_form(self.config, corner(view, self.shape), store=store)[0]
+    def _transfer(self, view: GmTensor, *, store: bool) -> tuple[float, GmTensor]:
+        return fastest_form(self.config, corner(view, self.shape), store=store)
 
     def _loads(self, source: GmTensor) -> float:
         """How many tiles need another part of ``source`` than the tile before them."""
