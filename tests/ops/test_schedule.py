@@ -1,7 +1,5 @@
 """The commands of tiles, and of calls, overtake one another without changing any result."""
 
-from itertools import pairwise
-
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -55,9 +53,8 @@ def test_weights_are_repeated_just_before_the_scatter_that_needs_the_bus():
     out, table = (k.gm(np.zeros((256, 32), np.float32)) for _ in range(2))
     pairs = k.gm(np.zeros(400, np.int32))
     ops.aggregate(k, out, pairs, table, pairs, weights=k.gm(np.ones(400, np.float32)))
-    commands = lower(k).commands
-    before = next(a for a, b in pairwise(commands) if b.head.opcode is Opcode.INDEX_PUT)
-    assert (before.head.opcode, before.axes[-1].stride) == (LOAD, 0)
+    with_rows = [c.head.opcode for c in lower(k).commands if c.head.rank == 2]
+    assert with_rows[:8] == [GATHER, LOAD, *(GATHER, LOAD, Opcode.INDEX_PUT) * 2]
 
 
 def test_nothing_passes_a_command_of_the_users():
