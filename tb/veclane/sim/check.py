@@ -68,7 +68,7 @@ class Expectation:
 
     def _in_memories(self, actual: Outcome) -> Difference | None:
         for kind, memories in (
-            ("ub", (_buffer(self.outcome), _buffer(actual))),
+            ("ub", _buffers(self.outcome, actual)),
             ("gm", (self.outcome.image.gm, actual.image.gm)),
         ):
             for addresses in _differing_bytes(*memories):
@@ -158,10 +158,13 @@ def _unspecified(program: Program, first: int) -> dict[str, set[range]]:
     return {"ub": ub, "gm": gm}
 
 
-def _buffer(outcome: Outcome) -> SparseMemory:
-    memory = SparseMemory()
-    memory.write(0, np.frombuffer(outcome.image.ub + outcome.spare_ub, np.uint8))
-    return memory
+def _buffers(expected: Outcome, actual: Outcome) -> tuple[SparseMemory, SparseMemory]:
+    """All of UB in each, or nothing if that is the same."""
+    memories = SparseMemory(), SparseMemory()
+    contents = [outcome.image.ub + outcome.spare_ub for outcome in (expected, actual)]
+    for memory, data in zip(memories, contents, strict=True) if contents[0] != contents[1] else ():
+        memory.write(0, np.frombuffer(data, np.uint8))
+    return memories
 
 
 def _differing_bytes(

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -122,13 +123,19 @@ def scalar(operand: str, kind: Source, word: int) -> dict[str, Any]:
 
 def program_of(config: Config, *commands: Command) -> Program:
     """The commands, on memories that hold noise, but for small indices at `AUX`."""
+    ub, gm = _noise(config.ub_bytes)
+    origins = (Origin("a hand-made command", __name__, 0),) * len(commands)
+    return Program(commands, origins, Image(ub, gm.copy()))
+
+
+@lru_cache(maxsize=1)
+def _noise(ub_bytes: int) -> tuple[bytes, SparseMemory]:
     rng = np.random.default_rng(0)
-    ub = rng.integers(0, 2**32, config.ub_bytes // 4, np.uint32)
+    ub = rng.integers(0, 2**32, ub_bytes // 4, np.uint32)
     ub[AUX // 4 : DST // 4] = np.arange((DST - AUX) // 4) * 7 % 10
     gm = SparseMemory()
     gm.write(TABLE.start, rng.integers(1, 256, len(TABLE), np.uint8))
-    origins = (Origin("a hand-made command", __name__, 0),) * len(commands)
-    return Program(commands, origins, Image(ub.tobytes(), gm))
+    return ub.tobytes(), gm
 
 
 def program_around(command: Command, config: Config) -> Program:
