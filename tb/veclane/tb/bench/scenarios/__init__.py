@@ -7,7 +7,7 @@ Their short forms, and in brackets what ``--full`` takes instead:
 - 10 packets of noise (60), 5 wrong lengths, and 30 commands with a flipped bit or a random axis
   (150).
 - A reset early, midway and late in read and write bursts (in every cycle of a kernel), and in a
-  stall, a push and a fault.
+  stall, a push and a fault, and after each setting has been changed.
 - Stalls of 306 cycles on each channel (1,306), of 500 on all (20,000), and until every queue is
   full.
 - A gather that keeps lines, after the lane's own write, a fault and a reset.

@@ -3,10 +3,16 @@
 from collections import Counter
 from typing import Any
 
+import numpy as np
 from cocotb.triggers import ClockCycles, RisingEdge
+from cocotbext.axi import AxiResp
 
 from veclane.isa.faults import Fault
 from veclane.isa.program import FaultRecord
+from veclane.isa.registers import ATTRIBUTES, REGISTERS, Mode
+from veclane.isa.types import MASK_BITS
+from veclane.kernel import Kernel, RepeatParams
+from veclane.sim.ring import Ring
 
 from ...rules import Packet
 from ..kernels import bus_kernel
@@ -96,3 +102,34 @@ async def a_reset_ends_a_stall_a_push_or_a_fault(dut: Any) -> None:
         assert await board.check(next_kernel) is None
     # Commands are numbered from the reset.
     assert await lane.run([_BROKEN], pushed=True) == FaultRecord(Fault.MALFORMED, 0, None)
+
+
+@scenario
+async def a_reset_restores_every_setting(dut: Any) -> None:
+    """A simulator's initial values hide a missing reset, until a setting has been changed."""
+    lane, board = await Scoreboard.start(dut)
+    ports = [getattr(dut, f"m_axi_{name}") for name in ATTRIBUTES]
+    resets = [attribute.reset for attribute in ATTRIBUTES.values()]
+    ring = Ring((1 << lane.config.address_bits) - 4096, 4096)
+    # The mask register keeps a count apart from its bits.
+    for mask in [1, 0], 1:
+        assert await board.check(_repeat_with(mask)) is None
+        for register, value in ring.settings().items():
+            await lane.write(register, value)
+        await lane.write("AXI_ATTRIBUTES", 0x55DD)
+        await lane.set_mode(~Mode(0))
+        await lane.reset(1)
+
+        await _require_fresh(lane)
+        assert [int(port.value) for port in ports] == resets, "AXI_ATTRIBUTES outlasts a reset"
+        doorbell = await lane.axi.registers.write(REGISTERS["RING_TAIL"].offset, bytes(4))
+        assert doorbell.resp == AxiResp.SLVERR, "the ring outlasts a reset"
+        assert await board.check(_repeat_with(None)) is None
+
+
+def _repeat_with(mask: int | list[int] | None) -> Kernel:
+    """Its result shows each bit of the mask register."""
+    k = Kernel(strict=False)
+    zeros, params = k.ub(np.zeros(MASK_BITS, np.int16)), RepeatParams()
+    k.compares(zeros, 0, "EQ", mask=mask, repeat_time=1, repeat_params=params)
+    return k
