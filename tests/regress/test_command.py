@@ -21,8 +21,11 @@ from veclane.sim.user_verilog import UserVerilog
 from veclane.tb.coverage import Coverage
 from veclane.tb.coverage.points import all_bins
 from veclane.tb.junit import Case, write_junit
-from veclane.tb.regress.job import SeedResult
+from veclane.tb.regress.job import StepResult, adapt
 from veclane.tb.regress.seed_test import Verdict
+from veclane.tb.regress.steps import Seed
+from veclane.toolchain import tools
+from veclane.toolchain.errors import ToolError
 from veclane.toolchain.signals import Interrupted
 
 TINY = Config.preset("tiny")
@@ -36,18 +39,19 @@ def in_own_folder(tmp_path, monkeypatch):
 
 @pytest.fixture
 def outcomes(monkeypatch):
-    """In place of simulation. Set a seed's item to its failure, or to an error that ends all."""
+    """In place of simulation. Set a step's item to its failure, or to an error that ends all."""
     given = {}
 
-    def run_jobs(function, setup, seeds, **_):
-        for seed in seeds:
-            if seed is None:
-                yield seed, jobs.JobError("syntax error")
-            elif isinstance(failure := given.get(seed), BaseException):
+    def run_jobs(function, setup, steps, **_):
+        for step in steps:
+            failure = given.get(step.number if isinstance(step, Seed) else str(step))
+            if function is adapt:
+                builds = step.backend in given.get("builds in", ())
+                yield step, setup if builds else jobs.JobError("BuildError: syntax error")
+            elif isinstance(failure, BaseException):
                 raise failure
             else:
-                verdict, kernel = Verdict(failure=failure), failure and b"kernel"
-                yield seed, SeedResult(seed, TINY, verdict, 0, Coverage(), kernel)
+                yield step, StepResult(Verdict(failure), kernel_file=failure and b"kernel")
 
     monkeypatch.setattr(jobs, "run_jobs", run_jobs)
     return given
@@ -77,6 +81,7 @@ def edited(old, new):
 def test_a_sound_lane_passes_and_its_coverage_adds_up():
     report = json.loads(regress("--preset=tiny", "--seeds=1", "--seed=3", "-oout", "--json").stdout)
     assert (report["seeds"], report["configurations"], report["failures"]) == (1, 1, {})
+    assert report["kinds"]["tiny"]["all"] == report["commands"] > 0
     assert [(name, len(case)) for name, case in cases().items()] == [("seed 3", 0)]
 
     hits = Coverage.open("out/coverage.json").hits
@@ -87,7 +92,7 @@ def test_a_sound_lane_passes_and_its_coverage_adds_up():
 
 
 def test_coverage_of_another_design_is_refused_before_anything_runs(outcomes, monkeypatch):
-    monkeypatch.setattr("veclane.cli.regress._prepared", lambda setup, _: setup)
+    outcomes["builds in"] = ["icarus", "verilator"]
     Path("same.v").write_text(verilog_file(TINY).read_text())
     Path("edited.v").write_text(edited("wr_addr == rd_addr", "rd_addr == wr_addr"))
     merge = ["-oout", "--merge=out/coverage.json"]
@@ -121,8 +126,8 @@ def test_the_coverage_gate_is_exact_and_a_case_of_its_own(outcomes):
     assert [each.tag for each in cases()["functional coverage"]] == ["failure"]
 
 
-def test_line_counts_name_the_users_files_or_a_copy_of_the_lane(outcomes, monkeypatch):
-    monkeypatch.setattr("veclane.cli.regress._prepared", lambda setup, _: setup)
+def test_line_counts_name_the_users_files_or_a_copy_of_the_lane(outcomes):
+    outcomes["builds in"] = ["icarus", "verilator"]
 
     def counted_line(verilog, *arguments):
         """The line that lcov is told of, if the RAM's clocked block ran five times."""
@@ -142,6 +147,45 @@ def test_line_counts_name_the_users_files_or_a_copy_of_the_lane(outcomes, monkey
     joined = UserVerilog.read(own).joined_file()
     assert counted_line(joined, *(f"--verilog={path}" for path in own)) == (own[1], line)
     assert files() == REPORTS | {"coverage.info"}
+
+
+def test_the_default_run_has_every_kind_of_step_and_options_choose_only_seeds(outcomes):
+    def kinds(*arguments):
+        regress("-oout", "--no-coverage", *arguments)
+        found = ElementTree.parse("out/junit.xml").iter("testcase")
+        return Counter(re.match("(?:the )?(\\w+)", case.get("name"))[1] for case in found)
+
+    default = kinds()
+    assert default.keys() == {"seed", "directed", "scenario"} and default["seed"] > 400
+    assert kinds("--backend=verilator") == kinds("--directed") == default
+    assert kinds("--preset=tiny", "--set=ub_bytes=4096").keys() == {"seed"}
+    assert kinds("--backend=icarus") == kinds("--seed=7") == {"seed": 32}
+    assert kinds("--seeds=4", "--directed") == {"seed": 4, "directed": 1}
+
+
+def test_only_the_default_run_stops_at_its_third_failure(outcomes):
+    scenario = "the scenario a_slave_reorders"
+    outcomes.update({n: "wrong" for n in (scenario, 1, 20, 21, 22)})
+    arguments = ["-oout", "--preset=tiny", "--no-coverage", "--json"]
+    report = json.loads(regress(*arguments, status=1).stdout)
+    assert list(report["failures"]) == [f"{scenario} on tiny", "1", "20"]
+    assert report["seeds"] == 21 and report["not_run"] and "the remaining seeds" in cases()
+    assert len(json.loads(regress(*arguments, "--seeds=30", status=1).stdout)["failures"]) == 4
+
+
+def test_without_verilator_the_default_run_says_that_it_is_weaker(outcomes, monkeypatch):
+    outcomes["builds in"] = ["icarus"]
+    done = regress("--verilog", verilog_file(TINY), "--no-coverage")
+    assert "syntax error.\nOnly 32 seeds will run" in done.stderr
+
+    def find(name):
+        if name == "verilator":
+            raise ToolError("verilator is not on PATH")
+
+    monkeypatch.setattr(tools, "find", find)
+    done = regress("--no-coverage")
+    assert "not on PATH.\nOnly 32" in done.stderr and "32 seeds passed in icarus" in done.stdout
+    assert "not on PATH" in regress("--backend=verilator", status=2).stderr
 
 
 OWN_TESTS = """
@@ -223,7 +267,7 @@ def test_a_design_with_other_names_inside_is_tested_through_its_ports():
     [
         ("module other; endmodule", [], "there is no module veclane"),
         ("module veclane; endmodule", [], "does not say what it was generated for"),
-        ("module veclane; wire; endmodule", ["--preset=tiny", "--no-coverage"], "syntax error"),
+        ("module veclane; wire; endmodule", ["--preset=tiny", "--seeds=1"], "syntax error"),
         (None, ["--preset=wide"], "was generated for tiny, not for wide"),
         (None, ["--waves=a.fst"], "--waves goes with --replay"),
         (None, ["--min-coverage=nan"], "must be from 0 to 100, not nan"),
@@ -259,8 +303,8 @@ def test_a_failed_build_leaves_only_what_was_to_be_merged(outcomes):
     assert files() == {"coverage.json"}
 
 
-def test_a_replay_line_has_each_verilog_file(outcomes, monkeypatch):
-    monkeypatch.setattr("veclane.cli.regress._prepared", lambda setup, _: setup)
+def test_a_replay_line_has_each_verilog_file(outcomes):
+    outcomes["builds in"] = ["icarus", "verilator"]
     outcomes[0] = "wrong"
     paths = [Path("my lane; 'v2'.v").absolute(), Path("part.v").absolute()]
     for path, module in zip(paths, ["veclane", "part"], strict=True):
@@ -326,7 +370,7 @@ def test_a_run_that_stops_early_reports_what_finished_and_is_not_green(
     assert tags == {"seed 0": [], "seed 1": [], "the remaining seeds": ["error"]}
 
     outcomes[0] = cause
-    regress("-oout", status=status)
+    regress("-oout", "--seeds=4", status=status)
     assert files() == set()
 
 

@@ -14,6 +14,7 @@ from veclane.tb.regress.random_test import BitFlip, draw_test
 from veclane.tb.rules import Packet
 
 TINY = Config.preset("tiny")
+NEVER_MALFORMED = " malformed <= ", " malformed <= 0; if (0) malformed <= "
 
 
 @pytest.mark.slow
@@ -27,9 +28,7 @@ def test_a_flipped_command_that_the_lane_runs_is_named(tmp_path):
     assert diagnose(test, Design.of(TINY), "icarus") is None
 
     (lane := tmp_path / "lane.v").write_text(
-        verilog_file(TINY)
-        .read_text()
-        .replace(" malformed <= ", " malformed <= 0; if (0) malformed <= ")
+        verilog_file(TINY).read_text().replace(*NEVER_MALFORMED)
     )
     text = str(diagnose(test, Design.of(TINY, UserVerilog.read([lane])), "icarus"))
     assert "command 0 is the first to go wrong" in text and "expected MALFORMED" in text

@@ -150,13 +150,18 @@ def test_a_scenario_finds_its_bug(bug, tmp_path):
         run_scenarios(broken_lane(tmp_path, *edits), TINY, [name])
 
 
+#: This lane counts no cycles, of any class, while its vector unit works.
+UNCOUNTED_CYCLES = (
+    r"(?s)(veclane_counters counters .*?\.busy)\((\S+?)\)",
+    r"\1(\2 && !\\status.vector )",
+)
+
+
 def test_a_cycle_counter_that_agrees_only_with_the_other_counters_is_found(tmp_path):
-    """This lane counts no cycles, of any class, while its vector unit works."""
-    edit = (r"(?s)(veclane_counters counters .*?\.busy)\((\S+?)\)", r"\1(\2 && !\\status.vector )")
     k = Kernel(strict=False)
     k.compares(k.ub(np.zeros(64, np.float32)), 0.0, "EQ")
     test = RandomTest(TINY, k, Memory())
-    verdict = run_test(test, design.Design(broken_lane(tmp_path, edit)), "icarus")
+    verdict = run_test(test, design.Design(broken_lane(tmp_path, UNCOUNTED_CYCLES)), "icarus")
     assert re.fullmatch(
         r"the counter cycles holds \d+, and should hold \d+ to \d+", verdict.failure
     )

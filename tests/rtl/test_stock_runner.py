@@ -62,9 +62,12 @@ def test_the_example_passes_on_a_lane_with_a_prefix():
     assert re.search(r"gathered 20 rows in \d+ cycles", done.stdout)
 
 
+LOST_BIT = "(m_axi_rdata)", "(m_axi_rdata & ~64'h100)"
+
+
 @pytest.mark.slow
 def test_the_example_fails_on_a_lane_that_loses_a_bit():
-    text = verilog_file(TINY).read_text().replace("(m_axi_rdata)", "(m_axi_rdata & ~64'h100)")
+    text = verilog_file(TINY).read_text().replace(*LOST_BIT)
     done = example_on(text)
     assert (done.returncode, "TESTS=2 PASS=0 FAIL=2" in done.stdout) == (1, True), done.stdout
     assert "differs from the model" in done.stdout

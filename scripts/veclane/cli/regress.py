@@ -1,9 +1,7 @@
 """``veclane regress``."""
 
-import os
 import shlex
 import sys
-from collections import Counter
 from collections.abc import Sequence
 from contextlib import closing, suppress
 from dataclasses import replace
@@ -25,26 +23,35 @@ from .options import (
     Preset,
     Scheduler,
     Settings,
-    Simulator,
     Verilog,
     choose_simulator,
     chosen_config,
 )
 from .output import bar, print_json
 from .regress_folder import ResultFolder
+from .regress_report import report_on
 
 if TYPE_CHECKING:
     from collections.abc import Generator
 
+    from veclane.isa.config import Config
     from veclane.jobs import JobError
     from veclane.tb.bench.runner import Scenario
     from veclane.tb.coverage import Coverage
-    from veclane.tb.regress.job import SeedResult, Setup
+    from veclane.tb.regress.job import Setup, StepResult
+    from veclane.tb.regress.steps import Seed, Step
     from veclane.tb.regress.summary import Summary
 
 _DEFAULT_FOLDER = Path("out/regress")
+_SEEDS = 32
 _MOST_SEEDS = 1_000_000
 _LAST_SEED = (1 << 63) - 1
+#: Each failed seed is shrunk, so the default run would take hours on a lane that fails them all.
+_MOST_FAILURES = 3
+
+
+class _DoesNotBuild(ValueError):
+    """A simulator cannot compile the user's Verilog."""
 
 
 class RegressCommand(TyperCommand):
@@ -64,13 +71,20 @@ def regress(
         Path, Option("--output", "-o", metavar="DIR", help="Folder for the results (out/regress).")
     ] = _DEFAULT_FOLDER,
     seeds: Annotated[
-        int, Option(metavar="N", min=1, max=_MOST_SEEDS, help="How many seeds (32).")
-    ] = 32,
-    seed: Annotated[int, Option(metavar="S", min=0, max=_LAST_SEED, help="First seed (0).")] = 0,
-    backend: Simulator = "icarus",
+        int | None,
+        Option(metavar="N", min=1, max=_MOST_SEEDS, help=f"Run only this many seeds ({_SEEDS})."),
+    ] = None,
+    seed: Annotated[
+        int | None,
+        Option(metavar="S", min=0, max=_LAST_SEED, help="Run only seeds, from this one (0)."),
+    ] = None,
+    backend: Annotated[
+        str | None,
+        Option(metavar="NAME", help="For those seeds: icarus (default), or verilator for many."),
+    ] = None,
     verilog: Verilog = None,
     directed: Annotated[
-        bool, Option("--directed", help="Also run the directed programs. Needs 8 KiB of UB.")
+        bool, Option("--directed", help="Add the directed programs to those seeds.")
     ] = False,
     coverage: Annotated[bool, Option(help="Sample the cover points (default).")] = True,
     lines: Annotated[
@@ -100,22 +114,31 @@ def regress(
     settings: Settings = None,
     as_json: AsJson = False,
 ) -> None:
-    """Check random kernels against the golden model, and measure coverage.
+    """Check the lane against the golden model, and measure coverage.
 
-    Unless you choose the hardware, even seeds run on the presets and odd ones on random
-    configurations, four for every 512 seeds. Each configuration is built once.
+    The default run takes a few minutes. It has random kernels and directed programs under
+    Verilator, and bus scenarios under Icarus, on the chosen hardware or else on tiny, fpga and
+    default. It stops at the third failure.
+
+    With --seeds, --seed, --lines or --backend icarus, only seeds run. Unless you choose the
+    hardware, even ones are on the presets and odd ones on random configurations, four for every
+    512 seeds. Each configuration is built once.
 
     The folder gets junit.xml, coverage.html and coverage.json, and seed-N.vlk for each failure.
-    Those of an earlier run are removed first. --directed adds about 2,000 programs as one test
-    case. --lines adds coverage.info, for lcov, and makes a seed take about ten times as long.
+    Those of an earlier run are removed first. --lines adds coverage.info, for lcov.
     """
+    from veclane.isa.config import Config
     from veclane.jobs import run_jobs
     from veclane.sim.user_verilog import UserVerilog
-    from veclane.tb.regress.job import DIRECTED, Setup, run_seed
+    from veclane.tb.regress.job import Setup, run_step
     from veclane.tb.regress.own_tests import find_own_tests
+    from veclane.tb.regress.plan import FAST_BACKEND, chosen_plan, default_plan, seed_step
     from veclane.tb.regress.summary import Summary
 
-    backend, config = choose_simulator(backend), chosen_config(preset, config_file, settings)
+    backend = None if backend is None else choose_simulator(backend)
+    is_default = seeds is None and seed is None and not lines and backend in (None, FAST_BACKEND)
+    backend = backend or "icarus"
+    config = chosen_config(preset, config_file, settings)
     if waves and not replay:
         raise ValueError("--waves goes with --replay; each failure prints the line to use")
     goal = None if min_coverage is None else _percent(min_coverage)
@@ -126,26 +149,31 @@ def regress(
     if lines and backend != "verilator":
         raise ValueError("--lines needs --backend verilator")
     own = UserVerilog.read(verilog) if verilog else None
-    setup = Setup(backend, own.config(config) if own else config, own, coverage, lines)
+    setup, config = Setup(own, coverage, lines), own.config(config) if own else config
+    numbers = range(seed or 0, (seed or 0) + (seeds or _SEEDS))
+    first = seed_step(numbers[0], config, backend)
     inputs = [*filter(None, [config_file]), *(own.files if own else ()), *(tests or ())]
     if replay:
-        return _replay(setup, seed, replay, waves, inputs, as_json)
+        return _replay(setup, first, replay, waves, inputs, as_json)
 
-    folder = ResultFolder(output)
-    numbers = [DIRECTED] * directed + [*range(seed, seed + seeds)]
-    summary = Summary(len(numbers), partial(_save_kernel, setup, folder))
-    own_tests = find_own_tests(tests or ())
-    if coverage:
-        summary.coverage = _earlier_coverage(setup, merge or (), is_gated=goal is not None)
+    folder, own_tests = ResultFolder(output), find_own_tests(tests or ())
+    earlier = _earlier_coverage(setup, config, merge or (), is_gated=goal is not None)
     with folder.cleared(inputs=inputs, merged=merge or ()):
-        setup = _prepared(setup, scheduler)
+        if is_default and (fast := _for_default_run(setup, first, scheduler)):
+            setup, steps, most_failures = fast, default_plan(config), _MOST_FAILURES
+            planned = len(steps)
+        else:
+            setup, most_failures = _prepared(setup, first, scheduler), None
+            steps = chosen_plan(numbers, config, backend, directed=directed)
+            planned = directed + len(numbers)
         if goal is not None and not setup.coverage:
             raise ValueError(f"--min-coverage needs signals that {setup.verilog} lacks")
-        report = partial(_report, summary, folder, setup, coverage, as_json)
-        _run_own_tests(own_tests, setup, summary, as_json)
-        results = run_jobs(run_seed, setup, numbers, processes=jobs, scheduler=scheduler)
+        summary = Summary(planned, partial(_save_kernel, setup, folder), earlier)
+        report = partial(report_on, summary, folder, setup.verilog, coverage, as_json)
+        _run_own_tests(own_tests, config or Config(), setup, summary, as_json)
+        results = run_jobs(run_step, setup, steps, processes=jobs, scheduler=scheduler)
         try:
-            _collect(results, summary, as_json)
+            _collect(results, summary, most_failures, as_json)
         except BaseException:
             if summary.finished:
                 with suppress(BrokenPipeError):  # The signal may have ended the reader too.
@@ -164,13 +192,17 @@ def _percent(value: float) -> Decimal:
     return Decimal(str(value).removesuffix(".0"))
 
 
-def _earlier_coverage(setup: "Setup", paths: Sequence[Path], *, is_gated: bool) -> "Coverage":
+def _earlier_coverage(
+    setup: "Setup", config: "Config | None", paths: Sequence[Path], *, is_gated: bool
+) -> "Coverage":
     """The sum of those files, which must be of this run's design."""
     from veclane.io.text import errors_in
     from veclane.sim.design import design_name
     from veclane.tb.coverage import Coverage
 
-    total = Coverage(measured_on=design_name(setup.verilog, setup.config))
+    if not setup.coverage:
+        return Coverage()
+    total = Coverage(measured_on=design_name(setup.verilog, config))
     for path in paths:
         earlier = Coverage.open(path)
         with errors_in(path):
@@ -181,123 +213,84 @@ def _earlier_coverage(setup: "Setup", paths: Sequence[Path], *, is_gated: bool) 
 
 
 def _run_own_tests(
-    tests: "Sequence[Scenario]", setup: "Setup", summary: "Summary", as_json: bool
+    tests: "Sequence[Scenario]", config: "Config", setup: "Setup", summary: "Summary", as_json: bool
 ) -> None:
     from veclane.tb.regress.own_tests import run_own_tests
 
-    for case in run_own_tests(tests, setup):
+    for case in run_own_tests(tests, config, setup.verilog):
         summary.own_tests.append(case)
         if case.status == "failure" and not as_json:
             print(f"{case.group}.{case.name} failed: {case.text}", end="\n\n")
 
 
-def _prepared(setup: "Setup", scheduler: str | None) -> "Setup":
+def _for_default_run(setup: "Setup", first: "Seed", scheduler: str | None) -> "Setup | None":
+    """None if Verilator is not to be had, or cannot compile the user's Verilog."""
+    from veclane.sim.errors import ToolError
+    from veclane.tb.regress.plan import FAST_BACKEND
+
+    try:
+        return _prepared(setup, replace(first, backend=FAST_BACKEND), scheduler)
+    except (ToolError, _DoesNotBuild) as error:
+        if first.backend == FAST_BACKEND:
+            raise
+        cause = str(error).partition("\n")[0].rstrip(":.")
+    print(f"Note: {cause}.\nOnly {_SEEDS} seeds will run, which find fewer bugs.", file=sys.stderr)
+    return None
+
+
+def _prepared(setup: "Setup", first: "Seed", scheduler: str | None) -> "Setup":
     """Find the simulator and build the user's Verilog, so that a failure is told only once."""
     from veclane.jobs import JobError, run_jobs
     from veclane.tb.regress.job import adapt
     from veclane.toolchain import tools
 
     if scheduler is None:
-        tools.find(setup.backend)
+        tools.find(first.backend)
     if not setup.verilog:
         return setup
-    [(_, adapted)] = run_jobs(adapt, setup, [None], scheduler=scheduler)
+    [(_, adapted)] = run_jobs(adapt, setup, [first], scheduler=scheduler)
     if isinstance(adapted, JobError):
-        raise ValueError(f"{setup.verilog} does not build: {adapted.message}")
+        error = _DoesNotBuild if adapted.message.startswith("BuildError") else ValueError
+        raise error(f"{setup.verilog} does not build: {adapted.message}")
     if setup.coverage and not adapted.coverage:
         print(f"Note: {setup.verilog} lacks signals that the cover points sample.", file=sys.stderr)
     return adapted
 
 
 def _collect(
-    results: "Generator[tuple[int, SeedResult | JobError]]", summary: "Summary", as_json: bool
+    results: "Generator[tuple[Step, StepResult | JobError]]",
+    summary: "Summary",
+    most_failures: int | None,
+    as_json: bool,
 ) -> None:
     from veclane.jobs import JobError
 
-    with closing(results), bar("seeds", summary.planned) as advance:
-        for seed, result in results:
-            summary.add(seed, result)
+    with closing(results), bar("test cases", summary.planned) as advance:
+        for step, result in results:
+            summary.add(step, result)
             if not isinstance(result, JobError) and (printed := result.verdict.output.rstrip()):
                 print(printed, file=sys.stderr)
-            if seed in summary.failures and not as_json:
-                print(summary.failures[seed], end="\n\n")
+            if step in summary.failures and not as_json:
+                print(summary.failures[step], end="\n\n")
             advance(f"{summary.commands:,} commands, {len(summary.failures):,} failed")
+            if len(summary.failures) == most_failures:
+                return
 
 
-def _save_kernel(setup: "Setup", folder: ResultFolder, result: "SeedResult") -> str:
+def _save_kernel(setup: "Setup", folder: ResultFolder, seed: "Seed", contents: bytes) -> str:
     """Returns the command line that replays it."""
     from veclane.io.command_line import options_for, own_command
 
-    assert result.kernel_file is not None
-    with atomic_write(kernel := folder.kernel(result.seed).absolute()) as file:
-        file.write(result.kernel_file)
-    words = [*own_command(), "regress", f"--replay={kernel}", f"--seed={result.seed}"]
-    words += [f"--backend={setup.backend}", *options_for(result.config)]
+    with atomic_write(kernel := folder.kernel(seed.number).absolute()) as file:
+        file.write(contents)
+    words = [*own_command(), "regress", f"--replay={kernel}", f"--seed={seed.number}"]
+    words += [f"--backend={seed.backend}", *options_for(seed.config)]
     words += [f"--verilog={path}" for path in (setup.verilog.paths if setup.verilog else ())]
     return shlex.join([*words, f"--waves={kernel.with_suffix('.fst')}"])
 
 
-def _report(
-    summary: "Summary", folder: ResultFolder, setup: "Setup", coverage: bool, as_json: bool
-) -> None:
-    from veclane.tb.coverage import Scores
-
-    written, scores = [folder.junit], Scores(summary.coverage)
-    if coverage:
-        summary.coverage.save(folder.coverage)
-        scores.write_html(folder.coverage_page)
-        written += [folder.coverage, folder.coverage_page]
-    if coverage and _write_lcov(summary.coverage, setup, folder):
-        written.append(folder.lcov)
-    summary.write_junit(folder.junit)  # Last, so that it is not green unless all was written.
-
-    faults, configs = dict(sorted(summary.faults.items())), len(summary.configs)
-    if as_json:
-        return print_json(
-            {"seeds": summary.finished, "not_run": summary.not_run, "configurations": configs}
-            | {"commands": summary.commands, "cycles": summary.cycles, "faults": faults}
-            | {"failures": dict(sorted(summary.failures.items()))}
-            | {"tests": {f"{case.group}.{case.name}": case.status for case in summary.own_tests}}
-            | {"bins": scores.functional.total, "bins_hit": scores.functional.hit}
-        )
-    print(
-        f"{summary.finished - len(summary.failures):,} of {summary.planned:,} seeds passed in "
-        f"{setup.backend}: {summary.commands:,} commands and {summary.cycles:,} cycles, "
-        f"on {configs} configuration{'s' * (configs != 1)}."
-    )
-    if summary.not_run:
-        print(f"The run stopped early, with {summary.not_run:,} not run.")
-    if statuses := Counter(case.status for case in summary.own_tests):
-        passed, failed, skipped = (statuses[each] for each in ("passed", "failure", "skipped"))
-        print(f"Your own tests: {passed} passed, {failed} failed and {skipped} skipped.")
-    if faults:
-        print(f"Expected faults: {', '.join(f'{n:,} {name}' for name, n in faults.items())}.")
-    for line in scores.summary() if coverage else ():
-        print(f"  {line}")
-    print(f"Wrote {', '.join(map(str, written))}")
-
-
-def _write_lcov(coverage: "Coverage", setup: "Setup", folder: ResultFolder) -> bool:
-    """Of the user's own files, or a copy of each generated lane. Returns whether it has any."""
-    from veclane.sim.design import verilog_file
-    from veclane.tb.coverage.lcov import tracefile
-
-    own, located = setup.verilog, []
-    for counts in coverage.designs.values():
-        if own and counts.is_of(own.text.encode()):
-            located.append((counts, own.place_of))
-        elif counts.is_of(text := verilog_file(counts.config).read_bytes()):
-            with atomic_write(copy := folder.verilog(text).absolute()) as file:
-                file.write(text)
-            located.append((counts, lambda line, path=copy: (path, line)))
-    if located:
-        with atomic_write(folder.lcov) as file:
-            file.write(os.fsencode(tracefile(located)))
-    return bool(located)
-
-
 def _replay(
-    setup: "Setup", seed: int, path: Path, waves: Path | None, inputs: list[Path], as_json: bool
+    setup: "Setup", seed: "Seed", path: Path, waves: Path | None, inputs: list[Path], as_json: bool
 ) -> None:
     from veclane.kernel import Kernel
     from veclane.tb.regress.job import replay
@@ -307,7 +300,7 @@ def _replay(
     if waves and waves.name:
         require_apart([waves, *view_files(waves)], [path, *inputs])
     verdict = replay(
-        _prepared(replace(setup, coverage=False, lines=False), None), seed, kernel, waves
+        _prepared(replace(setup, coverage=False, lines=False), seed, None), seed, kernel, waves
     )
     if as_json:
         print_json({"failure": verdict.failure, "commands": verdict.commands})

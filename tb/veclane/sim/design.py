@@ -54,6 +54,8 @@ class Design:
     watchers: tuple[Watcher, ...] = ()
     code_coverage: bool = False
     """Have Verilator count lines and toggles."""
+    short_runs: bool = False
+    """Have Verilator's program run about a tenth slower, and compile in half the time."""
     backdoor: bool = True
     """Use it if the design has one. Otherwise UB is filled and read back with commands."""
     plusargs: tuple[str, ...] = ()

@@ -36,7 +36,8 @@ def diagnose(test: RandomTest, design: Design, backend: str) -> Diagnosis | None
 
     def rerun(record: Path) -> None:
         recorded = Design.of(config, design.user).watched(recorder.watcher(config, design.verilog))
-        execute(replace(recorded, plusargs=recorder.plusargs(record, samples=1, writes=True)))
+        plusargs = recorder.plusargs(record, samples=1, writes=True)
+        execute(replace(recorded, plusargs=plusargs, short_runs=design.short_runs))
 
     missing_probe = Simulator(backend, config, memory, design.user).missing_probe
     failed = FailedRun(expected.program, config, memory.garbage(config), rerun, missing_probe)

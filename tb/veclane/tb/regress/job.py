@@ -1,8 +1,9 @@
-"""One seed, from drawing it to its shrunk failure. All that comes and goes is data, not paths."""
+"""One step of a regression, as a job. All that comes and goes is data, not paths."""
 
 import time
-from collections import deque
-from dataclasses import dataclass, replace
+from collections import Counter, deque
+from dataclasses import dataclass, field, replace
+from functools import lru_cache
 from pathlib import Path
 
 from veclane.isa.config import Config
@@ -10,6 +11,7 @@ from veclane.isa.fit import require_fit
 from veclane.kernel import Kernel, lower
 from veclane.sim.backends.job import executing
 from veclane.sim.backends.transcript import print_output
+from veclane.sim.check import Expectation
 from veclane.sim.design import Design
 from veclane.sim.diagnose import focus_views
 from veclane.sim.errors import BuildError, SimulationError, WrongRelease
@@ -17,17 +19,17 @@ from veclane.sim.simulator import SIMULATORS, simulate
 from veclane.sim.user_verilog import UserVerilog
 from veclane.toolchain.disk import scratch
 
+from ..bench.runner import find_scenarios, run_chosen
+from ..bench.settings import Settings
 from ..coverage import Coverage, run_directed, watcher
 from .diagnosis import diagnose
-from .hardware import config_of
 from .host import Host
+from .kinds import kinds_of
 from .random_test import RandomTest, draw_test
-from .runner import run_test
+from .runner import expectations, run_test
 from .seed_test import Verdict
 from .shrink import shrink
-
-#: In place of a seed, the hand-made programs for what random kernels seldom reach.
-DIRECTED = -1
+from .steps import Directed, Scenario, Seed, Step
 
 #: Of what the design prints in one seed, only the end is kept.
 _MOST_PRINTED_LINES = 10_000
@@ -35,84 +37,122 @@ _MOST_PRINTED_LINES = 10_000
 
 @dataclass(frozen=True)
 class Setup:
-    """What all seeds of a regression share."""
+    """What all steps of a regression share."""
 
-    backend: str
-    config: Config | None = None
-    """None gives each seed a configuration of its own."""
     verilog: UserVerilog | None = None
-    """A design of ``config``, in place of the generated one."""
+    """A design in place of the generated one."""
     coverage: bool = True
     """Sample the cover points."""
     lines: bool = False
     """Have Verilator count lines and toggles."""
 
-    def test(self, seed: int) -> RandomTest:
-        return draw_test(seed, self.config or config_of(seed))
-
-    def built(self, config: Config) -> Design:
-        """Raises `BuildError` if it does not build, which is then not taken for a failed kernel."""
-        design = replace(Design.of(config, self.verilog), code_coverage=self.lines)
+    def built(self, step: Step) -> Design:
+        """Raises `BuildError` if it does not build, which is then not taken for a failed step."""
+        config = step.config
+        design = Design.of(config, self.verilog) if self.verilog else _generated(config)
+        if isinstance(step, Scenario):
+            return design
+        design = replace(design, code_coverage=self.lines, short_runs=True)
         if self.coverage:
             design = design.watched(watcher(config, design.verilog))
-        SIMULATORS[self.backend].build(design, config, None)
+        SIMULATORS[step.backend].build(design, config, None)
         return design
 
 
-@dataclass(frozen=True)
-class SeedResult:
-    """What came of one seed."""
+@lru_cache(maxsize=16)
+def _generated(config: Config) -> Design:
+    """To look a lane up in the cache reads all its sources, which takes a tenth of a seed."""
+    return Design.of(config)
 
-    seed: int
-    config: Config
+
+@dataclass(frozen=True)
+class StepResult:
     verdict: Verdict
-    seconds: float
-    coverage: Coverage
+    seconds: float = 0
+    coverage: Coverage = field(default_factory=Coverage)
+    kinds: Counter[str] = field(default_factory=Counter)
+    """Of the random commands that passed."""
     kernel_file: bytes | None = None
-    """After a failure, the shrunk kernel."""
+    """After the failure of a seed, its shrunk kernel."""
     kernel_commands: int = 0
 
 
-def run_seed(setup: Setup, seed: int) -> SeedResult:
-    if seed == DIRECTED:
-        return _run_directed(setup)
-    started, test = time.monotonic(), setup.test(seed)
-    design = setup.built(test.config)
+def run_step(setup: Setup, step: Step) -> StepResult:
+    """With the coverage that it gives. A seed that fails is shrunk and diagnosed."""
+    design, started = setup.built(step), time.monotonic()
+    result = replace(_run(step, design), seconds=time.monotonic() - started)
+    if isinstance(step, Seed) and result.verdict.failure:
+        return _with_small_kernel(result, _drawn(step)[0], design, step.backend)
+    return result
+
+
+def failure_of(step: Step, design: Design) -> str | None:
+    """What goes wrong when a step runs on any design of its configuration."""
+    return _run(step, design).verdict.failure
+
+
+def _run(step: Step, design: Design) -> StepResult:
+    try:
+        match step:
+            case Seed():
+                return _run_seed(step, design)
+            case Directed(config, backend, group):
+                coverage = run_directed(design, backend=backend, config=config, group=group)
+                return StepResult(Verdict(), coverage=coverage)
+            case Scenario(name, config):
+                settings = Settings(config, design.backdoor)
+                run_chosen(find_scenarios([name]), design, settings, waves=None)
+                return StepResult(Verdict())
+    except BuildError:
+        raise
+    except SimulationError as error:
+        return StepResult(Verdict(str(error)))
+
+
+def _run_seed(seed: Seed, design: Design) -> StepResult:
+    test, expected = _drawn(seed)
     printed: deque[str] = deque(maxlen=_MOST_PRINTED_LINES)
-    verdict = run_test(test, design, setup.backend, show=printed.append)
-    coverage = Coverage.of({} if verdict.failure else verdict.logs, test.config, design.verilog)
-    verdict.logs, verdict.output = {}, "\n".join(printed)
-    result = SeedResult(seed, test.config, verdict, time.monotonic() - started, coverage)
-    return _with_small_kernel(result, test, design, setup.backend) if verdict.failure else result
+    verdict = run_test(test, design, seed.backend, expected=expected, show=printed.append)
+    logs, verdict.logs, verdict.output = verdict.logs, {}, "\n".join(printed)
+    if verdict.failure:
+        return StepResult(verdict)
+    coverage = Coverage.of(logs, test.config, design.verilog)
+    return StepResult(verdict, coverage=coverage, kinds=kinds_of(test, expected[-1].program))
 
 
-def replay(setup: Setup, seed: int, kernel: Kernel, waves: Path | None) -> Verdict:
+@lru_cache(maxsize=1)
+def _drawn(seed: Seed) -> tuple[RandomTest, list[Expectation]]:
+    """One seed may meet many designs in a row."""
+    test = draw_test(seed.number, seed.config)
+    return test, expectations(test)
+
+
+def replay(setup: Setup, seed: Seed, kernel: Kernel, waves: Path | None) -> Verdict:
     """Run a kernel with the memory, the host and the injected fault of a seed."""
-    test = replace(setup.test(seed), kernel=kernel)
+    test = replace(draw_test(seed.number, seed.config), kernel=kernel)
     require_fit(lower(kernel), test.config)
-    design = replace(setup, coverage=False, lines=False).built(test.config)
-    verdict = run_test(test, design, setup.backend, waves=waves, show=print_output)
-    if not (verdict.failure and (diagnosis := diagnose(test, design, setup.backend))):
+    design = replace(setup, coverage=False, lines=False).built(seed)
+    verdict = run_test(test, design, seed.backend, waves=waves, show=print_output)
+    if not (verdict.failure and (diagnosis := diagnose(test, design, seed.backend))):
         return verdict
     if waves:
         # The diagnosis counts the cycles of a run with the plain host.
         if test.host != Host():
-            run_test(replace(test, host=Host()), design, setup.backend, waves=waves)
+            run_test(replace(test, host=Host()), design, seed.backend, waves=waves)
         focus_views(diagnosis, waves)
     return replace(verdict, failure=str(diagnosis))
 
 
-def adapt(setup: Setup, _: object = None) -> Setup:
+def adapt(setup: Setup, step: Step) -> Setup:
     """Do without coverage if a user's design lacks its signals. Refuses one of another release."""
-    assert setup.config, "a given design has one configuration"
     try:
-        design = setup.built(setup.config)
+        design = setup.built(step)
     except BuildError:
         if not setup.coverage:
             raise
-        return adapt(replace(setup, coverage=False))
+        return adapt(replace(setup, coverage=False), step)
     try:
-        simulate(executing([]), design, backend=setup.backend, config=setup.config)
+        simulate(executing([]), design, backend=step.backend, config=step.config)
     except WrongRelease:
         raise
     except SimulationError:
@@ -120,19 +160,9 @@ def adapt(setup: Setup, _: object = None) -> Setup:
     return setup
 
 
-def _run_directed(setup: Setup) -> SeedResult:
-    started, config = time.monotonic(), setup.config or Config.preset("tiny")
-    design, verdict, coverage = setup.built(config), Verdict(), Coverage()
-    try:
-        coverage = run_directed(design, backend=setup.backend, config=config)
-    except SimulationError as error:
-        verdict.failure = str(error)
-    return SeedResult(DIRECTED, config, verdict, time.monotonic() - started, coverage)
-
-
 def _with_small_kernel(
-    result: SeedResult, test: RandomTest, design: Design, backend: str
-) -> SeedResult:
+    result: StepResult, test: RandomTest, design: Design, backend: str
+) -> StepResult:
     def fails(kernel: Kernel) -> bool:
         return run_test(replace(test, kernel=kernel), design, backend).failure is not None
 

@@ -22,7 +22,7 @@ from .host import Host
 class Verdict:
     failure: str | None = None
     commands: int = 0
-    """Those that the lane completed or faulted at, and that were checked."""
+    """Those that the lane completed, and that were checked. One that ran again counts once."""
     counters: Counter[str] = field(default_factory=Counter)
     fault: str | None = None
     """The fault that the lane rightly raised."""
@@ -55,7 +55,7 @@ async def _check(expected: Sequence[Expectation], host: Host, lane: Driver) -> V
         outcome = await bench.run_program(
             expectation, pushed=host.pushed, fetched=host.fetched, context=context
         )
-        verdict.commands += outcome.counters["commands"] + bool(outcome.fault)
+        verdict.commands = outcome.counters["commands"]
         verdict.counters.update(outcome.counters)
         verdict.fault = outcome.fault.cause.name if outcome.fault else verdict.fault
     sound = expected[-1]

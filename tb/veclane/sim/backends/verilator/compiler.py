@@ -110,7 +110,7 @@ def _optimization(design: Design) -> tuple[str, str]:
     if design.code_coverage:
         # In every run, the library sorts and prints the name of each toggle.
         return "OPT_FAST=-O1", "OPT_GLOBAL=-O2"
-    lane = "-Og" if tools.is_on(QUICK_BUILD_SETTING) else "-O2"
+    lane = "-Og" if tools.is_on(QUICK_BUILD_SETTING) else "-O1" if design.short_runs else "-O2"
     return f"OPT_FAST={lane}", "OPT_GLOBAL=-O0"
 
 

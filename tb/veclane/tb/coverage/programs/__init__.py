@@ -1,7 +1,8 @@
 """Directed programs, for the bins and the lines that random kernels seldom reach."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
+from functools import partial
 from itertools import product
 from typing import Any
 
@@ -16,6 +17,7 @@ from veclane.isa.types import MAX_RANK, DType
 from veclane.sim.design import Design
 
 from ...bench.directed import check_programs
+from ...bench.runner import LEAST_UB_BYTES
 from ...rules import Packet, all_cases, program_around
 from ...rules.cases import (
     DST,
@@ -38,38 +40,51 @@ from .memory_path import memory_path_programs
 from .values import value_programs
 from .walking_ones import walking_ones
 
-_MIN_UB_BYTES = 8192
 _MALFORMED = example(Opcode.STORE, rank=0)
 _SLVERR, _DECERR = 2, 3
 _PUSH_BYTES = REGISTER_BITS // 8
+_PUSHED = "pushed commands"
 
 
-def run_directed(design: Design, *, backend: str, config: Config) -> Coverage:
-    """Run every directed program in one simulation. Raises `SimulationError` if one goes wrong."""
-    if (size := config.ub_bytes) < _MIN_UB_BYTES:
-        raise ValueError(f"the directed programs need ub_bytes={_MIN_UB_BYTES}, not {size}")
-    logs = check_programs(design, programs, backend=backend, config=config)
+def run_directed(
+    design: Design, *, backend: str, config: Config, group: str | None = None
+) -> Coverage:
+    """Run one of the `GROUPS`, or all, in one simulation. Raises `SimulationError` on a failure."""
+    if (size := config.ub_bytes) < LEAST_UB_BYTES:
+        raise ValueError(f"the directed programs need ub_bytes={LEAST_UB_BYTES}, not {size}")
+    logs = check_programs(design, partial(programs, group=group), backend=backend, config=config)
     return Coverage.of(logs, config, design.verilog)
 
 
-def programs(config: Config) -> Iterator[tuple[str, Program, bool]]:
+def programs(config: Config, group: str | None = None) -> Iterator[tuple[str, Program, bool]]:
     """Each purpose and its program, and whether to push that through the registers.
 
     Every program fills all of UB, so that all of UB is compared.
     """
+    for name in [group] if group else GROUPS:
+        yield from ((purpose, each, name == _PUSHED) for purpose, each in GROUPS[name](config))
+
+
+def _rules(config: Config) -> Iterator[tuple[str, Program]]:
     for case in all_cases(config):
-        yield f"the check on {case.rule}", program_around(case.command, config), False
-    for purpose, command in *_commands(config), *walking_ones(config):
-        yield purpose, program_around(command, config), False
-    groups = address_space_programs, index_check_programs, memory_path_programs, value_programs
-    for group in *groups, _bus_errors:
-        yield from ((purpose, program, False) for purpose, program in group(config))
-    dropped = program_of(config, _MALFORMED, *[example(Opcode.STORE)] * 32)
-    for pushed in False, True:
-        yield "commands after a fault", dropped, pushed
+        yield f"the check on {case.rule}", program_around(case.command, config)
+
+
+def _around(
+    commands: Callable[[Config], Iterable[tuple[str, Command]]], config: Config
+) -> Iterator[tuple[str, Program]]:
+    return ((purpose, program_around(command, config)) for purpose, command in commands(config))
+
+
+def _after_a_fault(config: Config) -> tuple[str, Program]:
+    return "commands after a fault", program_of(config, _MALFORMED, *[example(Opcode.STORE)] * 32)
+
+
+def _pushes(config: Config) -> Iterator[tuple[str, Program]]:
+    yield _after_a_fault(config)
     for missing in range(_PUSH_BYTES, RECORD_BYTES, _PUSH_BYTES):
         short = Packet.of(example(Opcode.SET_MASK).encode()[:-missing])
-        yield "pushes that end inside a record", program_around(short, config), True
+        yield "pushes that end inside a record", program_around(short, config)
 
 
 def _commands(config: Config) -> Iterator[tuple[str, Command]]:
@@ -94,7 +109,7 @@ def _commands(config: Config) -> Iterator[tuple[str, Command]]:
         yield "a packet that ends inside a record", Packet.of(short)
 
 
-def _bus_errors(config: Config) -> Iterator[tuple[str, Program]]:
+def _faults(config: Config) -> Iterator[tuple[str, Program]]:
     for op, response in product(READERS + WRITERS, (_SLVERR, _DECERR)):
         program = program_of(config, example(op))
         yield "each error response", replace(program, bus_error=BusError(TABLE, response))
@@ -105,3 +120,18 @@ def _bus_errors(config: Config) -> Iterator[tuple[str, Program]]:
     outside = example(Opcode.STORE, allocation_start=elsewhere.start, allocation_end=elsewhere.stop)
     for later in _MALFORMED, outside, example(Opcode.SCATTER, check_index=1, boundary=0):
         yield "faults in two units", replace(program_of(config, read, later), bus_error=failing)
+    yield _after_a_fault(config)
+
+
+#: Each group yields purposes and their programs, which run in that order with no reset between.
+GROUPS: dict[str, Callable[[Config], Iterable[tuple[str, Program]]]] = {
+    "the rules": _rules,
+    "edge cases": partial(_around, _commands),
+    "walking ones": partial(_around, walking_ones),
+    "the address space": address_space_programs,
+    "index checks": index_check_programs,
+    "the memory path": memory_path_programs,
+    "special values": value_programs,
+    "faults": _faults,
+    _PUSHED: _pushes,
+}
