@@ -14,7 +14,7 @@ from veclane.kernel.recording import Recording
 from veclane.kernel.tensor import GmTensor, UbTensor
 
 from .arguments import widened
-from .cost import bus_words, group_cycles, random_misses, vector_cycles
+from .cost import bus_words, group_cycles, likely_config, random_misses, vector_cycles
 from .loop import Buffer, Feed, Loop, Plan, Tile, in_all
 from .pipeline import run_fastest
 from .short_rows import folded, is_byte_column, whole_rows, without_gaps
@@ -48,11 +48,7 @@ def mapped(
     tensors = {name: value for name, value in sources.items() if isinstance(value, GmTensor)}
     shape = common_shape(**{name: tensor.shape for name, tensor in tensors.items()})
     result = recording.new_gm(shape, dtype)
-    spread = (broadcast(*item, shape) for item in tensors.items())
-    views = [
-        result,
-        *(x if is_byte_column(*merged([x])) else widened(recording, x) for x in spread),
-    ]
+    views = [result, *(_prepared(recording, broadcast(*item, shape)) for item in tensors.items())]
 
     def loops(
         methods: Sequence[Method], out: GmTensor, feeds: Sequence[Feed], *, by_rows: bool = False
@@ -81,6 +77,13 @@ def mapped(
 
     run_fastest(recording, direct([plain], views), detours())
     return result
+
+
+def _prepared(recording: Recording, view: GmTensor) -> GmTensor:
+    """A column is widened in GM, unless a table that stays in the cache can spread it."""
+    if is_byte_column(*merged([view])) and likely_config(recording.ub_bytes).cache_lines:
+        return view
+    return widened(recording, view)
 
 
 def _loop(
