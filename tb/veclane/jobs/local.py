@@ -79,9 +79,9 @@ def run_locally(
     with scratch() as folder:
         try:
             for job in jobs:
+                start(job, 1)
                 while len(busy) >= processes:
                     yield from finish_some()
-                start(job, 1)
             while busy:
                 yield from finish_some()
         finally:
