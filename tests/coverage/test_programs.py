@@ -1,4 +1,5 @@
 from collections import defaultdict
+from dataclasses import replace
 
 from veclane.isa.config import Config
 from veclane.isa.faults import Fault
@@ -6,6 +7,8 @@ from veclane.isa.sparse import PAGE_BYTES
 from veclane.model import execute
 from veclane.tb.coverage.programs.address_space import address_space_programs
 from veclane.tb.coverage.programs.index_checks import index_check_programs
+from veclane.tb.coverage.programs.rounding import rounding_programs
+from veclane.tb.coverage.programs.runs import run_programs
 from veclane.tb.coverage.programs.walking_ones import walking_ones
 from veclane.tb.rules import program_around
 
@@ -56,3 +59,24 @@ def test_each_index_check_ends_as_its_purpose_needs():
     }
     assert positions["a bad index in each lane"] == set(range(5))
     assert positions["each bit of a bad index's position"] == {1 << bit for bit in range(11)}
+
+
+def test_each_run_ends_as_its_purpose_needs():
+    causes = defaultdict(set)
+    for purpose, program in run_programs(replace(SMALL, address_bits=24)):
+        _, fault = execute(program, SMALL)
+        causes[purpose].add(fault and fault.cause)
+    assert causes == {
+        "a run that just fits": {None},
+        "a run that just does not fit": {Fault.GM_RANGE},
+        "each bit of a run's length": {None},
+    }
+
+
+def test_the_rounding_programs_fit_the_least_buffer_and_need_arithmetic():
+    last = dict(rounding_programs(SMALL))
+    assert {"hard operands of MUL", "hard operands of reduce=ADD", "hard casts of INT64"} <= {*last}
+    for program in last.values():
+        assert len(program.image.ub) == SMALL.ub_bytes
+        assert execute(program, SMALL)[1] is None
+    assert not list(rounding_programs(Config.preset("tiny")))

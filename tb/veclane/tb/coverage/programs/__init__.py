@@ -37,6 +37,8 @@ from ..database import Coverage
 from .address_space import address_space_programs
 from .index_checks import index_check_programs
 from .memory_path import memory_path_programs
+from .rounding import rounding_programs
+from .runs import run_programs
 from .values import value_programs
 from .walking_ones import walking_ones
 
@@ -129,9 +131,11 @@ GROUPS: dict[str, Callable[[Config], Iterable[tuple[str, Program]]]] = {
     "edge cases": partial(_around, _commands),
     "walking ones": partial(_around, walking_ones),
     "the address space": address_space_programs,
+    "runs": run_programs,
     "index checks": index_check_programs,
     "the memory path": memory_path_programs,
     "special values": value_programs,
+    "rounding": rounding_programs,
     "faults": _faults,
     _PUSHED: _pushes,
 }

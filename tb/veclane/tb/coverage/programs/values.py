@@ -45,7 +45,7 @@ def _operations(config: Config, operation: Operation, dtype: DType) -> Program:
     kernel, values = Kernel(strict=False), special_values(dtype.numpy)
     left, right = (kernel.ub(side.copy()) for side in np.meshgrid(values, values))
     kernel.elementwise(operation.name, left, right, dst=left)
-    return _filling_ub(config, kernel)
+    return filling_ub(config, kernel)
 
 
 def _reductions(config: Config, reduce: Reduce, dtype: DType) -> Program:
@@ -58,7 +58,7 @@ def _reductions(config: Config, reduce: Reduce, dtype: DType) -> Program:
     kernel.index_put(kernel.gm(old), kernel.ub(rows), tile, 0, count, reduce=reduce.name)
     for value in tile, values[-1]:
         kernel.scatter_ub_to_out(kernel.gm(old), value, each, count, 0, reduce=reduce.name)
-    return _filling_ub(config, kernel)
+    return filling_ub(config, kernel)
 
 
 def _casts(config: Config, source: DType, target: DType) -> Program:
@@ -67,7 +67,7 @@ def _casts(config: Config, source: DType, target: DType) -> Program:
     tensor = kernel.ub(np.repeat(special_values(source.numpy), 9))
     for part in tensor, tensor[:1]:
         kernel.cast(part, target.numpy)
-    return _filling_ub(config, kernel)
+    return filling_ub(config, kernel)
 
 
 def _bool_scalar(config: Config, field: str, tensor: str, word: int) -> Program:
@@ -91,7 +91,7 @@ def _special_pairs(config: Config, dtype: DType, mode: CmpMode) -> Program:
             value = tensor[n * tensor.size // len(values)]
         kernel.compares(tensor, value, mode)
         kernel.compares(value, tensor, mode)
-    return _filling_ub(config, kernel)
+    return filling_ub(config, kernel)
 
 
 def _single_bits(config: Config, dtype: DType) -> Program:
@@ -105,14 +105,15 @@ def _single_bits(config: Config, dtype: DType) -> Program:
     for mode in CmpMode.EQ, CmpMode.LE, CmpMode.GE:
         kernel.compares(tensor, zero, mode)
         kernel.compares(zero, tensor, mode)
-    return _filling_ub(config, kernel)
+    return filling_ub(config, kernel)
 
 
 def _in_every_place(config: Config, values: np.ndarray) -> np.ndarray:
     return np.repeat(values, min(config.width, BLOCK_BYTES) // values.itemsize)
 
 
-def _filling_ub(config: Config, kernel: Kernel) -> Program:
+def filling_ub(config: Config, kernel: Kernel) -> Program:
+    """The kernel's program, with a value for every byte of UB."""
     program = lower(kernel)
     ub = program.image.ub.ljust(config.ub_bytes, b"\xa5")
     return replace(program, image=replace(program.image, ub=ub))
