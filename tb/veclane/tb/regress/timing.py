@@ -39,12 +39,19 @@ def recorded() -> dict[int, dict[str, int]]:
     return {int(row["seed"]): {name: int(row[name]) for name in COUNTERS} for row in rows}
 
 
-def measure(seed: int, backend: str) -> dict[str, int]:
-    design = Design(verilog_file(SMALL), backdoor=False)
+def measure(seed: int, backend: str, design: Design | None = None) -> dict[str, int]:
+    """On the generated lane, or on another ``design`` of `SMALL`."""
+    design = replace(design or Design(verilog_file(SMALL)), backdoor=False)
     verdict = run_test(draw_test(seed, SMALL), design, backend)
     if verdict.failure:
         raise SimulationError(f"seed {seed}: {verdict.failure}")
     return {name: verdict.counters[name] for name in COUNTERS}
+
+
+def difference(now: dict[str, int], before: dict[str, int]) -> str | None:
+    """The first counter that has changed."""
+    changed = (name for name in COUNTERS if now[name] != before[name])
+    return next((f"{name} is {now[name]:,}, not {before[name]:,}" for name in changed), None)
 
 
 def _is_paced_by_the_lane(seed: int) -> bool:
@@ -64,9 +71,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return 0
     known, changed = recorded(), 0
     for seed, before in known.items():
-        if (now := measure(seed, "verilator")) != before:
-            name = next(name for name in COUNTERS if now[name] != before[name])
-            print(f"seed {seed}: {name} is {now[name]:,}, not {before[name]:,}")
+        if change := difference(measure(seed, "verilator"), before):
+            print(f"seed {seed}: {change}")
             changed += 1
     print(f"{len(known) - changed} of {len(known)} seeds show their recorded counters.")
     return int(changed > 0)
