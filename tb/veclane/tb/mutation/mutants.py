@@ -1,36 +1,38 @@
-"""Having Yosys draw the mutants, and build one design in which a plusarg switches one on."""
+"""Having Yosys draw the mutants, and build one design in which plusargs switch any of them on."""
 
-import json
 import re
-import tomllib
 from bisect import bisect_right
-from collections.abc import Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass
 from importlib.resources import files
-from itertools import islice
 from pathlib import Path
-from typing import Any
 
 from veclane.hdl.hierarchy import Verilog
-from veclane.hdl.symbols import NO_PROBES, TOP
+from veclane.hdl.symbols import NO_PROBES, RAM, TOP
 from veclane.toolchain import cache, disk, tools
 
-SWITCH, SWITCH_BITS = "mutant", 16
+#: Followed by its number, it names a mutant's switch.
+SWITCH = "mutant_"
+#: In a draw's folder: the design to simulate, and the same in RTLIL, whose switches are inputs.
+VERILOG, RTLIL = f"{TOP}.v", f"{TOP}.il"
+_COMMANDS = "mutants.ys"
+
 # Flattening drops the logic that drives nothing. The RAM is the user's to replace, and stays whole.
-_READ = f"""
-read_verilog -D{NO_PROBES} {TOP}.v
-blackbox veclane_ram
-hierarchy -top {TOP}
+_DRAW = f"""
+read_verilog -D{NO_PROBES} {VERILOG}; blackbox {RAM}; hierarchy -top {TOP}
 proc; flatten; opt -purge; wreduce; opt -purge
+mutate -list {{count}} -seed {{seed}} -o drawn.ys; write_rtlil flat.il
 """
-_LIST = f"mutate -list {{count}} -seed {{seed}} -ctrl {SWITCH} {SWITCH_BITS} 1 -o drawn.ys"
-_LIST += "; write_json design.json"
-_WRITE = f"script kept.ys; delete -input w:{SWITCH}; write_verilog -noattr -simple-lhs mutants.v"
-_FREE = f"wire [{SWITCH_BITS - 1}:0] {SWITCH};"
-_SWITCHED = (
-    f"reg [{SWITCH_BITS - 1}:0] {SWITCH};\n"
-    f'  initial if (!$value$plusargs("{SWITCH}=%d", {SWITCH})) {SWITCH} = 0;'
-)
+# The buffer's RAMs go back to where the benches' back door looks for them.
+_BUILD = f"""
+read_rtlil flat.il; script {_COMMANDS}; write_rtlil {RTLIL}
+delete -input w:{SWITCH}*; submod -name buffer c:buffer.ram_*
+write_verilog -noattr -simple-lhs {VERILOG}
+"""
+_REWRITES = {
+    r"\) \\buffer\.(ram_\d+) ": r") \1",
+    rf"wire ({SWITCH}\d+);": r'reg \1; initial \1 = $test$plusargs("\1=on") != 0;',
+}
 
 
 @dataclass(frozen=True)
@@ -44,61 +46,40 @@ class Mutant:
     """The line of Verilog that the cell came from."""
 
 
-def explanation(mutant: Mutant) -> str | None:
-    """Why the lane behaves the same at its ports, if that is known."""
-    known = tomllib.loads(Path(__file__).with_name("survivors.toml").read_text(encoding="utf-8"))
-    for survivor in known["survivor"]:
-        is_same = (survivor["block"], survivor["change"]) == (mutant.block, mutant.change)
-        if is_same and survivor["line"] in mutant.source:
-            return " ".join(survivor["why"].split())
-    return None
-
-
-def with_free_switch(mutated: str) -> str:
-    """The design of `draw_mutants`, with nothing driving the switch."""
-    return mutated.replace(_SWITCHED, _FREE)
+def plusargs(numbers: Iterable[int]) -> tuple[str, ...]:
+    """Those that switch these mutants on."""
+    return tuple(f"+{SWITCH}{number}=on" for number in numbers)
 
 
 def draw_mutants(verilog: Verilog, count: int, seed: int) -> tuple[Path, list[Mutant]]:
-    """The design, which is flat and has no back door, and its mutants."""
+    """The folder with the design, and its mutants. They are numbered from 1."""
     yosys, text = tools.find("yosys"), verilog.text
 
     def build(entry: Path) -> None:
         with disk.scratch() as folder:
-            (folder / f"{TOP}.v").write_text(text, encoding="utf-8")
-            draw = _LIST.format(count=count + count // 4 + 5, seed=seed)
-            tools.run_yosys(_READ + draw, folder, failure="Yosys could not draw the mutants")
-            drawn = (folder / "drawn.ys").read_text().splitlines(keepends=True)
-            top = json.loads((folder / "design.json").read_bytes())["modules"][TOP]
-            kept = "".join(islice(_in_live_logic(drawn, top), count))
-            (folder / "kept.ys").write_text(kept)
-            tools.run_yosys(_READ + _WRITE, folder, failure="Yosys could not build the mutants")
-            mutated = (folder / "mutants.v").read_text(encoding="utf-8")
-        mutated = mutated.replace(_FREE, _SWITCHED)
-        ram = files("veclane.hdl").joinpath("lib/veclane_ram.v").read_text(encoding="utf-8")
-        (entry / f"{TOP}.v").write_text(ram + mutated, encoding="utf-8")
-        (entry / "kept.ys").write_text(kept)
+            (folder / VERILOG).write_text(text, encoding="utf-8")
+            draw = _DRAW.format(count=count + count // 4 + 5, seed=seed)
+            tools.run_yosys(draw, folder, failure="Yosys could not draw the mutants")
+            drawn = (folder / "drawn.ys").read_text(encoding="utf-8").splitlines()
+            kept = [line for line in drawn if _options(line)["port"].lower() != "clk"][:count]
+            commands = (f"{line} -ctrl {SWITCH}{n} 1 1\n" for n, line in enumerate(kept, 1))
+            (folder / _COMMANDS).write_text("".join(commands), encoding="utf-8")
+            tools.run_yosys(_BUILD, folder, failure="Yosys could not build the mutants")
+            for name in _COMMANDS, RTLIL:
+                (entry / name).write_bytes((folder / name).read_bytes())
+            mutated = (folder / VERILOG).read_text(encoding="utf-8")
+        for pattern, replacement in _REWRITES.items():
+            mutated = re.sub(pattern, replacement, mutated)
+        ram = files("veclane.hdl").joinpath(f"lib/{RAM}.v").read_text(encoding="utf-8")
+        (entry / VERILOG).write_text(ram + mutated, encoding="utf-8")
 
-    key = cache.digest(yosys, text, count, seed, _READ, _LIST, _WRITE, _SWITCHED)
+    key = cache.digest(yosys, text, count, seed, _DRAW, _BUILD, _REWRITES)
     entry = cache.cached("mutants", key, build)
-    return entry / f"{TOP}.v", _parse((entry / "kept.ys").read_text(), verilog)
+    return entry, _parse((entry / _COMMANDS).read_text(encoding="utf-8"), verilog)
 
 
 def _options(command: str) -> dict[str, str]:
-    return dict(re.findall(r"-(\w+) (\S+)", command))
-
-
-def _in_live_logic(commands: list[str], top: Any) -> Iterator[str]:
-    """Leave out the clock, and each output bit that nothing reads, which no chip would have."""
-    read = {bit for port in top["ports"].values() for bit in port["bits"]}
-    for cell in top["cells"].values():
-        inputs = [port for port, way in cell["port_directions"].items() if way == "input"]
-        read.update(bit for port in inputs for bit in cell["connections"][port])
-    for command in commands:
-        options = _options(command)
-        bit = top["cells"][options["cell"]]["connections"][options["port"]][int(options["portbit"])]
-        if bit in read and [bit] != top["ports"]["clk"]["bits"]:
-            yield command
+    return dict(re.findall(r" -(\w+) (\S+)", command))
 
 
 def _parse(script: str, verilog: Verilog) -> list[Mutant]:
@@ -106,9 +87,8 @@ def _parse(script: str, verilog: Verilog) -> list[Mutant]:
     paths = {module.name: path for path, module in verilog.modules.items()}
     starts = [number for number, line in enumerate(lines, 1) if line.startswith("module ")]
     mutants = []
-    for command in script.splitlines():
+    for number, command in enumerate(script.splitlines(), 1):
         options = _options(command)
-        [number] = re.findall(rf"-ctrl {SWITCH} \d+ (\d+)", command)
         # The cell's own place comes first in its name, and the places of its wire follow.
         line = int(next(iter(re.findall(rf"{TOP}\.v:(\d+)", command)), starts[1]))
         module = lines[starts[bisect_right(starts, line) - 1] - 1].split()[1]
@@ -120,5 +100,5 @@ def _parse(script: str, verilog: Verilog) -> list[Mutant]:
         if "wire" in options:
             change += f", {options['wire']}[{options['wirebit']}]"
         block = paths.get(module) or module
-        mutants.append(Mutant(int(number), block, change, f"{line}: {lines[line - 1].strip()}"))
+        mutants.append(Mutant(number, block, change, f"{line}: {lines[line - 1].strip()}"))
     return mutants
