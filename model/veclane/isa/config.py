@@ -42,7 +42,7 @@ class Config:
     outstanding: int = 256
     """Most AXI4 transactions in flight, in each direction."""
     cache_lines: int = 1024
-    """Lines in the read cache, and in the write combiner. With 0, the lane has neither."""
+    """Lines in the read cache, and in the write combiner. With 0, only `reduce` keeps two."""
     address_bits: int = 40
     """Width of a GM address."""
     commands_in_flight: int = 4
@@ -126,6 +126,11 @@ def pipelines_commands(config: Config) -> bool:
     return config.commands_in_flight > 2
 
 
+def is_large(config: Config) -> bool:
+    """Whether the lane's blocks lie so far apart that it spends area on registers between them."""
+    return config.lanes > 2
+
+
 def combined_lines(config: Config) -> int:
     """Lines in which the writer combines scattered elements. ``reduce`` needs a few."""
     return max(config.cache_lines, _CACHE_LINES[0] if config.arithmetic else 0)
@@ -157,6 +162,7 @@ PRESETS = {
         lanes=4,
         ub_bytes=64 * 1024,
         ub_banks=2,
+        cache_lines=512,
         address_bits=32,
         arithmetic_width=8,
     ),

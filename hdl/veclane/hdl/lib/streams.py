@@ -64,14 +64,21 @@ class RegisterSlices(Stage):
     def elaborate(self, platform: object) -> Module:
         m = Module()
         full = Signal(self._depth)
-        loads = [self.o.ready | ~full[n:].all() for n in range(self._depth)]
-        valid, payload = self.i.valid, self.i.p
+        # Whether no slice is empty from there on. As registers, they leave each load one gate.
+        backed_up = Signal(self._depth)
+        loads = [self.o.ready | ~stuck for stuck in backed_up]
+        next_full = Cat(self.i.valid, full[:-1]) | ~Cat(loads)
+        m.d.sync += [
+            full.eq(next_full),
+            backed_up.eq(Cat(next_full[n:].all() for n in range(self._depth))),
+        ]
+        payload = self.i.p
         for n, load in enumerate(loads):
             held = Signal.like(payload, name=f"held{n}", reset_less=True)
             with m.If(load):
-                m.d.sync += [full[n].eq(valid), held.eq(payload)]
-            valid, payload = full[n], held
-        m.d.comb += [self.i.ready.eq(loads[0]), self.o.valid.eq(valid), self.o.p.eq(payload)]
+                m.d.sync += held.eq(payload)
+            payload = held
+        m.d.comb += [self.i.ready.eq(loads[0]), self.o.valid.eq(full[-1]), self.o.p.eq(payload)]
         return m
 
 
@@ -97,6 +104,17 @@ class SkidBuffer(Stage):
         with m.If(self.i.ready):
             m.d.sync += spare.eq(payload)
         return m
+
+
+def registered(m: Module, name: str, source: Stream, *, skid: bool) -> Stream:
+    """``source``, a cycle later. With ``skid``, which costs a multiplexer, ``ready`` stops here."""
+    shape = source.p.shape()
+    m.submodules[f"{name}_slice"] = stage = (
+        SkidBuffer(shape) if skid else RegisterSlices(shape, depth=1)
+    )
+    later = stream.Signature(shape).create(path=(name,))
+    wiring.connect(m, chain(m, source, stage), wiring.flipped(later))
+    return later
 
 
 class Fifo(Stage):

@@ -3,17 +3,17 @@
 from typing import Any
 
 from amaranth import Cat, Module, Mux, Signal, Value
-from amaranth.lib import data, stream
+from amaranth.lib import data, stream, wiring
 from amaranth.lib.wiring import In, Out
 
-from veclane.isa.config import Config
+from veclane.isa.config import Config, is_large
 
 from ..axi import read_beat_layout
 from ..jobs import tile_layout
-from ..lib.logic import SIZES, choose, element_at, pick
+from ..lib.logic import SIZES, choose, cut, element_at, named, pick
 from ..lib.pipeline import Pipeline
 from ..lib.ram import Ram
-from ..lib.streams import Stage, Stream, fires, link
+from ..lib.streams import Stage, Stream, fires, link, registered
 from . import layouts
 
 
@@ -76,19 +76,27 @@ class DataArray(Stage):
             elements = self._collect(m, pipe, present, lines)
             collected = pipe.stage("collected")
             word = choose(collected.size, [self._side_by_side(elements, s) for s in SIZES])
-            pipe.stage("whole", data=Mux(collected.beat, collected.line, word))
+            collected.data = Mux(collected.beat, collected.line, word)
             pipe.output()
 
+        chunks = link("chunk", **self.o.p.shape().members)
         m.d.comb += [
-            self.o.valid.eq(accesses.valid & accesses.p.final),
-            self.o.p.eq(accesses.p),
-            accesses.ready.eq(self.o.ready),
+            chunks.valid.eq(accesses.valid & accesses.p.final),
+            chunks.p.eq(accesses.p),
+            accesses.ready.eq(chunks.ready),
         ]
+        whole = registered(m, "whole", chunks, skid=is_large(config))
+        wiring.connect(m, whole, wiring.flipped(self.o))
         return m
 
     def _cache(self, m: Module, pipe: Pipeline, filling: Any) -> tuple[Any, list[Value]]:
-        """Write an access's new line, and a cycle later read each lane's."""
+        """Write an access's new line, and a cycle later read each lane's.
+
+        The RAMs hold a line's 4-byte words interleaved. So the bytes that a lane chooses between
+        lie together, which saves long wires where a RAM is built of several blocks.
+        """
         reading = pipe.stage("reading")
+        interleaved = named(m, "interleaved", _transposed(filling.line, 4))
         lines = []
         for n in range(self._config.lanes):
             ram = Ram(width=len(filling.line), depth=self._config.cache_lines)
@@ -97,11 +105,11 @@ class DataArray(Stage):
                 # Writing again while the pipeline stands still changes nothing.
                 ram.wr_en.eq(filling.valid & filling.replace),
                 ram.wr_addr.eq(filling.set),
-                ram.wr_data.eq(filling.line),
+                ram.wr_data.eq(interleaved),
                 ram.rd_en.eq(pipe.advance & reading.valid & reading.served[n]),
                 ram.rd_addr.eq(reading.sets[n]),
             ]
-            lines.append(ram.rd_data)
+            lines.append(named(m, f"line{n}", _transposed(ram.rd_data, len(ram.rd_data) // 32)))
         return pipe.stage("present"), lines
 
     def _collect(self, m: Module, pipe: Pipeline, present: Any, lines: list[Value]) -> list[Signal]:
@@ -127,3 +135,8 @@ class DataArray(Stage):
         """The lanes' elements, repeated to fill a bus word."""
         slots = range(self._config.bus_bytes >> size)
         return Cat(elements[slot % len(elements)][: 8 << size] for slot in slots)
+
+
+def _transposed(line: Value, row_bytes: int) -> Value:
+    """The bytes of ``line``, taken as rows of that length, column by column."""
+    return Cat(cut(line, 8)[column::row_bytes] for column in range(row_bytes))

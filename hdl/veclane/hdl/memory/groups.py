@@ -7,13 +7,13 @@ from amaranth.lib import stream
 from amaranth.lib.wiring import Out
 from amaranth.utils import exact_log2
 
-from veclane.isa.config import Config
+from veclane.isa.config import Config, is_large
 
 from .. import buffer
 from ..jobs import Indexing
 from ..lib.logic import SIZES, choose, named, ones_below
 from ..lib.pipeline import Pipeline
-from ..lib.streams import Stage, Stream, fires, link
+from ..lib.streams import Stage, Stream, fires, link, registered
 from . import layouts
 
 
@@ -62,12 +62,14 @@ class RowSplitter(Stage):
             "last_active": _signed(row.active + named(m, "before", first - 1), len(row.active)),
             "last_inactive": _signed(row.last - row.active, len(row.active)),
         }
-        shapes = {name: value.shape() for name, value in plan.items()}
-        planned = link("planned", **(row.shape().members | shapes))
-        with Pipeline(m, self.i, planned) as pipe:
-            pipe.stage("spanned", **plan)
-            pipe.output()
-        return planned
+        fields = {name: row[name] for name, _ in row.shape()} | plan
+        planning = link("planning", **{name: value.shape() for name, value in fields.items()})
+        m.d.comb += [
+            planning.valid.eq(self.i.valid),
+            planning.p.eq(Cat(fields.values())),
+            self.i.ready.eq(planning.ready),
+        ]
+        return registered(m, "planned", planning, skid=is_large(config))
 
     def _cut(self, m: Module, rows: Stream) -> Stream:
         """Offer each row once for each of its groups, with the ``position`` of lane 0."""

@@ -63,13 +63,13 @@ class Lookup(Stage):
                 offsets=[address[:word_bits] for address in request.address],
                 live=request.live | (request.beat & entering.p.reduces),
             )
-            looked = pipe.stage("looked")
-            keys = looked.keys
-            related = pipe.stage(
-                "related",
-                same_set=pairs(keys, lambda a, b: a[:set_bits] == b[:set_bits]),
-                same_tag=pairs(keys, lambda a, b: a[set_bits:] == b[set_bits:]),
+            # Comparing the keys here, away from the tags' comparators, spreads out the wiring.
+            looked = pipe.stage(
+                "looked",
+                same_set=pairs(keyed.keys, lambda a, b: a[:set_bits] == b[:set_bits]),
+                same_tag=pairs(keyed.keys, lambda a, b: a[set_bits:] == b[set_bits:]),
             )
+            related = pipe.stage("related")
             coalescer = _Coalescer(m, config.lanes, related, resolving, self.o)
             hit = occupied = Const(0, config.lanes)
             if set_bits:

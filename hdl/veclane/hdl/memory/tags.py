@@ -78,21 +78,13 @@ class Tags(wiring.Component):
         with m.If(epoch.all()):
             m.d.sync += self.clearing.eq(0)
 
-        # A look-up cannot see the insertion of its own cycle in the RAM.
         insert = named(m, "insert", self.inserting & self.commit)
-        just_inserted = Signal()
-        recent = Signal.like(self.inserted, reset_less=True)
-        m.d.sync += just_inserted.eq(insert)
-        with m.If(insert):
-            m.d.sync += recent.eq(self.inserted)
 
-        def after(happens: Value, new: Value, key: Value, state: Value) -> Value:
-            """The state of ``key``, as (hit, occupied), once ``new`` may have been inserted."""
-            same_set = happens & (new[:bits] == key[:bits])
-            return Mux(same_set, Cat(new[bits:] == key[bits:], 1), state)
+        def effect(key: Value) -> tuple[Value, Value]:
+            """Whether ``inserted`` goes into the set of ``key``, and that key's state then."""
+            new = self.inserted
+            return new[:bits] == key[:bits], Cat(new[bits:] == key[bits:], 1)
 
-        waited = Signal()
-        m.d.sync += waited.eq(~self.move)
         entry = named(m, "entry", Cat(self.inserted[bits:], epoch, ~erasing))
         where = named(m, "where", Mux(erasing, epoch, self.inserted[:bits]))
         states = []
@@ -109,12 +101,17 @@ class Tags(wiring.Component):
             current = stamp == Cat(epoch, 1)
             stored = Cat(current & (tag == key[bits:]), current)
 
+            # The RAM has not seen the insertion of the look-up's own cycle, or any since.
+            is_stale = Signal(name=f"is_stale{n}")
             kept = Signal(2, name=f"kept{n}", reset_less=True)
-            known = named(
-                m, f"known{n}", after(just_inserted, recent, key, Mux(waited, kept, stored))
-            )
-            m.d.sync += kept.eq(known)
-            states.append(named(m, f"state{n}", after(self.inserting, self.inserted, key, known)))
+            known = named(m, f"known{n}", Mux(is_stale, kept, stored))
+            replaces, replaced = effect(key)
+            states.append(named(m, f"state{n}", Mux(self.inserting & replaces, replaced, known)))
+            with m.If(self.move):
+                replaces, replaced = effect(next_key)
+                m.d.sync += [is_stale.eq(insert & replaces), kept.eq(replaced)]
+            with m.Else():
+                m.d.sync += [is_stale.eq(1), kept.eq(Mux(self.commit, states[-1], known))]
 
         m.d.comb += [
             self.hit.eq(Cat(state[0] for state in states)),

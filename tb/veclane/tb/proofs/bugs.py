@@ -17,7 +17,6 @@ _SWAPS_ELEMENTS = Bug(
     "bits_are_right",
     ("dut", "{true[7], true[3]}", "{true[3], true[7]}"),
 )
-_ALWAYS_READY = ("dut", "o__ready | (~(&full))", "1'h1")
 _FORGETS_THE_DATA = ("dut.registers", "& has_word)", ")")
 _DROPS = Bug(
     "drops what reaches its second stage",
@@ -64,8 +63,12 @@ _LENGTHENS = Bug(
 BUGS: dict[str, list[Bug]] = {
     "compare-tiny": [_ZEROS_DIFFER, _SWAPS_ELEMENTS],
     "compare-default": [_ZEROS_DIFFER],
-    "slices-1": [Bug("overwrites its output", "o_holds", _ALWAYS_READY)],
-    "slices-4": [Bug("takes a transfer while full", "queue_never_overfills", _ALWAYS_READY)],
+    "slices-1": [Bug("overwrites its output", "o_holds", ("dut", "~backed_up", "1'h1"))],
+    "slices-4": [
+        Bug(
+            "takes a transfer while full", "queue_never_overfills", ("dut", "~backed_up[0]", "1'h1")
+        )
+    ],
     "skid": [
         Bug(
             "gives out the newer transfer first",

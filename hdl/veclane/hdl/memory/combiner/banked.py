@@ -16,7 +16,7 @@ from .. import layouts
 from .bank import Bank
 from .collector import Collector
 from .placement import bank_bytes
-from .reducer import Reducer, is_pipelined
+from .reducer import Reducer
 from .router import Router
 
 
@@ -60,14 +60,14 @@ class BankedCombiner(Stage):
 
     def _add_reducers(self, m: Module, router: Router, banks: list[Bank]) -> None:
         reduces = named(m, "reduces", router.reduction.reduce != Reduce.NONE)
-        pipelined = named(m, "is_pipelined", is_pipelined(router.reduction))
         # Banks that are `stride` apart share their reducers, and the lowest that asks goes first.
         config = self._config
         stride = min(len(banks), max(1, config.arithmetic_width // bank_bytes(config)))
         teams = [banks[first::stride] for first in range(stride)]
         old = Cat(tree(or_, (bank.old for bank in team)) for team in teams)
         new = Cat(tree(or_, (bank.new for bank in team)) for team in teams)
-        reducers = [Reducer() for _ in range(len(old) // 64)]
+        turns = len(teams[0])
+        reducers = [Reducer(shared=turns > 1) for _ in range(len(old) // 64)]
         for n, reducer in enumerate(reducers):
             m.submodules[f"reducer{n}"] = reducer
             m.d.comb += [
@@ -78,11 +78,10 @@ class BankedCombiner(Stage):
         for team in teams:
             for n, bank in enumerate(team):
                 m.d.comb += bank.yields.eq(Cat(other.asks for other in team[:n]).any())
-        turns = len(teams[0])
         m.d.comb += [
             Cat(bank.reduced for bank in banks).eq(Cat(r.o for r in reducers).replicate(turns)),
             Cat(bank.keeps for bank in banks).eq(Cat(r.keeps for r in reducers).replicate(turns)),
             *(bank.reduces.eq(reduces) for bank in banks),
-            *(bank.is_pipelined.eq(pipelined) for bank in banks),
+            *(bank.is_pipelined.eq(reducers[0].is_pipelined) for bank in banks),
             router.are_idle.eq(Cat(bank.is_idle for bank in banks).all()),
         ]

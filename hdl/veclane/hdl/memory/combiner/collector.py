@@ -8,8 +8,7 @@ from amaranth.lib.wiring import In
 
 from veclane.isa.config import Config
 
-from ...lib.pipeline import Pipeline
-from ...lib.streams import Fifo, Stage, chain, fires, link
+from ...lib.streams import Fifo, SkidBuffer, Stage, chain, fires
 from .. import layouts
 from . import placement
 from .bank import MOST_EVICTIONS, slice_layout
@@ -41,22 +40,19 @@ class Collector(Stage):
         m.submodules.headers = queue = Fifo(self.i.p.shape(), depth=MOST_EVICTIONS)
         headers = chain(m, wiring.flipped(self.i), queue)
 
-        joined = link("joined", **headers.p.shape().members)
-        supplied = headers.p.end | Cat(port.valid for port in slices).all()
+        # The banks are far from the bus, so its ``ready`` stops here.
+        m.submodules.unskewed = unskewed = SkidBuffer(self.o.p.shape())
+        wiring.connect(m, unskewed.o, wiring.flipped(self.o))
+        header, beat = headers.p, unskewed.i.p
+        supplied = header.end | Cat(port.valid for port in slices).all()
+        words = Cat(placement.strobed(port.p.word, port.p.strobe) for port in slices)
+        strobes = Cat(port.p.strobe for port in slices)
         m.d.comb += [
-            joined.valid.eq(headers.valid & supplied),
-            joined.p.eq(headers.p),
-            headers.ready.eq(joined.ready & supplied),
-            *(port.ready.eq(fires(joined) & ~headers.p.end) for port in slices),
+            unskewed.i.valid.eq(headers.valid & supplied),
+            headers.ready.eq(unskewed.i.ready & supplied),
+            *(port.ready.eq(fires(unskewed.i) & ~header.end) for port in slices),
+            *(beat[name].eq(header[name]) for name, _ in header.shape() if name != "skew"),
+            beat.data.eq(placement.skewed(m, "words", config, words, header.skew)),
+            beat.strobe.eq(placement.skewed(m, "strobes", config, strobes, header.skew)),
         ]
-
-        with Pipeline(m, joined, self.o, in_step=True) as pipe:
-            words = Cat(placement.strobed(port.p.word, port.p.strobe) for port in slices)
-            strobes = Cat(port.p.strobe for port in slices)
-            pipe.stage(
-                "unskewed",
-                data=placement.skewed(m, "words", config, words, joined.p.skew),
-                strobe=placement.skewed(m, "strobes", config, strobes, joined.p.skew),
-            )
-            pipe.output()
         return m

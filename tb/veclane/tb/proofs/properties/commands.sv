@@ -62,6 +62,7 @@
 {# Calls back with (name, held) for each register of a RegisterSlices that holds a command in each. #}
 {% macro slices(name, path, depth) %}
 {% for n in range(depth) | reverse %}
+  `LEMMA({{ path }}.backed_up[{{ n }}] == &{{ path }}.full[{{ depth - 1 }}:{{ n }}])
   {{ place(name ~ n, "%s.full[%d]" % (path, n), 1) }}
   {{ caller(name ~ n, "%s.held%d" % (path, n)) }}
 {% endfor %}

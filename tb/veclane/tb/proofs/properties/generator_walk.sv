@@ -9,7 +9,7 @@
 
 {% set g = "dut.groups." %}
 {% set p = g ~ "sized_" %}
-  {{ commands.place("sized", p ~ "valid", p ~ "end", g ~ "o__valid") }}
+  {{ commands.place("sized", p ~ "valid", p ~ "end", "%sgroup__valid && %sgroup__ready" % (g, g)) }}
   {{ group("sized_mine", p ~ "valid", p) }}
 {% set p = g ~ "placed_" %}
   {{ commands.place("placed", p ~ "valid", p ~ "end") }}
@@ -24,7 +24,9 @@
   {{ row("cut", g ~ "cut__valid", p, p ~ "address", "%scut__valid && %scut__ready && %sfinished" % (g, g, g)) }}
   `LEMMA(!{{ g }}cut__valid || {{ g }}finished == ({{ p }}final ? {{ p }}end : {{ p }}closes_row)
       && (!{{ p }}end || {{ p }}final))
-  {{ row("spanned", g ~ "spanned_valid", g ~ "spanned_", g ~ "spanned_address") }}
+{% set p = g ~ "planned__payload." %}
+  {{ row("planned", g ~ "planned__valid", p, p ~ "address") }}
+  `LEMMA({{ g }}planned_slice.backed_up == {{ g }}planned__valid)
 {% set r = "dut.rows." %}
 {% set wheels = range(layouts.job["axes"].shape.length - 1) %}
   {{ row("row", r ~ "placed_valid", r ~ "placed_", r ~ "start0", commands.fires("dut.rows")) }}
