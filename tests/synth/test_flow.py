@@ -150,19 +150,16 @@ def test_a_design_that_does_not_fit_is_counted_but_not_routed(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("passes", "gives_up_at"),
+    ("remaining", "gives_up_at"),
     [
-        ([16383, 9127, 4622, 2446, 1392, 863, 619, 438, 438, 438, 0], None),
-        ([90000, 50000, 30000, 20000, 9000, 8000, 8000, 0], None),
-        ([96536, 63482, 47355, 39510, 36403, 35585], 36403),
-        ([43771, 18233, 10158, 2164, 1688, 1793, 1985, 2130, 2401], 2130),
-        ([900, 20, *[21, 35] * 99, 0], None),
-        ([900, 20, *[21, 35] * 100, 0], 35),
+        ([9000, 5000, 2000, 0], None),
+        ([2000, *[2500] * 199, 1999, *[2500] * 199, 0], None),
+        ([2000, *[2500] * 199, 2400, 0], 2400),
     ],
 )
-def test_a_router_that_stops_gaining_is_stopped(tmp_path, passes, gives_up_at):
-    rows = [f"Info:     iter={n} wires=9 overused={shared}" for n, shared in enumerate(passes)]
-    stop = gives_up_at and pytest.raises(flow._Congested, match=f" {gives_up_at:,} wires")
+def test_a_router_that_stops_gaining_is_stopped(remaining, gives_up_at, tmp_path):
+    rows = [f"Info: 1000 | 126 873 | 126 873 | {arcs:9}| 6.49 6.49|" for arcs in remaining]
+    stop = gives_up_at and pytest.raises(flow._Congested, match=f" {gives_up_at:,} arcs")
     with stop or nullcontext():
         flow.run_tool("route", ["printf", r"%s\n", *rows], tmp_path, lambda *_: None)
 
@@ -170,13 +167,13 @@ def test_a_router_that_stops_gaining_is_stopped(tmp_path, passes, gives_up_at):
 def test_a_congested_design_keeps_its_area_and_says_why_it_has_no_timing(tmp_path, monkeypatch):
     def nextpnr(stage, *_):
         if stage == "route":
-            raise flow._Congested("7 wires overused")
+            raise flow._Congested("7 arcs to route")
         return {"utilization": {bel: {"used": 1, "available": 1} for bel in flow._BELS.values()}}
 
     monkeypatch.setattr(flow, "_nextpnr", nextpnr)
     report = synthesize("module veclane(output y); assign y = 0; endmodule", tmp_path, route=True)
     assert (report.total, report.fits, report.timing) == (area(1, 1, 1, 1), True, None)
-    assert re.fullmatch("the design is too congested .*: 7 wires overused", report.obstacle)
+    assert re.fullmatch("the design is too congested .*: 7 arcs to route", report.obstacle)
 
 
 def test_the_manual_gives_the_options_of_nextpnr():

@@ -4,7 +4,7 @@
 module TRELLIS_FF (input CLK, LSR, CE, DI, M, output Q);
   parameter GSR = "", CEMUX = "", CLKMUX = "", LSRMUX = "", SRMODE = "", REGSET = "", LSRMODE = "";
   specify
-    $setup(CE, posedge CLK, 2400);
+    $setup(CE, posedge CLK, 3600);
     $setup(LSR, posedge CLK, 2400);
   endspecify
 endmodule

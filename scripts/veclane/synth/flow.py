@@ -23,10 +23,7 @@ _SCRIPTS = ("map.ys", "muxes.v", "enables.v")
 
 DEVICE_OPTIONS = ("--85k", "--speed", "8", "--package", "CABGA381", "--out-of-context")
 #: The frequency only steers the tools. The report gives what they achieve.
-ROUTE_OPTIONS = (
-    *("--seed", "1", "--freq", "100", "--timing-allow-fail"),
-    *("--placer", "static", "--router", "router2"),
-)
+ROUTE_OPTIONS = ("--seed", "1", "--freq", "100", "--timing-allow-fail", "--placer", "static")
 
 #: The row of what nextpnr adds: the cells that enter and leave carry chains, and constants.
 PACKING = "(packing)"
@@ -54,9 +51,10 @@ _STAGES = {
     "route": "Placing and routing",
     "time": "Timing",
 }
-_ROUTER_ITERATION = re.compile(r"Info: +iter=\d+ wires=\d+ overused=(\d+)")
-#: Iterations of the router that may go by without a new low of overused wires.
-_MAX_IDLE_ITERATIONS = 200
+#: The router prints this row after each thousand arcs, and its fourth column is those that remain.
+_ROUTER_BATCH = re.compile(r"Info: +\d+ \|[ \d]+\|[ \d]+\| *(\d+)\|")
+#: Batches that may go by without a new low. Left alone, the router would never give up.
+_MOST_IDLE_BATCHES = 200
 
 Progress = Callable[[str, str], None]
 """Takes the stage, and what the tool is doing within it."""
@@ -67,7 +65,7 @@ class SynthesisError(RuntimeError):
 
 
 class _Congested(Exception):
-    """The router has stopped gaining, with some wires still wanted by more than one net."""
+    """The router has stopped gaining, with some arcs still unrouted."""
 
 
 def require_nextpnr() -> None:
@@ -138,7 +136,7 @@ def run_tool(
 ) -> None:
     """Run one stage's tool in ``work``, where its output is kept as ``STAGE.log``."""
     progress(_STAGES[stage], "running")
-    errors, overused = [], []
+    errors, remaining = [], []
     with (
         (work / f"{stage}.log").open("w", buffering=1, encoding="utf-8") as log,
         process.spawn(
@@ -156,25 +154,15 @@ def run_tool(
             log.write(line)
             if "ERROR" in line:
                 errors.append(line.strip())
-            elif iteration := _ROUTER_ITERATION.match(line):
-                overused.append(int(iteration[1]))
-                progress(_STAGES[stage], f"{overused[-1]:,} wires overused")
-                if _has_stalled(overused):
-                    raise _Congested(f"the router stopped with {overused[-1]:,} wires overused")
+            elif batch := _ROUTER_BATCH.match(line):
+                remaining.append(int(batch[1]))
+                progress(_STAGES[stage], f"{remaining[-1]:,} arcs to route")
+                if min(remaining) not in remaining[-_MOST_IDLE_BATCHES:]:
+                    raise _Congested(f"the router stopped with {remaining[-1]:,} arcs to route")
         status = tool.wait()
     if status:
         cause = errors[0] if errors else f"exit status {status}"
         raise SynthesisError(f"synthesis failed to {stage} the design: {cause}")
-
-
-def _has_stalled(overused: list[int]) -> bool:
-    """Given the overused wires after each iteration. Left alone, nextpnr would try 1,000.
-
-    A design that routes nearly halves them in each early one, and then wears down the last few.
-    """
-    stalls = len(overused) > 2 and overused[-1] > max(10_000, 0.7 * overused[-3])
-    worsens = overused[-1] > max(1_000, 1.25 * min(overused))
-    return stalls or worsens or min(overused) not in overused[-_MAX_IDLE_ITERATIONS:]
 
 
 def _read(path: Path) -> Json:
