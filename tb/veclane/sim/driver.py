@@ -118,8 +118,8 @@ class Driver:
         await self.write("MODE", mode)
         self.mode = mode
 
-    def ring_for(self, program: Program) -> Ring:
-        return Ring.beside(program, self.config, seed=self.garbage[:8])
+    def ring_for(self, program: Program, least: int = 0) -> Ring:
+        return Ring.beside(program, self.config, seed=self.garbage[:8], least=least)
 
     async def clear_fault(self) -> None:
         """If an idle lane has one."""

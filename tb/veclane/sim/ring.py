@@ -22,13 +22,15 @@ class Ring:
         self._rng, self._written = rng or random.Random(0), SparseMemory()
 
     @staticmethod
-    def beside(program: Program, config: Config, *, seed: bytes) -> "Ring":
-        """In pages that the program does not use. Most are too small for it, and so wrap."""
+    def beside(program: Program, config: Config, *, seed: bytes, least: int = 0) -> "Ring":
+        """In pages that the program does not use. Most are too small for it, and so wrap.
+
+        It has at ``least`` so many bytes, which is a power of two.
+        """
         rng, limit = random.Random(seed), 1 << config.address_bits
         total = sum(len(command.encode()) for command in program.commands)
-        size = min(
-            max((1 << total.bit_length()) >> rng.randrange(4), MIN_RING_BYTES), MAX_RING_BYTES
-        )
+        size = (1 << total.bit_length()) >> rng.randrange(4)
+        size = min(max(size, least, MIN_RING_BYTES), MAX_RING_BYTES)
         bodies = [c.body for c in program.commands if isinstance(c.body, MemoryBody)]
         used = [range(b.allocation_start, b.allocation_end) for b in bodies]
         used = [place for place in used if place.stop < limit] + [program.bus_error.place]

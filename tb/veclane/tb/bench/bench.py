@@ -13,6 +13,7 @@ from veclane.sim.check import Expectation, predict, with_guards
 from veclane.sim.driver import Driver
 from veclane.sim.errors import SimulationError
 from veclane.sim.result import LaneFault, Mismatch, Outcome, Result
+from veclane.sim.ring import Ring
 
 from .axi_buses import Gm
 from .lane import Lane
@@ -76,7 +77,7 @@ class Bench(Generic[AnyLane]):
         expected: Expectation,
         *,
         pushed: bool = False,
-        fetched: bool = False,
+        fetched: bool | Ring = False,
         context: str = "",
     ) -> Outcome:
         """`run`, for any commands. A fault that the model has too is no failure here.

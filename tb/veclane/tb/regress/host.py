@@ -18,3 +18,5 @@ class Host:
     """The kernel is run once more and aborted after this many cycles, and then run again."""
     failed_fetch: int | None = None
     """The same, but it is fetched from a ring in which this bus word gives an error."""
+    ring_bytes: int = 0
+    """The least size of the ring of a kernel that is ``fetched``."""

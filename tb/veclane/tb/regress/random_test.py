@@ -10,7 +10,7 @@ from veclane.isa.fit import require_fit
 from veclane.isa.footprint import has_repeats
 from veclane.isa.ops import Opcode
 from veclane.isa.program import BusError, Origin, Program
-from veclane.isa.registers import REGISTER_BITS, Mode
+from veclane.isa.registers import MAX_RING_BYTES, REGISTER_BITS, Mode
 from veclane.kernel import Kernel, lift, lower
 from veclane.model.machine import Machine
 from veclane.sim import Memory
@@ -33,6 +33,8 @@ _INDEXED = [opcode.op.method for opcode in Opcode if opcode.is_indexed]
 _RANK = Head.layout()["rank"]
 _WIDEST_BUS = 128
 _ERROR_RESPONSES = (2, 3)
+#: With so many places for a ring in GM, the kernel leaves one free.
+_LEAST_RING_PLACES = 4096
 
 
 @dataclass(frozen=True)
@@ -84,7 +86,7 @@ def draw_test(seed: int, config: Config) -> RandomTest:
     origins = (Origin(origin.op, f"seed {seed}", n) for n, origin in enumerate(program.origins))
     kernel = lift(replace(program, origins=tuple(origins)), kernel)
 
-    host = _draw_host(Rng(seed + 2 * _OWN_STREAM), pushed=pushed)
+    host = _draw_host(Rng(seed + 2 * _OWN_STREAM), config, pushed=pushed)
     test = RandomTest(config, kernel, memory, host)
     if injection == "flip":
         flip = _flip(rng, lower(kernel), config)
@@ -154,7 +156,8 @@ def _bus_error(rng: Rng, program: Program) -> BusError:
     return BusError(place, rng.choice(_ERROR_RESPONSES))
 
 
-def _draw_host(rng: Rng, *, pushed: bool) -> Host:
+def _draw_host(rng: Rng, config: Config, *, pushed: bool) -> Host:
+    largest_ring = min(MAX_RING_BYTES, (1 << config.address_bits) // _LEAST_RING_PLACES)
     return Host(
         pushed=pushed,
         fetched=rng.chance(0.25) and not pushed,
@@ -162,4 +165,5 @@ def _draw_host(rng: Rng, *, pushed: bool) -> Host:
         attributes=rng.getrandbits(REGISTER_BITS) if rng.chance(0.3) else None,
         abort_after=1 + rng.length(_LONGEST_ABORT_DELAY) if rng.chance(0.1) else None,
         failed_fetch=rng.getrandbits(16) if rng.chance(0.05) else None,
+        ring_bytes=largest_ring >> rng.choice([0, rng.randrange(8)]) if rng.chance(0.2) else 0,
     )

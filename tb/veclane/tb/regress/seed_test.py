@@ -52,8 +52,9 @@ async def _check(expected: Sequence[Expectation], host: Host, lane: Driver) -> V
         await lane.write("AXI_ATTRIBUTES", host.attributes)
     for expectation in expected:
         context = "after a fault, " if verdict.fault else ""
+        ring = host.fetched and lane.ring_for(expectation.program, host.ring_bytes)
         outcome = await bench.run_program(
-            expectation, pushed=host.pushed, fetched=host.fetched, context=context
+            expectation, pushed=host.pushed, fetched=ring, context=context
         )
         verdict.commands = outcome.counters["commands"]
         verdict.counters.update(outcome.counters)
