@@ -9,7 +9,11 @@ import pytest
 ROOT = Path(__file__).parents[2]
 PYTHON = """#!/bin/sh
 echo "$*" >>calls
-case $* in *proofs*) test -e mended ;; esac
+case $* in *proofs*) test -e mended ;; -c*) echo 200000 ;; esac
+"""
+VECLANE = """#!/bin/sh
+echo "$*" | grep -o 'preset [a-z]* --seed [0-9]*' >>pieces
+case $* in *fpga*) test -e mended ;; esac
 """
 
 
@@ -21,8 +25,9 @@ def signoff(tmp_path):
     for name in ("scripts/setup", "pyproject.toml"):
         (tmp_path / name).touch()
     shutil.copy(ROOT / "scripts/signoff", tmp_path / "scripts")
-    (tmp_path / ".venv/bin/python").write_text(PYTHON)
-    (tmp_path / ".venv/bin/python").chmod(0o755)
+    for name, text in ("python", PYTHON), ("veclane", VECLANE):
+        (tmp_path / ".venv/bin" / name).write_text(text)
+        (tmp_path / ".venv/bin" / name).chmod(0o755)
 
     def call(*arguments):
         (tmp_path / "calls").write_text("")
@@ -40,6 +45,22 @@ def test_it_resumes_with_what_has_not_passed_on_these_sources(signoff, tmp_path)
     assert signoff("proofs", "units") == (0, [])
     (tmp_path / "hdl/new.py").touch()
     assert signoff("proofs", "units") == (0, ["proofs", "units"])
+
+
+def test_the_million_resumes_at_the_piece_that_failed_and_counts_them_all(signoff, tmp_path):
+    assert signoff("regression")[0] == 1
+    (tmp_path / "mended").touch()
+    status, calls = signoff("regression")
+    pieces = (tmp_path / "pieces").read_text().splitlines()
+    assert [piece.split()[1] for piece in pieces] == [
+        *["tiny"] * 3,
+        *["fpga"] * 3,
+        "default",
+        "wide",
+    ]
+    assert len(set(pieces)) == len(pieces) - 1
+    tally, *reports = calls[-1].split()
+    assert (status, tally, len(set(reports))) == (0, "regress.tally", len(set(pieces)))
 
 
 def test_it_passes_on_a_scheduler(signoff, tmp_path):
