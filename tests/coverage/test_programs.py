@@ -26,6 +26,7 @@ def test_each_walk_ends_as_its_purpose_needs():
         "each bit of a tensor's length": {(Fault.UB_RANGE, 2)},
         "each bit of a size beside a huge one": {(Fault.UB_RANGE, 2)},
         "a long vector": {None},
+        "each bit of a number of rows": {None},
         "each bit of a repeat's strides": {None},
         "each bit of a repeat's mask": {None},
         "each element of a repeat, past the end": {(Fault.UB_RANGE, 2)},

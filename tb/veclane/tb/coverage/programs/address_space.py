@@ -4,7 +4,7 @@ Their allocation is all of GM, so that any stride is legal, and every bit of a p
 """
 
 from collections.abc import Iterator
-from itertools import product
+from itertools import cycle, product
 from math import prod
 from random import Random
 from typing import Any
@@ -50,6 +50,11 @@ def address_space_programs(config: Config) -> Iterator[tuple[str, Program]]:
         for boundary in edge, edge + 1:
             program = _write_and_read(config, ops, axes, indices, boundary=boundary)
             yield "each bit of an index and its boundary", program
+
+    # A last stride of 1 makes bursts, and one that differs from it in any bit must not.
+    for ops, bit in zip(cycle(_PAIRS[1:]), range(config.address_bits), strict=False):
+        axes = (Axis(size=1, stride=1, end=1), Axis(size=3, stride=1 ^ 1 << bit, end=3))
+        yield "each bit of a stride", _write_and_read(config, ops, axes, [0])
 
     # The index starts again at each row, from a word whose number differs in one bit.
     at = AUX + (4 << _LONGEST_INDEX_BITS) + BLOCK_BYTES

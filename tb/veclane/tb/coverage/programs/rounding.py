@@ -33,16 +33,13 @@ def rounding_programs(config: Config) -> Iterator[tuple[str, Program]]:
     def tiles(dtype: DType, itemsize: int, *, rounds: bool) -> Iterator[tuple[np.ndarray, ...]]:
         """Pairs of operands. Two tiles of ``itemsize`` fit in the buffer, with an index."""
         count = (_MANY_BYTES if rounds else _FEW_BYTES) // itemsize
-        both = np.array(pairs(rng, dtype, count))
-        if dtype.is_float:
-            both = np.hstack([_one_bit_apart(dtype), both])
-        a, b = both.view(dtype.numpy)
+        a, b = np.hstack([_one_bit_apart(dtype), pairs(rng, dtype, count)]).view(dtype.numpy)
         step = (config.ub_bytes // 2 - BLOCK_BYTES) // itemsize
         return ((a[n : n + step], b[n : n + step]) for n in range(0, len(a), step))
 
     for operation in Operation:
         rounds = operation in (Operation.ADD, Operation.SUB, Operation.MUL)
-        for dtype in (each for each in operation.types if each is not DType.BOOL):
+        for dtype in operation.types:
             for a, b in tiles(dtype, dtype.itemsize, rounds=rounds and dtype.is_float):
                 kernel = Kernel(strict=False)
                 kernel.elementwise(operation.name, left := kernel.ub(a), kernel.ub(b), dst=left)
@@ -59,7 +56,9 @@ def rounding_programs(config: Config) -> Iterator[tuple[str, Program]]:
                 yield f"hard operands of reduce={reduce.name}", filling_ub(config, kernel)
 
     for source, target in product(CAST_TYPES, repeat=2):
-        if source is not DType.BOOL and source != target and (source.is_float or target.is_float):
+        if source != target and (
+            source.is_float or target.is_float or DType.BOOL in (source, target)
+        ):
             rounds = target.is_float and (source.is_float or source.itemsize >= 4)
             for a, _ in tiles(source, max(source.itemsize, target.itemsize), rounds=rounds):
                 kernel = Kernel(strict=False)
@@ -68,17 +67,20 @@ def rounding_programs(config: Config) -> Iterator[tuple[str, Program]]:
 
 
 def _one_bit_apart(dtype: DType) -> np.ndarray:
-    """Two rows of floats, as bits, with each pair in every place of a word and in both orders.
+    """Two rows of operands, as bits, with each pair in every place of a word and in both orders.
 
-    Zero, one, the float below two and infinity have each bit flipped in turn. They then meet
-    themselves, their negatives and one.
+    A few values have each bit flipped in turn: zero and all ones, or for floats zero, one, the
+    float below two and infinity. They then meet themselves, with either sign, and one.
     """
     width = 8 * dtype.itemsize
-    zero, one, two, infinity = np.array([0, 1, 2, np.inf], dtype.numpy).view(raw(dtype)).tolist()
+    one, values = 1, [0, (1 << width) - 1]
+    if dtype.is_float:
+        one, two, infinity = np.array([1, 2, np.inf], dtype.numpy).view(raw(dtype)).tolist()
+        values = [0, one, two - 1, infinity]
     near = [
         (value ^ 1 << bit, other)
-        for value in (zero, one, two - 1, infinity)
-        for other in (value, value | 1 << width - 1, one)
+        for value in values
+        for other in (value, value ^ 1 << width - 1, one)
         for bit in range(width)
     ]
     rows = np.array(near, raw(dtype)).T.repeat(WORD_BITS // width, axis=1)

@@ -43,6 +43,7 @@ def walking_ones(config: Config) -> Iterator[tuple[str, Command]]:
         "each bit of a tensor's length": _overlong_tensors(config.ub_bytes),
         "each bit of a size beside a huge one": _huge_tiles(),
         "a long vector": _long_vectors(min(config.ub_bytes, _LONGEST_AXIS)),
+        "each bit of a number of rows": _many_rows(min(config.ub_bytes, _LONGEST_AXIS)),
         "each bit of a repeat's strides": _repeat_strides(config.ub_bytes),
         "each bit of a repeat's mask": _mask_bits(),
         "each element of a repeat, past the end": _blocks_past_the_end(config.ub_bytes),
@@ -98,6 +99,15 @@ def _long_vectors(end: int) -> Iterator[Command]:
         if op.op.domain in (Domain.COUNT, Domain.COUNT_OR_REPEATS):
             dst = count if "dst" in PACKED_BITS[op] else 0
             yield example(op, (count,), dst=dst, **_BYTES, **place)
+
+
+def _many_rows(end: int) -> Iterator[Command]:
+    """Of one element each, in place. The mask has its rows side by side, or two apart."""
+    fields: dict[str, Any] = {"src0": 0, "dst": 0, **scalar("src1", Source.IMMEDIATE, 0x80)}
+    for rows, pitch in product(_doublings(2, end // 2), (1, 2)):
+        aux = max(2 * rows, BLOCK_BYTES)
+        for count in (rows, rows + rows // 2 + 1) if 6 * rows < end else (rows,):
+            yield example(Opcode.SELECT, (count, 1), aux=aux, pitch=pitch, **_BYTES, **fields)
 
 
 def _repeat_strides(end: int) -> Iterator[Command]:
