@@ -23,10 +23,11 @@ read_verilog -D{NO_PROBES} {VERILOG}; blackbox {RAM}; hierarchy -top {TOP}
 proc; flatten; opt -purge; wreduce; opt -purge
 mutate -list {{count}} -seed {{seed}} -o drawn.ys; write_rtlil flat.il
 """
+# A register whose output is mutated loses its initial value, and Icarus would start it as X.
 # The buffer's RAMs go back to where the benches' back door looks for them.
 _BUILD = f"""
 read_rtlil flat.il; script {_COMMANDS}; write_rtlil {RTLIL}
-delete -input w:{SWITCH}*; submod -name buffer c:buffer.ram_*
+delete -input w:{SWITCH}*; setundef -init -zero; submod -name buffer c:buffer.ram_*
 write_verilog -noattr -simple-lhs {VERILOG}
 """
 _REWRITES = {
