@@ -81,7 +81,7 @@ class DispatcherBench(Bench):
         self.ub = Buffer(self, reads=["aux"], writes=[])
         self.ub.contents[:] = np.frombuffer(random.randbytes(self.config.ub_bytes), np.uint8)
         self.running: dict[Unit, deque[tuple[int, Command]]] = {unit: deque() for unit in Unit}
-        self.number = 0
+        self.number = self._offered = 0
         self._centre = random.getrandbits(64)
 
     def command(self, unit: Unit) -> Command:
@@ -120,13 +120,16 @@ class DispatcherBench(Bench):
         decoded |= {"size": size, "sources": sources, "ranges": ranges}
         decoded |= {"vector": vector, "memory": memory}
         self.commands.send(decoded)
+        self._offered += 1
         return decoded
 
     async def dispatch(self, command: Command) -> None:
         """Offer a command, and finish running ones at random for as long as it has to wait."""
         decoded, unit = self.offer(command), command.unit
         room = jobs_in_flight(self.config, unit)
-        await self.until(lambda: self["i.valid"])
+        # The last command may still be on offer, and the source may pause after it.
+        await self.until(lambda: self.commands.transfers == self._offered - 1)
+        await self.until(lambda: self["i.valid"] and not self["i.ready"])
         while (hazard := self._has_hazard(command)) or len(self.running[unit]) == room:
             await self.tick(SETTLE)
             assert not self[f"{unit.name.lower()}.job.valid"], (command, self.running)

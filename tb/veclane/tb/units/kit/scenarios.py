@@ -98,7 +98,6 @@ async def a_long_copy_takes_whole_bursts(bench: MemoryBench) -> None:
 
 async def a_fault_belongs_to_its_own_command(bench: MemoryBench) -> None:
     commands, unit, size = bench.commands, bench.unit, bench.config.bus_bytes
-    bus_error = Fault.BUS_READ if bench.is_reader else Fault.BUS_WRITE
     for bench.gm.error in AxiResp.SLVERR, AxiResp.DECERR:
         before, broken, after = (commands.moving(unit) for _ in range(3))
         line = random.choice(commands.touched(broken)) // size * size
@@ -106,6 +105,8 @@ async def a_fault_belongs_to_its_own_command(bench: MemoryBench) -> None:
         bench.activity.clear()
         faulty = commands.straying(unit), commands.with_bad_index(unit)
         faults = await check(bench, [before, broken, after, *faulty, commands.draw(unit)])
+        reads = bench.is_reader or broken.head.reduction
+        bus_error = Fault.BUS_READ if reads else Fault.BUS_WRITE
         assert faults[:3] == [Fault.NONE, bus_error, Fault.NONE]
         assert faults[3:] == [Fault.GM_RANGE, Fault.INDEX_RANGE, Fault.NONE]
         assert bench.activity["failing"]
