@@ -128,8 +128,9 @@ class DispatcherBench(Bench):
         decoded, unit = self.offer(command), command.unit
         room = jobs_in_flight(self.config, unit)
         # The last command may still be on offer, and the source may pause after it.
-        await self.until(lambda: self.commands.transfers == self._offered - 1)
-        await self.until(lambda: self["i.valid"] and not self["i.ready"])
+        await self.until(lambda: self.commands.transfers >= self._offered - 1)
+        await self.tick()
+        await self.until(lambda: self["i.valid"] or self.commands.is_idle())
         while (hazard := self._has_hazard(command)) or len(self.running[unit]) == room:
             await self.tick(SETTLE)
             assert not self[f"{unit.name.lower()}.job.valid"], (command, self.running)
