@@ -102,6 +102,7 @@ async def a_ring_waits_for_room_and_shares_the_queue(dut: Any) -> None:
     await board.fill(program_around(store, lane.config))
     ring = await open_ring(lane, 4 * QUEUE_RECORDS * RECORD_BYTES)
     reload = example(Opcode.LOAD)
+    await ClockCycles(dut.clk, lane.config.cache_lines)  # A cache is cleared a line a cycle.
 
     lane.traffic.reseed(None)
     lane.send([store, *[RESET_MASK] * 6])
