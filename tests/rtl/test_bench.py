@@ -11,7 +11,7 @@ import pytest
 from veclane.kernel import Kernel
 from veclane.sim import Config, Memory, design, run
 from veclane.sim.backends import icarus
-from veclane.sim.errors import SimulationError
+from veclane.sim.errors import BuildError, SimulationError
 from veclane.tb.bench import runner
 from veclane.tb.bench.__main__ import main
 from veclane.tb.bench.kernels import bus_kernel
@@ -165,6 +165,14 @@ def test_a_cycle_counter_that_agrees_only_with_the_other_counters_is_found(tmp_p
     assert re.fullmatch(
         r"the counter cycles holds \d+, and should hold \d+ to \d+", verdict.failure
     )
+
+
+def test_a_lane_that_does_not_build_has_failed_no_test(tmp_path):
+    lane = design.Design(
+        broken_lane(tmp_path, (r"(veclane_counters) counters", r"\1_gone counters"))
+    )
+    with pytest.raises(BuildError, match="veclane_counters_gone"):
+        run_test(RandomTest(TINY, bus_kernel(TINY, ["load"]), Memory()), lane, "icarus")
 
 
 OWN_TESTS = """

@@ -10,7 +10,7 @@ from veclane.kernel import lower
 from veclane.model.machine import Machine
 from veclane.sim.check import Expectation, predict, with_guards
 from veclane.sim.design import Design
-from veclane.sim.errors import SimulationError
+from veclane.sim.errors import BuildError, SimulationError
 from veclane.sim.simulator import simulate
 
 from .random_test import RandomTest
@@ -38,7 +38,8 @@ def run_test(
 ) -> Verdict:
     """``expected`` spares the model's work when one test meets many designs.
 
-    ``show`` gets each line that the design prints.
+    ``show`` gets each line that the design prints. A design that does not build has failed no
+    test, so that is raised.
     """
     try:
         verdict, logs = simulate(
@@ -51,6 +52,8 @@ def run_test(
             waves=waves,
             show=show,
         )
+    except BuildError:
+        raise
     except SimulationError as error:
         return Verdict(str(error))
     return replace(verdict, logs=logs)
