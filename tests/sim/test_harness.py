@@ -138,11 +138,18 @@ def test_a_design_of_another_config_is_refused():
 
 @pytest.mark.slow
 @both
-def test_the_waves_of_a_hung_design_are_kept(backend, tmp_path):
+@pytest.mark.parametrize(
+    ("stuck", "problem"),
+    [
+        (command(Action.HANG), "hung"),
+        (command(Action.READ | Action.FOREVER, beats=200), "livelocked"),
+    ],
+)
+def test_the_waves_of_a_stuck_design_are_kept(backend, stuck, problem, tmp_path):
     waves = tmp_path / "a folder" / "hung $run.VCD"
     waves.parent.mkdir()
-    with pytest.raises(SimulationError, match="hung"):
-        play(backend, command(Action.HANG), waves=waves)
+    with pytest.raises(SimulationError, match=f"{problem}.*\n  waiting for: "):
+        play(backend, stuck, waves=waves)
     text = waves.read_text()
     assert "$scope module veclane" in text
     assert "m_axi_arvalid" in text
