@@ -6,10 +6,9 @@ from functools import partial
 import numpy as np
 import pytest
 
-from veclane.isa.faults import Fault
 from veclane.isa.ops import Opcode
-from veclane.isa.program import BusError, FaultRecord
-from veclane.isa.registers import MAX_RING_BYTES, PUSH_TIMEOUT, QUEUE_RECORDS, Mode, Status
+from veclane.isa.program import BusError
+from veclane.isa.registers import MAX_RING_BYTES, Mode, Status
 from veclane.isa.sparse import SparseMemory
 from veclane.kernel import Kernel
 from veclane.sim import Config, Memory
@@ -17,6 +16,7 @@ from veclane.sim.design import Design
 from veclane.sim.ring import Ring
 from veclane.sim.simulator import simulate
 from veclane.tb.bench.kernels import bus_kernel
+from veclane.tb.bench.push_timeout import check_push_timeout
 from veclane.tb.regress.host import Host
 from veclane.tb.regress.random_test import RandomTest
 from veclane.tb.regress.runner import run_test
@@ -26,25 +26,8 @@ TINY = Config.preset("tiny")
 OPS = ["load", "gather_out_to_ub", "store", "scatter_ub_to_out"]
 
 
-async def push(commands, lane):
-    return await lane.run(commands, pushed=True)
-
-
-@pytest.mark.parametrize(
-    ("latency", "fault"),
-    [(PUSH_TIMEOUT - 2000, None), (2 * PUSH_TIMEOUT, FaultRecord(Fault.ABORTED, 1, None))],
-)
-def test_a_push_behind_a_dead_bus_aborts_the_lane(latency, fault):
-    mask = example(Opcode.SET_MASK)
-    commands = [example(Opcode.LOAD), example(Opcode.STORE), *[mask] * QUEUE_RECORDS]
-    found, _ = simulate(
-        partial(push, commands),
-        Design.of(TINY, None),
-        backend="verilator",
-        config=TINY,
-        memory=Memory(latency=latency),
-    )
-    assert found == fault
+def test_a_push_behind_a_dead_bus_aborts_the_lane():
+    check_push_timeout(Design.of(TINY, None), TINY)
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,6 @@
 """The checks that a mutant meets, and their order."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cache as memoize
 from typing import ClassVar
@@ -10,6 +11,7 @@ from veclane.sim.errors import BuildError, SimulationError
 
 from ..bench import wraparound
 from ..bench.directed import check_programs
+from ..bench.push_timeout import check_push_timeout
 from ..bench.runner import Scenario as CocotbTest
 from ..bench.runner import run_case, tests_of
 from ..bench.settings import Settings
@@ -58,13 +60,21 @@ class Piece:
 
     def failure(self, design: Design) -> str | None:
         chosen = _programs(self.step.group)[self.first : self.first + _PIECE]
-        try:
-            check_programs(design, lambda _: chosen, backend=FAST_BACKEND, config=SMALL)
-        except BuildError:
-            raise
-        except SimulationError as error:
-            return str(error)
-        return None
+        return _raised_by(
+            lambda: check_programs(design, lambda _: chosen, backend=FAST_BACKEND, config=SMALL)
+        )
+
+
+@dataclass(frozen=True)
+class PushTimeout:
+    kind: ClassVar[str] = DIRECTED
+    in_default_run: ClassVar[bool] = False
+
+    def __str__(self) -> str:
+        return "the pushes that wait"
+
+    def failure(self, design: Design) -> str | None:
+        return _raised_by(lambda: check_push_timeout(design, SMALL))
 
 
 @dataclass(frozen=True)
@@ -109,7 +119,7 @@ class Wraparound:
         return _wraparound_failure(self.name, design)
 
 
-Check = Step | Piece | Counters | Wraparound
+Check = Step | Piece | PushTimeout | Counters | Wraparound
 
 
 def all_checks(seeds: int) -> list[Check]:
@@ -128,8 +138,20 @@ def all_checks(seeds: int) -> list[Check]:
         *(Step(step, in_default_run=True) for step in plan if isinstance(step, Scenario)),
         *map(Counters, timing.recorded()),
         *(Step(seed, in_default_run=False) for seed in others if seed not in planned),
+        PushTimeout(),
         *map(Wraparound, _wraparound_tests()),
     ]
+
+
+def _raised_by(check: Callable[[], object]) -> str | None:
+    """The message of a check that fails. A design that does not build has not failed one."""
+    try:
+        check()
+    except BuildError:
+        raise
+    except SimulationError as error:
+        return str(error)
+    return None
 
 
 @memoize

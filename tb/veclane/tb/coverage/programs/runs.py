@@ -43,6 +43,8 @@ def run_programs(config: Config) -> Iterator[tuple[str, Program]]:
         yield "a run that just fits", program(*(_moving(op, run, run) for op in ops))
         for op, short in product(ops, (run[1:], run[:-1])):
             yield "a run that just does not fit", program(_moving(op, run, short))
+        near, room = TABLE[: len(run)], range(TABLE.start, TABLE.start + (1 << bit) + 1)
+        yield "each bit of the room after a run", program(*(_moving(op, near, room) for op in ops))
 
     longest = min(config.ub_bytes // 2, _LONGEST_RUN)
     for bit in range(longest.bit_length()):
