@@ -20,9 +20,9 @@ case $* in *fpga*) test -e mended ;; esac
 @pytest.fixture
 def signoff(tmp_path):
     """Returns the exit status, and the modules that were run, with their options."""
-    for folder in ("hdl", "model", "tb", "scripts", "examples", "tests", ".venv/bin"):
+    for folder in ("hdl", "model", "tb", "scripts", "examples", "tests", "docs", ".venv/bin"):
         (tmp_path / folder).mkdir(parents=True)
-    for name in ("scripts/setup", "pyproject.toml"):
+    for name in ("scripts/setup", "pyproject.toml", "docs/tutorial-debug.md"):
         (tmp_path / name).touch()
     shutil.copy(ROOT / "scripts/signoff", tmp_path / "scripts")
     for name, text in ("python", PYTHON), ("veclane", VECLANE):
