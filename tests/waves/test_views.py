@@ -77,6 +77,19 @@ def test_each_row_names_one_signal_that_verilator_traces(preset):
     assert not any(part.startswith("_") for name in inside(preset) for part in name.split("."))
 
 
+@pytest.mark.parametrize("preset", SOME_PRESETS)
+def test_no_signal_is_numbered_after_an_instance_beside_it(preset):
+    """GTKWave sorts a signal ``a$2`` behind a scope ``a``, and searches as if it came before.
+
+    It then fails to find some signals in that scope.
+    """
+    modules = hierarchy(Config.preset(preset)).modules
+    paths = (f"{at}.{name}".lstrip(".") for at, each in modules.items() for name in each.signals)
+    assert not [
+        path for path in paths if path not in modules and re.sub(r"\$\d+$", "", path) in modules
+    ]
+
+
 @pytest.mark.slow
 def test_verilator_declares_every_row_in_its_trace(tmp_path, recorded):
     """Compiling what it writes would take over a minute."""

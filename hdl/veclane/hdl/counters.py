@@ -31,8 +31,8 @@ class Counters(wiring.Component):
     bank_conflict: Signal
     hazard: Signal
     completions: Any
-    reader: Any
-    writer: Any
+    reader_activity: Any
+    writer_activity: Any
     clear: Signal
     shown: Any
 
@@ -44,8 +44,8 @@ class Counters(wiring.Component):
                 "bank_conflict": In(1),
                 "hazard": In(1),
                 "completions": In(COMPLETIONS),
-                "reader": In(activity_layout(config)),
-                "writer": In(activity_layout(config)),
+                "reader_activity": In(activity_layout(config)),
+                "writer_activity": In(activity_layout(config)),
                 "clear": In(1),
                 "shown": Out(SHOWN),
             }
@@ -88,7 +88,7 @@ class Counters(wiring.Component):
         return recent
 
     def _increments(self) -> dict[str, Value]:
-        reader, writer = self.reader, self.writer
+        reader, writer = self.reader_activity, self.writer_activity
         applies = {
             "working": self.working,
             "stall_bank": self.bank_conflict | writer.stall_bank,

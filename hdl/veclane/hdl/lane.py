@@ -181,8 +181,8 @@ class Lane(wiring.Component):
             counters.bank_conflict.eq(buffer.conflict),
             counters.hazard.eq(dispatcher.hazard),
             counters.completions.eq(dispatcher.completions),
-            counters.reader.eq(self._reader.activity),
-            counters.writer.eq(self._writer.activity),
+            counters.reader_activity.eq(self._reader.activity),
+            counters.writer_activity.eq(self._writer.activity),
             counters.clear.eq(self._registers.control.clear_counters),
             self._registers.counter.eq(counters.shown),
         ]

@@ -230,11 +230,11 @@ class Dispatcher(wiring.Component):
             fetcher.sources.eq(command.sources),
             fetcher.size.eq(command.size),
             self.vector.job.p.eq(command.vector),
-            self.vector.job.p.scalar0.eq(fetcher.scalars[0]),
-            self.vector.job.p.scalar1.eq(fetcher.scalars[1]),
+            self.vector.job.p.scalar0.eq(fetcher.values[0]),
+            self.vector.job.p.scalar1.eq(fetcher.values[1]),
             self.reader.job.p.eq(command.memory),
-            self.reader.job.p.tile.scalar.eq(fetcher.scalars[1]),
+            self.reader.job.p.tile.scalar.eq(fetcher.values[1]),
             self.writer.job.p.eq(command.memory),
-            self.writer.job.p.tile.scalar.eq(fetcher.scalars[0]),
+            self.writer.job.p.tile.scalar.eq(fetcher.values[0]),
         ]
         return fetcher

@@ -19,7 +19,7 @@ class ScalarFetcher(wiring.Component):
     """Give each source's scalar, repeated to fill 64 bits.
 
     ``start`` takes the sources that are scalars in turn: an immediate in a cycle, and an element of
-    the buffer in one more than a read. ``busy`` is high from the next cycle, and ``scalars`` has
+    the buffer in one more than a read. ``busy`` is high from the next cycle, and ``values`` has
     them a cycle after it is low. The fetcher shares its buffer ``port`` with a ``client``.
     """
 
@@ -27,7 +27,7 @@ class ScalarFetcher(wiring.Component):
     size: Signal
     start: Signal
     busy: Signal
-    scalars: Any
+    values: Any
     client: Any
     port: Any
 
@@ -39,7 +39,7 @@ class ScalarFetcher(wiring.Component):
                 "size": In(2),
                 "start": In(1),
                 "busy": Out(1),
-                "scalars": Out(data.ArrayLayout(64, 2)),
+                "values": Out(data.ArrayLayout(64, 2)),
                 "client": In(buffer.read_port(config, config.width)),
                 "port": Out(buffer.read_port(config, config.width)),
             }
@@ -93,7 +93,7 @@ class ScalarFetcher(wiring.Component):
             m.d.sync += [word.eq(0), fetched.eq(pick(row, word[3:], 64)), offset.eq(word)]
         element = named(m, "element", word | element_at(fetched, offset))
         repeated = named(m, "repeated", repeat_element(element, self.size))
-        for n, scalar in enumerate(self.scalars):
+        for n, scalar in enumerate(self.values):
             with m.If(is_fresh & (is_second == n)):
                 m.d.sync += scalar.eq(repeated)
         return m

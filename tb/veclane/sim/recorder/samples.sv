@@ -14,8 +14,8 @@
 {% for name in cycle_classes %}
       sum_{{ name }} = sum_{{ name }} + {{ signal("counters." ~ name ~ "_increment") }};
 {% endfor %}
-      sum_read_beats = sum_read_beats + {{ signal("counters.reader.beat") }};
-      sum_write_beats = sum_write_beats + {{ signal("counters.writer.beat") }};
+      sum_read_beats = sum_read_beats + {{ signal("counters.reader_activity.beat") }};
+      sum_write_beats = sum_write_beats + {{ signal("counters.writer_activity.beat") }};
       sum_open_reads = sum_open_reads + open_reads;
       sum_open_writes = sum_open_writes + open_writes;
     end

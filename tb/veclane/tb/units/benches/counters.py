@@ -41,14 +41,14 @@ def events(config: Config, *, stalls: float, traffic: float) -> Events:
         fault = Fault.NONE if random.random() < traffic else random.choice(list(Fault))
         return {**flags(traffic, "valid"), "fault": fault}
 
-    units = {"reader": activity(), "writer": activity()}
+    units = {"reader_activity": activity(), "writer_activity": activity()}
     completions = [completion() for _ in range(COMPLETIONS.length)]
     reasons = flags(stalls, "working", "bank_conflict", "hazard")
     return {"busy": 1, **reasons, **units, "completions": completions}
 
 
 def increments(cycle: Events) -> dict[str, int]:
-    reader, writer = cycle["reader"], cycle["writer"]
+    reader, writer = cycle["reader_activity"], cycle["writer_activity"]
     applies = {
         "working": cycle["working"],
         "stall_bank": cycle["bank_conflict"] or writer["stall_bank"],
@@ -123,7 +123,7 @@ async def each_counter_carries_into_each_bit_and_wraps(dut: Any) -> None:
     one_of_each_class = [busy]
     one_of_each_class += [busy | {name: 1} for name in ("working", "bank_conflict", "hazard")]
     for name in "stall_queue", "stall_memory":
-        one_of_each_class.append(busy | {"reader": busy["reader"] | {name: 1}})
+        one_of_each_class.append(busy | {"reader_activity": busy["reader_activity"] | {name: 1}})
     await bench.check_all()
     for bit in range(1, REGISTER_BITS + 1):
         await bench.preload(ones := (1 << bit) - 1)
