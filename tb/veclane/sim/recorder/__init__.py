@@ -76,9 +76,11 @@ def _limits(config: Config, unit: str, signal: Callable[[str], str]) -> dict[str
     ]
     tests = {"work": signal(f"{unit}.control__working"), "setup": "1"}
     if unit != "vector":
-        conflicts.append(signal(f"counters.{unit}.stall_bank"))
+        conflicts.append(signal(f"counters.{unit}_activity.stall_bank"))
         fields = {"queue": "stall_queue", "bus": "beat", "memory": "stall_memory"}
-        tests |= {limit: signal(f"counters.{unit}.{field}") for limit, field in fields.items()}
+        tests |= {
+            limit: signal(f"counters.{unit}_activity.{field}") for limit, field in fields.items()
+        }
     if unit != "vector" and config.address_generators == 1:
         owned, owner = (signal(f"shared_generator.owners.o__{n}") for n in ("valid", "payload"))
         tests["generator"] = f"{owned} && {owner} == {int(unit == 'reader')}"
