@@ -70,6 +70,7 @@ def test_each_run_ends_as_its_purpose_needs():
     assert causes == {
         "a run that just fits": {None},
         "a run that just does not fit": {Fault.GM_RANGE},
+        "each bit of the room after a run": {None},
         "each bit of a run's length": {None},
     }
 
