@@ -1,6 +1,7 @@
 """The faults that a command can cause. `test_bench` has bus errors, and recovery."""
 
 from dataclasses import replace
+from itertools import product
 
 import numpy as np
 import pytest
@@ -14,7 +15,15 @@ from veclane.isa.types import REPEAT_BYTES, DType
 from veclane.model import execute
 from veclane.sim import Config, LaneFault
 from veclane.tb.rules import Packet, all_cases, program_around
-from veclane.tb.rules.cases import READERS, SPARE, TABLE, WRITERS, example, program_of
+from veclane.tb.rules.cases import (
+    READERS,
+    SPARE,
+    TABLE,
+    WRITERS,
+    example,
+    program_of,
+    whole_tile,
+)
 
 from . import lanes
 
@@ -64,6 +73,24 @@ def test_larger_lanes_keep_the_same_rules(make_lane, preset):
     broken = [case for case in all_cases(lane.config) if case.fault]
     for case in broken[::9]:
         check_broken(lane, case)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("preset", ["tiny", "default"])
+def test_the_highest_bits_of_a_size_count(make_lane, preset):
+    lane = make_lane(preset, "verilator")
+    size, of_bytes = lane.config.ub_bytes, {"dtype": DType.UINT8, "aux_dtype": DType.UINT8}
+
+    def cause(command):
+        fault = lane.run_program(program_of(lane.config, command), latency=20).fault
+        return fault and fault.cause
+
+    for short, due in (0, None), (1, Fault.GM_RANGE):
+        end = TABLE.start + size - short
+        assert cause(whole_tile(Opcode.LOAD, (size,), dst=0, allocation_end=end, **of_bytes)) == due
+    for rows, pitch in product((1, 2, 128), (size // 256, size // 2, size)):
+        select = example(Opcode.SELECT, (rows, 1), pitch=pitch + 1, aux=0, **of_bytes)
+        assert cause(select) == (Fault.UB_RANGE if rows * (pitch + 1) > size else None)
 
 
 def test_commands_just_within_the_rules_run(lane):

@@ -104,6 +104,16 @@ async def each_register_shows_each_bit_of_its_source(dut: Any) -> None:
 
 
 @cocotb.test()
+async def a_read_may_be_offered_while_another_is_open(dut: Any) -> None:
+    """The master offers the addresses of a long read without waiting for any answer."""
+    bench = await RegistersBench(dut).start()
+    bench.counters = [random.getrandbits(REGISTER_BITS) for _ in COUNTERS]
+    first = min(REGISTERS[counter_register(name)].offset for name in COUNTERS)
+    answer = await bench.during(bench.master.read(first, WORD * len(COUNTERS)))
+    assert answer.data == b"".join(map(word, bench.counters))
+
+
+@cocotb.test()
 async def an_access_outside_the_map_is_refused(dut: Any) -> None:
     """Every gap and wrong direction, each address bit above the map, and every part of a word."""
     bench = await RegistersBench(dut).start()
